@@ -1,0 +1,210 @@
+#pragma once
+
+#include <bellhop/bytes.hpp>
+#include <bellhop/namespaces.hpp>
+
+#include <boost/describe/class.hpp>
+#include <boost/describe/enum.hpp>
+#include <boost/describe/enum_from_string.hpp>
+#include <boost/describe/enum_to_string.hpp>
+#include <boost/describe/members.hpp>
+#include <boost/json/value.hpp>
+#include <boost/mp11/algorithm.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+// Boost.JSON's own mapping will not do: it names no field when it fails, and its versions disagree
+// about missing optionals and unknown keys.
+namespace bellhop::detail {
+
+template <class T>
+concept Struct = boost::describe::has_describe_members<T>::value;
+
+template <class T>
+concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
+
+template <class T>
+concept List = std::same_as<T, std::vector<typename T::value_type>>;
+
+template <class T>
+concept Map = std::same_as<T, std::map<std::string, typename T::mapped_type>>;
+
+/// What can stand as a call's params or result.
+template <class T>
+concept Object =
+    Struct<T> || Map<T> || std::same_as<T, json::object> || std::same_as<T, json::value>;
+
+template <class T>
+using Members = boost::describe::describe_members<T, boost::describe::mod_public |
+                                                         boost::describe::mod_inherited>;
+
+template <class T>
+constexpr std::string_view wire_name(std::string_view member) {
+  if constexpr (requires { T::wire_name(member); }) {
+    return T::wire_name(member);
+  } else {
+    return member;
+  }
+}
+
+struct Encoding {
+  json::storage_ptr storage;
+  bool compact = false;  ///< Spell `Bytes` in base64 wherever that is shorter than escaping.
+};
+
+json::value encode_bytes(std::string_view bytes, const Encoding& how);
+
+template <class T>
+json::value encode(const T& from, const Encoding& how) {
+  if constexpr (std::same_as<T, Bytes>) {
+    return encode_bytes(from, how);
+  } else if constexpr (std::convertible_to<const T&, std::string_view>) {
+    return json::string(std::string_view(from), how.storage);
+  } else if constexpr (std::is_enum_v<T>) {
+    return json::string(boost::describe::enum_to_string(from, "other"), how.storage);
+  } else if constexpr (Optional<T>) {
+    return from ? detail::encode(*from, how) : json::value(how.storage);
+  } else if constexpr (List<T>) {
+    json::array array(how.storage);
+    array.reserve(from.size());
+    for (const auto& item : from) array.push_back(detail::encode<typename T::value_type>(item, how));
+    return array;
+  } else if constexpr (Map<T>) {
+    json::object object(from.size(), how.storage);
+    for (const auto& [key, item] : from) object.emplace(key, detail::encode(item, how));
+    return object;
+  } else if constexpr (Struct<T>) {
+    json::object object(boost::mp11::mp_size<Members<T>>::value, how.storage);
+    boost::mp11::mp_for_each<Members<T>>([&](auto member) {
+      const auto& field = from.*member.pointer;
+      if constexpr (Optional<std::remove_cvref_t<decltype(field)>>) {
+        if (!field) return;
+      }
+      object.emplace(wire_name<T>(member.name), detail::encode(field, how));
+    });
+    return object;
+  } else {
+    return json::value(from, how.storage);
+  }
+}
+
+/// Params are read strictly, since an agent must not ignore `user` and run as root. Results are
+/// read tolerantly, since a later agent adds fields.
+enum class Reading : std::uint8_t { params, result };
+
+/// Where a value stands, kept on the stack and spelled out only for an error.
+struct Place {
+  Reading reading;
+  const Place* parent = nullptr;
+  std::string_view key = {};
+  std::optional<std::size_t> index = {};
+
+  Place member(std::string_view name) const { return {reading, this, name}; }
+  Place element(std::size_t position) const { return {reading, this, {}, position}; }
+  [[noreturn]] void reject(std::string_view complaint) const;
+};
+
+Bytes decode_bytes(const json::value& from, const Place& place);
+std::string_view decode_string(const json::value& from, const Place& place);
+std::int64_t decode_signed(const json::value& from, const Place& place, std::int64_t most);
+std::uint64_t decode_unsigned(const json::value& from, const Place& place, std::uint64_t most);
+const json::object& decode_object(const json::value& from, const Place& place);
+
+template <class T>
+void decode(const json::value& from, const Place& place, T& into);
+
+template <Struct T>
+void decode_struct(const json::object& from, const Place& place, T& into) {
+  // Unknown keys go first: a misspelt name explains a missing one.
+  if (place.reading == Reading::params) {
+    for (const auto& entry : from) {
+      bool known = false;
+      boost::mp11::mp_for_each<Members<T>>([&](auto member) {
+        known = known || wire_name<T>(member.name) == std::string_view(entry.key());
+      });
+      if (!known) place.member(entry.key()).reject("is unknown");
+    }
+  }
+  boost::mp11::mp_for_each<Members<T>>([&](auto member) {
+    const std::string_view name = wire_name<T>(member.name);
+    auto& field = into.*member.pointer;
+    if (const json::value* found = from.if_contains(name)) {
+      detail::decode(*found, place.member(name), field);
+    } else if constexpr (!Optional<std::remove_cvref_t<decltype(field)>>) {
+      place.member(name).reject("is missing");
+    }
+  });
+}
+
+template <class T>
+void decode_enum(const json::value& from, const Place& place, T& into) {
+  const std::string name(decode_string(from, place));
+  if (name.find('\0') == std::string::npos && boost::describe::enum_from_string(name.c_str(), into))
+    return;
+  if (place.reading == Reading::result && boost::describe::enum_from_string("other", into)) return;
+  place.reject("is not one of the known names");
+}
+
+/// Copies whatever it takes, so `into` never points into the arena of `from`.
+template <class T>
+void decode(const json::value& from, const Place& place, T& into) {
+  if constexpr (std::same_as<T, json::value>) {
+    into = from;
+  } else if constexpr (std::same_as<T, json::object>) {
+    into = decode_object(from, place);
+  } else if constexpr (std::same_as<T, Bytes>) {
+    into = decode_bytes(from, place);
+  } else if constexpr (std::same_as<T, std::string>) {
+    into = decode_string(from, place);
+  } else if constexpr (std::same_as<T, bool>) {
+    if (!from.is_bool()) place.reject("must be true or false");
+    into = from.get_bool();
+  } else if constexpr (std::signed_integral<T>) {
+    into = static_cast<T>(decode_signed(from, place, std::numeric_limits<T>::max()));
+  } else if constexpr (std::unsigned_integral<T>) {
+    into = static_cast<T>(decode_unsigned(from, place, std::numeric_limits<T>::max()));
+  } else if constexpr (std::floating_point<T>) {
+    if (!from.is_number()) place.reject("must be a number");
+    into = from.to_number<T>();
+  } else if constexpr (std::is_enum_v<T>) {
+    decode_enum(from, place, into);
+  } else if constexpr (Optional<T>) {
+    into.reset();
+    if (!from.is_null()) detail::decode(from, place, into.emplace());
+  } else if constexpr (List<T>) {
+    if (!from.is_array()) place.reject("must be an array");
+    into.clear();
+    for (const json::value& element : from.get_array()) {
+      typename T::value_type item{};
+      detail::decode(element, place.element(into.size()), item);
+      into.push_back(std::move(item));
+    }
+  } else if constexpr (Map<T>) {
+    into.clear();
+    for (const auto& entry : decode_object(from, place)) {
+      detail::decode(entry.value(), place.member(entry.key()), into[std::string(entry.key())]);
+    }
+  } else {
+    static_assert(Struct<T>, "this type has no JSON form: describe it with BOOST_DESCRIBE_STRUCT");
+    decode_struct(decode_object(from, place), place, into);
+  }
+}
+
+/// g++ 12 destroys an aggregate temporary twice if its expression holds a `co_await`.
+template <class Argument>
+constexpr void refuse_aggregate_temporary() {
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
+  static_assert(std::is_lvalue_reference_v<Argument> || !std::is_aggregate_v<Argument>,
+                "g++ 12 miscompiles an aggregate temporary beside co_await: give it a name first");
+#endif
+}
+
+}  // namespace bellhop::detail

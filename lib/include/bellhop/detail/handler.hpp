@@ -1,0 +1,123 @@
+#pragma once
+
+#include <bellhop/call.hpp>
+#include <bellhop/codec.hpp>
+
+#include <boost/asio/awaitable.hpp>
+
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+// Turns a handler of any accepted shape into one that takes JSON and answers through its call.
+namespace bellhop::detail {
+
+/// A result that is not yet JSON, so that it can be encoded into an arena, and again if too large.
+struct ResultRef {
+  const void* object;
+  json::value (*encode)(const void* object, const Encoding& how);
+
+  template <class T>
+  static ResultRef to(const T& result) {
+    return {&result, [](const void* object, const Encoding& how) {
+              return detail::encode(*static_cast<const T*>(object), how);
+            }};
+  }
+};
+
+/// The side of a call that only the framework uses.
+class Responder : public Stream {
+ public:
+  virtual void reply(ResultRef result) = 0;
+
+ protected:
+  Responder() = default;
+  ~Responder() = default;
+};
+
+using ErasedHandler = std::function<void(Responder& call, const json::value& params)>;
+
+struct NoFields {};
+BOOST_DESCRIBE_STRUCT(NoFields, (), ())
+
+template <class T>
+concept CallReference = std::same_as<T, Call&> || std::same_as<T, Stream&>;
+
+template <class Function>
+struct Shape;
+
+template <class Result, class... Rest>
+struct Shape<std::function<Result(Rest...)>> {
+  using Params = NoFields;
+};
+
+template <class Result, class First, class... Rest>
+  requires(!CallReference<First>)
+struct Shape<std::function<Result(First, Rest...)>> {
+  using Params = std::remove_cvref_t<First>;
+};
+
+template <class Handler>
+using ParamsOf = typename Shape<decltype(std::function(std::declval<Handler>()))>::Params;
+
+/// `Context` is `Call` or `Stream`: the most that this kind of method may ask for.
+template <class Context, class Handler, class Params>
+auto call_handler(Handler& handler, Params& params, Context& context) {
+  if constexpr (std::is_invocable_v<Handler&, Params, Context&>) {
+    return handler(std::move(params), context);
+  } else if constexpr (std::is_invocable_v<Handler&, Params>) {
+    return handler(std::move(params));
+  } else if constexpr (std::is_invocable_v<Handler&, Context&>) {
+    return handler(context);
+  } else {
+    static_assert(std::is_invocable_v<Handler&>,
+                  "a handler takes its params, then a Call& (or for add_stream, a Stream&)");
+    return handler();
+  }
+}
+
+template <class T>
+concept Awaitable = std::same_as<T, asio::awaitable<typename T::value_type>>;
+
+template <class Result>
+void reply(Responder& call, const Result& result) {
+  static_assert(Object<Result>, "a result is a described struct or a JSON object");
+  call.reply(ResultRef::to(result));
+}
+
+/// The frame keeps `params` alive, so the handler may take them by reference.
+template <class Context, class Handler, class Params>
+asio::awaitable<void> await_handler(Handler& handler, Params params, Responder& call) {
+  auto work = call_handler<Context>(handler, params, call);
+  if constexpr (std::is_void_v<typename decltype(work)::value_type>) {
+    co_await std::move(work);
+    reply(call, NoFields());
+  } else {
+    const auto result = co_await std::move(work);
+    reply(call, result);
+  }
+}
+
+template <class Context, class Handler>
+ErasedHandler erase_handler(Handler handler) {
+  using Params = ParamsOf<Handler>;
+  static_assert(Object<Params>, "params are a described struct or a JSON object");
+
+  // Shared, because std::function wants to copy and a handler need not be copyable.
+  return [handler = std::make_shared<Handler>(std::move(handler))](Responder& call,
+                                                                   const json::value& json) {
+    auto params = from_params<Params>(json);
+    using Result = decltype(call_handler<Context>(*handler, params, call));
+    if constexpr (Awaitable<Result>) {
+      call.spawn(await_handler<Context>(*handler, std::move(params), call));
+    } else if constexpr (std::is_void_v<Result>) {
+      call_handler<Context>(*handler, params, call);
+      reply(call, NoFields());
+    } else {
+      reply(call, call_handler<Context>(*handler, params, call));
+    }
+  };
+}
+
+}  // namespace bellhop::detail

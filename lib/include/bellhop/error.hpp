@@ -1,0 +1,93 @@
+#pragma once
+
+#include <boost/system/error_code.hpp>
+#include <boost/system/system_error.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace bellhop {
+
+enum class Errc : std::uint8_t {
+  // The server answers with one of these and hangs up.
+  malformed = 1,
+  frame_too_large,
+  unsupported_version,
+  unknown_method,
+  unauthenticated,
+  too_many_clients,
+
+  // These end one call.
+  invalid_params = 32,
+  not_found,
+  permission_denied,
+  already_exists,
+  too_large,
+  busy,
+  timeout,
+  cancelled,
+  unsupported,
+  io,
+  internal,
+  other,  ///< A user's `x.` code, or one from a later version: see `Error::name`.
+
+  // These arise in the client and never cross the wire.
+  unreachable = 128,  ///< No connection could be made.
+  disconnected,       ///< The connection ended or fell silent.
+  bad_reply,          ///< The server broke the protocol, or a result has the wrong shape.
+  closed,             ///< The client was closed, or the stream is over.
+};
+
+const boost::system::error_category& error_category() noexcept;
+boost::system::error_code make_error_code(Errc code) noexcept;
+
+/// How far a failed call got.
+enum class Delivery : std::uint8_t {
+  not_sent,  ///< The server never saw it, so it is safe to retry.
+  unknown,   ///< It may or may not have run.
+  answered,  ///< The error is the server's answer, or is about that answer.
+};
+
+/// Every failure, on either side. A handler throws one to choose what its caller sees.
+class Error : public boost::system::system_error {
+ public:
+  Error(Errc code, std::string message);
+
+  /// Takes a code by its name on the wire, such as "not_found" or "x.out_of_paper".
+  Error(std::string_view name, std::string message);
+
+  /// A failed system call, which reads "`action`: the reason".
+  static Error from_errno(int number, std::string_view action);
+
+  Errc errc() const noexcept { return static_cast<Errc>(code().value()); }
+  Delivery delivery() const noexcept;
+  const std::string& name() const noexcept;
+
+  /// From a server, this is the guest's text: pass it through `printable` before showing it.
+  const std::string& message() const noexcept;
+  const char* what() const noexcept override;
+
+  /// Such as "ENOENT", or empty. It is a name because the numbers differ between machines.
+  const std::string& errno_name() const noexcept;
+
+  /// The param at fault, or empty.
+  const std::string& field() const noexcept;
+
+  [[nodiscard]] Error with_delivery(Delivery delivery) const;
+  [[nodiscard]] Error with_errno_name(std::string name) const;
+  [[nodiscard]] Error with_field(std::string field) const;
+
+ private:
+  struct Details;
+  Error(Errc code, Details details);
+
+  std::shared_ptr<const Details> details_;  // Shared, so that copying an exception cannot throw.
+};
+
+}  // namespace bellhop
+
+template <>
+struct boost::system::is_error_code_enum<bellhop::Errc> : std::true_type {};

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <bellhop/call.hpp>
+#include <bellhop/detail/handler.hpp>
+#include <bellhop/error.hpp>
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bellhop {
+
+/// How the server treats a method before its handler runs.
+class Traits {
+ public:
+  struct Values {
+    std::string group;
+    std::optional<std::chrono::milliseconds> deadline;
+    bool takes_body = false;
+    bool essential = false;
+    bool pre_auth = false;
+  };
+
+  Traits() noexcept;
+
+  /// The group that it is switched off with: see `Registry::remove_group`.
+  Traits& group(std::string name) &;
+  Traits group(std::string name) && { return std::move(group(std::move(name))); }
+
+  /// For a caller that gives none; zero is none. Otherwise 30 s, or none for a stream.
+  Traits& deadline(std::chrono::milliseconds deadline) &;
+  Traits deadline(std::chrono::milliseconds deadline) && { return this->deadline(deadline); }
+
+  /// Accepts a request that has a body.
+  Traits& takes_body() &;
+  Traits takes_body() && { return takes_body(); }
+
+  /// Runs even when other calls get `busy`. Only for a method that answers at once.
+  Traits& essential() &;
+  Traits essential() && { return essential(); }
+
+  /// May be called by a peer that is not yet authenticated.
+  Traits& pre_auth() &;
+  Traits pre_auth() && { return pre_auth(); }
+
+  const Values& values() const { return values_; }
+
+ private:
+  Values values_;
+};
+
+namespace detail {
+
+struct Method {
+  Traits::Values traits;
+  bool streaming = false;
+  ErasedHandler handler;
+};
+
+}  // namespace detail
+
+/// The methods that a server offers, by name. Every server adds `ping` and `hello`.
+class Registry {
+ public:
+  Registry() noexcept;
+
+  /// Adds a unary method, or throws `already_exists`.
+  ///
+  /// The handler takes its params (a described struct or a `json::object`), a `Call&`, both in that
+  /// order, or neither. It returns the same kinds of type or `void`, or an `awaitable` of one. It
+  /// runs on the server's executor, so it must not block.
+  template <class Handler>
+  void add(std::string name, Handler handler, const Traits& traits = Traits()) {
+    insert(std::move(name), traits, false, detail::erase_handler<Call>(std::move(handler)));
+  }
+
+  /// Adds a streaming method: as `add`, with a `Stream&` in place of the `Call&`.
+  template <class Handler>
+  void add_stream(std::string name, Handler handler, const Traits& traits = Traits()) {
+    insert(std::move(name), traits, true, detail::erase_handler<Stream>(std::move(handler)));
+  }
+
+  void remove_group(std::string_view group);
+
+  /// In alphabetical order.
+  std::vector<std::string> names() const;
+
+  const detail::Method* find(std::string_view name) const;
+
+ private:
+  void insert(std::string name, const Traits& traits, bool streaming,
+              detail::ErasedHandler handler);
+
+  std::map<std::string, detail::Method, std::less<>> methods_;
+};
+
+}  // namespace bellhop

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <bellhop/listener.hpp>
+#include <bellhop/registry.hpp>
+#include <bellhop/server_options.hpp>
+
+#include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/awaitable.hpp>
+
+#include <chrono>
+#include <memory>
+
+namespace bellhop {
+
+/// Serves a registry on any number of listeners. For one listener, `serve` is shorter.
+///
+/// The executor must run one handler at a time, as a strand or a one-thread `io_context` does.
+/// Handlers run on it, and this object is used on it.
+class Server {
+ public:
+  Server(const asio::any_io_executor& executor, Registry registry,
+         const ServerOptions& options = ServerOptions());
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+
+  /// Hangs up on every peer, which cancels their calls.
+  ~Server();
+
+  void listen(Listener listener);
+
+  /// Stops accepting, sends `stopping`, gives calls `grace` to finish, cancels the rest, and hangs
+  /// up. Gives false if a handler is still running half a second after that. Call it once.
+  asio::awaitable<bool> stop(std::chrono::milliseconds grace);
+
+ private:
+  class Impl;
+  std::shared_ptr<Impl> impl_;
+};
+
+/// Serves until it is cancelled, then stops as `Server::stop` does with no grace, and returns.
+///
+/// Handlers run on a strand of the caller's executor.
+asio::awaitable<void> serve(Listener listener, Registry registry,
+                            const ServerOptions& options = ServerOptions());
+
+}  // namespace bellhop

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <bellhop/bytes.hpp>
+
+#include <boost/describe/class.hpp>
+#include <boost/describe/enum.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bellhop {
+
+enum class Reason : std::uint8_t {
+  exited,
+  signaled,
+  timeout,
+  out_of_memory,
+  other,  ///< One that a later agent knows.
+};
+BOOST_DESCRIBE_ENUM(Reason, exited, signaled, timeout, out_of_memory, other)
+
+/// How a command ended.
+struct Outcome {
+  int exit_code = 0;  ///< 128 plus the signal, if one killed it.
+  Reason reason = Reason::exited;
+  std::optional<std::string> signal;  ///< Such as "SIGKILL".
+  std::uint64_t duration_ms = 0;
+  std::uint64_t cpu_ms = 0;
+  std::uint64_t peak_rss_bytes = 0;
+
+  bool ok() const { return reason == Reason::exited && exit_code == 0; }
+};
+BOOST_DESCRIBE_STRUCT(Outcome, (), (exit_code, reason, signal, duration_ms, cpu_ms, peak_rss_bytes))
+
+/// An outcome, with the first 1 MiB of the command's standard output and error.
+struct ExecResult : Outcome {
+  Bytes out;
+  Bytes err;
+  bool truncated = false;
+
+  /// `stdout` and `stderr` are macros.
+  static constexpr std::string_view wire_name(std::string_view member) {
+    if (member == "out") return "stdout";
+    return member == "err" ? "stderr" : member;
+  }
+};
+BOOST_DESCRIBE_STRUCT(ExecResult, (Outcome), (out, err, truncated))
+
+/// The agent's params and results as they cross the wire, for both sides. Host programs seldom
+/// need these: `Agent` and `Command` fill them in.
+namespace methods {
+
+struct ExecParams {
+  Bytes cmd;
+  std::optional<std::vector<Bytes>> args;
+  std::optional<std::map<std::string, std::optional<Bytes>>> env;
+  std::optional<Bytes> cwd;
+  std::optional<std::uint64_t> timeout_ms;
+  std::optional<bool> merge_stderr;
+};
+BOOST_DESCRIBE_STRUCT(ExecParams, (), (cmd, args, env, cwd, timeout_ms, merge_stderr))
+
+struct ExecStreamParams : ExecParams {
+  std::optional<bool> takes_stdin;
+
+  static constexpr std::string_view wire_name(std::string_view member) {
+    return member == "takes_stdin" ? "stdin" : member;
+  }
+};
+BOOST_DESCRIBE_STRUCT(ExecStreamParams, (ExecParams), (takes_stdin))
+
+struct ExecStarted {
+  std::string job;
+  std::int32_t pid = 0;
+};
+BOOST_DESCRIBE_STRUCT(ExecStarted, (), (job, pid))
+
+/// The timeout of a command that `exec` runs; zero is none.
+std::chrono::milliseconds exec_timeout(const ExecParams& params);
+
+/// The deadline of that call, which leaves time for a timeout to arrive as an outcome.
+std::chrono::milliseconds exec_deadline(const ExecParams& params);
+
+}  // namespace methods
+}  // namespace bellhop

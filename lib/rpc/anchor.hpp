@@ -1,0 +1,49 @@
+#pragma once
+
+#include "rpc/connector.hpp"
+
+#include <boost/asio/post.hpp>
+
+#include <memory>
+#include <mutex>
+
+namespace bellhop::rpc {
+
+/// What handles share: the only way from any thread to a `Connector`'s strand.
+///
+/// The connector holds Asio objects, which must go before their execution context. So the context
+/// takes it away from here when it shuts down, and handles that live on find nothing to post to.
+class Anchor {
+ public:
+  /// The connector is closed when the last copy of the result is dropped.
+  static std::shared_ptr<Anchor> create(const asio::any_io_executor& executor,
+                                        const Address& address,
+                                        const ConnectOptions::Values& options);
+
+  /// Runs `job(Connector&)` on the strand, after every job posted before. Gives false, and drops
+  /// the job, if the context is gone.
+  template <class Job>
+  bool post(Job job) {
+    const std::lock_guard lock(mutex_);
+    if (!connector_) return false;
+    asio::post(connector_->strand(),
+               [connector = connector_, job = std::move(job)]() mutable { job(*connector); });
+    return true;
+  }
+
+  /// The executor that it was made with, or the system's once that is gone.
+  asio::any_io_executor executor() const;
+
+ private:
+  class Keeper;
+
+  void release();
+  void on_shutdown();
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<Connector> connector_;
+  asio::any_io_executor executor_;
+  Keeper* keeper_ = nullptr;
+};
+
+}  // namespace bellhop::rpc

@@ -1,0 +1,287 @@
+#include "rpc/client_session.hpp"
+
+#include "wire/error.hpp"
+#include "wire/native_dialect.hpp"
+#include "wire/text.hpp"
+
+#include <bellhop/codec.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace bellhop::rpc {
+namespace {
+
+using wire::Type;
+
+constexpr std::size_t heaviest_result = 32 << 20;
+
+/// Lighter, since what `hello` says stays in memory as long as the connection.
+constexpr std::size_t heaviest_hello = 1 << 20;
+
+/// Progress events can wait in a queue, where a result has a caller to take it.
+constexpr std::size_t heaviest_event = 64 << 10;
+
+struct MethodList {
+  std::vector<std::string> methods;
+};
+BOOST_DESCRIBE_STRUCT(MethodList, (), (methods))
+
+Error too_heavy() {
+  const auto message = fmt::format("the server's answer would take over {} MiB once parsed",
+                                   heaviest_result >> 20U);
+  return Error(Errc::too_large, message).with_delivery(Delivery::answered);
+}
+
+std::optional<Error> error_of(const wire::Message& response) {
+  if (!response.payload) return too_heavy();
+  if (response.ok) return std::nullopt;
+  return wire::decode_error(response.payload->get_object());
+}
+
+}  // namespace
+
+void check_room(const ConnectOptions::Values& options, std::size_t calls,
+                std::size_t unsent_bytes) {
+  if (calls >= options.max_calls) {
+    throw Error(Errc::busy,
+                fmt::format("this client is at its limit of {} pending calls", options.max_calls));
+  }
+  if (unsent_bytes >= options.max_unsent_bytes) {
+    throw Error(Errc::busy, fmt::format("this client is at its limit of {} bytes waiting to be sent",
+                                        options.max_unsent_bytes));
+  }
+}
+
+ClientSession::ClientSession(const ConnectOptions::Values& options, Observer observer)
+    : Session(std::make_unique<wire::NativeDialect>(wire::Role::client), nullptr),
+      options_(options),
+      observer_(std::move(observer)) {
+  options_.keepalive = std::min(options_.keepalive, longest_wait / 2);
+}
+
+ClientSession::~ClientSession() {
+  if (!calls_.empty()) fail_calls(Error(Errc::closed, "the client's context has shut down"));
+}
+
+void ClientSession::on_start() {
+  const json::value promise = params("keepalive_ms", options_.keepalive.count());
+  probe("hello", &promise);
+}
+
+std::size_t ClientSession::max_weight() const { return greeted_ ? heaviest_result : heaviest_hello; }
+
+void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
+  Request& request = call->request();
+  ClientCall::Tracking& tracking = call->tracking();
+  if (request.kind == Request::Kind::connect) {
+    call->succeed({});
+    return;
+  }
+
+  wire::Envelope envelope{.method = request.method, .has_body = request.options.body.has_value()};
+  if (request.kind != Request::Kind::one_way) envelope.id = next_id_;
+  if (request.kind == Request::Kind::stream) envelope.window = request.options.window;
+  // The server keeps the deadline too, in case the cancel never reaches it.
+  envelope.deadline_ms = request.options.deadline.value_or(Duration::zero()).count();
+  try {
+    check_can_send(request);
+    send(envelope, &request.params, std::move(request.options.body).value_or(std::string()));
+  } catch (const Error& error) {
+    call->fail(error);
+    return;
+  }
+  request.params = nullptr;
+
+  if (!envelope.id) {
+    call->succeed({});
+    return;
+  }
+  tracking.id = next_id_++;
+  calls_.emplace(*envelope.id, call);
+  deadlines_.set(tracking.deadline_entry, tracking.deadline, *call);
+  wake_by(tracking.deadline);
+}
+
+/// An unknown method would make the server hang up, at the cost of every other call.
+void ClientSession::check_can_send(const Request& request) const {
+  if (!std::ranges::binary_search(methods_, request.method)) {
+    throw Error(Errc::unknown_method,
+                fmt::format("the server has no method `{}`", wire::excerpt(request.method)));
+  }
+  check_room(options_, calls_.size(), outbox().small_backlog() + outbox().bulk_backlog());
+}
+
+void ClientSession::abandon(ClientCall& call, const Error& error) {
+  const wire::Id id = call.tracking().id.value_or(0);
+  const auto kept = std::exchange(calls_.at(id), nullptr);
+  deadlines_.remove(call.tracking().deadline_entry);
+  call.fail(error.with_delivery(Delivery::unknown));
+  send({.type = Type::cancel, .id = id});
+}
+
+bool ClientSession::wants_body(const wire::Message& message, std::size_t length) {
+  if (message.type != Type::data) return true;
+  check_data_length(length);
+  const ClientCall* call = find(message.id);
+  if (call == nullptr) return false;
+  if (call->flow() == nullptr || !call->flow()->is_open()) {
+    throw Error(Errc::malformed, "`data` came for a call that has no open stream");
+  }
+  call->flow()->check_data(length);
+  return true;
+}
+
+void ClientSession::on_message(wire::Message& message, std::string&& body) {
+  switch (message.type) {
+    case Type::response: on_response(message, std::move(body)); break;
+    case Type::stream_start: on_stream_start(message); break;
+    case Type::event: on_event(message); break;
+    default:
+      if (const ClientCall* call = find(message.id); call != nullptr && call->flow() != nullptr) {
+        call->flow()->on_message(message, std::move(body));
+      }
+  }
+}
+
+void ClientSession::on_response(wire::Message& response, std::string&& body) {
+  const std::optional<Error> error = error_of(response);
+  if (error && (!response.id || wire::is_fatal(error->errc()))) {
+    if (ClientCall* culprit = find(response.id)) culprit->fail(*error);
+    end(greeted_ ? Error(Errc::disconnected, "the server hung up: " + error->message()) : *error);
+    return;
+  }
+
+  if (response.id == probe_) {
+    probe_.reset();
+    if (greeted_) return;
+    if (error) {
+      end(*error);
+    } else if (response.payload) {
+      on_hello(*response.payload);
+    }
+    return;
+  }
+
+  const auto found = in_flight(response.id);
+  const std::shared_ptr<ClientCall> call = found->second;
+  if (call && !error && call->flow() != nullptr && !call->flow()->is_open()) {
+    throw Error(Errc::malformed, "a stream succeeded without `stream_start`");
+  }
+  calls_.erase(found);
+  if (!call) return;
+  deadlines_.remove(call->tracking().deadline_entry);
+  if (error) {
+    call->fail(*error);
+  } else if (response.payload) {
+    call->succeed({std::move(*response.payload), std::move(body)});
+  }
+}
+
+void ClientSession::on_hello(const json::value& result) {
+  methods_ = from_result<MethodList>(result).methods;
+  std::ranges::sort(methods_);
+  greeted_ = true;
+  observer_.on_ready();
+}
+
+void ClientSession::on_stream_start(wire::Message& start) {
+  ClientCall* call = in_flight(start.id)->second.get();
+  if (call == nullptr) return;
+  if (call->flow() == nullptr || call->flow()->is_open()) {
+    throw Error(Errc::malformed, "`stream_start` came for a call that awaits none");
+  }
+  if (start.payload) {
+    call->on_stream_start(*this, std::move(*start.payload), start.window);
+  } else {
+    abandon(*call, too_heavy());
+  }
+}
+
+void ClientSession::on_event(wire::Message& event) {
+  if (event.method == "stopping") server_stopping_ = true;
+  if (event.method != "progress" || !event.payload || event.weight > heaviest_event) return;
+  if (ClientCall* call = find(event.id)) call->on_progress(std::move(event.payload->get_object()));
+}
+
+ClientSession::Calls::iterator ClientSession::in_flight(const std::optional<wire::Id>& id) {
+  const auto found = id ? calls_.find(*id) : calls_.end();
+  if (found != calls_.end()) return found;
+  throw Error(Errc::malformed, fmt::format("an answer came for id {}, which is not in flight",
+                                           id ? wire::describe(*id) : "null"));
+}
+
+ClientCall* ClientSession::find(const std::optional<wire::Id>& id) const {
+  const auto found = id ? calls_.find(*id) : calls_.end();
+  return found == calls_.end() ? nullptr : found->second.get();
+}
+
+void ClientSession::on_written(std::span<const wire::Id> calls) {
+  for (const wire::Id& id : calls) {
+    const ClientCall* call = find(id);
+    if (call != nullptr && call->flow() != nullptr) call->flow()->on_room();
+  }
+}
+
+void ClientSession::on_time(Time now) {
+  while (ClientCall* call = deadlines_.overdue(now)) {
+    const Request& request = call->request();
+    abandon(*call, Error(Errc::timeout,
+                         fmt::format("`{}` ran past its deadline of {} ms", request.method,
+                                     request.options.deadline.value_or(Duration()).count())));
+  }
+  if (keepalive_due() > now) return;
+  if (probe_) {
+    end(Error(Errc::disconnected, "the server has fallen silent"));
+  } else {
+    probe("ping", nullptr);
+  }
+}
+
+Time ClientSession::next_due() const { return std::min(deadlines_.next(), keepalive_due()); }
+
+/// The server's time to answer counts from the probe, so that it is not blamed for a silence that
+/// came of this process being suspended.
+Time ClientSession::keepalive_due() const {
+  const Clock::duration third = Clock::duration(options_.keepalive) / 3;
+  if (!probe_) return std::min(last_input(), last_output()) + third;
+  const Time last_sign_of_life = std::max({probed_at_, last_input(), last_drained()});
+  // A server that talks but never reads would let credit pile up here without end.
+  const bool deaf = outbox().small_backlog() > options_.max_unsent_bytes;
+  return (deaf ? std::max(probed_at_, last_output()) : last_sign_of_life) + 2 * third;
+}
+
+void ClientSession::probe(std::string method, const json::value* params) {
+  probe_ = next_id_++;
+  probed_at_ = now();
+  send({.id = probe_, .method = std::move(method)}, params);
+}
+
+void ClientSession::on_violation(const Error& error, const std::optional<wire::Id>& /*id*/) {
+  end(Error(Errc::bad_reply, "the server broke the protocol: " + error.message()));
+}
+
+void ClientSession::on_lost(std::string_view reason) {
+  end(Error(Errc::disconnected, server_stopping_
+                                    ? "the server has stopped"
+                                    : fmt::format("the connection was lost: {}", reason)));
+}
+
+void ClientSession::end(const Error& reason) {
+  if (!is_open()) return;
+  close();
+  fail_calls(reason);
+  observer_.on_end(reason);
+}
+
+void ClientSession::fail_calls(const Error& reason) {
+  const Error error = reason.with_delivery(Delivery::unknown);
+  for (const auto& [id, call] : std::exchange(calls_, {})) {
+    if (!call) continue;
+    deadlines_.remove(call->tracking().deadline_entry);
+    call->fail(error);
+  }
+}
+
+}  // namespace bellhop::rpc

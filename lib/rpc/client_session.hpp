@@ -1,0 +1,82 @@
+#pragma once
+
+#include "rpc/client_call.hpp"
+#include "rpc/session.hpp"
+
+#include <functional>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+namespace bellhop::rpc {
+
+/// A client's end of one connection: says hello, matches responses to calls, keeps their deadlines,
+/// and notices a dead server. It takes nothing that the server sends on trust.
+class ClientSession final : public Session {
+ public:
+  struct Observer {
+    std::function<void()> on_ready;
+    std::function<void(const Error& reason)> on_end;
+  };
+
+  ClientSession(const ConnectOptions::Values& options, Observer observer);
+  ClientSession(const ClientSession&) = delete;
+  ClientSession& operator=(const ClientSession&) = delete;
+  ~ClientSession() override;
+
+  /// Whether the server has answered `hello`, and the connection still stands.
+  bool is_ready() const { return greeted_ && is_open(); }
+
+  /// Sends a call whose deadline is set, or fails it as not sent. The session must be ready.
+  void start(const std::shared_ptr<ClientCall>& call);
+
+  /// Fails a call that is in flight here, and tells the server to stop.
+  void abandon(ClientCall& call, const Error& error);
+
+  /// Hangs up, and fails every call in flight with an unknown outcome.
+  void end(const Error& reason);
+
+  void on_lost(std::string_view reason) override;
+
+ private:
+  /// A call that was abandoned is null here: its id is in flight until the server answers.
+  using Calls = std::unordered_map<wire::Id, std::shared_ptr<ClientCall>>;
+
+  void on_start() override;
+  std::size_t max_weight() const override;
+  bool wants_body(const wire::Message& message, std::size_t length) override;
+  void on_message(wire::Message& message, std::string&& body) override;
+  void on_violation(const Error& error, const std::optional<wire::Id>& id) override;
+  void on_written(std::span<const wire::Id> calls) override;
+  void on_time(Time now) override;
+  Time next_due() const override;
+
+  void check_can_send(const Request& request) const;
+  void on_response(wire::Message& response, std::string&& body);
+  void on_hello(const json::value& result);
+  void on_stream_start(wire::Message& start);
+  void on_event(wire::Message& event);
+  void probe(std::string method, const json::value* params);
+  void fail_calls(const Error& reason);
+  Time keepalive_due() const;
+  Calls::iterator in_flight(const std::optional<wire::Id>& id);
+  ClientCall* find(const std::optional<wire::Id>& id) const;
+
+  ConnectOptions::Values options_;
+  Observer observer_;
+  bool greeted_ = false;
+  bool server_stopping_ = false;
+  std::vector<std::string> methods_;  // Sorted.
+
+  Calls calls_;
+  Deadlines<ClientCall> deadlines_;
+  std::uint64_t next_id_ = 0;
+
+  std::optional<wire::Id> probe_;  // The hello or ping that is in flight.
+  Time probed_at_;
+};
+
+/// Throws `busy` if a client with this much pending may not take another call.
+void check_room(const ConnectOptions::Values& options, std::size_t calls, std::size_t unsent_bytes);
+
+}  // namespace bellhop::rpc

@@ -1,0 +1,123 @@
+#include "rpc/dispatcher.hpp"
+
+#include "rpc/greetings.hpp"
+#include "wire/limits.hpp"
+#include "wire/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace bellhop::rpc {
+namespace {
+
+/// A call's own objects and coroutine frames.
+constexpr std::size_t call_overhead_bytes = 2048;
+
+/// Small params are parsed even with no budget left, or nothing essential could be called then.
+constexpr std::size_t light_params = 16 << 10;
+constexpr std::size_t heaviest_params = 16 << 20;
+
+std::optional<Error> check_shape(const wire::Message& request, const detail::Method& method) {
+  const auto misfit = [&](std::string_view complaint, std::string field) {
+    return Error(Errc::invalid_params, fmt::format("`{}` {}", request.method, complaint))
+        .with_field(std::move(field));
+  };
+  if (method.streaming && !request.id) return misfit("is a stream, and needs an `id`", "id");
+  if (method.streaming && !request.window) {
+    return misfit("is a stream, and needs a `window`", "window");
+  }
+  if (!method.streaming && request.window) {
+    return misfit("is not a stream, and takes no `window`", "window");
+  }
+  if (request.has_body && !method.traits.takes_body) return misfit("takes no body", "body");
+  if (request.weight > heaviest_params) {
+    return Error(Errc::too_large, fmt::format("the params would take over {} MiB once parsed",
+                                              heaviest_params >> 20U));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(asio::any_io_executor executor, Registry registry,
+                       ServerOptions::Values options)
+    : executor_(std::move(executor)),
+      registry_(std::move(registry)),
+      options_(std::move(options)),
+      budget_(std::make_shared<wire::Budget>(
+          std::min<std::size_t>(options_.memory_budget_mib, SIZE_MAX >> 21U) << 20U)) {
+  add_greetings(registry_);
+  info_.name = options_.name;
+  info_.version = options_.version;
+  info_.methods = registry_.names();
+  info_.limits = params("max_frame_bytes", wire::max_frame_bytes,     //
+                        "max_clients", options_.max_clients,          //
+                        "max_calls", options_.max_calls,              //
+                        "memory_budget_mib", options_.memory_budget_mib);
+  for (const auto& [name, value] : options_.own_limits) info_.limits[name] = value;
+}
+
+std::variant<Ticket, Error> Dispatcher::admit(const wire::Message& request, std::size_t body_bytes,
+                                              Caller caller) const {
+  const detail::Method* method = registry_.find(request.method);
+  // First, so that a stranger cannot tell which methods exist.
+  if (!caller.authenticated && (method == nullptr || !method->traits.pre_auth)) {
+    throw Error(Errc::unauthenticated,
+                fmt::format("`{}` needs authentication", wire::excerpt(request.method)));
+  }
+  if (method == nullptr) {
+    throw Error(Errc::unknown_method,
+                fmt::format("there is no method `{}`", wire::excerpt(request.method)));
+  }
+  if (auto misfit = check_shape(request, *method)) return std::move(*misfit);
+  if (on_change_) return Error(Errc::busy, "the server is stopping");
+  if (!request.payload) return over_budget();
+
+  Ticket ticket{method, wire::Reservation(budget_.get())};
+  if (method->traits.essential && !request.has_body) return ticket;
+  if (caller.calls_in_flight >= options_.max_calls) {
+    return Error(Errc::busy, fmt::format("this connection is at its limit of {} calls in flight",
+                                         options_.max_calls));
+  }
+  if (!ticket.memory.try_grow(call_overhead_bytes + request.weight + body_bytes)) {
+    return over_budget();
+  }
+  return ticket;
+}
+
+std::size_t Dispatcher::max_weight() const {
+  return std::clamp(budget_->available(), light_params, heaviest_params);
+}
+
+Error Dispatcher::over_budget() const {
+  return {Errc::busy, fmt::format("the server's memory budget of {} MiB has no room for this call",
+                                  options_.memory_budget_mib)};
+}
+
+void Dispatcher::count_refusal() {
+  ++counters_.calls_total;
+  ++counters_.errors_total;
+}
+
+void Dispatcher::count_call() {
+  ++counters_.calls_total;
+  ++counters_.calls_in_flight;
+  ++handlers_;
+}
+
+void Dispatcher::count_answer(bool ok) {
+  if (!ok) ++counters_.errors_total;
+  fall(counters_.calls_in_flight);
+}
+
+void Dispatcher::fall(std::uint64_t& count) {
+  --count;
+  if (on_change_) on_change_();
+}
+
+void Dispatcher::log(LogLevel level, std::string_view message) const {
+  if (options_.log) options_.log(level, message);
+}
+
+}  // namespace bellhop::rpc

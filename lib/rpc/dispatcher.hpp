@@ -1,0 +1,78 @@
+#pragma once
+
+#include "wire/budget.hpp"
+#include "wire/message.hpp"
+
+#include <bellhop/registry.hpp>
+#include <bellhop/server_options.hpp>
+
+#include <boost/asio/any_io_executor.hpp>
+
+#include <functional>
+#include <memory>
+#include <variant>
+
+namespace bellhop::rpc {
+
+/// Leave to start a call.
+struct Ticket {
+  const detail::Method* method;
+  wire::Reservation memory;
+};
+
+/// The one gate that every request passes, and all else that a server's connections share.
+class Dispatcher {
+ public:
+  /// What the gate needs to know of a request's connection.
+  struct Caller {
+    bool authenticated;
+    std::size_t calls_in_flight;
+  };
+
+  /// Adds `ping` and `hello` to the registry.
+  Dispatcher(asio::any_io_executor executor, Registry registry, ServerOptions::Values options);
+
+  /// Gives a ticket, or the error that ends this call. Throws an error that ends the connection.
+  std::variant<Ticket, Error> admit(const wire::Message& request, std::size_t body_bytes,
+                                    Caller caller) const;
+
+  /// The heaviest params worth parsing now.
+  std::size_t max_weight() const;
+
+  Error over_budget() const;
+
+  /// From now on, every request gets `busy`, and `on_change` hears whenever a count falls.
+  void begin_stopping(std::function<void()> on_change) { on_change_ = std::move(on_change); }
+
+  void count_connection() { ++counters_.connections; }
+  void count_disconnection() { fall(counters_.connections); }
+  void count_refusal();
+  void count_call();
+  void count_answer(bool ok);
+  void count_handler_gone() { fall(handlers_); }
+
+  const ServerCounters& counters() const { return counters_; }
+
+  /// Calls whose handler has not yet let go, which a cancelled one does only after its answer.
+  std::uint64_t handlers() const { return handlers_; }
+
+  const asio::any_io_executor& executor() const { return executor_; }
+  const ServerOptions::Values& options() const { return options_; }
+  const ServerInfo& info() const { return info_; }
+  const std::shared_ptr<wire::Budget>& budget() const { return budget_; }
+  void log(LogLevel level, std::string_view message) const;
+
+ private:
+  void fall(std::uint64_t& count);
+
+  asio::any_io_executor executor_;
+  Registry registry_;
+  ServerOptions::Values options_;
+  ServerInfo info_;
+  std::shared_ptr<wire::Budget> budget_;
+  ServerCounters counters_;
+  std::uint64_t handlers_ = 0;
+  std::function<void()> on_change_;
+};
+
+}  // namespace bellhop::rpc

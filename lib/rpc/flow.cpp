@@ -1,0 +1,173 @@
+#include "rpc/flow.hpp"
+
+#include "wire/text.hpp"
+
+#include <fmt/core.h>
+
+namespace bellhop::rpc {
+namespace {
+
+/// The stream's request was sent, so no failure within it makes a retry safe.
+std::exception_ptr failure(Errc code, std::string message) {
+  return std::make_exception_ptr(Error(code, std::move(message)).with_delivery(Delivery::unknown));
+}
+
+}  // namespace
+
+void check_data_length(std::size_t length) {
+  if (length > 0 && length <= wire::max_data_bytes) return;
+  throw Error(Errc::malformed,
+              fmt::format("`data` holds 1 to {} bytes, not {}", wire::max_data_bytes, length));
+}
+
+void Flow::open(Session& session, wire::Id id, std::optional<std::uint64_t> credit,
+                std::size_t window) {
+  session_ = &session;
+  id_ = std::move(id);
+  window_ = wire::ReceiveWindow(window);
+  if (credit) output_ = Output::open;
+  credit_.grant(credit.value_or(0));
+}
+
+void Flow::finish(std::exception_ptr error) {
+  session_ = nullptr;
+  finished_ = true;
+  error_ = std::move(error);
+  if (!error_) input_ended_ = true;
+  serve_reader();
+  if (!writes_.empty()) fail_writes(why_unwritable({}));
+}
+
+void Flow::check_data(std::size_t length) const {
+  if (input_ended_) throw Error(Errc::malformed, "`data` came after `end`");
+  if (length > window_.left()) {
+    throw Error(Errc::malformed, fmt::format("{} bytes of `data` came with credit for {}", length,
+                                             window_.left()));
+  }
+}
+
+void Flow::on_message(wire::Message& message, std::string&& body) {
+  if (message.type == wire::Type::data) {
+    on_data({std::move(message.channel), std::move(body), message.offset});
+  } else if (message.type == wire::Type::credit) {
+    credit_.grant(message.credit);
+    send_writes();
+  } else {
+    on_end();
+  }
+}
+
+void Flow::on_data(Chunk chunk) {
+  window_.receive(chunk.bytes.size());
+  if (discarding_) {
+    give_back(chunk.bytes.size());
+    return;
+  }
+  arrived_.push(std::move(chunk));
+  serve_reader();
+}
+
+void Flow::on_end() {
+  input_ended_ = true;
+  serve_reader();
+}
+
+void Flow::read(Completion<std::optional<Chunk>> done) {
+  if (reader_ || discarding_) {
+    done.fail(failure(Errc::busy, "the stream already has a reader"));
+    return;
+  }
+  give_back(std::exchange(in_hand_, 0));
+  reader_ = std::move(done);
+  serve_reader();
+}
+
+void Flow::cancel_read() {
+  if (reader_) reader_.fail(failure(Errc::cancelled, "the read was cancelled"));
+}
+
+bool Flow::discard_input() {
+  if (reader_) return false;
+  discarding_ = true;
+  while (!arrived_.empty()) in_hand_ += arrived_.pop().bytes.size();
+  give_back(std::exchange(in_hand_, 0));
+  return true;
+}
+
+void Flow::serve_reader() {
+  if (!reader_) return;
+  if (!arrived_.empty()) {
+    Chunk chunk = arrived_.pop();
+    in_hand_ = chunk.bytes.size();
+    reader_.succeed(std::move(chunk));
+  } else if (input_ended_) {
+    reader_.succeed();
+  } else if (error_) {
+    reader_.fail(error_);
+  }
+}
+
+void Flow::give_back(std::size_t bytes) {
+  const std::size_t credit = window_.consume(bytes);
+  if (credit == 0 || !is_open() || input_ended_) return;
+  session_->send({.type = wire::Type::credit, .id = id_, .credit = credit});
+}
+
+void Flow::write(std::string channel, std::string bytes, Completion<Nothing> done) {
+  if (auto error = why_unwritable(channel)) {
+    done.fail(std::move(error));
+    return;
+  }
+  writes_.push_back({std::move(channel), std::move(bytes), std::move(done)});
+  send_writes();
+}
+
+void Flow::cancel_writes() {
+  fail_writes(failure(Errc::cancelled, "the write was cancelled"));
+  send_writes();
+}
+
+void Flow::end() {
+  if (output_ == Output::open) output_ = Output::ending;
+  send_writes();
+}
+
+void Flow::send_writes() {
+  if (!is_open()) return;
+  while (!writes_.empty()) {
+    Write& write = writes_.front();
+    const std::size_t total = write.bytes.size();
+    while (write.sent < total) {
+      if (!session_->outbox().has_room(id_)) return;
+      const std::size_t size = credit_.spend(total - write.sent);
+      if (size == 0) return;
+      session_->send({.type = wire::Type::data, .id = id_, .channel = write.channel, .has_body = true},
+                     nullptr,
+                     size == total ? std::move(write.bytes) : write.bytes.substr(write.sent, size));
+      write.sent += size;
+    }
+    write.done.succeed();
+    writes_.pop_front();
+  }
+  if (output_ == Output::ending) {
+    output_ = Output::ended;
+    session_->send({.type = wire::Type::end, .id = id_});
+  }
+}
+
+void Flow::fail_writes(const std::exception_ptr& error) {
+  for (Write& write : writes_) write.done.fail(error);
+  writes_.clear();
+}
+
+std::exception_ptr Flow::why_unwritable(std::string_view channel) const {
+  if (finished_) return error_ ? error_ : failure(Errc::closed, "the stream is over");
+  if (output_ == Output::none) return failure(Errc::invalid_params, "this stream takes no input");
+  if (output_ != Output::open) return failure(Errc::closed, "the stream was written after `end`");
+  if (channel.size() > wire::max_channel_bytes || !wire::is_utf8(channel)) {
+    return failure(Errc::invalid_params, "a channel's name is at most 64 bytes of UTF-8");
+  }
+  return nullptr;
+}
+
+}  // namespace bellhop::rpc

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "rpc/session.hpp"
+#include "wire/chunk_queue.hpp"
+#include "wire/credit.hpp"
+
+#include <bellhop/detail/completion.hpp>
+
+#include <list>
+
+namespace bellhop::rpc {
+
+using detail::Completion;
+using detail::Nothing;
+
+/// The data of one stream, in both directions, paced by credit. It is the same at both ends.
+class Flow {
+ public:
+  /// `credit` is what this side may send, if anything; `window` is what the other side may.
+  void open(Session& session, wire::Id id, std::optional<std::uint64_t> credit, std::size_t window);
+  bool is_open() const { return session_ != nullptr; }
+
+  /// The call is over. Reads still get what has arrived, and then `error`, or the end if it is null.
+  void finish(std::exception_ptr error);
+
+  // From the other side.
+
+  /// Throws `malformed` unless the other side may send `length` bytes now.
+  void check_data(std::size_t length) const;
+
+  /// Takes `data`, `credit` or `end`.
+  void on_message(wire::Message& message, std::string&& body);
+  void on_end();
+  void on_room() { send_writes(); }
+
+  // From this side.
+  void read(Completion<std::optional<Chunk>> done);
+  void cancel_read();
+
+  /// From now on, input is dropped as it comes. Gives false, and does nothing, during a read.
+  bool discard_input();
+
+  void write(std::string channel, std::string bytes, Completion<Nothing> done);
+  void cancel_writes();
+  void end();
+
+ private:
+  struct Write {
+    std::string channel;
+    std::string bytes;
+    Completion<Nothing> done;
+    std::size_t sent = 0;
+  };
+
+  enum class Output : std::uint8_t { none, open, ending, ended };
+
+  void on_data(Chunk chunk);
+  void serve_reader();
+  void give_back(std::size_t bytes);
+  void send_writes();
+  void fail_writes(const std::exception_ptr& error);
+  std::exception_ptr why_unwritable(std::string_view channel) const;
+
+  Session* session_ = nullptr;
+  wire::Id id_;
+  bool finished_ = false;
+  std::exception_ptr error_;
+
+  wire::ReceiveWindow window_;
+  wire::ChunkQueue arrived_;
+  Completion<std::optional<Chunk>> reader_;
+  std::size_t in_hand_ = 0;  // The reader's last chunk, which it is done with when it reads again.
+  bool input_ended_ = false;
+  bool discarding_ = false;
+
+  wire::SendCredit credit_;
+  std::list<Write> writes_;
+  Output output_ = Output::none;
+};
+
+/// Throws `malformed` unless a `data` message may have a body of this length.
+void check_data_length(std::size_t length);
+
+}  // namespace bellhop::rpc

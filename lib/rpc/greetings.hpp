@@ -1,0 +1,19 @@
+#pragma once
+
+#include <bellhop/server_info.hpp>
+
+namespace bellhop {
+class Registry;
+}
+
+namespace bellhop::rpc {
+
+struct Hello : ServerInfo {
+  bool authenticated = false;
+};
+BOOST_DESCRIBE_STRUCT(Hello, (ServerInfo), (authenticated))
+
+/// Adds `ping` and `hello`, which a client needs of every server.
+void add_greetings(Registry& registry);
+
+}  // namespace bellhop::rpc

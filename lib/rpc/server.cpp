@@ -1,0 +1,167 @@
+#include "rpc/server_session.hpp"
+#include "rpc/socket_link.hpp"
+#include "transport/acceptor.hpp"
+#include "transport/admission.hpp"
+#include "wire/error.hpp"
+#include "wire/native_dialect.hpp"
+
+#include <bellhop/server.hpp>
+
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/dispatch.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <fmt/core.h>
+
+namespace bellhop {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// For last answers to be written and cancelled handlers to unwind.
+constexpr Duration time_to_wind_down = 500ms;
+
+/// One write that never waits: a refused peer gets no session, and a new socket has room for it.
+void turn_away(transport::Socket& socket, const Error& error) {
+  const json::value payload = wire::encode_error(error);
+  std::string frame;
+  wire::NativeDialect(wire::Role::server).encode({.type = wire::Type::response}, &payload, frame);
+  ::send(socket.native_handle(), frame.data(), frame.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+}  // namespace
+
+class Server::Impl : public std::enable_shared_from_this<Impl> {
+ public:
+  explicit Impl(std::shared_ptr<rpc::Dispatcher> dispatcher)
+      : dispatcher_(std::move(dispatcher)), change_(executor()) {}
+
+  const asio::any_io_executor& executor() const { return dispatcher_->executor(); }
+
+  void accept_from(const std::shared_ptr<transport::Acceptor>& acceptor) {
+    acceptors_.push_back(acceptor);
+    acceptor->start(
+        [this](transport::Socket socket, Peer peer) { welcome(std::move(socket), std::move(peer)); },
+        [this](std::string_view trouble) { dispatcher_->log(LogLevel::error, trouble); });
+  }
+
+  static asio::awaitable<bool> stop(std::shared_ptr<Impl> self, Duration grace) {
+    const rpc::Dispatcher& dispatcher = *self->dispatcher_;
+    self->begin_stopping();
+
+    Time limit = Clock::now() + std::min(grace, longest_wait);
+    while (dispatcher.counters().calls_in_flight > 0 && Clock::now() < limit) {
+      co_await self->wait_for_change(limit);
+    }
+    self->for_each_session(&rpc::ServerSession::finish);
+
+    limit = Clock::now() + time_to_wind_down;
+    while (dispatcher.counters().connections + dispatcher.handlers() > 0 && Clock::now() < limit) {
+      co_await self->wait_for_change(limit);
+    }
+    self->hang_up();
+    co_return dispatcher.handlers() == 0;
+  }
+
+  void hang_up() {
+    stop_accepting();
+    for_each_session([](rpc::ServerSession& session) { session.on_lost("the server stopped"); });
+  }
+
+ private:
+  void welcome(transport::Socket socket, Peer peer) {
+    std::optional<Error> refusal = transport::judge_peer(peer, ::geteuid());
+    if (const std::size_t most = dispatcher_->options().max_clients;
+        !refusal && dispatcher_->counters().connections >= most) {
+      refusal = Error(Errc::too_many_clients,
+                      fmt::format("the server is at its limit of {} connections", most));
+    }
+    if (refusal) {
+      dispatcher_->log(LogLevel::warning,
+                       fmt::format("refusing {}: {}", rpc::describe(peer), refusal->message()));
+      turn_away(socket, *refusal);
+      return;
+    }
+
+    auto session = std::make_shared<rpc::ServerSession>(dispatcher_, std::move(peer), true);
+    std::erase_if(sessions_, [](const auto& other) { return other.expired(); });
+    sessions_.push_back(session);
+    rpc::run_on_socket(std::move(session), std::move(socket));
+  }
+
+  void begin_stopping() {
+    stop_accepting();
+    dispatcher_->begin_stopping([weak = weak_from_this()] {
+      if (const auto self = weak.lock()) self->change_.cancel();
+    });
+    for_each_session(&rpc::ServerSession::announce_stopping);
+  }
+
+  void stop_accepting() {
+    for (const auto& acceptor : std::exchange(acceptors_, {})) acceptor->close();
+  }
+
+  asio::awaitable<std::tuple<boost::system::error_code>> wait_for_change(Time limit) {
+    change_.expires_at(limit);
+    return change_.async_wait(asio::as_tuple(asio::use_awaitable));
+  }
+
+  template <class Action>
+  void for_each_session(Action action) {
+    for (const auto& weak : sessions_) {
+      if (const auto session = weak.lock()) std::invoke(action, *session);
+    }
+  }
+
+  std::shared_ptr<rpc::Dispatcher> dispatcher_;
+  asio::steady_timer change_;
+  std::vector<std::shared_ptr<transport::Acceptor>> acceptors_;
+  std::vector<std::weak_ptr<rpc::ServerSession>> sessions_;
+};
+
+Server::Server(const asio::any_io_executor& executor, Registry registry,
+               const ServerOptions& options)
+    : impl_(std::make_shared<Impl>(
+          std::make_shared<rpc::Dispatcher>(executor, std::move(registry), options.values()))) {}
+
+Server::~Server() {
+  asio::dispatch(impl_->executor(), [impl = impl_] { impl->hang_up(); });
+}
+
+void Server::listen(Listener listener) {
+  auto acceptor =
+      std::make_shared<transport::Acceptor>(impl_->executor(), std::move(listener.socket_));
+  asio::dispatch(impl_->executor(),
+                 [impl = impl_, acceptor = std::move(acceptor)] { impl->accept_from(acceptor); });
+}
+
+asio::awaitable<bool> Server::stop(std::chrono::milliseconds grace) {
+  return Impl::stop(impl_, grace);
+}
+
+namespace {
+
+asio::awaitable<void> serve_until_cancelled(Listener listener, Registry registry,
+                                            ServerOptions options) {
+  const auto executor = co_await asio::this_coro::executor;
+  const asio::any_io_executor strand = asio::make_strand(executor);
+  Server server(strand, std::move(registry), options);
+  server.listen(std::move(listener));
+
+  asio::steady_timer until_cancelled(executor, never);
+  co_await until_cancelled.async_wait(asio::as_tuple(asio::use_awaitable));
+
+  // In Asio 1.81, a cancellation that crosses to another executor can outlive what it points to.
+  co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
+  co_await asio::co_spawn(strand, server.stop(0ms), asio::use_awaitable);
+}
+
+}  // namespace
+
+asio::awaitable<void> serve(Listener listener, Registry registry, const ServerOptions& options) {
+  return serve_until_cancelled(std::move(listener), std::move(registry), options);
+}
+
+}  // namespace bellhop

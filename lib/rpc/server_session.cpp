@@ -1,0 +1,215 @@
+#include "rpc/server_session.hpp"
+
+#include "rpc/server_call.hpp"
+#include "wire/error.hpp"
+#include "wire/native_dialect.hpp"
+
+#include <fmt/core.h>
+
+namespace bellhop::rpc {
+namespace {
+
+using wire::Type;
+
+constexpr std::chrono::seconds time_to_authenticate(10);
+
+// Past either, the peer is leaving its responses unread, and gets no new ones until it catches up.
+constexpr std::size_t most_small_backlog = 128 << 10;
+constexpr std::size_t most_bulk_backlog = 2 * wire::max_frame_bytes;
+
+}  // namespace
+
+std::string describe(const Peer& peer) {
+  if (peer.cid) return fmt::format("CID {}", *peer.cid);
+  if (peer.uid) return fmt::format("uid {} (pid {})", *peer.uid, peer.pid.value_or(0));
+  return "an unknown peer";
+}
+
+ServerSession::ServerSession(std::shared_ptr<Dispatcher> dispatcher, Peer peer, bool authenticated)
+    : Session(std::make_unique<wire::NativeDialect>(wire::Role::server), dispatcher->budget()),
+      dispatcher_(std::move(dispatcher)),
+      peer_(std::make_shared<const Peer>(std::move(peer))),
+      authenticated_(authenticated) {}
+
+ServerSession::~ServerSession() {
+  for (const auto& [key, call] : calls_) call->orphan();
+}
+
+void ServerSession::on_start() {
+  opened_at_ = last_busy_ = now();
+  dispatcher_->count_connection();
+  dispatcher_->log(LogLevel::debug, describe(*peer_) + " connected");
+}
+
+std::size_t ServerSession::max_frame_bytes() const {
+  return authenticated_ ? wire::max_frame_bytes : wire::max_unauthenticated_frame_bytes;
+}
+
+bool ServerSession::is_backlogged() const {
+  return outbox().small_backlog() > most_small_backlog ||
+         outbox().bulk_backlog() > most_bulk_backlog;
+}
+
+bool ServerSession::has_room_for_events(const wire::Id& id) const {
+  return outbox().small_backlog() < most_small_backlog / 2 && outbox().has_room(id);
+}
+
+bool ServerSession::wants_body(const wire::Message& message, std::size_t length) {
+  if (message.type == Type::request) {
+    ticket_ = admit(message, length);
+    return ticket_.has_value();
+  }
+  check_data_length(length);
+  const ServerCall* call = find(message.id);
+  if (call != nullptr) call->check_data(message.channel, length);
+  return call != nullptr;
+}
+
+void ServerSession::on_message(wire::Message& message, std::string&& body) {
+  if (message.type == Type::request) {
+    start_call(message, std::move(body));
+    return;
+  }
+  ServerCall* call = find(message.id);
+  if (call == nullptr) return;  // It crossed the response.
+  if (message.type == Type::cancel) {
+    call->fail(Error(Errc::cancelled, "the caller cancelled the call"));
+  } else if (Flow* flow = call->flow()) {
+    flow->on_message(message, std::move(body));
+  }
+}
+
+std::optional<Ticket> ServerSession::admit(const wire::Message& request, std::size_t body_bytes) {
+  if (request.id && calls_.contains(*request.id)) {
+    throw Error(Errc::malformed,
+                fmt::format("id {} is already in flight", wire::describe(*request.id)));
+  }
+  last_busy_ = received_at();
+  auto verdict = dispatcher_->admit(request, body_bytes, {authenticated_, calls_.size()});
+  if (auto* ticket = std::get_if<Ticket>(&verdict)) return std::move(*ticket);
+  dispatcher_->count_refusal();
+  if (request.id) send_error(request.id, std::get<Error>(verdict));
+  return std::nullopt;
+}
+
+void ServerSession::start_call(const wire::Message& request, std::string&& body) {
+  auto ticket = request.has_body ? std::exchange(ticket_, std::nullopt) : admit(request, 0);
+  if (!ticket || !request.payload) return;
+
+  wire::Id key = request.id ? *request.id : wire::Id(++last_one_way_key_);
+  auto call = std::make_shared<ServerCall>(*this, request, std::move(key), std::move(*ticket),
+                                           std::move(body));
+  call->run(*request.payload);
+  if (call->is_over()) return;  // A handler that never suspends needs no bookkeeping.
+  schedule(*call);
+  const wire::Id& place = call->key();
+  calls_.emplace(place, std::move(call));
+}
+
+ServerCall* ServerSession::find(const std::optional<wire::Id>& id) const {
+  const auto found = id ? calls_.find(*id) : calls_.end();
+  return found == calls_.end() ? nullptr : found->second.get();
+}
+
+void ServerSession::schedule(ServerCall& call) {
+  deadlines_.set(call.deadline_entry(), call.expires_at(), call);
+  wake_by(call.expires_at());
+}
+
+void ServerSession::forget(ServerCall& call) {
+  deadlines_.remove(call.deadline_entry());
+  if (calls_.empty() || calls_.erase(call.key()) == 0 || !calls_.empty() || !is_open()) return;
+  last_busy_ = now();
+  wake_by(next_due());
+}
+
+void ServerSession::send_error(const std::optional<wire::Id>& id, const Error& error) {
+  if (closing_) return;
+  const json::value payload = wire::encode_error(error);
+  send({.type = Type::response, .id = id}, &payload);
+}
+
+void ServerSession::announce_stopping() {
+  if (closing_) return;
+  const json::value params = json::object();
+  send({.type = Type::event, .method = "stopping"}, &params);
+}
+
+void ServerSession::finish() {
+  fail_calls(Error(Errc::cancelled, "the server is stopping"));
+  stop_reading();
+  closing_ = true;
+  close_when_written();
+}
+
+void ServerSession::on_violation(const Error& error, const std::optional<wire::Id>& id) {
+  dispatcher_->log(LogLevel::warning,
+                   fmt::format("hanging up on {}: {}", describe(*peer_), error.message()));
+  closing_ = true;
+  last_word_ = {id, error};
+  fail_calls(Error(Errc::cancelled, "the caller broke the protocol"));
+  close_when_written();
+}
+
+void ServerSession::on_lost(std::string_view reason) {
+  if (!is_open()) return;
+  dispatcher_->log(LogLevel::debug, fmt::format("{} is gone: {}", describe(*peer_), reason));
+  close();
+  ticket_.reset();
+  fail_calls(Error(Errc::cancelled, "the connection was lost"));
+  dispatcher_->count_disconnection();
+}
+
+void ServerSession::fail_calls(const Error& error) {
+  while (!calls_.empty()) calls_.begin()->second->fail(error);
+}
+
+/// The last word waits for an empty outbox, or it would overtake answers that are already due.
+void ServerSession::close_when_written() {
+  if (!outbox().empty()) return;
+  if (const auto word = std::exchange(last_word_, std::nullopt)) {
+    const json::value payload = wire::encode_error(word->error);
+    send({.type = Type::response, .id = word->id}, &payload);
+  } else {
+    on_lost("this side hung up");
+  }
+}
+
+void ServerSession::on_written(std::span<const wire::Id> calls) {
+  for (const wire::Id& id : calls) {
+    const ServerCall* call = find(id);
+    if (call != nullptr && call->flow() != nullptr) call->flow()->on_room();
+  }
+  if (closing_) close_when_written();
+}
+
+void ServerSession::on_time(Time now) {
+  while (ServerCall* call = deadlines_.overdue(now)) {
+    call->fail(Error(Errc::timeout, "the call ran past its deadline"));
+  }
+  if (const auto [until, complaint] = patience(); until <= now) {
+    dispatcher_->log(LogLevel::info,
+                     fmt::format("hanging up on {}: {}", describe(*peer_), complaint));
+    on_lost(complaint);
+  }
+}
+
+Time ServerSession::next_due() const { return std::min(deadlines_.next(), patience().until); }
+
+ServerSession::Patience ServerSession::patience() const {
+  const ServerOptions::Values& options = dispatcher_->options();
+  Patience least{never, {}};
+  const auto limit = [&](bool applies, Time since, Duration allowed, std::string_view complaint) {
+    if (applies && expiry(since, allowed) < least.until) least = {expiry(since, allowed), complaint};
+  };
+  const bool idle = calls_.empty() && outbox().empty() && !inside_message();
+  limit(!authenticated_, opened_at_, time_to_authenticate, "it did not authenticate in time");
+  limit(is_listening() && inside_message(), last_input(), options.client_timeout,
+        "it stopped inside a message");
+  limit(!outbox().empty(), last_output(), options.client_timeout, "it stopped reading");
+  limit(idle, last_busy_, options.idle_timeout, "it had nothing in flight for too long");
+  limit(is_listening(), last_input(), keepalive_, "it was silent for longer than it promised");
+  return least;
+}
+
+}  // namespace bellhop::rpc

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "rpc/deadlines.hpp"
+#include "rpc/dispatcher.hpp"
+#include "rpc/session.hpp"
+
+#include <memory>
+#include <unordered_map>
+
+namespace bellhop::rpc {
+
+class ServerCall;
+
+/// A server's end of one connection: starts calls, routes their messages, and gives up dead peers.
+class ServerSession final : public Session {
+ public:
+  ServerSession(std::shared_ptr<Dispatcher> dispatcher, Peer peer, bool authenticated);
+  ServerSession(const ServerSession&) = delete;
+  ServerSession& operator=(const ServerSession&) = delete;
+  ~ServerSession() override;
+
+  void announce_stopping();
+
+  /// Answers every call with `cancelled`, and hangs up once all is written.
+  void finish();
+
+  /// Hangs up now, and cancels every call.
+  void on_lost(std::string_view reason) override;
+
+  // For calls.
+  const std::shared_ptr<Dispatcher>& dispatcher() const { return dispatcher_; }
+  const std::shared_ptr<const Peer>& peer() const { return peer_; }
+  bool is_authenticated() const { return authenticated_; }
+  Time received_at() const { return last_input(); }
+  void expect_keepalive(Duration keepalive) { keepalive_ = keepalive; }
+  bool has_room_for_events(const wire::Id& id) const;
+  void send_error(const std::optional<wire::Id>& id, const Error& error);
+  void schedule(ServerCall& call);
+  void forget(ServerCall& call);
+
+ private:
+  struct Patience {
+    Time until;
+    std::string_view complaint;
+  };
+
+  struct LastWord {
+    std::optional<wire::Id> id;
+    Error error;
+  };
+
+  void on_start() override;
+  std::size_t max_frame_bytes() const override;
+  std::size_t max_weight() const override { return dispatcher_->max_weight(); }
+  bool is_backlogged() const override;
+  bool wants_body(const wire::Message& message, std::size_t length) override;
+  void on_message(wire::Message& message, std::string&& body) override;
+  void on_violation(const Error& error, const std::optional<wire::Id>& id) override;
+  void on_written(std::span<const wire::Id> calls) override;
+  void on_time(Time now) override;
+  Time next_due() const override;
+
+  std::optional<Ticket> admit(const wire::Message& request, std::size_t body_bytes);
+  void start_call(const wire::Message& request, std::string&& body);
+  ServerCall* find(const std::optional<wire::Id>& id) const;
+  void fail_calls(const Error& error);
+  void close_when_written();
+  Patience patience() const;
+
+  std::shared_ptr<Dispatcher> dispatcher_;
+  std::shared_ptr<const Peer> peer_;
+  bool authenticated_;
+
+  std::unordered_map<wire::Id, std::shared_ptr<ServerCall>> calls_;
+  Deadlines<ServerCall> deadlines_;
+  std::optional<Ticket> ticket_;  // Of the request whose body is being read.
+  std::uint64_t last_one_way_key_ = wire::max_integer;
+
+  Time opened_at_;
+  Time last_busy_;
+  Duration keepalive_{};
+  bool closing_ = false;
+  std::optional<LastWord> last_word_;
+};
+
+/// For a log: "uid 1000 (pid 4242)" or "CID 2".
+std::string describe(const Peer& peer);
+
+}  // namespace bellhop::rpc

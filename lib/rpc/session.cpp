@@ -1,0 +1,156 @@
+#include "rpc/session.hpp"
+
+#include <fmt/core.h>
+
+namespace bellhop::rpc {
+namespace {
+
+/// How soon a connection that waits for memory looks again.
+constexpr Duration starved_pause(10);
+
+}  // namespace
+
+Session::Session(std::unique_ptr<wire::Dialect> dialect, std::shared_ptr<wire::Budget> budget)
+    : budget_(std::move(budget)),
+      dialect_(std::move(dialect)),
+      outbox_(*dialect_, budget_.get()),
+      message_share_(budget_.get()) {}
+
+void Session::attach(Link& link) {
+  link_ = &link;
+  last_input_ = last_output_ = last_drained_ = now();
+  on_start();
+  wake_by(next_due());
+}
+
+void Session::on_input(std::size_t count) {
+  reader_.commit(count);
+  last_input_ = now();
+  read_messages();
+  wake_by(next_due());
+}
+
+void Session::on_output(std::size_t count) {
+  last_output_ = now();
+  if (const auto calls = outbox_.advance(count)) {
+    on_written(*calls);
+  } else {
+    last_drained_ = last_output_;
+  }
+  if (intake_ == Intake::backlogged && !is_backlogged()) {
+    last_input_ = last_output_;  // The silence was ours.
+    resume();
+  }
+  wake_by(next_due());
+}
+
+void Session::on_timer() {
+  if (intake_ == Intake::starved) resume();
+  if (is_open()) on_time(now());
+  wake_by(next_due());
+}
+
+void Session::send(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
+                   std::function<void()> on_gone) {
+  if (!is_open()) return;
+  const bool was_empty = outbox_.empty();
+  outbox_.push(envelope, payload, std::move(body), std::move(on_gone));
+  if (!was_empty) return;
+  last_output_ = now();
+  link_->flush();
+  wake_by(next_due());
+}
+
+void Session::wake_by(Time time) {
+  if (is_open()) link_->wake_by(time);
+}
+
+void Session::close() {
+  stop_reading();
+  if (is_open()) std::exchange(link_, nullptr)->close();
+  outbox_.clear();
+}
+
+void Session::resume() {
+  intake_ = Intake::reading;
+  read_messages();
+  if (wants_input()) link_->resume_reading();
+}
+
+void Session::read_messages() {
+  try {
+    while (wants_input() && read_frame()) {
+    }
+  } catch (const Error& error) {
+    const auto id = message_ ? message_->id : std::nullopt;
+    forget_message();
+    stop_reading();
+    on_violation(error, id);
+  }
+}
+
+/// Gives false when it needs more input, or may not go on.
+bool Session::read_frame() {
+  const std::optional<std::size_t> length = reader_.announced();
+  if (!length || (frame_ == Frame::undecided && !decide(*length))) return false;
+
+  const bool skipping = frame_ == Frame::skipping;
+  if (!(skipping ? reader_.skip() : reader_.gather())) return false;
+  frame_ = Frame::undecided;
+  if (skipping) return true;
+  if (message_) {
+    deliver(*message_, reader_.take());
+    return true;
+  }
+
+  wire::Message& message = message_.emplace();
+  dialect_->decode(reader_.frame(), max_weight(), message);
+  reader_.pop();
+  message_share_.release();
+  if (!message.has_body) {
+    deliver(message, {});
+  } else if (message.payload) {
+    message_share_.charge(message.weight);
+  }
+  return true;
+}
+
+bool Session::decide(std::size_t length) {
+  if (length > max_frame_bytes()) {
+    throw Error(Errc::frame_too_large, fmt::format("a frame of {} bytes is over the limit of {}",
+                                                   length, max_frame_bytes()));
+  }
+  if (message_) {
+    message_share_.release();
+    frame_ = wants_body(*message_, length) ? Frame::gathering : Frame::skipping;
+    if (frame_ == Frame::skipping) forget_message();
+    return true;
+  }
+
+  if (is_backlogged()) {
+    intake_ = Intake::backlogged;
+    return false;
+  }
+  // A message has to be read before it can be refused, so one frame may overdraw the budget.
+  if (length > wire::FrameReader::small_frame_bytes &&
+      !message_share_.try_grow(length, wire::max_frame_bytes)) {
+    intake_ = Intake::starved;
+    wake_by(now() + starved_pause);
+    return false;
+  }
+  frame_ = Frame::gathering;
+  return true;
+}
+
+void Session::deliver(wire::Message& message, std::string&& body) {
+  on_message(message, std::move(body));
+  forget_message();
+}
+
+void Session::forget_message() {
+  message_.reset();
+  message_share_.release();
+  dialect_->release_payload();
+}
+
+}  // namespace bellhop::rpc

@@ -1,0 +1,110 @@
+#pragma once
+
+#include "rpc/link.hpp"
+#include "wire/frame.hpp"
+#include "wire/outbox.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <memory>
+#include <optional>
+
+namespace bellhop::rpc {
+
+/// The protocol's half of one connection, as far as both ends share it: bytes in, messages out, and
+/// the reverse. It has no socket and no clock; a `Link` drives it.
+class Session {
+ public:
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  virtual ~Session() = default;
+
+  // For the link, which starts with `attach`, and calls `detach` if it goes first.
+  void attach(Link& link);
+  void detach() { link_ = nullptr; }
+  bool wants_input() const { return link_ != nullptr && intake_ == Intake::reading; }
+  std::span<char> input_space() { return reader_.space(); }
+  void on_input(std::size_t count);
+  std::span<const std::string_view> output() { return outbox_.batch(); }
+  void on_output(std::size_t count);
+  void on_timer();
+  virtual void on_lost(std::string_view reason) = 0;
+
+  // For calls.
+  bool is_open() const { return link_ != nullptr; }
+  Time now() const { return link_->now(); }
+  const wire::Outbox& outbox() const { return outbox_; }
+
+  /// See `Outbox::push`.
+  void send(const wire::Envelope& envelope, const json::value* payload = nullptr,
+            std::string&& body = {}, std::function<void()> on_gone = {});
+
+ protected:
+  /// `budget` may be null.
+  Session(std::unique_ptr<wire::Dialect> dialect, std::shared_ptr<wire::Budget> budget);
+
+  virtual void on_start() = 0;
+  virtual std::size_t max_frame_bytes() const { return wire::max_frame_bytes; }
+  virtual std::size_t max_weight() const = 0;
+
+  /// While this holds, no new message is read.
+  virtual bool is_backlogged() const { return false; }
+
+  /// Says whether to read the body of `message`. If not, the message is dropped with it.
+  virtual bool wants_body(const wire::Message& message, std::size_t length) = 0;
+  virtual void on_message(wire::Message& message, std::string&& body) = 0;
+
+  /// The peer broke the protocol, or one of the two above threw. Reading has stopped for good.
+  virtual void on_violation(const Error& error, const std::optional<wire::Id>& id) = 0;
+
+  /// A batch was written, which held messages of these calls, among others.
+  virtual void on_written(std::span<const wire::Id> calls) = 0;
+
+  /// Does whatever is due. `next_due` says when that will next be something.
+  virtual void on_time(Time now) = 0;
+  virtual Time next_due() const = 0;
+
+  void wake_by(Time time);
+  void stop_reading() { intake_ = Intake::stopped; }
+  void close();
+
+  /// Whether a silence now is the peer's doing, and whether it falls inside a message.
+  bool is_listening() const { return intake_ == Intake::reading || intake_ == Intake::starved; }
+  bool inside_message() const { return message_ || reader_.inside_frame(); }
+
+  Time last_input() const { return last_input_; }
+
+  /// When the peer last took a byte, or was first offered one after taking all there was.
+  Time last_output() const { return last_output_; }
+
+  /// When the peer last made room in a full socket, which a dead one cannot do.
+  Time last_drained() const { return last_drained_; }
+
+ private:
+  enum class Intake : std::uint8_t { reading, backlogged, starved, stopped };
+  enum class Frame : std::uint8_t { undecided, gathering, skipping };
+
+  void read_messages();
+  bool read_frame();
+  bool decide(std::size_t length);
+  void deliver(wire::Message& message, std::string&& body);
+  void forget_message();
+  void resume();
+
+  Link* link_ = nullptr;
+  std::shared_ptr<wire::Budget> budget_;
+  std::unique_ptr<wire::Dialect> dialect_;
+  wire::FrameReader reader_;
+  wire::Outbox outbox_;
+
+  Intake intake_ = Intake::reading;
+  Frame frame_ = Frame::undecided;
+  std::optional<wire::Message> message_;  // Between frames, one that waits for its body.
+  wire::Reservation message_share_;
+
+  Time last_input_;
+  Time last_output_;
+  Time last_drained_;
+};
+
+}  // namespace bellhop::rpc

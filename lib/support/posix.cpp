@@ -1,0 +1,36 @@
+#include "support/posix.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+namespace bellhop {
+
+void throw_errno(std::string_view action, std::string_view subject) {
+  const int number = errno;
+  if (subject.empty()) throw Error::from_errno(number, action);
+  throw Error::from_errno(number, fmt::format("{} {}", action, subject));
+}
+
+void write_all(int fd, std::string_view bytes, std::string_view subject) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(fd, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {  // Another program that shares it has made it non-blocking.
+      pollfd writable{fd, POLLOUT, 0};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      throw_errno("write", subject);
+    }
+  }
+}
+
+void reserve_standard_descriptors() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // Each open takes the lowest free number. A bare image may have no /dev/null.
+    if (::fcntl(fd, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) < 0) ::open("/", O_RDONLY);
+  }
+}
+
+}  // namespace bellhop

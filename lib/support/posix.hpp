@@ -1,0 +1,28 @@
+#pragma once
+
+#include <bellhop/error.hpp>
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <string_view>
+
+namespace bellhop {
+
+/// Throws `errno` as an `Error` that reads "`action` `subject`: the reason".
+[[noreturn]] void throw_errno(std::string_view action, std::string_view subject = {});
+
+/// Passes on the result of a system call, or throws if it is negative.
+template <class Result>
+Result checked(Result result, std::string_view action, std::string_view subject = {}) {
+  if (result < 0) throw_errno(action, subject);
+  return result;
+}
+
+/// Writes all of `bytes`, however long that blocks. `subject` names the file in an error.
+void write_all(int fd, std::string_view bytes, std::string_view subject);
+
+/// Opens whichever of descriptors 0, 1 and 2 is closed, so that no socket ever takes its place.
+void reserve_standard_descriptors();
+
+}  // namespace bellhop

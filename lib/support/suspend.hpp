@@ -1,0 +1,35 @@
+#pragma once
+
+#include <bellhop/detail/completion.hpp>
+
+#include <boost/asio/async_result.hpp>
+#include <boost/asio/awaitable.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+namespace bellhop {
+
+using detail::Completion;
+using detail::Nothing;
+using detail::on_cancellation;
+
+/// Suspends a coroutine, and calls `start(Completion<T>, cancellation_slot)` to arrange its waking.
+///
+/// Call it from a plain function that returns the awaitable: g++ 12 miscompiles a capturing lambda
+/// that is written inside a `co_await` expression.
+template <class T, class Start>
+asio::awaitable<T> suspend(Start start) {
+  return asio::async_initiate<const asio::use_awaitable_t<>, void(std::exception_ptr, T)>(
+      [start = std::move(start)](auto handler) mutable {
+        const auto slot = asio::get_associated_cancellation_slot(handler);
+        const auto no_fallback = [] { return asio::any_io_executor(); };
+        start(detail::make_completion<T>(std::move(handler), no_fallback), slot);
+      },
+      asio::use_awaitable);
+}
+
+template <class T>
+asio::awaitable<void> drop_result(asio::awaitable<T> operation) {
+  co_await std::move(operation);
+}
+
+}  // namespace bellhop

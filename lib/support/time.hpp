@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+
+namespace bellhop {
+
+using Clock = std::chrono::steady_clock;
+using Time = Clock::time_point;
+using Duration = std::chrono::milliseconds;
+
+inline constexpr Time never = Time::max();
+
+/// As good as for ever, and far from overflowing the clock.
+inline constexpr Duration longest_wait = std::chrono::years(100);
+
+inline Duration from_milliseconds(std::uint64_t count) {
+  return Duration(std::min<std::uint64_t>(count, longest_wait.count()));
+}
+
+/// When a wait that starts at `start` runs out. Everywhere, a `limit` of zero means none.
+inline Time expiry(Time start, Duration limit) {
+  if (limit == Duration::zero() || limit >= longest_wait) return never;
+  return start + std::max(limit, Duration::zero());
+}
+
+}  // namespace bellhop

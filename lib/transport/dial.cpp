@@ -1,0 +1,101 @@
+#include "transport/dial.hpp"
+
+#include "transport/endpoint.hpp"
+
+#include <boost/asio/post.hpp>
+#include <fmt/core.h>
+
+namespace bellhop::transport {
+
+using boost::system::error_code;
+
+Dial::Dial(const asio::any_io_executor& executor, Address address, OnSocket on_socket,
+           OnFailure on_failure)
+    : address_(std::move(address)),
+      socket_(executor),
+      on_socket_(std::move(on_socket)),
+      on_failure_(std::move(on_failure)) {}
+
+/// A completion handler that goes on to `next(bytes transferred)` if all is well.
+template <class Next>
+auto Dial::then(Next next) {
+  return [self = shared_from_this(), next](error_code error, std::size_t count = 0) {
+    if (self->aborted_) return;
+    if (error) {
+      self->fail(self->explain(error));
+    } else {
+      next(count);
+    }
+  };
+}
+
+void Dial::start() {
+  const auto fail_later = [this](const Error& error) {
+    asio::post(socket_.get_executor(), [self = shared_from_this(), error] { self->fail(error); });
+  };
+
+  const Endpoint endpoint(address_);
+  try {
+    socket_ = adopt_socket(socket_.get_executor(), endpoint.family(), endpoint.open_socket());
+  } catch (const Error& error) {
+    fail_later(error);
+    return;
+  } catch (const boost::system::system_error& error) {
+    fail_later(explain(error.code()));
+    return;
+  }
+  socket_.async_connect({endpoint.data(), endpoint.size()}, then([this](std::size_t) {
+                          if (address_.kind() == Address::Kind::firecracker) {
+                            greet();
+                          } else {
+                            on_socket_(std::move(socket_), {});
+                          }
+                        }));
+}
+
+void Dial::abort() {
+  aborted_ = true;
+  socket_ = Socket(socket_.get_executor());
+}
+
+void Dial::greet() {
+  // The VMM takes the line from a single read, and a new socket's buffer has room for all of it.
+  greeting_ = firecracker::greeting(address_.port());
+  socket_.async_write_some(asio::buffer(greeting_), then([this](std::size_t) { read_answer(); }));
+}
+
+void Dial::read_answer() {
+  socket_.async_read_some(asio::buffer(answer_) + answer_size_, then([this](std::size_t count) {
+                            answer_size_ += count;
+                            take_answer();
+                          }));
+}
+
+void Dial::take_answer() {
+  const std::string_view received(answer_.data(), answer_size_);
+  std::optional<std::size_t> length;
+  try {
+    length = firecracker::measure_answer(received);
+  } catch (const Error& error) {
+    fail(error);
+    return;
+  }
+  if (length) {
+    on_socket_(std::move(socket_), received.substr(*length));
+  } else {
+    read_answer();
+  }
+}
+
+void Dial::fail(const Error& error) {
+  if (!aborted_) on_failure_(error);
+}
+
+Error Dial::explain(error_code error) const {
+  if (error == asio::error::eof || (!greeting_.empty() && error == asio::error::connection_reset)) {
+    return {Errc::unreachable, fmt::format("nothing listens on guest port {}", address_.port())};
+  }
+  return Error::from_errno(error.value(), greeting_.empty() ? "connect" : "greet the VMM");
+}
+
+}  // namespace bellhop::transport

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "transport/firecracker.hpp"
+#include "transport/socket.hpp"
+
+#include <bellhop/address.hpp>
+#include <bellhop/error.hpp>
+
+#include <array>
+#include <functional>
+#include <memory>
+
+namespace bellhop::transport {
+
+/// One attempt to get a socket that leads to a server. Its owner keeps the time.
+class Dial : public std::enable_shared_from_this<Dial> {
+ public:
+  /// `early` is whatever the server sent that was read along with the VMM's answer.
+  using OnSocket = std::function<void(Socket socket, std::string_view early)>;
+  using OnFailure = std::function<void(const Error& error)>;
+
+  Dial(const asio::any_io_executor& executor, Address address, OnSocket on_socket,
+       OnFailure on_failure);
+
+  /// One of the two is called later, unless `abort` comes first.
+  void start();
+  void abort();
+
+  /// "socket" or "CONNECT".
+  std::string_view step() const { return greeting_.empty() ? "socket" : "CONNECT"; }
+
+ private:
+  template <class Next>
+  auto then(Next next);
+
+  void greet();
+  void read_answer();
+  void take_answer();
+  void fail(const Error& error);
+  Error explain(boost::system::error_code error) const;
+
+  Address address_;
+  Socket socket_;
+  OnSocket on_socket_;
+  OnFailure on_failure_;
+  bool aborted_ = false;
+  std::string greeting_;
+  std::array<char, firecracker::max_answer_bytes> answer_{};
+  std::size_t answer_size_ = 0;
+};
+
+}  // namespace bellhop::transport

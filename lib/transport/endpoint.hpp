@@ -1,0 +1,28 @@
+#pragma once
+
+#include "support/fd.hpp"
+
+#include <bellhop/address.hpp>
+
+#include <sys/socket.h>
+
+namespace bellhop::transport {
+
+/// An `Address` as the kernel takes it. For Firecracker, that is the VMM's Unix socket.
+class Endpoint {
+ public:
+  explicit Endpoint(const Address& address);
+
+  int family() const { return storage_.ss_family; }
+  const sockaddr* data() const { return reinterpret_cast<const sockaddr*>(&storage_); }
+  socklen_t size() const { return size_; }
+
+  /// A socket of this family: non-blocking and, unlike Asio's own, close-on-exec.
+  Fd open_socket() const;
+
+ private:
+  sockaddr_storage storage_{};
+  socklen_t size_ = 0;
+};
+
+}  // namespace bellhop::transport

@@ -1,0 +1,47 @@
+#include "wire/chunk_queue.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <algorithm>
+
+namespace bellhop::wire {
+namespace {
+
+constexpr std::size_t worth_copying = 4096;
+
+/// With more small pieces than this waiting, order between channels gives way to the bound.
+constexpr std::size_t crowded = 1024;
+constexpr std::size_t most_pieces = 2 * crowded;
+
+bool continues(const Chunk& before, const Chunk& after) {
+  if (before.channel != after.channel) return false;
+  if (!before.offset || !after.offset) return before.offset == after.offset;
+  return *before.offset + before.bytes.size() == *after.offset;
+}
+
+}  // namespace
+
+void ChunkQueue::push(Chunk chunk) {
+  auto before = chunks_.rbegin();
+  if (chunks_.size() >= crowded) {
+    before = std::ranges::find(before, chunks_.rend(), chunk.channel, &Chunk::channel);
+  } else if (chunk.bytes.size() > worth_copying) {
+    before = chunks_.rend();
+  }
+
+  if (before != chunks_.rend() && continues(*before, chunk)) {
+    before->bytes += chunk.bytes;
+  } else if (chunks_.size() < most_pieces) {
+    chunks_.push_back(std::move(chunk));
+  } else {
+    throw Error(Errc::malformed, "a stream's `data` comes in too many unrelated pieces");
+  }
+}
+
+Chunk ChunkQueue::pop() {
+  Chunk chunk = std::move(chunks_.front());
+  chunks_.pop_front();
+  return chunk;
+}
+
+}  // namespace bellhop::wire

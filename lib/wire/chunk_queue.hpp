@@ -1,0 +1,25 @@
+#pragma once
+
+#include <bellhop/chunk.hpp>
+
+#include <list>
+
+namespace bellhop::wire {
+
+/// Stream data that waits for its reader.
+///
+/// Credit bounds the bytes but not their number of pieces, so small pieces are joined: a window
+/// sent a byte at a time costs no more than one sent whole.
+class ChunkQueue {
+ public:
+  bool empty() const { return chunks_.empty(); }
+
+  /// Throws `malformed` if too many pieces wait that cannot be joined.
+  void push(Chunk chunk);
+  Chunk pop();
+
+ private:
+  std::list<Chunk> chunks_;
+};
+
+}  // namespace bellhop::wire

@@ -1,0 +1,100 @@
+#include "wire/text.hpp"
+
+#include <bellhop/codec.hpp>
+#include <bellhop/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace bellhop::detail {
+namespace {
+
+/// At least as many bytes as JSON's escapes add.
+std::size_t escape_overhead(std::string_view text) {
+  std::size_t bytes = 0;
+  for (const char character : text) {
+    if (static_cast<unsigned char>(character) < 0x20) bytes += 5;
+    if (character == '"' || character == '\\') bytes += 1;
+  }
+  return bytes;
+}
+
+std::string spell(const Place& place) {
+  if (place.parent == nullptr) return "";
+  const std::string outer = spell(*place.parent);
+  if (place.index) return fmt::format("{}[{}]", outer, *place.index);
+  return fmt::format("{}{}{}", outer, outer.empty() ? "" : ".", wire::excerpt(place.key));
+}
+
+std::string outermost_key(const Place& place) {
+  const Place* outer = &place;
+  while (outer->parent != nullptr && outer->parent->parent != nullptr) outer = outer->parent;
+  return wire::excerpt(outer->key);
+}
+
+}  // namespace
+
+void Place::reject(std::string_view complaint) const {
+  if (reading == Reading::params) {
+    const auto subject = parent != nullptr ? fmt::format("param `{}`", spell(*this)) : "`params`";
+    throw Error(Errc::invalid_params, fmt::format("{} {}", subject, complaint))
+        .with_field(outermost_key(*this));
+  }
+  const auto subject =
+      parent != nullptr ? fmt::format("the result's `{}`", spell(*this)) : "the result";
+  throw Error(Errc::bad_reply, fmt::format("{} {}", subject, complaint))
+      .with_delivery(Delivery::answered);
+}
+
+json::value encode_bytes(std::string_view bytes, const Encoding& how) {
+  const bool swells = how.compact && escape_overhead(bytes) > bytes.size() / 3;
+  if (!swells && wire::is_utf8(bytes)) return json::string(bytes, how.storage);
+  json::object object(how.storage);
+  object.emplace("base64", wire::to_base64(bytes));
+  return object;
+}
+
+Bytes decode_bytes(const json::value& from, const Place& place) {
+  if (from.is_string()) return std::string_view(from.get_string());
+  const json::object* object = from.if_object();
+  const json::value* text =
+      object != nullptr && object->size() == 1 ? object->if_contains("base64") : nullptr;
+  if (text == nullptr || !text->is_string()) {
+    place.reject(R"(must be a string or {"base64": "..."})");
+  }
+  auto bytes = wire::from_base64(text->get_string());
+  if (!bytes) place.reject("is not valid base64");
+  return std::move(*bytes);
+}
+
+std::string_view decode_string(const json::value& from, const Place& place) {
+  if (!from.is_string()) place.reject("must be a string");
+  return from.get_string();
+}
+
+std::int64_t decode_signed(const json::value& from, const Place& place, std::int64_t most) {
+  const std::int64_t least = -most - 1;
+  if (from.is_int64() && from.get_int64() >= least && from.get_int64() <= most) {
+    return from.get_int64();
+  }
+  if (from.is_uint64() && std::cmp_less_equal(from.get_uint64(), most)) {
+    return static_cast<std::int64_t>(from.get_uint64());
+  }
+  place.reject(fmt::format("must be an integer from {} to {}", least, most));
+}
+
+std::uint64_t decode_unsigned(const json::value& from, const Place& place, std::uint64_t most) {
+  if (from.is_uint64() && from.get_uint64() <= most) return from.get_uint64();
+  if (from.is_int64() && from.get_int64() >= 0 && std::cmp_less_equal(from.get_int64(), most)) {
+    return static_cast<std::uint64_t>(from.get_int64());
+  }
+  place.reject(fmt::format("must be an integer from 0 to {}", most));
+}
+
+const json::object& decode_object(const json::value& from, const Place& place) {
+  if (!from.is_object()) place.reject("must be an object");
+  return from.get_object();
+}
+
+}  // namespace bellhop::detail

@@ -1,0 +1,200 @@
+#include "wire/envelope_fields.hpp"
+
+#include "wire/limits.hpp"
+#include "wire/text.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace bellhop::wire {
+namespace {
+
+using Field = EnvelopeFields::Field;
+
+struct FieldRule {
+  std::string_view name;
+  std::string_view must_be;
+};
+
+// In the order of `Field`.
+constexpr auto field_rules = std::to_array<FieldRule>({
+    {"v", "an integer"},
+    {"type", "a string"},
+    {"id", "a string of 1 to 64 bytes or an integer from 0 to 2^53-1"},
+    {"method", "a string"},
+    {"params", "an object"},
+    {"result", "an object"},
+    {"ok", "true or false"},
+    {"error", "an object"},
+    {"deadline_ms", "an integer, 0 or more"},
+    {"window", "an integer, 0 or more"},
+    {"body", "true or false"},
+    {"channel", "a string of at most 64 bytes"},
+    {"offset", "an integer, 0 or more"},
+    {"bytes", "an integer, 0 or more"},
+});
+
+template <class... Fields>
+constexpr unsigned set_of(Fields... fields) {
+  return (0U | ... | (1U << static_cast<unsigned>(fields)));
+}
+
+struct TypeRule {
+  std::string_view name;
+  unsigned required;
+  unsigned optional;
+  bool to_server;
+  bool to_client;
+};
+
+using enum Field;
+
+// In the order of `Type`.
+constexpr auto type_rules = std::to_array<TypeRule>({
+    {"request", set_of(method), set_of(id, params, deadline_ms, window, body), true, false},
+    {"response", set_of(id, ok), set_of(result, error, body), false, true},
+    {"stream_start", set_of(id, result), set_of(window), false, true},
+    {"data", set_of(id, channel, body), set_of(offset), true, true},
+    {"credit", set_of(id, bytes), 0, true, true},
+    {"end", set_of(id), 0, true, true},
+    {"cancel", set_of(id), 0, true, false},
+    {"event", set_of(method), set_of(id, params), false, true},
+});
+
+constexpr unsigned in_every_message = set_of(v, type);
+constexpr unsigned payloads = set_of(params, result, error);
+
+template <class Rules>
+std::size_t index_of(const Rules& rules, std::string_view name) {
+  const auto found = std::ranges::find(rules, name, &Rules::value_type::name);
+  return static_cast<std::size_t>(found - rules.begin());
+}
+
+std::string_view first_of(unsigned fields) {
+  return field_rules[static_cast<std::size_t>(std::countr_zero(fields))].name;
+}
+
+[[noreturn]] void reject(std::string complaint) {
+  throw Error(Errc::malformed, std::move(complaint));
+}
+
+}  // namespace
+
+std::string_view name_of(Type type) { return type_rules[static_cast<std::size_t>(type)].name; }
+
+std::string describe(const Id& id) {
+  if (const auto* number = std::get_if<std::uint64_t>(&id)) return std::to_string(*number);
+  return fmt::format("\"{}\"", std::get<std::string>(id));
+}
+
+void EnvelopeFields::key(std::string_view name) {
+  field_ = static_cast<Field>(index_of(field_rules, name));
+  if (field_ == unknown) {
+    if (role_ == Role::server) complain(fmt::format("`{}` is no envelope field", excerpt(name)));
+    return;
+  }
+  if ((seen_ & set_of(field_)) != 0) complain(fmt::format("`{}` appears twice", name));
+  seen_ |= set_of(field_);
+}
+
+void EnvelopeFields::string(std::string_view value) {
+  if (field_ == type) {
+    const std::size_t index = index_of(type_rules, value);
+    if (index == type_rules.size()) {
+      complain(fmt::format("\"{}\" is no `type` of message", excerpt(value)));
+    } else {
+      envelope_->type = static_cast<Type>(index);
+    }
+  } else if (field_ == method) {
+    envelope_->method = value;
+  } else if (field_ == channel && value.size() <= max_channel_bytes) {
+    envelope_->channel = value;
+  } else if (field_ == id && !value.empty() && value.size() <= max_id_bytes) {
+    envelope_->id = std::string(value);
+  } else {
+    other_value();
+  }
+}
+
+void EnvelopeFields::number(std::uint64_t value) {
+  if (field_ == id && value <= max_integer) {
+    envelope_->id = value;
+    return;
+  }
+  switch (field_) {
+    case v: version_ = value; break;
+    case deadline_ms: envelope_->deadline_ms = value; break;
+    case window: envelope_->window = value; break;
+    case offset: envelope_->offset = value; break;
+    case bytes: envelope_->credit = value; break;
+    default: other_value();
+  }
+}
+
+void EnvelopeFields::boolean(bool value) {
+  switch (field_) {
+    case ok: envelope_->ok = value; break;
+    case body: envelope_->has_body = value; break;
+    default: other_value();
+  }
+}
+
+void EnvelopeFields::null() {
+  // A server that hangs up on a message without an id says so with a null one.
+  if (field_ != id || role_ == Role::server) other_value();
+}
+
+bool EnvelopeFields::object() {
+  const bool is_payload = (set_of(field_) & payloads) != 0;
+  if (!is_payload) other_value();
+  return is_payload;
+}
+
+void EnvelopeFields::other_value() {
+  if (field_ == unknown) return;
+  const FieldRule& rule = field_rules[static_cast<std::size_t>(field_)];
+  complain(fmt::format("`{}` must be {}", rule.name, rule.must_be));
+}
+
+void EnvelopeFields::complain(std::string complaint) {
+  if (complaint_.empty()) complaint_ = std::move(complaint);
+}
+
+void EnvelopeFields::judge() const {
+  if (version_ && *version_ != protocol_version) {
+    throw Error(Errc::unsupported_version,
+                fmt::format("protocol version {} is not supported; this side speaks version {}",
+                            *version_, protocol_version));
+  }
+  if (!complaint_.empty()) reject(complaint_);
+  if (const unsigned missing = in_every_message & ~seen_) {
+    reject(fmt::format("the message has no `{}`", first_of(missing)));
+  }
+
+  const Envelope& envelope = *envelope_;
+  const TypeRule& rule = type_rules[static_cast<std::size_t>(envelope.type)];
+  if (!(role_ == Role::server ? rule.to_server : rule.to_client)) {
+    reject(fmt::format("`{}` travels only the other way", rule.name));
+  }
+
+  unsigned required = rule.required;
+  if (envelope.type == Type::response) required |= set_of(envelope.ok ? result : error);
+  if (const unsigned missing = required & ~seen_) {
+    reject(fmt::format("`{}` needs `{}`", rule.name, first_of(missing)));
+  }
+  const unsigned stray = seen_ & ~(in_every_message | required | rule.optional);
+  if (stray != 0 && role_ == Role::server) {
+    reject(fmt::format("`{}` takes no `{}`", rule.name, first_of(stray)));
+  }
+  if (std::popcount(seen_ & payloads) > 1) reject("the message has two payloads");
+  if (envelope.type == Type::data && !envelope.has_body) reject("`data` needs a body");
+  const bool may_lack_id = envelope.type == Type::response ? !envelope.ok : (required & set_of(id)) == 0;
+  if (!envelope.id && !may_lack_id) reject(fmt::format("`{}` needs `id`", rule.name));
+}
+
+}  // namespace bellhop::wire

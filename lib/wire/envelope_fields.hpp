@@ -1,0 +1,64 @@
+#pragma once
+
+#include "wire/message.hpp"
+#include "wire/native_dialect.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace bellhop::wire {
+
+std::string_view name_of(Type type);
+
+/// The rules of the native envelope: takes the top-level fields of one message as a parser meets
+/// them, and judges them together at the end, when the version and the id are known.
+class EnvelopeFields {
+ public:
+  enum class Field : std::uint8_t {
+    v,
+    type,
+    id,
+    method,
+    params,
+    result,
+    ok,
+    error,
+    deadline_ms,
+    window,
+    body,
+    channel,
+    offset,
+    bytes,
+    unknown,
+  };
+
+  EnvelopeFields(Role role, Envelope& envelope) : role_(role), envelope_(&envelope) {}
+
+  // A key, then one of the others for its value.
+  void key(std::string_view name);
+  void string(std::string_view value);
+  void number(std::uint64_t value);
+  void boolean(bool value);
+  void null();
+  void other_value();
+
+  /// Whether this object is the message's payload.
+  bool object();
+
+  /// Throws `unsupported_version` or `malformed`.
+  void judge() const;
+
+ private:
+  void complain(std::string complaint);
+
+  Role role_;
+  Envelope* envelope_;
+  Field field_ = Field::unknown;
+  unsigned seen_ = 0;
+  std::optional<std::uint64_t> version_;
+  std::string complaint_;
+};
+
+}  // namespace bellhop::wire

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <bellhop/error.hpp>
+#include <bellhop/namespaces.hpp>
+
+#include <boost/json/value.hpp>
+
+namespace bellhop::wire {
+
+/// Whether the server hangs up after answering with this code.
+constexpr bool is_fatal(Errc code) { return code < Errc::invalid_params; }
+
+/// Whether a server may end one call with this code.
+constexpr bool ends_one_call(Errc code) { return !is_fatal(code) && code <= Errc::other; }
+
+/// The `error` of a response. It always fits a frame, whatever the error holds.
+json::value encode_error(const Error& error);
+
+/// Throws `malformed` if it has no code.
+Error decode_error(const json::object& object);
+
+}  // namespace bellhop::wire

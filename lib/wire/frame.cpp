@@ -1,0 +1,111 @@
+#include "wire/frame.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace bellhop::wire {
+namespace {
+
+constexpr std::size_t least_buffer_bytes = 4096;
+constexpr std::size_t most_buffer_bytes = FrameReader::small_frame_bytes + header_bytes;
+
+}  // namespace
+
+std::array<char, header_bytes> frame_header(std::size_t size, std::string_view what) {
+  if (size > max_frame_bytes) {
+    throw Error(Errc::too_large, fmt::format("{} is {} bytes, and a frame holds at most {}", what,
+                                             size, max_frame_bytes));
+  }
+  return {static_cast<char>(size >> 24U), static_cast<char>(size >> 16U),
+          static_cast<char>(size >> 8U), static_cast<char>(size)};
+}
+
+std::span<char> FrameReader::space() {
+  if (large_filled_ < large_.size()) return std::span(large_).subspan(large_filled_);
+
+  // The buffer follows the traffic, so a busy connection reads in bulk and a quiet one stays small.
+  std::size_t size = std::max(buffer_.size(), least_buffer_bytes);
+  if (end_ == buffer_.size() && end_ > 0) {
+    size = std::min(2 * size, most_buffer_bytes);
+  } else if (begin_ == end_ && last_read_ < size / 64) {
+    size = least_buffer_bytes;
+  }
+
+  if (begin_ > 0) std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+  end_ -= std::exchange(begin_, 0);
+  if (size != buffer_.size()) {
+    buffer_.resize(size);
+    buffer_.shrink_to_fit();
+  }
+  return std::span(buffer_).subspan(end_);
+}
+
+void FrameReader::commit(std::size_t count) {
+  last_read_ = count;
+  (large_filled_ < large_.size() ? large_filled_ : end_) += count;
+}
+
+std::optional<std::size_t> FrameReader::announced() {
+  if (!length_ && end_ - begin_ >= header_bytes) {
+    std::size_t length = 0;
+    for (std::size_t i = 0; i < header_bytes; ++i) {
+      length = length << 8U | static_cast<unsigned char>(buffer_[begin_++]);
+    }
+    length_ = length;
+  }
+  return length_;
+}
+
+bool FrameReader::gather() {
+  if (!large_.empty()) return large_filled_ == large_.size();
+  const std::size_t length = length_.value_or(0);
+  if (end_ - begin_ >= length) return true;
+  if (length > buffer_.size() / 2) {
+    large_.resize(length);
+    large_filled_ = end_ - begin_;
+    std::memcpy(large_.data(), buffer_.data() + begin_, large_filled_);
+    begin_ = end_;
+  }
+  return false;
+}
+
+std::string_view FrameReader::frame() const {
+  if (!large_.empty()) return large_;
+  return {buffer_.data() + begin_, length_.value_or(0)};
+}
+
+std::string FrameReader::take() {
+  if (large_.empty()) {
+    std::string bytes(frame());
+    pop();
+    return bytes;
+  }
+  length_.reset();
+  large_filled_ = 0;
+  return std::exchange(large_, {});
+}
+
+void FrameReader::pop() {
+  if (!large_.empty()) {
+    take();
+    return;
+  }
+  begin_ += length_.value_or(0);
+  length_.reset();
+}
+
+bool FrameReader::skip() {
+  const std::size_t left = length_.value_or(0);
+  const std::size_t count = std::min(left, end_ - begin_);
+  begin_ += count;
+  length_ = left - count;
+  if (count == left) length_.reset();
+  return !length_;
+}
+
+}  // namespace bellhop::wire

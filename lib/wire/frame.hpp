@@ -1,0 +1,56 @@
+#pragma once
+
+#include "wire/limits.hpp"
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bellhop::wire {
+
+/// The length that goes before a frame. Throws `too_large`, naming `what`, if none can hold it.
+std::array<char, header_bytes> frame_header(std::size_t size, std::string_view what);
+
+/// Cuts a stream of bytes into frames.
+///
+/// Its owner sees each frame's length first, and only then chooses to `gather` or `skip` it, so a
+/// length alone never costs memory. It calls that again after each `commit` until it gives true.
+class FrameReader {
+ public:
+  /// Frames up to this size need no buffer beyond the reader's own.
+  static constexpr std::size_t small_frame_bytes = (64 << 10) - header_bytes;
+
+  /// Where the next bytes go. It stays valid until `commit`, if nothing else is called meanwhile.
+  std::span<char> space();
+  void commit(std::size_t count);
+
+  /// The length of the next frame, once its header has arrived.
+  std::optional<std::size_t> announced();
+
+  /// Whether the announced frame is whole, and can be seen with `frame` or had with `take`.
+  bool gather();
+  std::string_view frame() const;
+  std::string take();
+  void pop();
+
+  /// Discards the announced frame as it arrives. Gives true once it is all gone.
+  bool skip();
+
+  bool inside_frame() const { return length_ || begin_ < end_; }
+
+ private:
+  std::vector<char> buffer_;
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+  std::size_t last_read_ = 0;
+  std::optional<std::size_t> length_;
+
+  // A frame too long for the buffer is read straight into the string that its taker gets.
+  std::string large_;
+  std::size_t large_filled_ = 0;
+};
+
+}  // namespace bellhop::wire

@@ -1,0 +1,96 @@
+#include "wire/json_writer.hpp"
+
+#include "wire/limits.hpp"
+#include "wire/text.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <boost/json/serializer.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace bellhop::wire {
+namespace {
+
+bool needs_no_care(char character) {
+  return character >= ' ' && character <= '~' && character != '"' && character != '\\';
+}
+
+template <class Integer>
+void append_integer(std::string& out, Integer value) {
+  std::array<char, 20> digits{};
+  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+}
+
+template <class Source>
+void append_serialized(std::string& out, Source source) {
+  json::serializer serializer;
+  serializer.reset(source);
+  std::array<char, 4096> buffer;  // NOLINT(*-member-init): only what is written to it is read.
+  while (!serializer.done()) out += serializer.read(buffer.data(), buffer.size());
+}
+
+}  // namespace
+
+void JsonWriter::number(std::uint64_t value) { append_integer(out_, value); }
+
+void JsonWriter::string(std::string_view text) {
+  if (std::ranges::all_of(text, needs_no_care)) {
+    out_ += '"';
+    out_ += text;
+    out_ += '"';
+    return;
+  }
+  if (!is_utf8(text)) reject("holds text that is not UTF-8; give it as bellhop::Bytes");
+  append_serialized(out_, json::string_view(text));
+}
+
+void JsonWriter::value(const json::value& value, std::size_t depth) {
+  if (value.is_structured() && depth >= max_depth) reject("is nested too deeply");
+  switch (value.kind()) {
+    case json::kind::null: raw("null"); break;
+    case json::kind::bool_: raw(value.get_bool() ? "true" : "false"); break;
+    case json::kind::int64: append_integer(out_, value.get_int64()); break;
+    case json::kind::uint64: append_integer(out_, value.get_uint64()); break;
+    case json::kind::string: string(value.get_string()); break;
+    case json::kind::array: array(value.get_array(), depth + 1); break;
+    case json::kind::object: object(value.get_object(), depth + 1); break;
+    case json::kind::double_:
+      if (!std::isfinite(value.get_double())) reject("holds a number that is not finite");
+      append_serialized(out_, &value);
+      break;
+  }
+}
+
+void JsonWriter::object(const json::object& object, std::size_t depth) {
+  out_ += '{';
+  for (const auto& entry : object) {
+    if (&entry != object.begin()) out_ += ',';
+    if (depth == 2) field_ = entry.key();
+    string(entry.key());
+    out_ += ':';
+    value(entry.value(), depth);
+  }
+  out_ += '}';
+}
+
+void JsonWriter::array(const json::array& array, std::size_t depth) {
+  out_ += '[';
+  for (const json::value& element : array) {
+    if (&element != array.begin()) out_ += ',';
+    value(element, depth);
+  }
+  out_ += ']';
+}
+
+void JsonWriter::reject(std::string_view complaint) const {
+  const std::string field = excerpt(field_);
+  const auto subject = field.empty() ? "the message" : fmt::format("`{}`", field);
+  throw Error(Errc::invalid_params, fmt::format("{} {}", subject, complaint)).with_field(field);
+}
+
+}  // namespace bellhop::wire

@@ -1,0 +1,129 @@
+#include "wire/outbox.hpp"
+
+#include "wire/frame.hpp"
+
+#include <utility>
+
+namespace bellhop::wire {
+namespace {
+
+constexpr std::size_t small_message_bytes = 4096;
+constexpr std::size_t lane_room_bytes = 64 << 10;
+
+/// The most that a small message can find ahead of it, give or take one frame.
+constexpr std::size_t batch_bytes = max_data_bytes;
+
+/// Each is two pieces, and Asio writes at most 64 at once.
+constexpr std::size_t batch_parcels = 31;
+
+constexpr std::size_t most_buffer_to_keep = 64 << 10;
+
+/// One-way requests share a lane, under an id that no call can have.
+const Id no_call = max_integer + 1;
+
+template <class Parcels>
+void report_gone(Parcels& parcels) {
+  for (auto& parcel : parcels) {
+    if (parcel.on_gone) std::exchange(parcel.on_gone, nullptr)();
+  }
+}
+
+}  // namespace
+
+void Outbox::push(const Envelope& envelope, const json::value* payload, std::string&& body,
+                  std::function<void()> on_gone) {
+  const auto body_header = frame_header(body.size(), "the body");
+  const std::size_t start = small_.size();
+  dialect_.encode(envelope, payload, small_);
+  if (envelope.has_body) small_.append(body_header.data(), body_header.size());
+
+  const Id& id = envelope.id ? *envelope.id : no_call;
+  const bool is_data = envelope.type == Type::data;
+  const bool is_small = small_.size() - start + body.size() <= small_message_bytes;
+  const bool must_queue = envelope.type != Type::credit && !lanes_.empty() && lanes_.contains(id);
+  if (is_small && !is_data && !must_queue && !on_gone) {
+    small_ += body;
+    return;
+  }
+
+  Parcel parcel{small_.substr(start), std::move(body), is_data, Reservation(budget_),
+                std::move(on_gone)};
+  small_.resize(start);
+  if (small_.capacity() > std::max(2 * start, most_buffer_to_keep)) small_.shrink_to_fit();
+  enqueue(id, std::move(parcel));
+}
+
+void Outbox::enqueue(const Id& id, Parcel parcel) {
+  parcel.reservation.charge(sizeof parcel + parcel.size());
+  if (!parcel.is_data) bulk_backlog_ += parcel.size();
+
+  Lane& lane = lanes_[id];
+  if (lane.parcels.empty()) turns_.push_back(id);
+  lane.bytes += parcel.size();
+  lane.parcels.push_back(std::move(parcel));
+}
+
+bool Outbox::has_room(const Id& id) const {
+  const auto lane = lanes_.find(id);
+  return lane == lanes_.end() ||
+         (lane->second.bytes < lane_room_bytes && lane->second.parcels.size() < batch_parcels);
+}
+
+std::span<const std::string_view> Outbox::batch() {
+  if (sent_ == batch_.size()) fill_batch();
+  return std::span(batch_).subspan(sent_);
+}
+
+void Outbox::fill_batch() {
+  batch_.clear();
+  sent_ = 0;
+  batch_small_.swap(small_);
+  if (!batch_small_.empty()) batch_.emplace_back(batch_small_);
+
+  std::size_t bytes = 0;
+  while (!turns_.empty() && bytes < batch_bytes && batch_parcels_.size() < batch_parcels) {
+    const auto found = lanes_.find(turns_.front());
+    Lane& lane = found->second;
+    batch_parcels_.splice(batch_parcels_.end(), lane.parcels, lane.parcels.begin());
+    batch_calls_.push_back(found->first);
+
+    const Parcel& parcel = batch_parcels_.back();
+    batch_.emplace_back(parcel.head);
+    if (!parcel.body.empty()) batch_.emplace_back(parcel.body);
+    bytes += parcel.size();
+    lane.bytes -= parcel.size();
+    if (!parcel.is_data) bulk_backlog_ -= parcel.size();
+
+    if (lane.parcels.empty()) {
+      lanes_.erase(found);
+      turns_.pop_front();
+    } else {
+      turns_.splice(turns_.end(), turns_, turns_.begin());
+    }
+  }
+}
+
+std::optional<std::vector<Id>> Outbox::advance(std::size_t count) {
+  while (sent_ < batch_.size() && count >= batch_[sent_].size()) count -= batch_[sent_++].size();
+  if (sent_ < batch_.size()) {
+    batch_[sent_].remove_prefix(count);
+    return std::nullopt;
+  }
+
+  batch_small_.clear();
+  if (batch_small_.capacity() > most_buffer_to_keep) batch_small_.shrink_to_fit();
+  report_gone(batch_parcels_);
+  batch_parcels_.clear();
+  return std::exchange(batch_calls_, {});
+}
+
+void Outbox::clear() {
+  report_gone(batch_parcels_);
+  for (auto& [id, lane] : lanes_) report_gone(lane.parcels);
+  small_.clear();
+  lanes_.clear();
+  turns_.clear();
+  bulk_backlog_ = 0;
+}
+
+}  // namespace bellhop::wire

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "wire/budget.hpp"
+#include "wire/dialect.hpp"
+
+#include <functional>
+#include <list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace bellhop::wire {
+
+/// What a connection has yet to write, and in which order.
+///
+/// Small messages are encoded straight into one buffer, which leads every batch. Bulk waits in a
+/// lane for its call, and the lanes take turns, so that a ping never queues behind a download.
+class Outbox {
+ public:
+  /// Whatever waits in a lane is charged to `budget`, which may be null.
+  Outbox(Dialect& dialect, Budget* budget) : dialect_(dialect), budget_(budget) {}
+
+  /// Queues a message, with `body` if the envelope announces one. Only `credit` overtakes what its
+  /// call has already queued. Throws as `Dialect::encode` does, and then nothing is queued and
+  /// `body` is untouched.
+  ///
+  /// `on_gone` is called once the message is written, or at `clear`.
+  void push(const Envelope& envelope, const json::value* payload, std::string&& body = {},
+            std::function<void()> on_gone = {});
+
+  /// Whether a stream may queue more `data`. If not, `advance` will name it when it may.
+  bool has_room(const Id& id) const;
+
+  bool empty() const { return small_.empty() && turns_.empty() && sent_ == batch_.size(); }
+
+  /// Bytes that wait in the buffer of small messages.
+  std::size_t small_backlog() const { return small_.size(); }
+
+  /// Bytes that wait in lanes, apart from `data`, which credit and `has_room` already bound.
+  std::size_t bulk_backlog() const { return bulk_backlog_; }
+
+  /// What to write next, in one call. It stays valid until `advance`, whatever is pushed meanwhile.
+  std::span<const std::string_view> batch();
+
+  /// Notes that `count` bytes of the batch were written. At its end, gives the calls it drew on.
+  std::optional<std::vector<Id>> advance(std::size_t count);
+
+  /// Drops all that is not in the batch, which a write may still be reading.
+  void clear();
+
+ private:
+  struct Parcel {
+    std::string head;
+    std::string body;
+    bool is_data;
+    Reservation reservation;
+    std::function<void()> on_gone;
+
+    std::size_t size() const { return head.size() + body.size(); }
+  };
+
+  struct Lane {
+    std::list<Parcel> parcels;
+    std::size_t bytes = 0;
+  };
+
+  void enqueue(const Id& id, Parcel parcel);
+  void fill_batch();
+
+  Dialect& dialect_;
+  Budget* budget_;
+
+  std::string small_;
+  std::unordered_map<Id, Lane> lanes_;
+  std::list<Id> turns_;
+  std::size_t bulk_backlog_ = 0;
+
+  std::string batch_small_;
+  std::list<Parcel> batch_parcels_;
+  std::vector<Id> batch_calls_;
+  std::vector<std::string_view> batch_;
+  std::size_t sent_ = 0;  // How many pieces of the batch are written.
+};
+
+}  // namespace bellhop::wire

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace bellhop::wire {
+
+bool is_utf8(std::string_view bytes);
+
+/// Makes text that JSON can carry: bytes that are not UTF-8 become `\xNN`, and anything past
+/// `most` bytes becomes an ellipsis.
+std::string excerpt(std::string_view bytes, std::size_t most = 64);
+
+std::string to_base64(std::string_view bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+}  // namespace bellhop::wire

@@ -1,0 +1,57 @@
+project(
+  'bellhop',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'warning_level=3', 'optimization=2', 'debug=false'],
+)
+
+cpp = meson.get_compiler('cpp')
+
+add_project_arguments(
+  cpp.get_supported_arguments('-Wconversion', '-Wimplicit-fallthrough', '-Woverloaded-virtual'),
+  # Lets the linker drop what the static agent does not use.
+  '-ffunction-sections',
+  '-fdata-sections',
+  language: 'cpp',
+)
+add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
+
+# The sanitizers' run-time libraries need the dynamic loader.
+static_agent = get_option('static_agent') and get_option('b_sanitize') == 'none'
+
+threads_dep = dependency('threads')
+sodium_dep = dependency('libsodium', static: static_agent)
+boost_dep = dependency(
+  'boost',
+  version: '>=1.81',
+  modules: ['json'],
+  static: static_agent,
+  include_type: 'system',
+)
+program_options_dep = dependency(
+  'boost',
+  modules: ['program_options'],
+  static: static_agent,
+  include_type: 'system',
+)
+
+fmt_dep = dependency('fmt', version: '>=9', include_type: 'system')
+if static_agent and fmt_dep.type_name() != 'internal'
+  fmt_headers = fmt_dep.partial_dependency(compile_args: true, includes: true)
+  fmt_dep = declare_dependency(
+    dependencies: fmt_headers,
+    link_with: static_library('bellhop-fmt', 'lib/support/fmt.cpp', dependencies: fmt_headers),
+  )
+endif
+
+subdir('lib')
+subdir('agent')
+subdir('client')
+if not meson.is_subproject()
+  subdir('docs/examples')
+  subdir('tools/benchmarks')
+  if get_option('tests')
+    subdir('test')
+  endif
+endif
