@@ -1,0 +1,35 @@
+#pragma once
+
+#include "exec/execution.hpp"
+#include "exec/tree_killer.hpp"
+#include "runtime/workers.hpp"
+
+namespace bellhop::agent::exec {
+
+/// Starts commands, and counts those that run.
+class Launcher {
+ public:
+  Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
+           std::size_t max_jobs);
+
+  /// Throws `busy` at the limit, and whatever `make_plan` and `spawn` throw.
+  asio::awaitable<Tether> start(const methods::ExecParams& command, Duration timeout);
+
+  std::size_t running() const { return running_; }
+  std::string next_job_name() { return "job-" + std::to_string(++jobs_named_); }
+
+  /// Before the process exits: a tree that waits to be killed would stay stopped for ever.
+  void finish_kills() { killer_.sweep(); }
+
+ private:
+  asio::any_io_executor executor_;
+  Reaper& reaper_;
+  Environment additions_;
+  std::size_t max_jobs_;
+  std::size_t running_ = 0;
+  std::uint64_t jobs_named_ = 0;
+  TreeKiller killer_;
+  Workers workers_;
+};
+
+}  // namespace bellhop::agent::exec

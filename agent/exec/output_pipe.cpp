@@ -1,0 +1,59 @@
+#include "exec/output_pipe.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace bellhop::agent::exec {
+
+using boost::system::error_code;
+
+OutputPipe::OutputPipe(const asio::any_io_executor& executor, Fd fd) : pipe_(executor) {
+  if (!fd) return;
+  pipe_.assign(fd.get());
+  fd.release();
+  pipe_.non_blocking(true);
+}
+
+std::string OutputPipe::read() {
+  if (!left_) return std::exchange(readable_, false) ? read_some(chunk_bytes) : "";
+  std::string bytes = read_some(std::min(*left_, chunk_bytes));
+  *left_ -= bytes.size();
+  return bytes;
+}
+
+std::string OutputPipe::read_some(std::size_t most) {
+  if (!pipe_.is_open() || most == 0) return {};
+  std::array<char, chunk_bytes> buffer;  // NOLINT(*-member-init): only what is read into it is used.
+  error_code error;
+  const std::size_t count = pipe_.read_some(asio::buffer(buffer, most), error);
+  if (error && error != asio::error::would_block) pipe_.close();
+  return {buffer.data(), count};
+}
+
+void OutputPipe::when_readable(std::function<void()> notify) {
+  if (!pipe_.is_open() || std::exchange(waiting_, true)) return;
+  pipe_.async_wait(asio::posix::stream_descriptor::wait_read,
+                   [self = shared_from_this(), notify = std::move(notify)](error_code) {
+                     self->waiting_ = false;
+                     self->readable_ = true;
+                     if (self->discarding_) {
+                       self->discard();
+                     } else {
+                       notify();
+                     }
+                   });
+}
+
+void OutputPipe::seal() {
+  asio::posix::stream_descriptor::bytes_readable query;
+  if (pipe_.is_open()) pipe_.io_control(query);
+  left_ = query.get();
+}
+
+void OutputPipe::discard() {
+  discarding_ = true;
+  read_some(chunk_bytes);
+  when_readable(nullptr);
+}
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "exec/account.hpp"
+
+#include <bellhop/methods/exec.hpp>
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace bellhop::agent::exec {
+
+using Environment = std::map<std::string, std::string>;
+
+/// All that a child needs, worked out beforehand: between `vfork` and `execve` it may not allocate.
+struct Plan {
+  std::vector<std::string> programs;     ///< Tried in turn, as a shell searches its `PATH`.
+  std::vector<std::string> directories;  ///< Tried in turn.
+  std::vector<std::string> arguments;    ///< From the program's name on.
+  std::vector<std::string> environment;  ///< Each `NAME=VALUE`.
+  bool merge_stderr = false;
+};
+
+/// `additions` go over the base environment, and the command's own `env` over those. Throws
+/// `invalid_params` for what `execve` could not be given.
+Plan make_plan(const methods::ExecParams& command, const Account& account,
+               const Environment& additions);
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,144 @@
+#include "exec/spawn.hpp"
+
+#include "support/posix.hpp"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <csignal>
+
+namespace bellhop::agent::exec {
+namespace {
+
+enum class Step : std::uint8_t { none, prepare, enter, execute };
+
+/// What the child reads, and where it leaves its failure: it shares the agent's memory.
+struct Handover {
+  const Plan& plan;
+  std::vector<char*> arguments;
+  std::vector<char*> environment;
+  std::array<int, 3> standard_descriptors;
+
+  volatile Step failed_step = Step::none;
+  volatile int failed_errno = 0;
+};
+
+struct Pipe {
+  Fd read_end;
+  Fd write_end;
+};
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC), "create a pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  // NOLINTNEXTLINE(*-const-cast): `execve` only reads them.
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// From here to `become_command`, the code runs in the child: system calls only.
+
+void reset_signals() {
+  struct sigaction usual {};
+  usual.sa_handler = SIG_DFL;
+  for (int signal = 1; signal < NSIG; ++signal) ::sigaction(signal, &usual, nullptr);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
+}
+
+bool prepare(const Handover& handover) {
+  if (::setsid() < 0) return false;
+  for (std::size_t fd = 0; fd < handover.standard_descriptors.size(); ++fd) {
+    if (::dup2(handover.standard_descriptors[fd], static_cast<int>(fd)) < 0) return false;
+  }
+  // Ours are close-on-exec anyway. This is for any that the agent itself inherited.
+  ::syscall(SYS_close_range, 3U, ~0U, 0U);
+  reset_signals();
+  return true;
+}
+
+bool enter(const Plan& plan) {
+  return std::ranges::any_of(plan.directories,
+                             [](const std::string& path) { return ::chdir(path.c_str()) == 0; });
+}
+
+/// Returns only if no candidate could be run, with the most telling reason in `errno`.
+void execute(const Handover& handover) {
+  const bool searching = handover.plan.programs.front() != handover.plan.arguments.front();
+  int reason = ENOENT;
+  for (const std::string& program : handover.plan.programs) {
+    ::execve(program.c_str(), handover.arguments.data(), handover.environment.data());
+    if (!searching || (errno != ENOENT && errno != ENOTDIR && errno != EACCES)) return;
+    if (errno == EACCES) reason = EACCES;
+  }
+  errno = reason;
+}
+
+[[noreturn, gnu::noinline]] void become_command(Handover& handover) {
+  if (!prepare(handover)) {
+    handover.failed_step = Step::prepare;
+  } else if (!enter(handover.plan)) {
+    handover.failed_step = Step::enter;
+  } else {
+    execute(handover);
+    handover.failed_step = Step::execute;
+  }
+  handover.failed_errno = errno;
+  ::_exit(127);
+}
+
+/// Not `posix_spawn`, which cannot say which step failed, nor `fork`, which copies page tables and
+/// can fail for want of memory in a small guest.
+[[gnu::noinline]] pid_t start_child(Handover& handover) {
+  const pid_t pid = ::vfork();
+  if (pid == 0) become_command(handover);
+  return pid;
+}
+
+[[noreturn]] void throw_failure(const Handover& handover) {
+  const Plan& plan = handover.plan;
+  const int number = handover.failed_errno;
+  const std::string program = plan.arguments.front().substr(0, PATH_MAX);
+  if (handover.failed_step == Step::enter) {
+    throw Error::from_errno(number, "enter " + plan.directories.back()).with_field("cwd");
+  }
+  if (handover.failed_step == Step::execute) {
+    throw Error::from_errno(number, "run " + program).with_field("cmd");
+  }
+  throw Error::from_errno(number, "prepare to run " + program);
+}
+
+}  // namespace
+
+Child spawn(const Plan& plan) {
+  Pipe input = make_pipe();
+  Pipe output = make_pipe();
+  Pipe errors = plan.merge_stderr ? Pipe() : make_pipe();
+  Handover handover{
+      .plan = plan,
+      .arguments = pointers_to(plan.arguments),
+      .environment = pointers_to(plan.environment),
+      .standard_descriptors = {input.read_end.get(), output.write_end.get(),
+                               (plan.merge_stderr ? output : errors).write_end.get()},
+  };
+
+  const Time started = Clock::now();
+  const pid_t pid = checked(start_child(handover), "start a process for", plan.arguments.front());
+  if (handover.failed_step != Step::none) throw_failure(handover);
+  return {pid, started, std::move(input.write_end), std::move(output.read_end),
+          std::move(errors.read_end)};
+}
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <bellhop/server_options.hpp>
+
+#include <optional>
+#include <string_view>
+
+namespace bellhop::agent {
+
+std::optional<LogLevel> parse_log_level(std::string_view name);
+
+/// Writes lines to standard error.
+class Log {
+ public:
+  explicit Log(LogLevel least) : least_(least) {}
+
+  /// Drops the line if nobody is reading: a peer must not stall the agent by filling its log.
+  void operator()(LogLevel level, std::string_view message) const;
+
+ private:
+  LogLevel least_;
+};
+
+}  // namespace bellhop::agent

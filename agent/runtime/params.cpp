@@ -1,0 +1,29 @@
+#include "runtime/params.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <fmt/core.h>
+
+#include <climits>
+
+namespace bellhop::agent {
+
+void reject_param(std::string_view field, std::string_view complaint) {
+  throw Error(Errc::invalid_params, fmt::format("param `{}` {}", field, complaint))
+      .with_field(std::string(field));
+}
+
+const std::string& without_nul(const std::string& text, std::string_view field) {
+  if (text.find('\0') != std::string::npos) reject_param(field, "holds a NUL");
+  return text;
+}
+
+const std::string& absolute_path(const Bytes& path, std::string_view field) {
+  if (path.size() >= PATH_MAX) reject_param(field, fmt::format("is over {} bytes", PATH_MAX - 1));
+  if (!path.str().starts_with('/')) {
+    reject_param(field, fmt::format("must be an absolute path, not \"{}\"", path.str()));
+  }
+  return without_nul(path.str(), field);
+}
+
+}  // namespace bellhop::agent

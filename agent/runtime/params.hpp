@@ -1,0 +1,18 @@
+#pragma once
+
+#include <bellhop/bytes.hpp>
+
+#include <string>
+#include <string_view>
+
+/// Checks on params that their types cannot express. Each throws `invalid_params`, naming `field`.
+namespace bellhop::agent {
+
+[[noreturn]] void reject_param(std::string_view field, std::string_view complaint);
+
+/// The kernel would stop reading at a NUL, and act on something other than what was asked.
+const std::string& without_nul(const std::string& text, std::string_view field);
+
+const std::string& absolute_path(const Bytes& path, std::string_view field);
+
+}  // namespace bellhop::agent

@@ -1,0 +1,51 @@
+#include "runtime/reaper.hpp"
+
+#include <sys/wait.h>
+
+namespace bellhop::agent {
+
+Reaper::Expectation::Expectation(Reaper& reaper) : reaper_(reaper), since_(Clock::now()) {
+  ++reaper_.expectations_;
+}
+
+Reaper::Expectation::~Expectation() {
+  if (--reaper_.expectations_ == 0) reaper_.unclaimed_.clear();
+}
+
+void Reaper::Expectation::watch(pid_t pid, OnExit on_exit) {
+  // An older status under this pid is that of an earlier process.
+  const auto early = reaper_.unclaimed_.extract(pid);
+  if (early && early.mapped().when >= since_) {
+    on_exit(early.mapped());
+  } else {
+    reaper_.watched_.insert_or_assign(pid, std::move(on_exit));
+  }
+}
+
+Reaper::Reaper(const asio::any_io_executor& executor) : signals_(executor, SIGCHLD) {
+  wait();
+  collect();  // Children may be inherited across an exec.
+}
+
+void Reaper::wait() {
+  signals_.async_wait([this](boost::system::error_code error, int /*signal*/) {
+    if (error) return;
+    wait();
+    collect();
+  });
+}
+
+void Reaper::collect() {
+  Exit exit;
+  pid_t pid = 0;
+  while ((pid = ::wait4(-1, &exit.status, WNOHANG, &exit.usage)) > 0) {
+    exit.when = Clock::now();
+    if (const auto watcher = watched_.extract(pid)) {
+      watcher.mapped()(exit);
+    } else if (expectations_ > 0) {
+      unclaimed_.insert_or_assign(pid, exit);
+    }
+  }
+}
+
+}  // namespace bellhop::agent

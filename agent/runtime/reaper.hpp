@@ -1,0 +1,60 @@
+#pragma once
+
+#include "support/time.hpp"
+
+#include <bellhop/namespaces.hpp>
+
+#include <boost/asio/signal_set.hpp>
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include <functional>
+#include <unordered_map>
+
+namespace bellhop::agent {
+
+struct Exit {
+  int status = 0;  ///< As `wait` gives it.
+  rusage usage{};
+  Time when;
+};
+
+/// The only `wait` in the process: a second one would steal statuses. It reaps every child, so as
+/// PID 1 it reaps every orphan.
+class Reaper {
+ public:
+  using OnExit = std::function<void(const Exit& exit)>;
+
+  /// Held while a child is being started on another thread. The child can be gone before its pid is
+  /// known here, so statuses that nobody watches for are kept meanwhile.
+  class Expectation {
+   public:
+    explicit Expectation(Reaper& reaper);
+    Expectation(const Expectation&) = delete;
+    Expectation& operator=(const Expectation&) = delete;
+    ~Expectation();
+
+    /// Calls `on_exit` when the child has exited, which may be at once.
+    void watch(pid_t pid, OnExit on_exit);
+
+   private:
+    Reaper& reaper_;
+    Time since_;
+  };
+
+  explicit Reaper(const asio::any_io_executor& executor);
+
+  /// Reaps whatever has exited, without waiting for its signal to be delivered.
+  void collect();
+
+ private:
+  void wait();
+
+  asio::signal_set signals_;
+  std::unordered_map<pid_t, OnExit> watched_;
+  std::unordered_map<pid_t, Exit> unclaimed_;
+  std::size_t expectations_ = 0;
+};
+
+}  // namespace bellhop::agent

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "support/suspend.hpp"
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+
+namespace bellhop::agent {
+
+/// A few threads for work that can block, started as they are first needed.
+///
+/// Each kind of work has its own, so that a stuck file system delays no command. The queue is
+/// bounded by the calls that the server admits, each of which has one job at a time.
+class Workers {
+ public:
+  /// `kind` names the work in errors, such as "file calls".
+  Workers(std::string kind, std::size_t most_threads);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+
+  /// Idle threads exit. A busy one is not waited for, since it may be stuck for good.
+  ~Workers();
+
+  /// Runs `work` on a thread, with every signal blocked, and gives its result or its exception.
+  ///
+  /// Cancelling drops work that has not begun. Work that has begun is awaited to its end, so it may
+  /// use its caller's variables.
+  template <class Work>
+  asio::awaitable<std::invoke_result_t<Work>> run(Work work) {
+    std::optional<std::invoke_result_t<Work>> result;
+    auto job = submit([&] { result.emplace(work()); });
+    co_await std::move(job);
+    co_return std::move(*result);  // NOLINT(*-unchecked-optional-access): or the job threw.
+  }
+
+ private:
+  class Pool;
+
+  asio::awaitable<Nothing> submit(std::function<void()> work);
+
+  std::shared_ptr<Pool> pool_;
+};
+
+}  // namespace bellhop::agent
