@@ -1,0 +1,87 @@
+#include "output.hpp"
+#include "subcommand.hpp"
+
+#include <bellhop/version.hpp>
+
+#include <boost/json/parse.hpp>
+#include <fmt/core.h>
+
+#include <array>
+
+namespace bellhop::command {
+namespace {
+
+asio::awaitable<int> ping(const Context& context) {
+  const json::value result = co_await context.agent.call("ping", context.bounded());
+  if (context.flag("json")) {
+    print_json(result);
+  } else {
+    const std::chrono::duration<double, std::milli> taken = Clock::now() - context.started;
+    print(fmt::format("ready in {:.1f} ms\n", taken.count()));
+  }
+  co_return 0;
+}
+
+asio::awaitable<int> wait(const Context& context) {
+  co_await context.agent.connect();
+  if (context.flag("json")) print_json(params("ready", true));
+  co_return 0;
+}
+
+// These two print what the agent sent, not a typed report, so that a later agent's fields show.
+
+asio::awaitable<int> status(const Context& context) {
+  const json::value report = co_await context.agent.call("status", context.bounded());
+  if (context.flag("json")) {
+    print_json(report);
+  } else {
+    print_fields(report.get_object());
+  }
+  co_return 0;
+}
+
+asio::awaitable<int> show_version(const Context& context) {
+  const json::value report = co_await context.agent.call("version", context.bounded());
+  if (context.flag("json")) {
+    print_json(report);
+  } else {
+    const auto agent = from_result<VersionReport>(report);
+    print(fmt::format("bellhop {}\n{} {} (protocol {})\n", version(), printable(agent.name),
+                      printable(agent.version), agent.protocol));
+  }
+  co_return 0;
+}
+
+json::value parse_params(const Words& operands) {
+  if (operands.size() < 2) return json::object();
+  boost::system::error_code error;
+  json::value params = json::parse(operands[1], error);
+  if (error) throw UsageError("the params are not JSON: " + error.message());
+  if (!params.is_object()) throw UsageError("the params must be a JSON object");
+  return params;
+}
+
+asio::awaitable<int> call(const Context& context) {
+  const json::value params = parse_params(context.operands);
+  const Reply reply =
+      co_await context.agent.call<Reply>(context.operands[0], params, context.bounded());
+  print_json(reply.result);
+  if (!reply.body.empty()) {
+    complain(fmt::format("the response's body of {} bytes is not shown", reply.body.size()));
+  }
+  co_return 0;
+}
+
+constexpr auto agent_table = std::to_array<Subcommand>({
+    {"ping", "", "Check that the agent answers", 0, 0, ping},
+    {"wait", "", "Retry until the agent answers, for 30 s by default", 0, 0, wait},
+    {"status", "", "Show the agent's full report", 0, 0, status},
+    {"version", "", "Show the version of this program and of the agent", 0, 0, show_version},
+    {"call", "METHOD [JSON]", "Call any unary method and print its result", 1, 2, call},
+});
+
+}  // namespace
+
+std::span<const Subcommand> agent_subcommands() { return agent_table; }
+
+}  // namespace bellhop::command

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "subcommand.hpp"
+
+namespace bellhop::command {
+
+/// Reads `bellhop [OPTION]... COMMAND [OPTION]... [OPERAND]...`. Its failures are all of usage.
+class CommandLine {
+ public:
+  /// Gives false if it has answered `--help` or `--version`, and there is nothing to run.
+  bool parse(const Words& words);
+
+  /// Null until the parse has got that far.
+  const Subcommand* subcommand() const { return subcommand_; }
+
+  /// From `--connect`, else `BELLHOP_ADDRESS`, else the standard one.
+  Address address() const;
+
+  /// All but its agent.
+  Context context() const;
+
+ private:
+  Words read_options(const Words& words, const po::options_description& known,
+                     bool stop_at_operand);
+
+  const Subcommand* subcommand_ = nullptr;
+  po::variables_map options_;
+  Words operands_;
+};
+
+/// "500ms", "30s", "5m", "2h" or bare seconds, each perhaps with a fraction.
+Duration parse_duration(std::string_view text);
+
+}  // namespace bellhop::command

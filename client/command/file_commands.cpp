@@ -1,0 +1,140 @@
+#include "output.hpp"
+#include "subcommand.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <ctime>
+
+namespace bellhop::command {
+namespace {
+
+/// As "drwxr-xr-x".
+std::string mode_text(const Entry& entry) {
+  std::string text = "?rwxrwxrwx";
+  text[0] = std::string_view("-dl?")[static_cast<std::size_t>(entry.type)];
+  for (std::size_t bit = 0; bit < 9; ++bit) {
+    if ((entry.mode & (0400U >> bit)) == 0) text[bit + 1] = '-';
+  }
+  for (std::size_t bit = 0; bit < 3; ++bit) {
+    char& letter = text[3 * bit + 3];
+    if ((entry.mode & (04000U >> bit)) != 0) letter = (letter == 'x' ? "sst" : "SST")[bit];
+  }
+  return text;
+}
+
+/// In UTC, since the guest's time zone is not known here.
+std::string time_text(const Entry& entry) {
+  const std::time_t seconds =
+      std::chrono::floor<std::chrono::seconds>(std::chrono::nanoseconds(entry.mtime_ns)).count();
+  std::tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
+
+std::string name_text(std::string_view name, const Entry& entry) {
+  return printable(name) + (entry.target ? " -> " + printable(*entry.target) : "");
+}
+
+asio::awaitable<Entry> look_up(const Context& context, const std::string& path, bool follow) {
+  const auto entry =
+      co_await context.agent.stat(path, context.bounded(StatOptions().follow(follow)));
+  if (!entry) throw Error::from_errno(ENOENT, path).with_delivery(Delivery::answered);
+  co_return *entry;
+}
+
+/// As `ls` and `cat` do, it goes on after a path that the agent refuses.
+template <asio::awaitable<void> (*Action)(const Context&, const std::string&)>
+asio::awaitable<int> for_each_path(const Context& context) {
+  int status = 0;
+  const Words paths = context.operands.empty() ? Words(1, "/") : context.operands;
+  for (const std::string& path : paths) {
+    try {
+      co_await Action(context, path);
+    } catch (const Error& error) {
+      if (error.delivery() != Delivery::answered || error.errc() == Errc::bad_reply) throw;
+      complain(error.message());
+      status = exit_refused;
+    }
+  }
+  co_return status;
+}
+
+void print_entry(const Context& context, const DirEntry& entry) {
+  if (context.flag("json")) {
+    print_json(to_json(entry));
+  } else if (context.flag("long")) {
+    print(fmt::format("{} {:>5} {:>5} {:>10} {} {}\n", mode_text(entry), entry.uid, entry.gid,
+                      entry.size, time_text(entry), name_text(entry.name, entry)));
+  } else {
+    print(printable(entry.name) + '\n');
+  }
+}
+
+asio::awaitable<void> list(const Context& context, const std::string& path) {
+  Entry itself = co_await look_up(context, path, false);
+  if (itself.type == FileType::symlink && !context.flag("long")) {
+    const auto target = co_await context.agent.stat(path, context.bounded<StatOptions>());
+    if (target && target->is_dir) itself = *target;
+  }
+  if (!itself.is_dir) {
+    print_entry(context, {itself, path});
+    co_return;
+  }
+
+  const auto entries = co_await context.agent.list(path, context.bounded<ReadOptions>());
+  const bool for_a_program = context.flag("json");
+  if (context.operands.size() > 1 && !for_a_program) print(printable(path) + ":\n");
+  for (const DirEntry& entry : entries) {
+    const bool hidden = entry.name.str().starts_with('.');
+    if (!hidden || for_a_program || context.flag("all")) print_entry(context, entry);
+  }
+}
+
+asio::awaitable<void> stat(const Context& context, const std::string& path) {
+  const Entry entry = co_await look_up(context, path, context.flag("dereference"));
+  if (context.flag("json")) {
+    print_json(to_json(entry));
+    co_return;
+  }
+  print_fields(params("path", name_text(path, entry),                                    //
+                      "type", entry.type,                                                //
+                      "size", entry.size,                                                //
+                      "mode", fmt::format("{:04o} ({})", entry.mode, mode_text(entry)),  //
+                      "owner", fmt::format("{}:{}", entry.uid, entry.gid),               //
+                      "modified", time_text(entry)));
+}
+
+asio::awaitable<void> cat(const Context& context, const std::string& path) {
+  for (std::uint64_t offset = 0;;) {
+    const FilePart part = co_await context.agent.read_part(path, offset, methods::max_read_bytes,
+                                                           context.bounded<ReadOptions>());
+    print(part.bytes);
+    if (part.eof) break;
+    offset += part.bytes.size();
+  }
+}
+
+void add_ls_options(po::options_description& options) {
+  options.add_options()("long,l", "show mode, owner, size and time too");
+  options.add_options()("all,a", "show names that start with a dot, as --json always does");
+}
+
+void add_stat_options(po::options_description& options) {
+  options.add_options()("dereference,L", "describe a link's target, not the link");
+}
+
+constexpr auto file_table = std::to_array<Subcommand>({
+    {"ls", "[-l] [-a] [PATH]...", "List directories", 0, any_number, for_each_path<list>,
+     add_ls_options},
+    {"stat", "[-L] PATH...", "Describe files", 1, any_number, for_each_path<stat>,
+     add_stat_options},
+    {"cat", "PATH...", "Copy files to standard output", 1, any_number, for_each_path<cat>},
+});
+
+}  // namespace
+
+std::span<const Subcommand> file_subcommands() { return file_table; }
+
+}  // namespace bellhop::command

@@ -1,0 +1,85 @@
+#include "command_line.hpp"
+#include "output.hpp"
+#include "support/posix.hpp"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/thread_pool.hpp>
+
+#include <iostream>
+
+namespace bellhop::command {
+namespace {
+
+bool was_not_reached(const Error& error) {
+  switch (error.errc()) {
+    case Errc::unreachable:
+    case Errc::disconnected:
+    case Errc::bad_reply: return true;
+    case Errc::timeout: return error.delivery() != Delivery::answered;
+    default: return false;
+  }
+}
+
+Agent make_agent(const asio::any_io_executor& executor, const CommandLine& line,
+                 std::optional<Duration> timeout) {
+  ConnectOptions options;
+  if (timeout && !line.subcommand()->runs_command) options.timeout(*timeout);
+  try {
+    return {executor, line.address(), options};
+  } catch (const Error& error) {
+    throw UsageError(error.message());
+  }
+}
+
+int run(const CommandLine& line) {
+  // Its own thread keeps the connection alive while this one is blocked on a pager.
+  asio::thread_pool connection_thread(1);
+  Context context = line.context();
+  context.agent = make_agent(connection_thread.get_executor(), line, context.timeout);
+
+  int status = 0;
+  asio::io_context loop(1);
+  asio::co_spawn(loop, line.subcommand()->run(context),
+                 [&](const std::exception_ptr& error, int result) {
+                   if (error) std::rethrow_exception(error);
+                   status = result;
+                 });
+  loop.run();
+  return status;
+}
+
+int misused(const CommandLine& line, std::string_view complaint) {
+  complain(complaint);
+  const std::string name =
+      line.subcommand() != nullptr ? fmt::format(" {}", line.subcommand()->name) : "";
+  std::cerr << "Try 'bellhop" << name << " --help'.\n";
+  return exit_usage;
+}
+
+int run_and_report(const Words& words) {
+  CommandLine line;
+  int status = exit_refused;
+  try {
+    return line.parse(words) ? run(line) : 0;
+  } catch (const po::error& error) {
+    status = misused(line, error.what());
+  } catch (const UsageError& error) {
+    status = misused(line, error.what());
+  } catch (const Error& error) {
+    complain(error.message());
+    if (was_not_reached(error)) status = exit_unreached;
+  } catch (const std::exception& error) {
+    complain(error.what());
+  }
+  return line.subcommand() != nullptr && line.subcommand()->runs_command ? exit_own_failure
+                                                                         : status;
+}
+
+}  // namespace
+}  // namespace bellhop::command
+
+int main(int argc, char** argv) {
+  bellhop::reserve_standard_descriptors();
+  return bellhop::command::run_and_report({argv + std::min(argc, 1), argv + argc});
+}

@@ -1,0 +1,77 @@
+#include "output.hpp"
+
+#include "support/posix.hpp"
+
+#include <bellhop/bytes.hpp>
+
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+#include <vector>
+
+namespace bellhop::command {
+namespace {
+
+/// The guest chooses the names, and must not get to choose how much padding is printed.
+constexpr std::size_t widest_name = 40;
+
+using Fields = std::vector<std::pair<std::string, std::string>>;
+
+std::string spell(const json::value& value) {
+  if (const json::string* text = value.if_string()) return printable(*text);
+  if (const json::array* array = value.if_array()) {
+    std::string words;
+    for (const json::value& element : *array) words += (words.empty() ? "" : " ") + spell(element);
+    return words;
+  }
+  return printable(json::serialize(value));
+}
+
+void flatten(const json::object& object, const std::string& prefix, Fields& fields) {
+  for (const auto& entry : object) {
+    const std::string name = prefix + printable(entry.key());
+    if (entry.value().is_object() && name.size() < widest_name) {
+      flatten(entry.value().get_object(), name + ".", fields);
+    } else {
+      fields.emplace_back(name, spell(entry.value()));
+    }
+  }
+}
+
+}  // namespace
+
+void print(std::string_view bytes) { write_all(STDOUT_FILENO, bytes, "standard output"); }
+
+void print_json(const json::value& value) {
+  // JSON escapes the controls below the space, but not DEL or those from U+0080 to U+009F.
+  std::string line;
+  for (const char character : json::serialize(value)) {
+    const auto byte = static_cast<unsigned char>(character);
+    const bool is_c1 = byte >= 0x80 && byte <= 0x9F && line.ends_with('\xC2');
+    if (is_c1) line.pop_back();
+    if (is_c1 || byte == 0x7F) {
+      line += fmt::format("\\u{:04x}", byte);
+    } else {
+      line += character;
+    }
+  }
+  print(line + '\n');
+}
+
+void print_fields(const json::object& object) {
+  Fields fields;
+  flatten(object, "", fields);
+  std::size_t width = 0;
+  for (const auto& [name, value] : fields) width = std::clamp(name.size(), width, widest_name);
+  std::string text;
+  for (const auto& [name, value] : fields) text += fmt::format("{:<{}}  {}\n", name, width, value);
+  print(text);
+}
+
+void complain(std::string_view message) { std::cerr << "bellhop: " + printable(message) + '\n'; }
+
+}  // namespace bellhop::command

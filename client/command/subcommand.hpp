@@ -1,0 +1,71 @@
+#pragma once
+
+#include "support/time.hpp"
+
+#include <bellhop/agent.hpp>
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/variables_map.hpp>
+
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace bellhop::command {
+
+namespace po = boost::program_options;
+using Words = std::vector<std::string>;
+
+inline constexpr int exit_refused = 1;
+inline constexpr int exit_usage = 2;
+inline constexpr int exit_unreached = 3;
+
+/// For a subcommand that passes on the status of a guest's command, and so cannot use those above.
+inline constexpr int exit_own_failure = 125;
+
+struct UsageError : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// What a subcommand is run with.
+struct Context {
+  Agent agent;
+  po::variables_map options;
+  Words operands;
+  std::optional<Duration> timeout;
+  Time started = Clock::now();
+
+  bool flag(const char* name) const { return options.contains(name); }
+
+  /// `options`, with what is left of `--timeout` as their deadline.
+  template <class Options = CallOptions>
+  Options bounded(Options options = Options()) const {
+    if (timeout) options.deadline(time_left(expiry(started, *timeout)));
+    return options;
+  }
+};
+
+struct Subcommand {
+  std::string_view name;
+  std::string_view usage;
+  std::string_view summary;
+  std::size_t least_operands = 0;
+  std::size_t most_operands = 0;
+
+  /// It runs on the main thread and may block, since the connection has a thread of its own.
+  asio::awaitable<int> (*run)(const Context& context) = nullptr;
+  void (*add_options)(po::options_description& options) = nullptr;
+
+  /// Its operands are a command: options end at the first, and the exit status is that command's.
+  bool runs_command = false;
+};
+
+inline constexpr std::size_t any_number = SIZE_MAX;
+
+std::span<const Subcommand> agent_subcommands();
+std::span<const Subcommand> exec_subcommands();
+std::span<const Subcommand> file_subcommands();
+
+}  // namespace bellhop::command

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <bellhop/client.hpp>
+#include <bellhop/command.hpp>
+#include <bellhop/file_options.hpp>
+#include <bellhop/methods/status.hpp>
+#include <bellhop/process.hpp>
+
+namespace bellhop {
+
+/// Part of a file, from `Agent::read_part`.
+struct FilePart {
+  std::string bytes;
+  std::uint64_t file_size = 0;
+  bool eof = false;
+};
+
+/// A `Client` of bellhop-agent, with its methods typed.
+///
+/// Each operation holds its own copy of the handle and of its arguments. Paths are absolute.
+class Agent : public Client {
+ public:
+  using Client::Client;
+
+  asio::awaitable<void> ping(CallOptions options = CallOptions()) const;
+  asio::awaitable<VersionReport> version(CallOptions options = CallOptions()) const;
+  asio::awaitable<StatusReport> status(CallOptions options = CallOptions()) const;
+
+  /// Runs a command to its end. One that fails or times out is a result; one that cannot start is
+  /// an error. Cancelling it kills the command's tree.
+  asio::awaitable<ExecResult> exec(const Command& command,
+                                   CallOptions options = CallOptions()) const;
+
+  /// The same, with up to 4 MiB of standard input.
+  asio::awaitable<ExecResult> exec(const Command& command, std::string input,
+                                   CallOptions options = CallOptions()) const;
+
+  /// Starts a command, and returns once it runs. Cancelling it kills the command's tree.
+  asio::awaitable<Process> spawn(const Command& command, CallOptions options = CallOptions()) const;
+
+  /// Gives nothing if there is no such file.
+  asio::awaitable<std::optional<Entry>> stat(Bytes path,
+                                             const StatOptions& options = StatOptions()) const;
+
+  /// A whole directory, sorted by name, without `.` and `..`. No name holds a slash or a NUL,
+  /// whatever the guest sends.
+  asio::awaitable<std::vector<DirEntry>> list(Bytes path,
+                                              const ReadOptions& options = ReadOptions()) const;
+
+  /// A whole file. Past 2 MiB that takes several reads, between which the guest may change it.
+  asio::awaitable<std::string> read_file(Bytes path,
+                                         const ReadOptions& options = ReadOptions()) const;
+
+  /// `length` bytes, at most 2 MiB, or fewer at the end of the file.
+  asio::awaitable<FilePart> read_part(Bytes path, std::uint64_t offset, std::size_t length,
+                                      const ReadOptions& options = ReadOptions()) const;
+
+  /// Replaces a file with up to 4 MiB. If it fails or is cancelled, the file is either as it was or
+  /// wholly new.
+  asio::awaitable<void> write_file(Bytes path, std::string bytes,
+                                   const WriteOptions& options = WriteOptions()) const;
+
+ private:
+  static asio::awaitable<Process> to_process(asio::awaitable<ClientStream> opening);
+};
+
+/// Dials until the agent answers, as `Client::connect` does. The connection's own work runs on the
+/// caller's executor.
+asio::awaitable<Agent> connect(Address address, ConnectOptions options = ConnectOptions());
+
+}  // namespace bellhop

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <bellhop/bytes.hpp>
+#include <bellhop/methods/exec.hpp>
+
+#include <chrono>
+#include <concepts>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace bellhop {
+
+/// A program to run in the guest, with its arguments: `Command{"make", "-j2"}.cwd("/src")`.
+///
+/// No shell is involved, and a name without a slash is looked up in the command's own `PATH`.
+class Command {
+ public:
+  // Not an initializer_list, which g++ 12 cannot compile beside `co_await`.
+  template <std::convertible_to<Bytes>... Arguments>
+  explicit Command(Bytes program, Arguments&&... arguments) {
+    params_.cmd = std::move(program);
+    (arg(std::forward<Arguments>(arguments)), ...);
+  }
+
+  /// Runs `script` with `/bin/sh -c`.
+  static Command shell(Bytes script);
+
+  Command& arg(Bytes argument) &;
+  Command arg(Bytes argument) && { return std::move(arg(std::move(argument))); }
+
+  /// Sets a variable over the base of `HOME`, `USER`, `LOGNAME` and `PATH`.
+  Command& env(const std::string& name, Bytes value) &;
+  Command env(const std::string& name, Bytes value) && {
+    return std::move(env(name, std::move(value)));
+  }
+
+  Command& unset_env(const std::string& name) &;
+  Command unset_env(const std::string& name) && { return std::move(unset_env(name)); }
+
+  /// An absolute path. Otherwise the command starts in its home, or failing that in `/`.
+  Command& cwd(Bytes directory) &;
+  Command cwd(Bytes directory) && { return std::move(cwd(std::move(directory))); }
+
+  /// Kills the command's tree after this long, with the outcome `Reason::timeout`; zero is none.
+  /// Otherwise `exec` allows ten minutes, and `spawn` has no limit.
+  Command& timeout(std::chrono::milliseconds timeout) &;
+  Command timeout(std::chrono::milliseconds timeout) && {
+    return std::move(this->timeout(timeout));
+  }
+
+  /// Sends standard error down the same pipe as standard output, which keeps their order.
+  Command& merge_stderr() &;
+  Command merge_stderr() && { return std::move(merge_stderr()); }
+
+  /// For `spawn`: keeps standard input open for `Process::write`. Otherwise it reads end of file.
+  Command& open_stdin() &;
+  Command open_stdin() && { return std::move(open_stdin()); }
+
+  const methods::ExecStreamParams& params() const { return params_; }
+
+ private:
+  methods::ExecStreamParams params_;
+};
+
+}  // namespace bellhop

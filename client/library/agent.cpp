@@ -1,0 +1,48 @@
+#include "support/suspend.hpp"
+
+#include <bellhop/agent.hpp>
+
+#include <boost/asio/this_coro.hpp>
+
+namespace bellhop {
+
+asio::awaitable<void> Agent::ping(CallOptions options) const {
+  return drop_result(call("ping", std::move(options)));
+}
+
+asio::awaitable<VersionReport> Agent::version(CallOptions options) const {
+  return call<VersionReport>("version", std::move(options));
+}
+
+asio::awaitable<StatusReport> Agent::status(CallOptions options) const {
+  return call<StatusReport>("status", std::move(options));
+}
+
+asio::awaitable<ExecResult> Agent::exec(const Command& command, CallOptions options) const {
+  const methods::ExecParams& params = command.params();
+  if (!options.values().deadline) options.deadline(methods::exec_deadline(params));
+  return call<ExecResult>("exec", params, std::move(options));
+}
+
+asio::awaitable<ExecResult> Agent::exec(const Command& command, std::string input,
+                                        CallOptions options) const {
+  return exec(command, std::move(options).body(std::move(input)));
+}
+
+asio::awaitable<Process> Agent::spawn(const Command& command, CallOptions options) const {
+  return to_process(open("exec.stream", command.params(), std::move(options)));
+}
+
+asio::awaitable<Process> Agent::to_process(asio::awaitable<ClientStream> opening) {
+  ClientStream stream = co_await std::move(opening);
+  co_return Process(std::move(stream));
+}
+
+asio::awaitable<Agent> connect(Address address, ConnectOptions options) {
+  const asio::any_io_executor executor = co_await asio::this_coro::executor;
+  Agent agent(executor, address, options);
+  co_await agent.connect();
+  co_return agent;
+}
+
+}  // namespace bellhop
