@@ -3,7 +3,15 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'warning_level=3', 'optimization=2', 'debug=false'],
+  default_options: [
+    'cpp_std=c++20',
+    'warning_level=3',
+    'optimization=2',
+    'debug=false',
+    # Most of a file's build time goes on Asio's inline code, which this compiles once for a dozen.
+    'unity=on',
+    'unity_size=13',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -15,6 +23,13 @@ add_project_arguments(
   '-fdata-sections',
   language: 'cpp',
 )
+if cpp.get_id() == 'gcc'
+  add_project_arguments(
+    '-Wno-mismatched-new-delete',  # It misreads the allocator of Asio's coroutine frames.
+    '-Wno-subobject-linkage',  # In a unity build it takes each source for a header.
+    language: 'cpp',
+  )
+endif
 add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
 
 # The sanitizers' run-time libraries need the dynamic loader.

@@ -25,7 +25,6 @@ agent_exe = executable(
     'runtime/workers.cpp',
     'status/methods.cpp',
   ),
-  cpp_pch: 'pch/agent.hpp',
   link_args: static_agent ? ['-static'] : [],
   dependencies: [methods_dep, private_dep, program_options_dep],
   install: true,

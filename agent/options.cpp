@@ -86,8 +86,8 @@ std::vector<Address> parse_listen(const Words& words, bool no_auth) {
                                   address.str(), address.port()));
     }
     if (address.kind() == Address::Kind::vsock && !no_auth) {
-      throw po::error(fmt::format("{} would serve its host without a key; to allow that, give --no-auth",
-                                  address.str()));
+      throw po::error(fmt::format(
+          "{} would serve its host without a key; to allow that, give --no-auth", address.str()));
     }
   }
   return addresses;

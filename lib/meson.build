@@ -49,7 +49,6 @@ rpc_lib = static_library(
     'wire/text.cpp',
   ),
   cpp_args: '-DBELLHOP_VERSION="@0@"'.format(meson.project_version()),
-  cpp_pch: 'pch/asio.hpp',
   include_directories: public_headers,
   dependencies: [private_dep, boost_dep, sodium_dep, threads_dep],
 )

@@ -60,7 +60,8 @@ Plan make_plan(const methods::ExecParams& command, const Account& account,
   Plan plan;
   plan.arguments.push_back(program);
   if (command.args) {
-    for (const Bytes& word : *command.args) plan.arguments.push_back(without_nul(word.str(), "args"));
+    for (const Bytes& word : *command.args)
+      plan.arguments.push_back(without_nul(word.str(), "args"));
   }
 
   const Environment environment = make_environment(command, account, additions);

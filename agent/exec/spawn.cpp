@@ -50,7 +50,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 // From here to `become_command`, the code runs in the child: system calls only.
 
 void reset_signals() {
-  struct sigaction usual {};
+  struct sigaction usual{};
   usual.sa_handler = SIG_DFL;
   for (int signal = 1; signal < NSIG; ++signal) ::sigaction(signal, &usual, nullptr);
   sigset_t none;

@@ -31,13 +31,14 @@ Destination::Destination(const Root& root, std::string path, bool make_parents) 
   const std::string given = path;
   for (int links = 0; links <= most_links; ++links) {
     const auto [parent, name] = split(path);
-    if (name.empty() || name == "." || name == "..") throw Error::from_errno(EISDIR, "write " + given);
+    if (name.empty() || name == "." || name == "..")
+      throw Error::from_errno(EISDIR, "write " + given);
     if (make_parents && links == 0) made_.make(parent);
     directory_ = root.try_open(parent, O_PATH | O_DIRECTORY);
     if (!directory_) throw_errno("open the directory of", given);
     name_ = name;
 
-    struct stat status {};
+    struct stat status{};
     if (::fstatat(directory(), this->name(), &status, AT_SYMLINK_NOFOLLOW) < 0) {
       if (errno == ENOENT) return;
       throw_errno("stat", given);
@@ -59,7 +60,7 @@ bool Destination::is_pseudo_file() const {
   constexpr auto kinds = std::to_array<std::uint32_t>(
       {PROC_SUPER_MAGIC, SYSFS_MAGIC, CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC, DEBUGFS_MAGIC,
        TRACEFS_MAGIC, SECURITYFS_MAGIC, BINFMTFS_MAGIC});
-  struct statfs system {};
+  struct statfs system{};
   return ::fstatfs(directory(), &system) == 0 &&
          std::ranges::count(kinds, static_cast<std::uint32_t>(system.f_type)) > 0;
 }

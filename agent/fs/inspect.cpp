@@ -51,7 +51,8 @@ Entry describe(const Fd& file, std::string_view path) {
   return entry;
 }
 
-/// The first `count` names that sort after `after`, in memory that does not grow with the directory.
+/// The first `count` names that sort after `after`, in memory that does not grow with the
+/// directory.
 std::set<std::string> first_names(DIR* directory, const std::string& path, std::string_view after,
                                   std::size_t count) {
   std::set<std::string> names;
@@ -114,7 +115,7 @@ methods::ListResult list(const Root& root, const methods::ListParams& params,
 }
 
 struct stat stat_of(const Fd& file, std::string_view path) {
-  struct stat status {};
+  struct stat status{};
   checked(::fstat(file.get(), &status), "stat", path);
   return status;
 }

@@ -44,7 +44,8 @@ std::shared_ptr<Anchor> Anchor::create(const asio::any_io_executor& executor,
   const auto anchor = std::make_shared<Anchor>();
   anchor->executor_ = executor;
   anchor->connector_ = std::make_shared<Connector>(asio::make_strand(executor), address, options);
-  // Services shut down in reverse order, so this one goes while the strand's and timer's still work.
+  // Services shut down in reverse order, so this one goes while the strand's and timer's still
+  // work.
   anchor->keeper_ = &asio::use_service<Keeper>(asio::query(executor, asio::execution::context));
   anchor->keeper_->add(anchor);
   return {anchor.get(), [anchor](Anchor*) { anchor->release(); }};

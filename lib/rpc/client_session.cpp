@@ -29,8 +29,8 @@ struct MethodList {
 BOOST_DESCRIBE_STRUCT(MethodList, (), (methods))
 
 Error too_heavy() {
-  const auto message = fmt::format("the server's answer would take over {} MiB once parsed",
-                                   heaviest_result >> 20U);
+  const auto message =
+      fmt::format("the server's answer would take over {} MiB once parsed", heaviest_result >> 20U);
   return Error(Errc::too_large, message).with_delivery(Delivery::answered);
 }
 
@@ -49,8 +49,9 @@ void check_room(const ConnectOptions::Values& options, std::size_t calls,
                 fmt::format("this client is at its limit of {} pending calls", options.max_calls));
   }
   if (unsent_bytes >= options.max_unsent_bytes) {
-    throw Error(Errc::busy, fmt::format("this client is at its limit of {} bytes waiting to be sent",
-                                        options.max_unsent_bytes));
+    throw Error(Errc::busy,
+                fmt::format("this client is at its limit of {} bytes waiting to be sent",
+                            options.max_unsent_bytes));
   }
 }
 
@@ -70,7 +71,9 @@ void ClientSession::on_start() {
   probe("hello", &promise);
 }
 
-std::size_t ClientSession::max_weight() const { return greeted_ ? heaviest_result : heaviest_hello; }
+std::size_t ClientSession::max_weight() const {
+  return greeted_ ? heaviest_result : heaviest_hello;
+}
 
 void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
   Request& request = call->request();

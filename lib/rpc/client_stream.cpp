@@ -16,7 +16,8 @@ void post(const std::shared_ptr<rpc::Anchor>& anchor, const std::shared_ptr<Clie
   anchor->post([call, action = std::move(action)](rpc::Connector&) mutable { action(*call); });
 }
 
-/// One operation: `start(ClientCall&, Completion<T>)`, and `cancel(ClientCall&)` if it comes to that.
+/// One operation: `start(ClientCall&, Completion<T>)`, and `cancel(ClientCall&)` if it comes to
+/// that.
 template <class T, class Start, class Cancel>
 asio::awaitable<T> operate(std::shared_ptr<rpc::Anchor> anchor, std::shared_ptr<ClientCall> call,
                            Start start, Cancel cancel) {
@@ -60,7 +61,8 @@ asio::awaitable<std::optional<Chunk>> ClientStream::read() {
 asio::awaitable<void> ClientStream::write(std::string channel, std::string bytes) {
   return drop_result(operate<Nothing>(
       anchor_, call_,
-      [channel = std::move(channel), bytes = std::move(bytes)](ClientCall& call, auto done) mutable {
+      [channel = std::move(channel), bytes = std::move(bytes)](ClientCall& call,
+                                                               auto done) mutable {
         call.flow()->write(std::move(channel), std::move(bytes), std::move(done));
       },
       [](ClientCall& call) { call.flow()->cancel_writes(); }));

@@ -116,7 +116,9 @@ void Connector::dial() {
   attempt_started_ = Clock::now();
   dial_ = std::make_shared<transport::Dial>(
       strand_, address_,
-      [this](transport::Socket socket, std::string_view early) { on_socket(std::move(socket), early); },
+      [this](transport::Socket socket, std::string_view early) {
+        on_socket(std::move(socket), early);
+      },
       [this](const Error& error) {
         on_failed_attempt(std::exchange(dial_, nullptr)->step(), error);
       });
@@ -147,13 +149,15 @@ void Connector::on_end(const Error& reason) {
 
 void Connector::on_failed_attempt(std::string_view step, const Error& reason) {
   const bool refused = step == "hello" && reason.errc() != Errc::disconnected;
-  const auto message = fmt::format("{}: the {} step failed: {}", address_.str(), step, reason.message());
+  const auto message =
+      fmt::format("{}: the {} step failed: {}", address_.str(), step, reason.message());
   const Error failure = Error(refused ? reason.errc() : Errc::unreachable, message)
                             .with_errno_name(reason.errno_name());
   last_failure_ = failure;
 
-  const auto insistent = std::ranges::find_if(
-      waiting_, [](const Waiting& waiting) { return waiting.call->request().kind == Kind::connect; });
+  const auto insistent = std::ranges::find_if(waiting_, [](const Waiting& waiting) {
+    return waiting.call->request().kind == Kind::connect;
+  });
   if (insistent == waiting_.end() || is_permanent(reason)) {
     fail_waiting([&](const Waiting&) { return std::optional(failure); });
     return;

@@ -51,9 +51,9 @@ Dispatcher::Dispatcher(asio::any_io_executor executor, Registry registry,
   info_.name = options_.name;
   info_.version = options_.version;
   info_.methods = registry_.names();
-  info_.limits = params("max_frame_bytes", wire::max_frame_bytes,     //
-                        "max_clients", options_.max_clients,          //
-                        "max_calls", options_.max_calls,              //
+  info_.limits = params("max_frame_bytes", wire::max_frame_bytes,  //
+                        "max_clients", options_.max_clients,       //
+                        "max_calls", options_.max_calls,           //
                         "memory_budget_mib", options_.memory_budget_mib);
   for (const auto& [name, value] : options_.own_limits) info_.limits[name] = value;
 }

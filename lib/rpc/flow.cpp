@@ -41,8 +41,8 @@ void Flow::finish(std::exception_ptr error) {
 void Flow::check_data(std::size_t length) const {
   if (input_ended_) throw Error(Errc::malformed, "`data` came after `end`");
   if (length > window_.left()) {
-    throw Error(Errc::malformed, fmt::format("{} bytes of `data` came with credit for {}", length,
-                                             window_.left()));
+    throw Error(Errc::malformed,
+                fmt::format("{} bytes of `data` came with credit for {}", length, window_.left()));
   }
 }
 
@@ -141,9 +141,9 @@ void Flow::send_writes() {
       if (!session_->outbox().has_room(id_)) return;
       const std::size_t size = credit_.spend(total - write.sent);
       if (size == 0) return;
-      session_->send({.type = wire::Type::data, .id = id_, .channel = write.channel, .has_body = true},
-                     nullptr,
-                     size == total ? std::move(write.bytes) : write.bytes.substr(write.sent, size));
+      session_->send(
+          {.type = wire::Type::data, .id = id_, .channel = write.channel, .has_body = true},
+          nullptr, size == total ? std::move(write.bytes) : write.bytes.substr(write.sent, size));
       write.sent += size;
     }
     write.done.succeed();

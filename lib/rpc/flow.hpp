@@ -20,7 +20,8 @@ class Flow {
   void open(Session& session, wire::Id id, std::optional<std::uint64_t> credit, std::size_t window);
   bool is_open() const { return session_ != nullptr; }
 
-  /// The call is over. Reads still get what has arrived, and then `error`, or the end if it is null.
+  /// The call is over. Reads still get what has arrived, and then `error`, or the end if it is
+  /// null.
   void finish(std::exception_ptr error);
 
   // From the other side.

@@ -43,7 +43,9 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
   void accept_from(const std::shared_ptr<transport::Acceptor>& acceptor) {
     acceptors_.push_back(acceptor);
     acceptor->start(
-        [this](transport::Socket socket, Peer peer) { welcome(std::move(socket), std::move(peer)); },
+        [this](transport::Socket socket, Peer peer) {
+          welcome(std::move(socket), std::move(peer));
+        },
         [this](std::string_view trouble) { dispatcher_->log(LogLevel::error, trouble); });
   }
 

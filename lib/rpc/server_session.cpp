@@ -200,7 +200,8 @@ ServerSession::Patience ServerSession::patience() const {
   const ServerOptions::Values& options = dispatcher_->options();
   Patience least{never, {}};
   const auto limit = [&](bool applies, Time since, Duration allowed, std::string_view complaint) {
-    if (applies && expiry(since, allowed) < least.until) least = {expiry(since, allowed), complaint};
+    if (applies && expiry(since, allowed) < least.until)
+      least = {expiry(since, allowed), complaint};
   };
   const bool idle = calls_.empty() && outbox().empty() && !inside_message();
   limit(!authenticated_, opened_at_, time_to_authenticate, "it did not authenticate in time");

@@ -83,7 +83,8 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   void write() {
     buffers_.clear();
     if (socket_.is_open()) {
-      for (const std::string_view piece : session_->output()) buffers_.push_back(asio::buffer(piece));
+      for (const std::string_view piece : session_->output())
+        buffers_.push_back(asio::buffer(piece));
     }
     if (buffers_.empty()) {
       writing_ = false;

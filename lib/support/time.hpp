@@ -25,4 +25,11 @@ inline Time expiry(Time start, Duration limit) {
   return start + std::max(limit, Duration::zero());
 }
 
+/// The reverse of `expiry`, from now. It is negative, never zero, once `end` has passed.
+inline Duration time_left(Time end) {
+  if (end == never) return Duration::zero();
+  const auto left = std::chrono::ceil<Duration>(end - Clock::now());
+  return left > Duration::zero() ? left : Duration(-1);
+}
+
 }  // namespace bellhop

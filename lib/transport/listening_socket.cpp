@@ -8,7 +8,7 @@ namespace transport {
 namespace {
 
 std::optional<struct stat> look_at(const std::string& path) {
-  struct stat file {};
+  struct stat file{};
   if (::lstat(path.c_str(), &file) < 0) return std::nullopt;
   return file;
 }
@@ -20,9 +20,9 @@ void check_can_listen(const Address& address, const ListenOptions::Values& optio
                             address.port()));
   }
   if (address.kind() == Address::Kind::vsock && !options.no_auth) {
-    throw Error(Errc::invalid_params,
-                fmt::format("{} would serve its host without a key, so it needs no-auth",
-                            address.str()));
+    throw Error(
+        Errc::invalid_params,
+        fmt::format("{} would serve its host without a key, so it needs no-auth", address.str()));
   }
 }
 

@@ -52,22 +52,23 @@ struct TypeRule {
   bool to_client;
 };
 
-using enum Field;
-
 // In the order of `Type`.
-constexpr auto type_rules = std::to_array<TypeRule>({
-    {"request", set_of(method), set_of(id, params, deadline_ms, window, body), true, false},
-    {"response", set_of(id, ok), set_of(result, error, body), false, true},
-    {"stream_start", set_of(id, result), set_of(window), false, true},
-    {"data", set_of(id, channel, body), set_of(offset), true, true},
-    {"credit", set_of(id, bytes), 0, true, true},
-    {"end", set_of(id), 0, true, true},
-    {"cancel", set_of(id), 0, true, false},
-    {"event", set_of(method), set_of(id, params), false, true},
-});
+constexpr auto type_rules = [] {
+  using enum Field;
+  return std::to_array<TypeRule>({
+      {"request", set_of(method), set_of(id, params, deadline_ms, window, body), true, false},
+      {"response", set_of(id, ok), set_of(result, error, body), false, true},
+      {"stream_start", set_of(id, result), set_of(window), false, true},
+      {"data", set_of(id, channel, body), set_of(offset), true, true},
+      {"credit", set_of(id, bytes), 0, true, true},
+      {"end", set_of(id), 0, true, true},
+      {"cancel", set_of(id), 0, true, false},
+      {"event", set_of(method), set_of(id, params), false, true},
+  });
+}();
 
-constexpr unsigned in_every_message = set_of(v, type);
-constexpr unsigned payloads = set_of(params, result, error);
+constexpr unsigned in_every_message = set_of(Field::v, Field::type);
+constexpr unsigned payloads = set_of(Field::params, Field::result, Field::error);
 
 template <class Rules>
 std::size_t index_of(const Rules& rules, std::string_view name) {
@@ -94,7 +95,7 @@ std::string describe(const Id& id) {
 
 void EnvelopeFields::key(std::string_view name) {
   field_ = static_cast<Field>(index_of(field_rules, name));
-  if (field_ == unknown) {
+  if (field_ == Field::unknown) {
     if (role_ == Role::server) complain(fmt::format("`{}` is no envelope field", excerpt(name)));
     return;
   }
@@ -103,18 +104,18 @@ void EnvelopeFields::key(std::string_view name) {
 }
 
 void EnvelopeFields::string(std::string_view value) {
-  if (field_ == type) {
+  if (field_ == Field::type) {
     const std::size_t index = index_of(type_rules, value);
     if (index == type_rules.size()) {
       complain(fmt::format("\"{}\" is no `type` of message", excerpt(value)));
     } else {
       envelope_->type = static_cast<Type>(index);
     }
-  } else if (field_ == method) {
+  } else if (field_ == Field::method) {
     envelope_->method = value;
-  } else if (field_ == channel && value.size() <= max_channel_bytes) {
+  } else if (field_ == Field::channel && value.size() <= max_channel_bytes) {
     envelope_->channel = value;
-  } else if (field_ == id && !value.empty() && value.size() <= max_id_bytes) {
+  } else if (field_ == Field::id && !value.empty() && value.size() <= max_id_bytes) {
     envelope_->id = std::string(value);
   } else {
     other_value();
@@ -122,31 +123,31 @@ void EnvelopeFields::string(std::string_view value) {
 }
 
 void EnvelopeFields::number(std::uint64_t value) {
-  if (field_ == id && value <= max_integer) {
+  if (field_ == Field::id && value <= max_integer) {
     envelope_->id = value;
     return;
   }
   switch (field_) {
-    case v: version_ = value; break;
-    case deadline_ms: envelope_->deadline_ms = value; break;
-    case window: envelope_->window = value; break;
-    case offset: envelope_->offset = value; break;
-    case bytes: envelope_->credit = value; break;
+    case Field::v: version_ = value; break;
+    case Field::deadline_ms: envelope_->deadline_ms = value; break;
+    case Field::window: envelope_->window = value; break;
+    case Field::offset: envelope_->offset = value; break;
+    case Field::bytes: envelope_->credit = value; break;
     default: other_value();
   }
 }
 
 void EnvelopeFields::boolean(bool value) {
   switch (field_) {
-    case ok: envelope_->ok = value; break;
-    case body: envelope_->has_body = value; break;
+    case Field::ok: envelope_->ok = value; break;
+    case Field::body: envelope_->has_body = value; break;
     default: other_value();
   }
 }
 
 void EnvelopeFields::null() {
   // A server that hangs up on a message without an id says so with a null one.
-  if (field_ != id || role_ == Role::server) other_value();
+  if (field_ != Field::id || role_ == Role::server) other_value();
 }
 
 bool EnvelopeFields::object() {
@@ -156,7 +157,7 @@ bool EnvelopeFields::object() {
 }
 
 void EnvelopeFields::other_value() {
-  if (field_ == unknown) return;
+  if (field_ == Field::unknown) return;
   const FieldRule& rule = field_rules[static_cast<std::size_t>(field_)];
   complain(fmt::format("`{}` must be {}", rule.name, rule.must_be));
 }
@@ -183,7 +184,8 @@ void EnvelopeFields::judge() const {
   }
 
   unsigned required = rule.required;
-  if (envelope.type == Type::response) required |= set_of(envelope.ok ? result : error);
+  if (envelope.type == Type::response)
+    required |= set_of(envelope.ok ? Field::result : Field::error);
   if (const unsigned missing = required & ~seen_) {
     reject(fmt::format("`{}` needs `{}`", rule.name, first_of(missing)));
   }
@@ -193,7 +195,8 @@ void EnvelopeFields::judge() const {
   }
   if (std::popcount(seen_ & payloads) > 1) reject("the message has two payloads");
   if (envelope.type == Type::data && !envelope.has_body) reject("`data` needs a body");
-  const bool may_lack_id = envelope.type == Type::response ? !envelope.ok : (required & set_of(id)) == 0;
+  const bool may_lack_id =
+      envelope.type == Type::response ? !envelope.ok : (required & set_of(Field::id)) == 0;
   if (!envelope.id && !may_lack_id) reject(fmt::format("`{}` needs `id`", rule.name));
 }
 

@@ -16,7 +16,16 @@ using Id = std::variant<std::uint64_t, std::string>;
 /// For an error message.
 std::string describe(const Id& id);
 
-enum class Type : std::uint8_t { request, response, stream_start, data, credit, end, cancel, event };
+enum class Type : std::uint8_t {
+  request,
+  response,
+  stream_start,
+  data,
+  credit,
+  end,
+  cancel,
+  event
+};
 
 /// What a message says, however its dialect spells it.
 struct Envelope {

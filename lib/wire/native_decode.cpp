@@ -5,8 +5,8 @@
 #include <bellhop/error.hpp>
 
 #include <boost/json/basic_parser_impl.hpp>
-#include <boost/json/value_stack.hpp>
 #include <boost/json/monotonic_resource.hpp>
+#include <boost/json/value_stack.hpp>
 #include <fmt/core.h>
 
 #include <array>
@@ -178,7 +178,9 @@ struct NativeDialect::Arena {
   std::optional<json::monotonic_resource> resource;
 
   /// Made anew, because `release` keeps doubling the size of the next block.
-  json::monotonic_resource& renew() { return resource.emplace(first_block.data(), first_block.size()); }
+  json::monotonic_resource& renew() {
+    return resource.emplace(first_block.data(), first_block.size());
+  }
 };
 
 NativeDialect::NativeDialect(Role role)
@@ -206,9 +208,10 @@ void NativeDialect::decode(std::string_view frame, std::size_t max_weight, Messa
 
   if (error) {
     message.id.reset();  // Text that is not JSON has no id to trust.
-    throw Error(Errc::malformed,
-                fmt::format("a message must be one JSON object, nested at most {} deep: {} at byte {}",
-                            max_depth, error.message(), used));
+    throw Error(
+        Errc::malformed,
+        fmt::format("a message must be one JSON object, nested at most {} deep: {} at byte {}",
+                    max_depth, error.message(), used));
   }
   fields.judge();
   if (message.weight == 0) message.payload.emplace(json::object_kind);

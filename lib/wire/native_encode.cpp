@@ -56,7 +56,8 @@ void write_message(JsonWriter& writer, const Envelope& envelope, const json::val
   number(R"(,"offset":)", envelope.offset);
   if (envelope.has_body) writer.raw(R"(,"body":true)");
   if (payload != nullptr) {
-    if (!payload->is_object()) throw Error(Errc::invalid_params, "params and results must be JSON objects");
+    if (!payload->is_object())
+      throw Error(Errc::invalid_params, "params and results must be JSON objects");
     writer.raw(payload_key(envelope));
     writer.value(*payload, 1);
   }

@@ -154,8 +154,8 @@ class Client {
                          detail::Completion<Reply> done);
   static asio::awaitable<ClientStream> open_stream(Client self, std::string method,
                                                    json::value params, CallOptions options);
-  static asio::awaitable<void> send_one_way(const Client& self, std::string method, json::value params,
-                                            CallOptions options);
+  static asio::awaitable<void> send_one_way(const Client& self, std::string method,
+                                            json::value params, CallOptions options);
 
   std::shared_ptr<rpc::Anchor> anchor_;
 };

@@ -75,7 +75,8 @@ json::value encode(const T& from, const Encoding& how) {
   } else if constexpr (List<T>) {
     json::array array(how.storage);
     array.reserve(from.size());
-    for (const auto& item : from) array.push_back(detail::encode<typename T::value_type>(item, how));
+    for (const auto& item : from)
+      array.push_back(detail::encode<typename T::value_type>(item, how));
     return array;
   } else if constexpr (Map<T>) {
     json::object object(from.size(), how.storage);
