@@ -50,9 +50,12 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 // From here to `become_command`, the code runs in the child: system calls only.
 
 void reset_signals() {
-  struct sigaction usual{};
-  usual.sa_handler = SIG_DFL;
-  for (int signal = 1; signal < NSIG; ++signal) ::sigaction(signal, &usual, nullptr);
+  // glibc's `sigaction` refuses the signals that it keeps for itself, yet its `posix_spawn` leaves
+  // them ignored. In the kernel's own structure, all zeros mean the default.
+  const std::array<std::uint64_t, 8> usual{};
+  for (int signal = 1; signal < NSIG; ++signal) {
+    ::syscall(SYS_rt_sigaction, signal, usual.data(), nullptr, NSIG / 8);
+  }
   sigset_t none;
   ::sigemptyset(&none);
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
