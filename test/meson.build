@@ -1,0 +1,72 @@
+doctest_dep = dependency('doctest', include_type: 'system')
+
+# Each of these is one test to Meson, in the suite that its folder names.
+test_files = [
+  'agent/exec_test.cpp',
+  'agent/fs_test.cpp',
+  'agent/life_test.cpp',
+  'client/command_test.cpp',
+  'client/distrust_test.cpp',
+  'rpc/client_session_test.cpp',
+  'rpc/client_test.cpp',
+  'rpc/connect_test.cpp',
+  'rpc/every_byte_test.cpp',
+  'rpc/server_call_test.cpp',
+  'rpc/server_limits_test.cpp',
+  'rpc/server_stream_test.cpp',
+  'rpc/server_test.cpp',
+  'rpc/threads_test.cpp',
+  'transport/address_test.cpp',
+  'transport/admission_test.cpp',
+  'transport/firecracker_test.cpp',
+  'transport/listener_test.cpp',
+  'wire/codec_test.cpp',
+  'wire/credit_test.cpp',
+  'wire/dialect_test.cpp',
+  'wire/error_test.cpp',
+  'wire/frame_test.cpp',
+  'wire/outbox_test.cpp',
+  'wire/text_test.cpp',
+]
+
+# Optimizing the tests would take far longer than it saves.
+unoptimized = ['optimization=0']
+
+doctest_main = static_library(
+  'doctest-main',
+  'harness/main.cpp',
+  dependencies: doctest_dep,
+  override_options: unoptimized,
+)
+
+tests_exe = executable(
+  'bellhop-tests',
+  test_files,
+  'harness/fake_link.cpp',
+  'harness/folder.cpp',
+  'harness/frames.cpp',
+  'harness/loop.cpp',
+  'harness/program.cpp',
+  'harness/sample_methods.cpp',
+  'harness/scripted.cpp',
+  'rpc/simulated.cpp',
+  cpp_args: [
+    '-DBELLHOP_AGENT="@0@"'.format(agent_exe.full_path()),
+    '-DBELLHOP_COMMAND="@0@"'.format(bellhop_exe.full_path()),
+    '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  ],
+  link_with: doctest_main,
+  dependencies: [bellhop_dep, private_dep, doctest_dep],
+  override_options: unoptimized,
+)
+
+foreach file : test_files
+  test(
+    file.replace('_test.cpp', ''),
+    tests_exe,
+    args: '--source-file=*/' + file,
+    suite: file.split('/')[0],
+    depends: [agent_exe, bellhop_exe],
+    timeout: 180,
+  )
+endforeach

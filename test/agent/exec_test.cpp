@@ -1,0 +1,148 @@
+#include "harness/program.hpp"
+
+#include <csignal>
+
+namespace bellhop::test {
+namespace {
+
+struct Commands : RunningAgent {
+  using RunningAgent::RunningAgent;
+
+  ExecResult run(const Command& command) { return loop.wait(agent.exec(command)); }
+  ExecResult sh(const char* script) { return run(Command::shell(script)); }
+  Process spawn(const Command& command) { return loop.wait(agent.spawn(command)); }
+  std::string read(Process& process) { return loop.wait(process.read()).value().bytes; }
+};
+
+TEST_CASE_FIXTURE(Commands, "exec gives the output and the outcome") {
+  const ExecResult result = sh(R"(printf 'out\377'; printf err >&2; exit 3)");
+  CHECK(result.out == "out\xff");
+  CHECK(result.err == "err");
+  CHECK(result.exit_code == 3);
+  CHECK(result.reason == Reason::exited);
+  CHECK_FALSE(result.ok());
+  CHECK_FALSE(result.truncated);
+  CHECK(result.peak_rss_bytes > 0);
+}
+
+TEST_CASE_FIXTURE(Commands, "arguments pass through no shell") {
+  CHECK(run(Command{"printf", "[%s]", "$HOME *", "", "\xff"}).out == "[$HOME *][][\xff]");
+}
+
+TEST_CASE_FIXTURE(Commands, "a signal and a timeout are outcomes") {
+  const ExecResult killed = sh("kill -TERM $$");
+  CHECK(killed.reason == Reason::signaled);
+  CHECK(killed.signal == "SIGTERM");
+  CHECK(killed.exit_code == 143);
+  CHECK(run(Command{"sleep", "600"}.timeout(10ms)).reason == Reason::timeout);
+}
+
+TEST_CASE_FIXTURE(Commands, "a command that cannot start is an error that names the culprit") {
+  const auto complaint = [&](const Command& command) {
+    const Error error = loop.failure(agent.exec(command));
+    CHECK(loop.failure(agent.spawn(command)).message() == error.message());
+    return error.name() + " " + error.field() + ": " + error.message();
+  };
+  home.write("plain", "text");
+  CHECK(complaint(Command{"no-such"}) == Contains("not_found cmd: run no-such"));
+  CHECK(complaint(Command{home / "plain"}) == Contains("permission_denied cmd: run /"));
+  CHECK(complaint(Command{"true"}.cwd(home / "gone")) == Contains("not_found cwd: enter /"));
+  CHECK(complaint(Command{"true"}.cwd("relative")) == Contains("invalid_params cwd"));
+  CHECK(complaint(Command{"true", "a\0b"s}) == Contains("invalid_params args"));
+  CHECK(complaint(Command{"true"}.env("A=B", "")) == Contains("invalid_params env"));
+  CHECK(loop.wait(agent.status()).counters.jobs == 0);
+}
+
+TEST_CASE("a command gets the base environment and its own, but not the agent's") {
+  Commands guest({"--env", "BASE=1", "--env", "OVER=1"});
+  const Command env = Command{"env"}.env("OVER", "2").env("HOME", "/h").env("PATH", "/usr/bin");
+  CHECK(guest.run(Command(env).unset_env("USER").unset_env("LOGNAME")).out ==
+        "BASE=1\nHOME=/h\nOVER=2\nPATH=/usr/bin\n");
+}
+
+TEST_CASE_FIXTURE(Commands, "a command starts clean") {
+  CHECK(run(Command{"pwd"}.cwd(home.path())).out == home.path() + "\n");
+  CHECK(sh("umask").out == "0022\n");
+  CHECK(run(Command{"ls", "/proc/self/fd"}).out == "0\n1\n2\n3\n");  // `ls` opens the last.
+  CHECK(run(Command{"grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"}).out ==
+        "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
+  CHECK(run(Command{"cat"}).ok());
+}
+
+TEST_CASE_FIXTURE(Commands, "merged output keeps its order") {
+  CHECK(run(Command::shell("echo 1; echo 2 >&2; echo 3").merge_stderr()).out == "1\n2\n3\n");
+}
+
+TEST_CASE_FIXTURE(Commands, "exec takes input, and keeps the first MiB of output") {
+  const std::string input = noise(3 << 20);
+  const ExecResult result = loop.wait(agent.exec(Command{"cat"}, input));
+  CHECK(result.ok());
+  CHECK(result.truncated);
+  CHECK((result.out == input.substr(0, 1 << 20)));
+  CHECK(loop.wait(agent.exec(Command{"true"}, input)).ok());
+}
+
+TEST_CASE_FIXTURE(Commands, "a spawned command holds a conversation") {
+  Process cat = spawn(Command{"cat"}.open_stdin());
+  for (const char* line : {"one\n", "two\n"}) {
+    loop.wait(cat.write(line));
+    CHECK(read(cat) == line);
+  }
+  cat.close_stdin();
+  CHECK(loop.wait(cat.wait()).ok());
+  CHECK(loop.failure(cat.write("three\n")).name() == "closed");
+}
+
+TEST_CASE_FIXTURE(Commands, "a slow reader gets the last byte, and stalls nothing else") {
+  const Command command = Command::shell("read go; head -c 50000 /dev/zero").open_stdin();
+  Process process = loop.wait(agent.spawn(command, CallOptions().window(100)));
+  const Watch watch(process.pid());
+  process.close_stdin();
+  loop.wait(agent.ping());
+  REQUIRE(watch.ends());
+  CHECK(sh("echo meanwhile").out == "meanwhile\n");
+
+  std::size_t bytes = 0;
+  while (const auto chunk = loop.wait(process.read())) bytes += chunk->bytes.size();
+  CHECK(bytes == 50'000);
+}
+
+TEST_CASE_FIXTURE(Commands, "a background child delays nothing, and lives on") {
+  const pid_t child = std::stoi(sh("sleep 600 & echo $!").out.str());
+  const Watch watch(child);
+  loop.wait(agent.ping());
+  CHECK_FALSE(watch.has_ended());
+  ::kill(child, SIGKILL);
+}
+
+TEST_CASE_FIXTURE(Commands, "giving a command up kills its tree") {
+  Process process = spawn(Command::shell("setsid sleep 600 & echo $!; wait"));
+  const Watch child(std::stoi(read(process)));
+  const Watch parent(process.pid());
+  SUBCASE("by a cancel") { process.cancel(); }
+  SUBCASE("by dropping it") { process = Process(); }
+  SUBCASE("by hanging up") { agent.close(); }
+  loop.settle();
+  CHECK(parent.ends());
+  CHECK(child.ends());
+}
+
+TEST_CASE("commands run at once, up to the limit") {
+  Commands guest({"--max-jobs", "20"});
+  std::vector<Process> cats(20);
+  for (Process& cat : cats) cat = guest.spawn(Command{"cat"}.open_stdin());
+  CHECK(guest.loop.wait(guest.agent.status()).counters.jobs == 20);
+  CHECK(guest.loop.failure(guest.agent.exec(Command{"true"})).name() == "busy");
+  for (Process& cat : cats) {
+    guest.loop.wait(cat.write(cat.job()));
+    cat.close_stdin();
+  }
+  for (Process& cat : cats) {
+    CHECK(guest.read(cat) == cat.job());
+    CHECK(guest.loop.wait(cat.wait()).ok());
+  }
+  CHECK(guest.sh("true").ok());
+}
+
+}  // namespace
+}  // namespace bellhop::test

@@ -1,0 +1,120 @@
+#include "harness/program.hpp"
+#include "harness/scripted.hpp"
+
+#include <bellhop/version.hpp>
+
+namespace bellhop::test {
+namespace {
+
+struct Shell : RunningAgent {
+  Program::Result bellhop(Words words, std::string_view input = {}) const {
+    words.insert(words.begin(), {BELLHOP_COMMAND, "-c", socket});
+    return Program(words, input).wait();
+  }
+
+  /// The output of a command that must succeed.
+  std::string output(Words words) const {
+    const Program::Result result = bellhop(std::move(words));
+    CHECK_MESSAGE(result.status == 0, result.err);
+    return result.out;
+  }
+
+  /// The exit status, and what was said on standard error.
+  std::string complaint(Words words) const {
+    const Program::Result result = bellhop(std::move(words));
+    return std::to_string(result.status) + " " + result.err;
+  }
+
+  Folder files;
+};
+
+TEST_CASE_FIXTURE(Shell, "the reports come for people and for programs") {
+  CHECK(output({"ping"}) == Contains("ready in "));
+  CHECK(output({"wait"}).empty());
+  CHECK(output({"version"}) == Contains("bellhop-agent " + std::string(version())));
+  CHECK(output({"status"}) == Contains("counters.calls_total"));
+  CHECK(output({"--json", "ping"}) == "{\"ready\":true}\n");
+  CHECK(json::parse(output({"status", "--json"})).at("pid") == program.pid());
+  CHECK(output({"exec", "--help"}) == Contains("Usage: bellhop exec"));
+}
+
+TEST_CASE_FIXTURE(Shell, "the address may come from the environment") {
+  CHECK(Program({"env", "BELLHOP_ADDRESS=" + socket, BELLHOP_COMMAND, "ping"}).wait().status == 0);
+}
+
+TEST_CASE_FIXTURE(Shell, "call reaches any unary method") {
+  CHECK(output({"call", "fs.stat", R"({"path":"/no/such"})"}) == "{\"exists\":false}\n");
+  CHECK(complaint({"call", "fs.stat", R"({"pth":1})"}) == "1 bellhop: param `pth` is unknown\n");
+  CHECK(complaint({"call", "x.none"}) == "1 bellhop: the server has no method `x.none`\n");
+}
+
+TEST_CASE_FIXTURE(Shell, "misuse exits 2, with the cause") {
+  CHECK(complaint({}) == Contains("2 bellhop: no command"));
+  CHECK(complaint({"pong"}) == Contains("2 bellhop: there is no command \"pong\""));
+  CHECK(complaint({"ping", "twice"}) == Contains("2 bellhop: unexpected argument"));
+  CHECK(complaint({"cat"}) == Contains("2 bellhop: too few arguments"));
+  CHECK(complaint({"call", "ping", "{"}) == Contains("2 bellhop: the params are not JSON"));
+  CHECK(complaint({"--timeout", "soon", "ping"}) == Contains("2 bellhop: \"soon\" is not a dur"));
+  CHECK(complaint({"ping", "-c", "tcp:1"}) == Contains("2 bellhop: address \"tcp:1\""));
+}
+
+TEST_CASE_FIXTURE(Shell, "an agent that is not reached exits 3, or 125 for exec") {
+  const ScriptedServer mute(loop);
+  socket = files / "none.sock";
+  CHECK(complaint({"ping"}) == Contains("3 bellhop: unix:" + socket + ": the socket step failed"));
+  CHECK(complaint({"wait", "--timeout", "50ms"}) == Contains("3 bellhop: unix:"));
+  CHECK(complaint({"exec", "true"}) == Contains("125 bellhop: unix:"));
+  socket = mute.path();
+  CHECK(complaint({"--timeout", "0.2", "status"}) == Contains("3 bellhop: unix:"));
+}
+
+TEST_CASE_FIXTURE(Shell, "exec passes on output, options and the exit status") {
+  const auto result = bellhop({"exec", "-w", files.path(), "-e", "K=a=b", "sh", "-c",
+                               "echo $K $PWD; echo oops >&2; exit 7"});
+  CHECK(result.out == "a=b " + files.path() + "\n");
+  CHECK(result.err == "oops\n");
+  CHECK(result.status == 7);
+  CHECK(output({"exec", "echo", "--json", "-i", "--", "--help"}) == "--json -i -- --help\n");
+  CHECK(json::parse(output({"--json", "exec", "--", "echo", "hi"})).at("stdout") == "hi\n");
+}
+
+TEST_CASE_FIXTURE(Shell, "exec passes on its input only when asked") {
+  const std::string input = noise(3 << 20);
+  CHECK((bellhop({"exec", "-i", "cat"}, input).out == input));
+  CHECK(bellhop({"exec", "-i", "true"}, input).status == 0);
+  CHECK(bellhop({"exec", "cat"}, input).out.empty());
+}
+
+TEST_CASE_FIXTURE(Shell, "exec tells apart the ways in which a command can fail") {
+  CHECK(complaint({"--timeout", "10ms", "exec", "sleep", "600"}) == Contains("124 "));
+  CHECK(complaint({"exec", "-w", files / "gone", "true"}) == Contains("125 bellhop: enter "));
+  CHECK(complaint({"exec", files.path()}) == Contains("126 bellhop: run "));
+  CHECK(complaint({"exec", "no-such"}) == Contains("127 bellhop: run no-such"));
+  CHECK(complaint({"exec", "sh", "-c", "kill -KILL $$"}) == "137 ");
+}
+
+TEST_CASE_FIXTURE(Shell, "ls and stat describe files, and escape their names") {
+  files.write(".hidden", "");
+  loop.wait(agent.write_file(files / "a\x1b[2J", "12345", WriteOptions().mode(04750).mtime_ns(0)));
+  CHECK(output({"ls", files.path()}) == "a\\x1b[2J\n");
+  CHECK(output({"ls", "-a", files.path()}) == ".hidden\na\\x1b[2J\n");
+  CHECK(output({"ls", "-l", files.path()}) == Contains("-rwsr-x--- "));
+  CHECK(output({"ls", "-l", files.path()}) == Contains(" 5 1970-01-01T00:00:00Z a\\x1b[2J\n"));
+  CHECK(output({"stat", files / "a\x1b[2J"}) == Contains("4750 (-rwsr-x---)"));
+  CHECK(json::parse(output({"stat", "--json", files.path()})).at("type") == "dir");
+  CHECK(complaint({"stat", "/no/such\x1b"}) ==
+        "1 bellhop: /no/such\\x1b: no such file or directory\n");
+}
+
+TEST_CASE_FIXTURE(Shell, "cat copies files of any size, and goes on after a missing one") {
+  const std::string large = noise(5 << 20);
+  files.write("large", large);
+  files.write("small", "end");
+  const auto result = bellhop({"cat", files / "large", files / "gone", files / "small"});
+  CHECK((result.out == large + "end"));
+  CHECK(result.err == Contains("gone"));
+  CHECK(result.status == 1);
+}
+
+}  // namespace
+}  // namespace bellhop::test

@@ -1,0 +1,27 @@
+#include "harness/loop.hpp"
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/post.hpp>
+
+namespace bellhop::test {
+
+void Loop::settle() {
+  context_.restart();
+  context_.poll();
+}
+
+void Loop::until(const std::function<bool()>& condition) {
+  const auto limit = std::chrono::steady_clock::now() + 1min;
+  const auto work = asio::make_work_guard(context_);
+  context_.restart();
+  while (!condition()) {
+    if (context_.run_one_until(limit) == 0) throw std::logic_error("it never happened");
+  }
+}
+
+void Loop::inside(const std::function<void()>& action) {
+  asio::post(context_, action);
+  settle();
+}
+
+}  // namespace bellhop::test

@@ -1,0 +1,80 @@
+#include "harness/program.hpp"
+
+#include "support/posix.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+namespace bellhop::test {
+namespace {
+
+Words agent_command(const std::string& socket, Words flags) {
+  flags.insert(flags.begin(), {BELLHOP_AGENT, "--listen", socket});
+  return flags;
+}
+
+}  // namespace
+
+Watch::Watch(pid_t pid)
+    : pidfd_(static_cast<int>(checked(::syscall(SYS_pidfd_open, pid, 0), "watch a process"))) {}
+
+bool Watch::has_ended(std::chrono::milliseconds patience) const {
+  pollfd process{pidfd_.get(), POLLIN, 0};
+  return ::poll(&process, 1, static_cast<int>(patience.count())) == 1;
+}
+
+Program::Program(const Words& words, std::string_view input) {
+  streams_.write("0", input);
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  for (const int fd : {0, 1, 2}) {
+    ::posix_spawn_file_actions_addopen(&actions, fd, (streams_ / std::to_string(fd)).c_str(),
+                                       fd == 0 ? O_RDONLY : O_WRONLY | O_CREAT, 0600);
+  }
+  Words copy = words;
+  std::vector<char*> arguments;
+  for (std::string& word : copy) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  const int error =
+      ::posix_spawnp(&pid_, arguments[0], &actions, nullptr, arguments.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Error::from_errno(error, "run " + words.front());
+}
+
+Program::~Program() {
+  signal(SIGKILL);
+  if (running()) ::waitpid(pid_, nullptr, 0);
+}
+
+void Program::signal(int number) const {
+  if (running()) ::kill(pid_, number);
+}
+
+Program::Result Program::wait() {
+  if (!Watch(pid_).ends()) signal(SIGKILL);
+  int status = 0;
+  ::waitpid(std::exchange(pid_, 0), &status, 0);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), streams_.read("1"),
+          streams_.read("2")};
+}
+
+RunningAgent::RunningAgent(Words flags) : program(agent_command(socket, std::move(flags))) {
+  loop.wait(agent.connect());
+}
+
+RunningAgent::~RunningAgent() {
+  if (!program.running()) return;
+  agent.close();
+  loop.settle();
+  program.signal(SIGTERM);
+  const Program::Result result = program.wait();
+  CHECK_MESSAGE(result.status == 0, result.err);
+}
+
+}  // namespace bellhop::test

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "harness/folder.hpp"
+#include "harness/loop.hpp"
+#include "support/fd.hpp"
+
+#include <bellhop/agent.hpp>
+
+#include <vector>
+
+namespace bellhop::test {
+
+using Words = std::vector<std::string>;
+
+/// Notices the end of any process, ours or not. Make it while the process still runs.
+class Watch {
+ public:
+  explicit Watch(pid_t pid);
+
+  bool has_ended(std::chrono::milliseconds patience = 0ms) const;
+  bool ends() const { return has_ended(1min); }
+
+ private:
+  Fd pidfd_;
+};
+
+/// A child process, with files for its standard streams. It is killed if it is not waited for.
+class Program {
+ public:
+  struct Result {
+    int status;  ///< 128 plus the signal, if one killed it.
+    std::string out;
+    std::string err;
+  };
+
+  explicit Program(const Words& words, std::string_view input = {});
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program();
+
+  pid_t pid() const { return pid_; }
+  bool running() const { return pid_ != 0; }
+  void signal(int number) const;
+  Result wait();
+
+ private:
+  Folder streams_;
+  pid_t pid_ = 0;
+};
+
+/// The built agent on a socket of its own, and a client that has reached it. At the end of the test
+/// it must stop cleanly, which under a sanitizer also means with nothing to report.
+struct RunningAgent {
+  explicit RunningAgent(Words flags = {});
+  RunningAgent(const RunningAgent&) = delete;
+  RunningAgent& operator=(const RunningAgent&) = delete;
+  ~RunningAgent();
+
+  Folder home;
+  std::string socket = home / "agent.sock";
+  Program program;
+  Loop loop;
+  Agent agent{loop.executor(), socket};
+};
+
+}  // namespace bellhop::test

@@ -1,0 +1,65 @@
+#include "harness/scripted.hpp"
+
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
+
+#include <poll.h>
+
+namespace bellhop::test {
+
+ScriptedPeer ScriptedPeer::dial(Loop& loop, const std::string& path) {
+  Socket socket(loop.executor());
+  socket.connect(path);
+  return {loop, std::move(socket)};
+}
+
+void ScriptedPeer::write(std::string_view bytes) {
+  loop_->wait(asio::async_write(socket_, asio::buffer(bytes), asio::use_awaitable));
+}
+
+std::string ScriptedPeer::read() {
+  std::string bytes(64 << 10, '\0');
+  const auto [error, count] = loop_->wait(
+      socket_.async_read_some(asio::buffer(bytes), asio::as_tuple(asio::use_awaitable)));
+  return bytes.substr(0, count);
+}
+
+json::value ScriptedPeer::receive() {
+  for (;;) {
+    if (auto message = take_message(received_)) return std::move(*message);
+    const std::string bytes = read();
+    if (bytes.empty()) return nullptr;
+    received_ += bytes;
+  }
+}
+
+json::value ScriptedPeer::answer(const json::value& result, std::optional<std::string_view> body) {
+  json::value asked = receive();
+  json::value message = response(asked.at("id"), result);
+  if (body) message.as_object()["body"] = *body;
+  send(message);
+  return asked;
+}
+
+void ScriptedPeer::greet(const json::array& methods) {
+  json::object hello;
+  hello["methods"] = methods;
+  REQUIRE(answer(hello).at("method") == "hello");
+}
+
+ScriptedServer::ScriptedServer(Loop& loop) : loop_(loop), acceptor_(loop.executor(), path()) {}
+
+ScriptedPeer ScriptedServer::accept() {
+  ScriptedPeer::Socket socket(loop_.executor());
+  loop_.wait(acceptor_.async_accept(socket, asio::use_awaitable));
+  return {loop_, std::move(socket)};
+}
+
+bool ScriptedServer::has_caller() {
+  loop_.settle();
+  pollfd waiting{acceptor_.native_handle(), POLLIN, 0};
+  return ::poll(&waiting, 1, 0) == 1;
+}
+
+}  // namespace bellhop::test

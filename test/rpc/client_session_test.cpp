@@ -1,0 +1,174 @@
+#include "rpc/simulated.hpp"
+
+#include <numeric>
+
+namespace bellhop::test {
+namespace {
+
+using Kind = rpc::Request::Kind;
+
+struct GreetedClient : SimulatedClient {
+  explicit GreetedClient(const ConnectOptions& options = ConnectOptions())
+      : SimulatedClient(options) {
+    greet();
+  }
+};
+
+TEST_CASE_FIXTURE(SimulatedClient, "a client opens with hello, and promises a keepalive") {
+  CHECK(link.receive() == request(0, "hello", R"({"params":{"keepalive_ms":30000}})"_json));
+  CHECK_FALSE(session.is_ready());
+}
+
+TEST_CASE("replies find their calls in any order") {
+  std::array<int, 4> order{};
+  std::iota(order.begin(), order.end(), 1);
+  do {
+    GreetedClient client;
+    for (std::size_t i = 0; i < order.size(); ++i) client.call();
+    for (const int id : order) client.link.send(response(id, params("for", id)));
+    int id = 0;
+    for (const auto& caller : client.callers) CHECK(caller.reply.result == params("for", ++id));
+  } while (std::ranges::next_permutation(order).found);
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "a call that times out tells the server, and harms no other") {
+  const Caller& brief = call(CallOptions().deadline(100ms));
+  const Caller& patient = call(CallOptions().deadline(5s));
+  CHECK(link.receive().at("deadline_ms") == 100);
+  CHECK(link.receive().at("deadline_ms") == 5000);
+
+  link.pass(99ms);
+  CHECK(brief.completions == 0);
+  link.pass(1ms);
+  CHECK(brief.code() == "timeout");
+  CHECK(brief.failure.value().delivery() == Delivery::unknown);
+  CHECK(link.receive() == R"({"type":"cancel","id":1})"_json);
+
+  link.send(response(1, params("too", "late")));
+  link.send(response(2, params("in", "time")));
+  CHECK(brief.completions == 1);
+  CHECK(patient.reply.result == params("in", "time"));
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "what would cost the connection fails here, unsent") {
+  const auto code = [&](const Caller& caller) {
+    CHECK(caller.failure.value().delivery() == Delivery::not_sent);
+    return caller.code();
+  };
+  const std::string huge((4 << 20) + 1, 'x');
+  CHECK(code(start(Kind::unary, "x.none")) == "unknown_method");
+  CHECK(code(call(CallOptions().body(huge))) == "too_large");
+  CHECK(code(start(Kind::unary, "m", {}, params("a", huge))) == "too_large");
+  CHECK(code(start(Kind::unary, "m", {}, params("a", "\xff"))) == "invalid_params");
+  CHECK(code(start(Kind::unary, "m", {}, json::array())) == "invalid_params");
+  CHECK(link.receive() == nullptr);
+  CHECK(session.is_ready());
+}
+
+TEST_CASE("a client bounds its own calls and its unsent bytes") {
+  GreetedClient client(ConnectOptions().max_calls(2).max_unsent_bytes(10'000));
+  client.call(CallOptions().body(noise(10'000)));
+  CHECK(client.call().code() == "busy");
+  client.link.drain();
+  CHECK(client.call().completions == 0);
+  CHECK(client.call().code() == "busy");
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "a quiet connection is pinged, and a silent one given up") {
+  const Caller& endless = call();
+  link.drain();
+  for (int i = 0; i < 10; ++i) {
+    link.pass(10s);
+    const json::value ping = link.receive();
+    REQUIRE(ping.at("method") == "ping");
+    link.send(response(ping.at("id")));
+  }
+  link.pass(10s);
+  link.drain();
+  link.pass(20s - 1ms);
+  CHECK(endless.completions == 0);
+  link.pass(1ms);
+  CHECK(endless.code() == "disconnected");
+  CHECK(endless.failure.value().message() == Contains("silent"));
+  CHECK(endless.failure.value().delivery() == Delivery::unknown);
+}
+
+TEST_CASE_FIXTURE(GreetedClient,
+                  "a server's last word reaches its culprit, and the rest hear why") {
+  const Caller& culprit = call();
+  const Caller& bystander = call();
+  link.send(refusal(1, "malformed", "a bad field"));
+  CHECK(culprit.code() == "malformed");
+  CHECK(bystander.code() == "disconnected");
+  CHECK(bystander.failure.value().message() == Contains("a bad field"));
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "a server that breaks the protocol fails every call") {
+  const Caller& stream = open(10);
+  const Caller& unary = call();
+  auto reading = read(stream);
+  SUBCASE("not JSON") { link.feed(frame("}")); }
+  SUBCASE("a long frame") { link.feed("\xff\xff\xff\xff"); }
+  SUBCASE("an unknown id") { link.send(response(99)); }
+  SUBCASE("an id of another type") { link.send(response("2")); }
+  SUBCASE("a request") { link.send(request(5, "ping")); }
+  SUBCASE("data beyond its credit") { link.send(data(1, "out", "eleven bytes")); }
+  SUBCASE("data for a unary call") { link.send(data(2, "out", "x")); }
+  SUBCASE("a second start") { link.send(R"({"type":"stream_start","id":1,"result":{}})"_json); }
+  CHECK(unary.code() == "bad_reply");
+  CHECK(reading.failure().name() == "bad_reply");
+  CHECK(link.closed());
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "a flood of progress is thinned, and unknown events are ignored") {
+  int heard = 0;
+  const Caller& caller = call(CallOptions().progress([&](const json::object&) { ++heard; }));
+  std::string events = to_wire(R"({"type":"event","method":"later","params":{}})"_json);
+  for (int i = 0; i < 1000; ++i) {
+    events += to_wire(R"({"type":"event","id":1,"method":"progress","params":{}})"_json);
+  }
+  link.feed(events + to_wire(response(1)));
+  CHECK(heard == 16);
+  CHECK(caller.reply.result == json::object());
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "output earns credit once the reader comes back for more") {
+  const Caller& stream = open(4);
+  link.send(data(1, "out", "abcd"));
+  CHECK(read(stream).get().value().bytes == "abcd");
+  CHECK(link.receive() == nullptr);
+  auto next = read(stream);
+  CHECK(link.receive() == R"({"type":"credit","id":1,"bytes":4})"_json);
+  link.send(response(1));
+  CHECK_FALSE(next.get());
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "output that arrived is read before the failure behind it") {
+  const Caller& stream = open(100);
+  link.send(data(1, "out", "last words"));
+  link.cut();
+  CHECK(read(stream).get().value().bytes == "last words");
+  CHECK(read(stream).failure().name() == "disconnected");
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "a write waits for credit, and the end waits for the write") {
+  const Caller& stream = open(100, 2);
+  auto writing = write(stream, "in", "abc");
+  stream.call->flow()->end();
+  CHECK(link.receive() == data(1, "in", "ab"));
+  CHECK(link.receive() == nullptr);
+  CHECK_FALSE(writing.done());
+
+  link.send(R"({"type":"credit","id":1,"bytes":9})"_json);
+  CHECK(link.receive() == data(1, "in", "c"));
+  CHECK(link.receive() == R"({"type":"end","id":1})"_json);
+  CHECK(writing.done());
+  CHECK(write(stream, "in", "more").failure().name() == "closed");
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "a stream that takes no input refuses a write") {
+  CHECK(write(open(100), "in", "x").failure().message() == Contains("takes no input"));
+}
+
+}  // namespace
+}  // namespace bellhop::test

@@ -1,0 +1,101 @@
+#include "harness/scripted.hpp"
+#include "rpc/served.hpp"
+
+namespace bellhop::test {
+namespace {
+
+struct Dialling {
+  ScriptedPeer accept_and_greet() {
+    ScriptedPeer peer = socket.accept();
+    peer.greet({"ping", "m"});
+    return peer;
+  }
+
+  Loop loop;
+  ScriptedServer socket{loop};
+  Client client{loop.executor(), socket.path()};
+};
+
+TEST_CASE_FIXTURE(Served, "a call finds no server at once, and connect waits for one") {
+  server.reset();
+  const Error error = loop.failure(client.call("ping"));
+  CHECK(error.name() == "unreachable");
+  CHECK(error.errno_name() == "ENOENT");
+  CHECK(error.delivery() == Delivery::not_sent);
+
+  auto connecting = loop.start(client.connect());
+  CHECK_FALSE(connecting.done());
+  start_server();
+  CHECK_NOTHROW(connecting.get());
+}
+
+TEST_CASE_FIXTURE(Dialling, "connect names the step on which it gave up") {
+  const auto complaint = [&](const std::string& path) {
+    const Error error =
+        loop.failure(Client(loop.executor(), path, ConnectOptions().timeout(100ms)).connect());
+    CHECK(error.name() == "unreachable");
+    return error.message();
+  };
+  CHECK(complaint(socket.path() + "-not") == Contains("the socket step"));
+  CHECK(complaint(socket.path()) == Contains("the hello step"));
+}
+
+TEST_CASE_FIXTURE(Dialling, "a call says how far it got when the peer was lost") {
+  auto call = loop.start(client.call("m"));
+  ScriptedPeer peer = socket.accept();
+  Delivery delivery = Delivery::not_sent;
+  SUBCASE("on accepting") {}
+  SUBCASE("after reading hello") { peer.receive(); }
+  SUBCASE("inside its answer to hello") { peer.write(to_wire(response(0)).substr(0, 9)); }
+  SUBCASE("after reading the request") {
+    peer.greet({"m"});
+    peer.receive();
+    delivery = Delivery::unknown;
+  }
+  SUBCASE("inside the response") {
+    peer.greet({"m"});
+    peer.write(to_wire(response(peer.receive().at("id"))).substr(0, 9));
+    delivery = Delivery::unknown;
+  }
+  peer.close();
+  CHECK(call.failure().delivery() == delivery);
+  CHECK(call.failure().name() == (delivery == Delivery::unknown ? "disconnected" : "unreachable"));
+}
+
+TEST_CASE_FIXTURE(Dialling, "after a loss nothing is resent, and later calls share one dial") {
+  auto lost = loop.start(client.call("m", params("n", 0)));
+  accept_and_greet().receive();
+  CHECK(lost.failure().name() == "disconnected");
+  CHECK_FALSE(socket.has_caller());
+
+  auto first = loop.start(client.call("m", params("n", 1)));
+  auto second = loop.start(client.call("m", params("n", 2)));
+  ScriptedPeer peer = accept_and_greet();
+  CHECK(peer.answer(params("a", 1)).at("params") == params("n", 1));
+  CHECK(peer.answer(params("a", 2)).at("params") == params("n", 2));
+  CHECK(first.get() == params("a", 1));
+  CHECK(second.get() == params("a", 2));
+  CHECK_FALSE(socket.has_caller());
+}
+
+TEST_CASE_FIXTURE(Dialling, "a call cancelled while it waits for a connection is never sent") {
+  auto doomed = loop.start(client.call("m"));
+  auto spared = loop.start(client.call("ping"));
+  doomed.cancel();
+  CHECK(doomed.failure().name() == "cancelled");
+  CHECK(doomed.failure().delivery() == Delivery::not_sent);
+  ScriptedPeer peer = accept_and_greet();
+  CHECK(peer.answer(json::object()).at("method") == "ping");
+  CHECK_NOTHROW(spared.get());
+}
+
+TEST_CASE_FIXTURE(Dialling, "dropping the last handle hangs up") {
+  auto connecting = loop.start(client.connect());
+  ScriptedPeer peer = accept_and_greet();
+  connecting.get();
+  client = Client();
+  CHECK(peer.receive() == nullptr);
+}
+
+}  // namespace
+}  // namespace bellhop::test

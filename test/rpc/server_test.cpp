@@ -1,0 +1,67 @@
+#include "harness/scripted.hpp"
+#include "rpc/served.hpp"
+
+namespace bellhop::test {
+namespace {
+
+TEST_CASE("a peer past the limit is told so, until a place is free") {
+  Served served(ServerOptions().max_clients(1));
+  CHECK(served.answers_ping());
+  const Client second(served.loop.executor(), served.path);
+  const Error error = served.loop.failure(second.call("ping"));
+  CHECK(error.name() == "too_many_clients");
+  CHECK(error.delivery() == Delivery::not_sent);
+
+  auto connecting = served.loop.start(second.connect());
+  served.client.close();
+  CHECK_NOTHROW(connecting.get());
+}
+
+TEST_CASE_FIXTURE(Served, "stopping lets calls finish, and starts no more") {
+  auto pending = hold("pending");
+  auto stopping = loop.start(server.value().stop(1h));
+  CHECK(folder.names().empty());
+  CHECK(loop.failure(client.call("x.echo", params("text", "new"))).name() == "busy");
+  methods.release("pending");
+  CHECK(pending.get() == params("text", "pending"));
+  CHECK(stopping.get());
+}
+
+TEST_CASE_FIXTURE(Served, "stopping is announced, and cancels what outlasts the grace") {
+  ScriptedPeer peer = ScriptedPeer::dial(loop, path);
+  peer.send(request(1, "x.hold", R"({"params":{"text":"slow"}})"_json));
+  loop.until([&] { return methods.held.contains("slow"); });
+  CHECK(loop.wait(server.value().stop(1ms)));
+  CHECK(peer.receive() == R"({"type":"event","method":"stopping","params":{}})"_json);
+  CHECK(code_of(peer.receive()) == "cancelled");
+  CHECK(peer.receive() == nullptr);
+}
+
+TEST_CASE_FIXTURE(Served, "a half-close ends a connection, and cancels its calls") {
+  ScriptedPeer::Socket socket(loop.executor());
+  socket.connect(path);
+  socket.send(asio::buffer(to_wire(request(1, "x.hold", R"({"params":{"text":"left"}})"_json))));
+  socket.shutdown(ScriptedPeer::Socket::shutdown_send);
+  wait_until_cancelled("left");
+  CHECK(ScriptedPeer(loop, std::move(socket)).receive() == nullptr);
+}
+
+TEST_CASE("serve runs until it is cancelled, and tells handlers who calls") {
+  const Folder folder;
+  Loop loop;
+  Registry registry;
+  registry.add("x.who", [](Call& call) { return call.peer(); });
+  auto serving = loop.start(serve(Listener(folder / "a.sock"), std::move(registry)));
+
+  const Peer peer = loop.wait(Client(loop.executor(), folder / "a.sock").call<Peer>("x.who"));
+  CHECK(peer.transport == "unix");
+  CHECK(peer.uid == ::geteuid());
+  CHECK(peer.pid == ::getpid());
+
+  serving.cancel();
+  CHECK_NOTHROW(serving.get());
+  CHECK(folder.names().empty());
+}
+
+}  // namespace
+}  // namespace bellhop::test

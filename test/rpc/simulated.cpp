@@ -1,0 +1,96 @@
+#include "rpc/simulated.hpp"
+
+namespace bellhop::test {
+namespace {
+
+Registry prepared(Registry registry, const SimulatedServer::Prepare& prepare) {
+  if (prepare) prepare(registry);
+  return registry;
+}
+
+}  // namespace
+
+SimulatedServer::SimulatedServer(const ServerOptions& options, const Prepare& prepare,
+                                 bool authenticated)
+    : dispatcher(std::make_shared<rpc::Dispatcher>(
+          loop.executor(), prepared(methods.registry(), prepare), options.values())),
+      session(dispatcher, Peer(), authenticated) {}
+
+SimulatedServer::~SimulatedServer() {
+  link.drain();
+  link.cut();
+  CHECK(dispatcher->handlers() == 0);
+  CHECK(dispatcher->counters().calls_in_flight == 0);
+  CHECK(dispatcher->counters().connections == 0);
+  CHECK(dispatcher->budget()->used() == 0);
+}
+
+json::value SimulatedServer::ask(const json::value& message) {
+  link.send(message);
+  return link.receive();
+}
+
+void SimulatedServer::hold(const json::value& id, const std::string& name, json::object more) {
+  more["params"] = params("text", name);
+  link.send(request(id, "x.hold", more));
+}
+
+void SimulatedServer::release(const std::string& name) {
+  loop.inside([&] { methods.release(name); });
+}
+
+bool SimulatedServer::answers_ping() {
+  return ask(request("ping", "ping")) == response("ping", params("ready", true));
+}
+
+SimulatedClient::SimulatedClient(const ConnectOptions& options)
+    : session(options.values(), {[] {}, [this](const Error& reason) { end = reason; }}) {}
+
+void SimulatedClient::greet() {
+  link.send(response(link.receive().at("id"), R"({"methods":["ping","m"]})"_json));
+  REQUIRE(session.is_ready());
+}
+
+const SimulatedClient::Caller& SimulatedClient::start(rpc::Request::Kind kind, std::string method,
+                                                      CallOptions options, json::value params) {
+  Caller& caller = callers.emplace_back();
+  const Duration deadline = options.values().deadline.value_or(0ms);
+  caller.call = std::make_shared<rpc::ClientCall>(
+      rpc::Request{kind, std::move(method), std::move(params), std::move(options).values()});
+  caller.call->tracking().deadline = expiry(link.now(), deadline);
+  caller.call->set_completion(detail::make_completion<Reply>(
+      [&caller](const std::exception_ptr& error, Reply reply) {
+        ++caller.completions;
+        caller.reply = std::move(reply);
+        if (error) caller.failure = failure_of([&] { std::rethrow_exception(error); });
+      },
+      [this] { return loop.executor(); }));
+  loop.inside([&] { session.start(caller.call); });
+  return caller;
+}
+
+const SimulatedClient::Caller& SimulatedClient::call(CallOptions options) {
+  return start(rpc::Request::Kind::unary, "m", std::move(options));
+}
+
+const SimulatedClient::Caller& SimulatedClient::open(std::size_t window,
+                                                     std::optional<std::uint64_t> credit) {
+  const Caller& stream = start(rpc::Request::Kind::stream, "m", CallOptions().window(window));
+  link.send(params("type", "stream_start", "id", link.receive().at("id"), "result", json::object(),
+                   "window", credit));
+  return stream;
+}
+
+Pending<std::optional<Chunk>> SimulatedClient::read(const Caller& stream) {
+  return loop.start(suspend<std::optional<Chunk>>(
+      [&](auto done, auto /*slot*/) { stream.call->flow()->read(std::move(done)); }));
+}
+
+Pending<Nothing> SimulatedClient::write(const Caller& stream, std::string channel,
+                                        std::string bytes) {
+  return loop.start(suspend<Nothing>([&](auto done, auto /*slot*/) {
+    stream.call->flow()->write(std::move(channel), std::move(bytes), std::move(done));
+  }));
+}
+
+}  // namespace bellhop::test

@@ -1,0 +1,82 @@
+#include "transport/firecracker.hpp"
+
+#include "harness/scripted.hpp"
+
+#include <bellhop/client.hpp>
+
+namespace bellhop::test {
+namespace {
+
+using transport::firecracker::measure_answer;
+
+struct FakeVmm {
+  ScriptedPeer accept() {
+    ScriptedPeer peer = socket.accept();
+    REQUIRE(peer.read() == "CONNECT 52\n");
+    return peer;
+  }
+
+  Loop loop;
+  ScriptedServer socket{loop};
+  Client client{loop.executor(), "firecracker:" + socket.path() + ":52"};
+};
+
+TEST_CASE("the VMM's answer is a line that starts with OK") {
+  constexpr std::string_view answer = "OK 1073741824\n";
+  for (std::size_t size = 0; size < answer.size(); ++size) {
+    CHECK_FALSE(measure_answer(answer.substr(0, size)));
+  }
+  CHECK(measure_answer("OK 1\nmore\n") == 5);
+  for (const std::string& wrong : {"NO"s, "OK\n"s, "\n"s, "OK " + std::string(61, '1') + "\n"}) {
+    CHECK(failure_of([&] { measure_answer(wrong); }).name() == "bad_reply");
+  }
+}
+
+TEST_CASE_FIXTURE(FakeVmm, "bytes after the answer are the guest's, however the two are split") {
+  const std::string bytes = "OK 7\n" + to_wire(response(0, R"({"methods":["ping"]})"_json));
+  for (std::size_t cut = 0; cut <= bytes.size(); ++cut) {
+    CAPTURE(cut);
+    client = Client(loop.executor(), "firecracker:" + socket.path() + ":52");
+    auto connecting = loop.start(client.connect());
+    ScriptedPeer guest = accept();
+    guest.write(bytes.substr(0, cut));
+    loop.settle();
+    guest.write(bytes.substr(cut));
+    CHECK_NOTHROW(connecting.get());
+  }
+}
+
+TEST_CASE_FIXTURE(FakeVmm, "connect tries again while nothing listens in the guest") {
+  auto connecting = loop.start(client.connect());
+  for (int i = 0; i < 3; ++i) accept().close();
+  ScriptedPeer guest = accept();
+  guest.write("OK 7\n");
+  guest.greet({"ping"});
+  CHECK_NOTHROW(connecting.get());
+}
+
+TEST_CASE_FIXTURE(FakeVmm, "a call names the port on which nothing listens") {
+  auto call = loop.start(client.call("ping"));
+  accept().close();
+  const Error error = call.failure();
+  CHECK(error.name() == "unreachable");
+  CHECK(error.delivery() == Delivery::not_sent);
+  CHECK(error.message() == Contains("CONNECT step failed: nothing listens on guest port 52"));
+}
+
+TEST_CASE_FIXTURE(FakeVmm, "connect gives up at once on a socket that is no VMM's") {
+  auto connecting = loop.start(client.connect());
+  ScriptedPeer stranger = accept();
+  stranger.write("HTTP/1.1 400 Bad Request\r\n");
+  CHECK(connecting.failure().message() == Contains("got \"HTTP/1.1 400"));
+}
+
+TEST_CASE_FIXTURE(FakeVmm, "a VMM that never answers costs a call its deadline and no more") {
+  const Error error = loop.failure(client.call("ping", CallOptions().deadline(20ms)));
+  CHECK(error.name() == "timeout");
+  CHECK(error.delivery() == Delivery::not_sent);
+  CHECK(error.message() == Contains("step got no answer"));
+}
+
+}  // namespace
+}  // namespace bellhop::test

@@ -1,0 +1,96 @@
+#include "harness/check.hpp"
+
+#include <bellhop/codec.hpp>
+
+namespace bellhop::test {
+namespace {
+
+enum class Size : std::uint8_t { small, large, other };
+BOOST_DESCRIBE_ENUM(Size, small, large, other)
+
+struct Item {
+  std::string name;
+  std::optional<std::uint8_t> count;
+};
+BOOST_DESCRIBE_STRUCT(Item, (), (name, count))
+
+struct Order : Item {
+  std::optional<Size> size;
+  std::optional<std::vector<Item>> items;
+  std::optional<std::map<std::string, std::optional<Bytes>>> labels;
+  std::optional<std::int16_t> change;
+  std::optional<double> weight;
+  std::optional<bool> is_default;
+
+  static constexpr std::string_view wire_name(std::string_view member) {
+    return member == "is_default" ? "default" : member;
+  }
+};
+BOOST_DESCRIBE_STRUCT(Order, (Item), (size, items, labels, change, weight, is_default))
+
+TEST_CASE("a struct makes a round trip") {
+  const json::value order = R"({"name":"a","count":255,"size":"large","items":[{"name":"b"}],
+    "labels":{"text":"é","raw":{"base64":"/w=="},"none":null},"change":-32768,"weight":0.5,
+    "default":true})"_json;
+  const auto decoded = from_params<Order>(order);
+  CHECK(decoded.labels.value().at("raw") == Bytes("\xff"));
+  CHECK(to_json(decoded) == order);
+}
+
+TEST_CASE("empty optionals are left out") {
+  CHECK(to_json(from_params<Order>(R"({"name":"a","count":null})"_json)) == R"({"name":"a"})"_json);
+  CHECK(params("a", 1, "b", std::optional<int>(), "c", "x") == R"({"a":1,"c":"x"})"_json);
+}
+
+TEST_CASE("a wrong param is named") {
+  struct Fault {
+    const char* params;
+    const char* field;
+    const char* message;
+  };
+  const auto faults = std::to_array<Fault>({
+      {R"({})", "name", "`name` is missing"},
+      {R"({"nmae":"a"})", "nmae", "`nmae` is unknown"},
+      {R"({"name":1})", "name", "must be a string"},
+      {R"({"name":null})", "name", "must be a string"},
+      {R"({"name":"a","count":256})", "count", "from 0 to 255"},
+      {R"({"name":"a","count":-1})", "count", "from 0 to 255"},
+      {R"({"name":"a","count":1.5})", "count", "an integer"},
+      {R"({"name":"a","change":-32769})", "change", "from -32768 to 32767"},
+      {R"({"name":"a","weight":"1"})", "weight", "a number"},
+      {R"({"name":"a","default":1})", "default", "true or false"},
+      {R"({"name":"a","is_default":true})", "is_default", "is unknown"},
+      {R"({"name":"a","size":"huge"})", "size", "known names"},
+      {R"({"name":"a","size":"small\u0000"})", "size", "known names"},
+      {R"({"name":"a","items":{}})", "items", "an array"},
+      {R"({"name":"a","items":[{"name":"b"},{}]})", "items", "`items[1].name` is missing"},
+      {R"({"name":"a","labels":{"k":{"base64":"!"}}})", "labels", "`labels.k` is not valid base64"},
+  });
+  for (const Fault& fault : faults) {
+    CAPTURE(std::string(fault.params));
+    const Error error = failure_of([&] { from_params<Order>(json::parse(fault.params)); });
+    CHECK(error.name() == "invalid_params");
+    CHECK(error.field() == fault.field);
+    CHECK(error.message() == Contains(fault.message));
+  }
+}
+
+TEST_CASE("a result may hold what a later server added, but not lack what is needed") {
+  const auto order = from_result<Order>(R"({"name":"a","size":"huge","later":[1]})"_json);
+  CHECK(order.size == Size::other);
+
+  const Error error = failure_of([] { from_result<Order>(R"({"name":7})"_json); });
+  CHECK(error.name() == "bad_reply");
+  CHECK(error.delivery() == Delivery::answered);
+  CHECK(error.message() == Contains("`name`"));
+}
+
+TEST_CASE("any bytes make a round trip") {
+  for (unsigned size = 0; size < 100; ++size) {
+    const Bytes bytes = noise(size, size + 1);
+    CHECK(from_params<Bytes>(to_json(bytes)) == bytes);
+  }
+}
+
+}  // namespace
+}  // namespace bellhop::test

@@ -1,0 +1,71 @@
+#include "wire/outbox.hpp"
+
+#include "harness/frames.hpp"
+#include "wire/native_dialect.hpp"
+
+namespace bellhop::test {
+namespace {
+
+struct OutboxBench {
+  void push(wire::Type type, std::uint64_t id) { outbox.push({.type = type, .id = id}, nullptr); }
+
+  void push_data(std::uint64_t id, std::size_t size) {
+    outbox.push({.type = wire::Type::data, .id = id, .channel = "c", .has_body = true}, nullptr,
+                std::string(size, 'x'));
+  }
+
+  /// Writes everything, at most `step` bytes at a time, and gives each message's type and id.
+  std::string write_all(std::size_t step = SIZE_MAX) {
+    std::string bytes;
+    while (!outbox.empty()) {
+      const std::string_view piece = outbox.batch().front().substr(0, step);
+      bytes += piece;
+      outbox.advance(piece.size());
+    }
+    std::string order;
+    while (const auto message = take_message(bytes)) {
+      order += message->at("type").as_string();
+      order += std::to_string(message->at("id").as_int64()) + " ";
+    }
+    return order + bytes;
+  }
+
+  wire::NativeDialect dialect{wire::Role::client};
+  wire::Budget budget{1 << 20};
+  wire::Outbox outbox{dialect, &budget};
+};
+
+TEST_CASE_FIXTURE(OutboxBench, "small messages leave in one piece") {
+  for (std::uint64_t id = 0; id < 100; ++id) push(wire::Type::cancel, id);
+  CHECK(outbox.batch().size() == 1);
+}
+
+TEST_CASE_FIXTURE(OutboxBench, "small messages go first, streams take turns, and order holds") {
+  for (const std::size_t step : {1U, 5U, 4096U}) {
+    for (const std::uint64_t id : {1U, 1U, 2U, 2U}) push_data(id, 100);
+    push(wire::Type::end, 1);
+    push(wire::Type::credit, 2);
+    push(wire::Type::cancel, 3);
+    CHECK(write_all(step) == "credit2 cancel3 data1 data2 data1 data2 end1 ");
+  }
+}
+
+TEST_CASE_FIXTURE(OutboxBench, "a small message waits for one batch of bulk at most") {
+  for (int i = 0; i < 3; ++i) push_data(1, 256 << 10);
+  outbox.batch();
+  push(wire::Type::cancel, 2);
+  CHECK(write_all() == "data1 cancel2 data1 data1 ");
+}
+
+TEST_CASE_FIXTURE(OutboxBench, "bulk is charged to the budget until it is written") {
+  push_data(1, 100'000);
+  CHECK(budget.used() > 100'000);
+  CHECK_FALSE(outbox.has_room(1U));
+  CHECK(outbox.has_room(2U));
+  write_all();
+  CHECK(budget.used() == 0);
+  CHECK(outbox.has_room(1U));
+}
+
+}  // namespace
+}  // namespace bellhop::test

@@ -1,0 +1,49 @@
+#include "wire/text.hpp"
+
+#include "harness/check.hpp"
+
+#include <bellhop/bytes.hpp>
+
+namespace bellhop::test {
+namespace {
+
+TEST_CASE("UTF-8 is judged as the JSON parser judges it") {
+  constexpr std::string_view edges =
+      "A\x80\x8f\x90\x9f\xa0\xbf\xc1\xc2\xdf\xe0\xed\xef\xf0\xf4\xf5";
+  std::size_t valid = 0;
+  for (unsigned choice = 0; choice < 1U << 16U; ++choice) {
+    std::string text;
+    for (const unsigned shift : {0U, 4U, 8U, 12U}) text += edges[choice >> shift & 15U];
+    boost::system::error_code error;
+    json::parse('"' + text + '"', error);
+    if (wire::is_utf8(text) != !error) FAIL(printable(text));
+    if (!error) ++valid;
+  }
+  CHECK(valid > 100);
+}
+
+TEST_CASE("printable escapes whatever could drive a terminal, and nothing else") {
+  CHECK(printable("naïve 名前.txt") == "naïve 名前.txt");
+  CHECK(printable("\x1b[2J\n\x7f") == R"(\x1b[2J\x0a\x7f)");
+  CHECK(printable("\xc2\x9b") == R"(\xc2\x9b)");
+  CHECK(printable("\xe2\x80\xa8") == R"(\xe2\x80\xa8)");
+  CHECK(printable("a\xff\xc3") == R"(a\xff\xc3)");
+}
+
+TEST_CASE("an excerpt is UTF-8 even where the cut splits a character") {
+  CHECK(wire::excerpt("aé", 2) == R"(a\xc3...)");
+  CHECK(wire::excerpt("aé", 3) == "aé");
+}
+
+TEST_CASE("base64 is the padded standard form only") {
+  CHECK(wire::to_base64("\xfb\xff") == "+/8=");
+  CHECK(wire::from_base64("+/8=") == "\xfb\xff");
+  CHECK(wire::from_base64("") == "");
+  for (const char* text : {"+/8", "-_8=", "+/8=\n", "=", "QQ==QQ=="}) {
+    CAPTURE(std::string(text));
+    CHECK_FALSE(wire::from_base64(text));
+  }
+}
+
+}  // namespace
+}  // namespace bellhop::test
