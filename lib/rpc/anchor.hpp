@@ -20,15 +20,14 @@ class Anchor {
                                         const Address& address,
                                         const ConnectOptions::Values& options);
 
-  /// Runs `job(Connector&)` on the strand, after every job posted before. Gives false, and drops
-  /// the job, if the context is gone.
+  /// Runs `job(Connector&)` on the strand, after every job posted before. The job is dropped if the
+  /// context goes first.
   template <class Job>
-  bool post(Job job) {
+  void post(Job job) {
     const std::lock_guard lock(mutex_);
-    if (!connector_) return false;
+    if (!connector_) return;
     asio::post(connector_->strand(),
                [connector = connector_, job = std::move(job)]() mutable { job(*connector); });
-    return true;
   }
 
   /// The executor that it was made with, or the system's once that is gone.

@@ -13,6 +13,23 @@ using rpc::ClientCall;
 using rpc::Connector;
 using Kind = rpc::Request::Kind;
 
+/// Takes a call to the strand, or fails it if the context shuts down first. Merely letting go would
+/// not do: a coroutine that waits for a call may also hold it.
+class Submission {
+ public:
+  explicit Submission(std::shared_ptr<ClientCall> call) : call_(std::move(call)) {}
+  Submission(Submission&&) noexcept = default;
+  Submission& operator=(Submission&&) = delete;
+  ~Submission() {
+    if (call_) call_->fail(Error(Errc::closed, "the client's context has shut down"));
+  }
+
+  void operator()(Connector& connector) { connector.submit(std::exchange(call_, nullptr)); }
+
+ private:
+  std::shared_ptr<ClientCall> call_;
+};
+
 void submit(const std::shared_ptr<rpc::Anchor>& anchor, const std::shared_ptr<ClientCall>& call,
             Completion<Reply> done, asio::cancellation_slot slot) {
   if (!anchor) {
@@ -30,9 +47,7 @@ void submit(const std::shared_ptr<rpc::Anchor>& anchor, const std::shared_ptr<Cl
       });
     });
   }
-  if (!anchor->post([call](Connector& connector) { connector.submit(call); })) {
-    call->fail(Error(Errc::closed, "the client's context has shut down"));
-  }
+  anchor->post(Submission(call));
 }
 
 asio::awaitable<Reply> run(std::shared_ptr<rpc::Anchor> anchor, std::shared_ptr<ClientCall> call) {

@@ -12,18 +12,24 @@ struct ClientCall::ProgressRelay {
 
   CallOptions::Progress callback;
   std::atomic<unsigned> waiting = 0;
+  std::atomic<bool> muted = false;
 };
 
 ClientCall::ClientCall(Request request) : request_(std::move(request)) {
   if (request_.kind == Request::Kind::stream) stream_ = std::make_unique<StreamState>();
+  if (request_.options.progress) {
+    progress_ = std::make_shared<ProgressRelay>();
+    progress_->callback = std::move(request_.options.progress);
+  }
 }
 
 void ClientCall::set_completion(Completion<Reply> done) {
   done_ = std::move(done);
-  if (!request_.options.progress) return;
-  progress_ = std::make_shared<ProgressRelay>();
-  progress_->callback = std::move(request_.options.progress);
-  progress_executor_ = done_.executor();
+  if (progress_) progress_executor_ = done_.executor();
+}
+
+void ClientCall::mute_progress() const {
+  if (progress_) progress_->muted = true;
 }
 
 void ClientCall::on_stream_start(Session& session, json::value result,
@@ -33,11 +39,11 @@ void ClientCall::on_stream_start(Session& session, json::value result,
 }
 
 void ClientCall::on_progress(json::object params) {
-  if (!progress_ || progress_->waiting >= ProgressRelay::most_waiting) return;
+  if (!progress_executor_ || progress_->waiting >= ProgressRelay::most_waiting) return;
   ++progress_->waiting;
   asio::post(progress_executor_, [relay = progress_, params = std::move(params)] {
     --relay->waiting;
-    relay->callback(params);
+    if (!relay->muted) relay->callback(params);
   });
 }
 
@@ -60,7 +66,6 @@ void ClientCall::fail(const Error& error) {
 /// Gives false if the call was over already.
 bool ClientCall::conclude() {
   if (progress_) progress_executor_ = nullptr;  // It counts as work for the caller's context.
-  progress_.reset();
   return !std::exchange(over_, true);
 }
 

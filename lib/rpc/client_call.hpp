@@ -23,6 +23,13 @@ struct Request {
   std::string method = {};
   json::value params = {};
   CallOptions::Values options = {};
+
+  bool is_brief() const { return kind == Kind::unary || kind == Kind::one_way; }
+
+  /// How long the client waits for it, whatever the server does; zero is for ever.
+  Duration patience() const {
+    return options.deadline.value_or(std::chrono::seconds(is_brief() ? 30 : 0));
+  }
 };
 
 /// One call as its caller sees it. Any thread may make one; from then on it belongs to the
@@ -33,6 +40,9 @@ class ClientCall {
 
   /// `done` gets a unary call's reply, or a stream's start.
   void set_completion(Completion<Reply> done);
+
+  /// Drops even the events that are on their way to the callback. Any thread may call it.
+  void mute_progress() const;
 
   Request& request() { return request_; }
   bool is_over() const { return over_; }

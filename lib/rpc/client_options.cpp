@@ -15,11 +15,6 @@ CallOptions& CallOptions::body(std::string body) & {
   return *this;
 }
 
-CallOptions& CallOptions::progress(Progress progress) & {
-  values_.progress = std::move(progress);
-  return *this;
-}
-
 CallOptions& CallOptions::window(std::size_t bytes) & {
   if (bytes == 0) throw Error(Errc::invalid_params, "a stream's window must be positive");
   values_.window = bytes;

@@ -23,6 +23,8 @@ constexpr std::size_t heaviest_hello = 1 << 20;
 /// Progress events can wait in a queue, where a result has a caller to take it.
 constexpr std::size_t heaviest_event = 64 << 10;
 
+constexpr std::size_t least_backlog_allowed = 64 << 10;
+
 struct MethodList {
   std::vector<std::string> methods;
 };
@@ -87,12 +89,13 @@ void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
   if (request.kind != Request::Kind::one_way) envelope.id = next_id_;
   if (request.kind == Request::Kind::stream) envelope.window = request.options.window;
   // The server keeps the deadline too, in case the cancel never reaches it.
-  envelope.deadline_ms = request.options.deadline.value_or(Duration::zero()).count();
+  if (request.options.deadline) envelope.deadline_ms = request.options.deadline->count();
   try {
     check_can_send(request);
     send(envelope, &request.params, std::move(request.options.body).value_or(std::string()));
   } catch (const Error& error) {
     call->fail(error);
+    if (is_clogged()) end(Error(Errc::disconnected, "the server does not answer cancels"));
     return;
   }
   request.params = nullptr;
@@ -116,6 +119,12 @@ void ClientSession::check_can_send(const Request& request) const {
   check_room(options_, calls_.size(), outbox().small_backlog() + outbox().bulk_backlog());
 }
 
+/// Whether abandoned calls have taken every place, which only a new connection is sure to free.
+bool ClientSession::is_clogged() const {
+  return calls_.size() >= options_.max_calls &&
+         std::ranges::all_of(calls_, [](const auto& entry) { return entry.second == nullptr; });
+}
+
 void ClientSession::abandon(ClientCall& call, const Error& error) {
   const wire::Id id = call.tracking().id.value_or(0);
   const auto kept = std::exchange(calls_.at(id), nullptr);
@@ -137,6 +146,10 @@ bool ClientSession::wants_body(const wire::Message& message, std::size_t length)
 }
 
 void ClientSession::on_message(wire::Message& message, std::string&& body) {
+  // Requests are bounded, and so are their cancels. Credit and pings would pile up without end.
+  if (outbox().small_backlog() / 3 > std::max(options_.max_unsent_bytes, least_backlog_allowed)) {
+    throw Error(Errc::malformed, "it talks but does not read");
+  }
   switch (message.type) {
     case Type::response: on_response(message, std::move(body)); break;
     case Type::stream_start: on_stream_start(message); break;
@@ -230,9 +243,8 @@ void ClientSession::on_written(std::span<const wire::Id> calls) {
 void ClientSession::on_time(Time now) {
   while (ClientCall* call = deadlines_.overdue(now)) {
     const Request& request = call->request();
-    abandon(*call, Error(Errc::timeout,
-                         fmt::format("`{}` ran past its deadline of {} ms", request.method,
-                                     request.options.deadline.value_or(Duration()).count())));
+    abandon(*call, Error(Errc::timeout, fmt::format("`{}` ran past its deadline of {} ms",
+                                                    request.method, request.patience().count())));
   }
   if (keepalive_due() > now) return;
   if (probe_) {
@@ -249,10 +261,7 @@ Time ClientSession::next_due() const { return std::min(deadlines_.next(), keepal
 Time ClientSession::keepalive_due() const {
   const Clock::duration third = Clock::duration(options_.keepalive) / 3;
   if (!probe_) return std::min(last_input(), last_output()) + third;
-  const Time last_sign_of_life = std::max({probed_at_, last_input(), last_drained()});
-  // A server that talks but never reads would let credit pile up here without end.
-  const bool deaf = outbox().small_backlog() > options_.max_unsent_bytes;
-  return (deaf ? std::max(probed_at_, last_output()) : last_sign_of_life) + 2 * third;
+  return std::max({probed_at_, last_input(), last_drained()}) + 2 * third;
 }
 
 void ClientSession::probe(std::string method, const json::value* params) {

@@ -52,6 +52,7 @@ class ClientSession final : public Session {
   Time next_due() const override;
 
   void check_can_send(const Request& request) const;
+  bool is_clogged() const;
   void on_response(wire::Message& response, std::string&& body);
   void on_hello(const json::value& result);
   void on_stream_start(wire::Message& start);

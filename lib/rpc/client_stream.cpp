@@ -80,6 +80,7 @@ asio::awaitable<json::value> ClientStream::wait() {
 
 void ClientStream::cancel() noexcept {
   if (!anchor_) return;
+  call_->mute_progress();
   anchor_->post([call = call_](rpc::Connector& connector) { connector.cancel(*call); });
 }
 

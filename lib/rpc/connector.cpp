@@ -55,16 +55,14 @@ void Connector::submit(const std::shared_ptr<ClientCall>& call) {
     return;
   }
   Request& request = call->request();
-  std::optional<Duration>& deadline = request.options.deadline;
-  if (!deadline) {
-    const bool open_ended = request.kind == Kind::stream || request.kind == Kind::connect;
-    deadline = open_ended ? Duration::zero() : options_.call_deadline;
+  if (!request.options.deadline && request.is_brief()) {
+    request.options.deadline = options_.call_deadline;
   }
-  if (*deadline < Duration::zero()) {
+  if (request.patience() < Duration::zero()) {
     call->fail(Error(Errc::timeout, "the deadline had passed before the call began"));
     return;
   }
-  call->tracking().deadline = expiry(Clock::now(), *deadline);
+  call->tracking().deadline = expiry(Clock::now(), request.patience());
 
   if (connected_) {
     session_->start(call);

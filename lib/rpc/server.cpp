@@ -157,7 +157,10 @@ asio::awaitable<void> serve_until_cancelled(Listener listener, Registry registry
 
   // In Asio 1.81, a cancellation that crosses to another executor can outlive what it points to.
   co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
-  co_await asio::co_spawn(strand, server.stop(0ms), asio::use_awaitable);
+  for (bool stopped = false; !stopped;) {
+    stopped = co_await asio::co_spawn(strand, server.stop(0ms), asio::use_awaitable);
+  }
+  co_await asio::this_coro::reset_cancellation_state();  // It is the caller's too.
 }
 
 }  // namespace

@@ -150,12 +150,13 @@ void ServerCall::fail(const Error& error) {
 
 void ServerCall::conclude(const Error* error) {
   if (stream_) stream_->flow.finish(error != nullptr ? std::make_exception_ptr(*error) : nullptr);
-  std::exchange(session_, nullptr)->forget(*this);
+  over_.store(true, std::memory_order_release);
+  session_->forget(*this);
   dispatcher_->count_answer(error == nullptr);
 }
 
 void ServerCall::orphan() {
-  session_ = nullptr;
+  over_ = true;
   if (!stream_) return;
   stream_->flow.finish(std::make_exception_ptr(Error(Errc::cancelled, "the server is gone")));
 }
@@ -165,7 +166,7 @@ std::optional<Time> ServerCall::deadline() const {
 }
 
 void ServerCall::set_default_deadline(Duration deadline) {
-  if (is_over() || caller_chose_deadline_) return;
+  if (is_over() || !session_->is_open() || caller_chose_deadline_) return;
   deadline_ = expiry(session_->now(), deadline);
   session_->schedule(*this);
 }

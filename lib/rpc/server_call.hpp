@@ -6,6 +6,7 @@
 
 #include <boost/asio/cancellation_signal.hpp>
 
+#include <atomic>
 #include <list>
 #include <memory>
 
@@ -35,7 +36,6 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   /// The session is being destroyed with its execution context, so nothing may run any more.
   void orphan();
 
-  bool is_over() const { return session_ == nullptr; }
   ServerSession& session() const { return *session_; }
   const wire::Id& key() const { return key_; }
   Time expires_at() const { return deadline_; }
@@ -56,6 +56,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   std::optional<std::string>& body() override { return body_; }
   void set_reply_body(std::string body) override { reply_body_ = std::move(body); }
   void progress(const json::object& params) override;
+  bool is_over() const override { return over_.load(std::memory_order_acquire); }
   void reserve(std::size_t bytes) override;
   bool try_reserve(std::size_t bytes) override { return memory_.try_grow(bytes); }
   void spawn(asio::awaitable<void> task) override;
@@ -86,7 +87,8 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   void conclude(const Error* error);
   void cancel_tasks();
 
-  ServerSession* session_;
+  ServerSession* session_;  // Not to be touched once the call is over.
+  std::atomic<bool> over_ = false;
   std::shared_ptr<Dispatcher> dispatcher_;
   std::shared_ptr<const Peer> peer_;
   const detail::Method& method_;

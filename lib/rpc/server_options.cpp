@@ -41,9 +41,4 @@ ServerOptions& ServerOptions::announce_limit(std::string name, std::uint64_t val
   return *this;
 }
 
-ServerOptions& ServerOptions::log(Log log) & {
-  values_.log = std::move(log);
-  return *this;
-}
-
 }  // namespace bellhop

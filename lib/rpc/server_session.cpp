@@ -100,6 +100,8 @@ void ServerSession::start_call(const wire::Message& request, std::string&& body)
   auto call = std::make_shared<ServerCall>(*this, request, std::move(key), std::move(*ticket),
                                            std::move(body));
   call->run(*request.payload);
+  if (!is_open())
+    call->fail(Error(Errc::cancelled, "the server stopped"));  // By this very handler.
   if (call->is_over()) return;  // A handler that never suspends needs no bookkeeping.
   schedule(*call);
   const wire::Id& place = call->key();

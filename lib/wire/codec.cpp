@@ -1,3 +1,4 @@
+#include "wire/limits.hpp"
 #include "wire/text.hpp"
 
 #include <bellhop/codec.hpp>
@@ -18,6 +19,12 @@ std::size_t escape_overhead(std::string_view text) {
     if (character == '"' || character == '\\') bytes += 1;
   }
   return bytes;
+}
+
+bool outgrows_string(std::string_view bytes, const Encoding& how) {
+  if (how.compact) return escape_overhead(bytes) > bytes.size() / 3;
+  return bytes.size() > wire::max_frame_bytes / 6 &&
+         bytes.size() + escape_overhead(bytes) > wire::max_frame_bytes;
 }
 
 std::string spell(const Place& place) {
@@ -48,8 +55,7 @@ void Place::reject(std::string_view complaint) const {
 }
 
 json::value encode_bytes(std::string_view bytes, const Encoding& how) {
-  const bool swells = how.compact && escape_overhead(bytes) > bytes.size() / 3;
-  if (!swells && wire::is_utf8(bytes)) return json::string(bytes, how.storage);
+  if (!outgrows_string(bytes, how) && wire::is_utf8(bytes)) return json::string(bytes, how.storage);
   json::object object(how.storage);
   object.emplace("base64", wire::to_base64(bytes));
   return object;

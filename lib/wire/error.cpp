@@ -2,6 +2,8 @@
 
 #include "wire/text.hpp"
 
+#include <bellhop/bytes.hpp>
+
 #include <fmt/core.h>
 
 #include <array>
@@ -100,6 +102,7 @@ struct Error::Details {
   std::string errno_name = {};
   std::string field = {};
   Delivery delivery = Delivery::not_sent;
+  std::string shown = printable(message);
 };
 
 Error::Error(Errc code, Details details)
@@ -123,7 +126,7 @@ Error Error::from_errno(int number, std::string_view action) {
 Delivery Error::delivery() const noexcept { return details_->delivery; }
 const std::string& Error::name() const noexcept { return details_->name; }
 const std::string& Error::message() const noexcept { return details_->message; }
-const char* Error::what() const noexcept { return details_->message.c_str(); }
+const char* Error::what() const noexcept { return details_->shown.c_str(); }
 const std::string& Error::errno_name() const noexcept { return details_->errno_name; }
 const std::string& Error::field() const noexcept { return details_->field; }
 

@@ -75,7 +75,7 @@ TEST_CASE("a client bounds its own calls and its unsent bytes") {
 }
 
 TEST_CASE_FIXTURE(GreetedClient, "a quiet connection is pinged, and a silent one given up") {
-  const Caller& endless = call();
+  const Caller& endless = call(CallOptions().deadline(0ms));
   link.drain();
   for (int i = 0; i < 10; ++i) {
     link.pass(10s);
@@ -168,6 +168,37 @@ TEST_CASE_FIXTURE(GreetedClient, "a write waits for credit, and the end waits fo
 
 TEST_CASE_FIXTURE(GreetedClient, "a stream that takes no input refuses a write") {
   CHECK(write(open(100), "in", "x").failure().message() == Contains("takes no input"));
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "a call with no deadline leaves it to the server, up to a point") {
+  const Caller& caller = call();
+  CHECK(link.receive() == request(1, "m", R"({"params":{}})"_json));
+  link.pass(29s);
+  link.send(response(link.receive().at("id")));
+  CHECK(caller.completions == 0);
+  link.pass(1s);
+  CHECK(caller.code() == "timeout");
+}
+
+TEST_CASE("a server that answers no cancel cannot keep a client busy for ever") {
+  GreetedClient client(ConnectOptions().max_calls(2));
+  client.call(CallOptions().deadline(1ms));
+  client.call(CallOptions().deadline(2ms));
+  client.link.pass(1ms);
+  CHECK(client.call().code() == "busy");
+  CHECK_FALSE(client.link.closed());
+  client.link.pass(1ms);
+  CHECK(client.call().code() == "busy");
+  CHECK(client.link.closed());
+}
+
+TEST_CASE("a server that talks but never reads is given up") {
+  GreetedClient client(ConnectOptions().max_unsent_bytes(1000));
+  client.open(1).call->flow()->discard_input();
+  std::string flood;
+  for (int i = 0; i < 10'000; ++i) flood += to_wire(data(1, "out", "x"));
+  client.link.feed(flood);
+  CHECK(client.end.value().message() == Contains("does not read"));
 }
 
 }  // namespace

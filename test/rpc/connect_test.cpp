@@ -97,5 +97,38 @@ TEST_CASE_FIXTURE(Dialling, "dropping the last handle hangs up") {
   CHECK(peer.receive() == nullptr);
 }
 
+TEST_CASE_FIXTURE(Dialling, "connect fails if its context goes before it ever ran") {
+  std::optional<Loop> idle(std::in_place);
+  auto connecting = loop.start(Client(idle->executor(), socket.path()).connect());
+  idle.reset();
+  CHECK(connecting.failure().name() == "closed");
+  CHECK(connecting.failure().delivery() == Delivery::not_sent);
+}
+
+TEST_CASE_FIXTURE(Dialling, "a connection's default deadline is the server's too") {
+  client = Client(loop.executor(), socket.path(), ConnectOptions().call_deadline(5min));
+  loop.start(client.call("m"));
+  CHECK(accept_and_greet().receive().at("deadline_ms") == 300'000);
+}
+
+TEST_CASE_FIXTURE(Dialling, "no progress is heard once its stream is dropped") {
+  int heard = 0;
+  ClientStream stream;
+  const auto drop = [&](const json::object&) {
+    ++heard;
+    stream = ClientStream();
+  };
+  auto opening = loop.start(client.open("m", params(), CallOptions().progress(drop)));
+  ScriptedPeer peer = accept_and_greet();
+  peer.receive();
+  peer.send(R"({"type":"stream_start","id":1,"result":{}})"_json);
+  stream = opening.get();
+
+  const std::string event = to_wire(R"({"type":"event","id":1,"method":"progress"})"_json);
+  peer.write(event + event + event);
+  CHECK(peer.receive().at("type") == "cancel");
+  CHECK(heard == 1);
+}
+
 }  // namespace
 }  // namespace bellhop::test

@@ -116,7 +116,7 @@ TEST_CASE("a client that loses its server at any byte completes each call once")
   std::function<void(FakeLink&)> lose;
   SUBCASE("by a hang-up") { lose = &FakeLink::cut; }
   SUBCASE("by silence") {
-    lose = [](FakeLink& link) { link.pass(30s); };
+    lose = [](FakeLink& link) { link.pass(31s); };
   }
   const std::string bytes = from_server();
   for (std::size_t cut = 0; cut < bytes.size(); ++cut) {

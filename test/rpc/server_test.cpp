@@ -4,6 +4,10 @@
 namespace bellhop::test {
 namespace {
 
+asio::awaitable<void> serve_twice(std::string path, int& rounds) {
+  for (; rounds < 2; ++rounds) co_await serve(Listener(path), Registry());
+}
+
 TEST_CASE("a peer past the limit is told so, until a place is free") {
   Served served(ServerOptions().max_clients(1));
   CHECK(served.answers_ping());
@@ -61,6 +65,36 @@ TEST_CASE("serve runs until it is cancelled, and tells handlers who calls") {
   serving.cancel();
   CHECK_NOTHROW(serving.get());
   CHECK(folder.names().empty());
+}
+
+TEST_CASE("the caller of serve can be cancelled again afterwards") {
+  const Folder folder;
+  Loop loop;
+  int rounds = 0;
+  auto serving = loop.start(serve_twice(folder / "a.sock", rounds));
+  serving.cancel();
+  CHECK(rounds == 1);
+  serving.cancel();
+  CHECK(rounds == 2);
+}
+
+TEST_CASE_FIXTURE(Served, "a handler that destroys its server is cancelled like any other") {
+  Wakeup nothing;
+  bool unwound = false;
+  Registry registry;
+  registry.add("x.quit", [&](Call& call) -> asio::awaitable<void> {
+    server.reset();
+    call.set_default_deadline(1h);
+    try {
+      co_await nothing.wait();
+    } catch (const Error&) {
+      unwound = call.is_over();
+    }
+  });
+  server.emplace(loop.executor(), std::move(registry)).listen(Listener(folder / "b.sock"));
+  const Client quitter(loop.executor(), folder / "b.sock");
+  CHECK(loop.failure(quitter.call("x.quit")).name() == "disconnected");
+  CHECK(unwound);
 }
 
 }  // namespace

@@ -54,10 +54,9 @@ void SimulatedClient::greet() {
 const SimulatedClient::Caller& SimulatedClient::start(rpc::Request::Kind kind, std::string method,
                                                       CallOptions options, json::value params) {
   Caller& caller = callers.emplace_back();
-  const Duration deadline = options.values().deadline.value_or(0ms);
   caller.call = std::make_shared<rpc::ClientCall>(
       rpc::Request{kind, std::move(method), std::move(params), std::move(options).values()});
-  caller.call->tracking().deadline = expiry(link.now(), deadline);
+  caller.call->tracking().deadline = expiry(link.now(), caller.call->request().patience());
   caller.call->set_completion(detail::make_completion<Reply>(
       [&caller](const std::exception_ptr& error, Reply reply) {
         ++caller.completions;

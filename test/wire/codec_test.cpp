@@ -38,8 +38,9 @@ TEST_CASE("a struct makes a round trip") {
 }
 
 TEST_CASE("empty optionals are left out") {
-  CHECK(to_json(from_params<Order>(R"({"name":"a","count":null})"_json)) == R"({"name":"a"})"_json);
-  CHECK(params("a", 1, "b", std::optional<int>(), "c", "x") == R"({"a":1,"c":"x"})"_json);
+  const auto order = from_params<Order>(R"({"name":"a","count":null})"_json);
+  CHECK(to_json(order) == R"({"name":"a"})"_json);
+  CHECK(params("a", 1, "b", std::optional<int>(), "c", nullptr) == R"({"a":1,"c":null})"_json);
 }
 
 TEST_CASE("a wrong param is named") {
@@ -90,6 +91,16 @@ TEST_CASE("any bytes make a round trip") {
     const Bytes bytes = noise(size, size + 1);
     CHECK(from_params<Bytes>(to_json(bytes)) == bytes);
   }
+}
+
+TEST_CASE("bytes are a string only while a frame can hold that") {
+  CHECK(to_json(Bytes(std::string(600'000, '\0'))).is_string());
+  CHECK(to_json(Bytes(std::string(700'000, '\0'))).is_object());
+}
+
+TEST_CASE("bytes compare with any kind of string") {
+  const Bytes bytes("a");
+  CHECK((bytes == "a" && bytes == "a"s && std::string_view("a") == bytes && bytes != Bytes("b")));
 }
 
 }  // namespace

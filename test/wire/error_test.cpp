@@ -43,5 +43,11 @@ TEST_CASE("errors compare with the usual conditions") {
   CHECK(Error(Errc::busy, "").code() == make_error_code(Errc::busy));
 }
 
+TEST_CASE("what() is safe to log, and message() is as it came") {
+  const Error error = Error(Errc::io, "a\nb").with_field("path");
+  CHECK(error.what() == R"(a\x0ab)"s);
+  CHECK(error.message() == "a\nb");
+}
+
 }  // namespace
 }  // namespace bellhop::test

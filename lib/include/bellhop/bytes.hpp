@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <concepts>
 #include <iosfwd>
 #include <string>
 #include <string_view>
@@ -26,6 +27,10 @@ class Bytes {
   bool empty() const noexcept { return bytes_.empty(); }
 
   friend auto operator<=>(const Bytes&, const Bytes&) = default;
+  template <std::convertible_to<std::string_view> Text>
+  friend bool operator==(const Bytes& bytes, const Text& text) {
+    return bytes.bytes_ == std::string_view(text);
+  }
   friend std::ostream& operator<<(std::ostream& out, const Bytes& bytes);
 
  private:

@@ -14,6 +14,10 @@
 
 namespace bellhop {
 
+namespace detail {
+class Responder;
+}
+
 /// All that a handler sees of its call. Use it on the server's executor, where handlers run.
 ///
 /// A cancel, a deadline or a lost connection ends the call at once and cancels the handler in the
@@ -42,8 +46,11 @@ class Call {
   /// Tells the caller how far the work has come. It is dropped if the caller is not keeping up.
   virtual void progress(const json::object& params) = 0;
 
-  /// Takes a share of the server's memory budget until the call is over, or throws `busy`. These
-  /// two may also be called by a thread that the handler is waiting for.
+  /// Whether the caller has its answer, or has gone. Work that cannot be interrupted asks this
+  /// before each step. It and the next two may also be called by a thread that the handler awaits.
+  virtual bool is_over() const = 0;
+
+  /// Takes a share of the server's memory budget until the handler ends, or throws `busy`.
   virtual void reserve(std::size_t bytes) = 0;
   [[nodiscard]] virtual bool try_reserve(std::size_t bytes) = 0;
 
@@ -54,7 +61,8 @@ class Call {
   /// Runs `work` once a successful response has been written, or can no longer be.
   virtual void after_reply(std::function<void()> work) = 0;
 
- protected:
+ private:
+  friend class Stream;
   Call() = default;
   ~Call() = default;
 };
@@ -82,11 +90,11 @@ class Stream : public Call {
   /// Tells the caller that no output follows, ahead of the response.
   virtual void end() = 0;
 
- protected:
+ private:
+  friend class detail::Responder;
   Stream() = default;
   ~Stream() = default;
 
- private:
   virtual void start_with(const json::value& result) = 0;
 };
 

@@ -54,8 +54,9 @@ struct ReplyAs {
 
 /// A handle on one multiplexed connection to any Bellhop server.
 ///
-/// It is cheap to copy, any thread or executor may use it, and it may outlive its `io_context`. An
-/// operation resumes on its caller's executor, and fails with an `Error`.
+/// It is cheap to copy, any thread or executor may use it, and it may outlive its `io_context`,
+/// though no call may start while that is being destroyed. An operation resumes on its caller's
+/// executor, and fails with an `Error`.
 ///
 /// A call that finds no connection dials once, and concurrent calls share that dial. Nothing is
 /// ever sent twice. `close()`, or dropping the last handle and stream, closes the connection.

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <bellhop/detail/temporaries.hpp>
 #include <bellhop/namespaces.hpp>
 
 #include <boost/json/value.hpp>
 
 #include <chrono>
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -28,8 +30,8 @@ class CallOptions {
 
   CallOptions() noexcept;
 
-  /// Counts from the start of the call, a wait for the connection included; zero is none.
-  /// Otherwise a unary call has `ConnectOptions::call_deadline`, and a stream has none.
+  /// Counts from the start of the call, a wait for the connection included; zero is none. It
+  /// replaces the method's default in the server, and `ConnectOptions::call_deadline` here.
   CallOptions& deadline(Duration deadline) &;
   CallOptions deadline(Duration deadline) && { return std::move(this->deadline(deadline)); }
 
@@ -37,10 +39,17 @@ class CallOptions {
   CallOptions& body(std::string body) &;
   CallOptions body(std::string body) && { return std::move(this->body(std::move(body))); }
 
-  /// Called on the caller's executor for each `progress` event. Events may be dropped.
-  CallOptions& progress(Progress progress) &;
-  CallOptions progress(Progress progress) && {
-    return std::move(this->progress(std::move(progress)));
+  /// Called for each `progress` event, though some may be dropped, on the caller's executor. If
+  /// that runs one handler at a time, none comes after the call's result or a stream's `cancel`.
+  template <std::convertible_to<Progress> Callback>
+  CallOptions& progress(Callback&& callback) & {
+    detail::refuse_closure_temporary<Callback, Progress>();
+    values_.progress = std::forward<Callback>(callback);
+    return *this;
+  }
+  template <std::convertible_to<Progress> Callback>
+  CallOptions progress(Callback&& callback) && {
+    return std::move(progress(std::forward<Callback>(callback)));
   }
 
   /// How many bytes of a stream may wait unread.
@@ -60,7 +69,7 @@ class ConnectOptions {
 
   struct Values {
     Duration timeout = std::chrono::seconds(30);
-    Duration call_deadline = std::chrono::seconds(30);
+    std::optional<Duration> call_deadline;
     Duration keepalive = std::chrono::seconds(30);
     std::size_t max_calls = 16'384;
     std::size_t max_unsent_bytes = 64 << 20;
@@ -72,7 +81,8 @@ class ConnectOptions {
   ConnectOptions& timeout(Duration timeout) &;
   ConnectOptions timeout(Duration timeout) && { return this->timeout(timeout); }
 
-  /// The deadline of a unary call that names none; zero is none.
+  /// The deadline of a unary call that names none; zero is none. Otherwise the server applies the
+  /// method's default, and the client, which cannot rely on that, gives up after 30 s.
   ConnectOptions& call_deadline(Duration deadline) &;
   ConnectOptions call_deadline(Duration deadline) && { return call_deadline(deadline); }
 

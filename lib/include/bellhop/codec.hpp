@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellhop/detail/codec.hpp>
+#include <bellhop/detail/temporaries.hpp>
 
 /// The mapping between C++ and JSON. It covers `bool`, numbers, `std::string`, `Bytes`,
 /// `std::optional`, `std::vector`, `std::map` with string keys, `json::value`, `json::object`, and
@@ -12,7 +13,8 @@
 namespace bellhop {
 
 template <class T>
-json::value to_json(const T& value) {
+json::value to_json(T&& value) {
+  detail::refuse_aggregate_temporary<T>();
   return detail::encode(value, detail::Encoding());
 }
 

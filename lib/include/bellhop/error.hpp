@@ -32,7 +32,7 @@ enum class Errc : std::uint8_t {
   unsupported,
   io,
   internal,
-  other,  ///< A user's `x.` code, or one from a later version: see `Error::name`.
+  other = 127,  ///< A user's `x.` code, or one from a later version: see `Error::name`.
 
   // These arise in the client and never cross the wire.
   unreachable = 128,  ///< No connection could be made.
@@ -66,8 +66,10 @@ class Error : public boost::system::system_error {
   Delivery delivery() const noexcept;
   const std::string& name() const noexcept;
 
-  /// From a server, this is the guest's text: pass it through `printable` before showing it.
+  /// From a server, this is the guest's text, as it came.
   const std::string& message() const noexcept;
+
+  /// The message made `printable`, for a log or a terminal.
   const char* what() const noexcept override;
 
   /// Such as "ENOENT", or empty. It is a name because the numbers differ between machines.

@@ -13,6 +13,10 @@
 
 namespace bellhop {
 
+namespace rpc {
+class Dispatcher;
+}
+
 /// How the server treats a method before its handler runs.
 class Traits {
  public:
@@ -88,9 +92,9 @@ class Registry {
   /// In alphabetical order.
   std::vector<std::string> names() const;
 
-  const detail::Method* find(std::string_view name) const;
-
  private:
+  friend class rpc::Dispatcher;
+  const detail::Method* find(std::string_view name) const;
   void insert(std::string name, const Traits& traits, bool streaming,
               detail::ErasedHandler handler);
 

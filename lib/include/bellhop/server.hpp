@@ -29,7 +29,8 @@ class Server {
   void listen(Listener listener);
 
   /// Stops accepting, sends `stopping`, gives calls `grace` to finish, cancels the rest, and hangs
-  /// up. Gives false if a handler is still running half a second after that. Call it once.
+  /// up. Gives false if a handler is still running half a second after that; call it again to wait
+  /// longer.
   asio::awaitable<bool> stop(std::chrono::milliseconds grace);
 
  private:
@@ -37,7 +38,8 @@ class Server {
   std::shared_ptr<Impl> impl_;
 };
 
-/// Serves until it is cancelled, then stops as `Server::stop` does with no grace, and returns.
+/// Serves until it is cancelled, then stops as `Server::stop` does with no grace, and returns once
+/// every handler has.
 ///
 /// Handlers run on a strand of the caller's executor.
 asio::awaitable<void> serve(Listener listener, Registry registry,

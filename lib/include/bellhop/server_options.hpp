@@ -1,6 +1,9 @@
 #pragma once
 
+#include <bellhop/detail/temporaries.hpp>
+
 #include <chrono>
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -63,8 +66,16 @@ class ServerOptions {
   }
 
   /// Hears of peers that come, go or misbehave. A message may quote the peer.
-  ServerOptions& log(Log log) &;
-  ServerOptions log(Log log) && { return std::move(this->log(std::move(log))); }
+  template <std::convertible_to<Log> Callback>
+  ServerOptions& log(Callback&& callback) & {
+    detail::refuse_closure_temporary<Callback, Log>();
+    values_.log = std::forward<Callback>(callback);
+    return *this;
+  }
+  template <std::convertible_to<Log> Callback>
+  ServerOptions log(Callback&& callback) && {
+    return std::move(log(std::forward<Callback>(callback)));
+  }
 
   const Values& values() const { return values_; }
 

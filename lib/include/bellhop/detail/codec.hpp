@@ -66,7 +66,8 @@ template <class T>
 json::value encode(const T& from, const Encoding& how) {
   if constexpr (std::same_as<T, Bytes>) {
     return encode_bytes(from, how);
-  } else if constexpr (std::convertible_to<const T&, std::string_view>) {
+  } else if constexpr (std::convertible_to<const T&, std::string_view> &&
+                       !std::is_null_pointer_v<T>) {
     return json::string(std::string_view(from), how.storage);
   } else if constexpr (std::is_enum_v<T>) {
     return json::string(boost::describe::enum_to_string(from, "other"), how.storage);
@@ -197,15 +198,6 @@ void decode(const json::value& from, const Place& place, T& into) {
     static_assert(Struct<T>, "this type has no JSON form: describe it with BOOST_DESCRIBE_STRUCT");
     decode_struct(decode_object(from, place), place, into);
   }
-}
-
-/// g++ 12 destroys an aggregate temporary twice if its expression holds a `co_await`.
-template <class Argument>
-constexpr void refuse_aggregate_temporary() {
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
-  static_assert(std::is_lvalue_reference_v<Argument> || !std::is_aggregate_v<Argument>,
-                "g++ 12 miscompiles an aggregate temporary beside co_await: give it a name first");
-#endif
 }
 
 }  // namespace bellhop::detail
