@@ -9,6 +9,7 @@ agent_exe = executable(
     'exec/plan.cpp',
     'exec/spawn.cpp',
     'exec/tree_killer.cpp',
+    'fs/acl.cpp',
     'fs/destination.cpp',
     'fs/inspect.cpp',
     'fs/methods.cpp',

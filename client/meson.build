@@ -27,6 +27,7 @@ bellhop_exe = executable(
     'command/file_commands.cpp',
     'command/main.cpp',
     'command/output.cpp',
+    'command/overtime.cpp',
     'command/stdin_pump.cpp',
   ),
   dependencies: [bellhop_dep, private_dep, program_options_dep],

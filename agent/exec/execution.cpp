@@ -32,7 +32,7 @@ Outcome make_outcome(const Exit& exit, Time started, bool timed_out) {
   Outcome outcome;
   if (WIFSIGNALED(exit.status)) {
     outcome.exit_code = 128 + WTERMSIG(exit.status);
-    outcome.reason = timed_out ? Reason::timeout : Reason::signaled;
+    outcome.reason = timed_out ? ExitReason::timeout : ExitReason::signaled;
     outcome.signal = signal_name(WTERMSIG(exit.status));
   } else {
     outcome.exit_code = WEXITSTATUS(exit.status);

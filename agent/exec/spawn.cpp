@@ -3,6 +3,7 @@
 #include "support/posix.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -35,6 +36,7 @@ struct Pipe {
 Pipe make_pipe() {
   std::array<int, 2> ends{};
   checked(::pipe2(ends.data(), O_CLOEXEC), "create a pipe");
+  ::fchmod(ends[0], 0666);  // Or a command that changes its user could not open /dev/stdout.
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
@@ -77,12 +79,23 @@ bool enter(const Plan& plan) {
                              [](const std::string& path) { return ::chdir(path.c_str()) == 0; });
 }
 
+/// A file that was just written counts as open for as long as any other child, started during that
+/// write, has yet to close its copy of the descriptor.
+void execute_when_closed(const std::string& program, const Handover& handover) {
+  constexpr timespec pause{0, 1'000'000};
+  for (int tries_left = 250;; --tries_left) {
+    ::execve(program.c_str(), handover.arguments.data(), handover.environment.data());
+    if (errno != ETXTBSY || tries_left == 0) return;
+    ::syscall(SYS_nanosleep, &pause, nullptr);
+  }
+}
+
 /// Returns only if no candidate could be run, with the most telling reason in `errno`.
 void execute(const Handover& handover) {
   const bool searching = handover.plan.programs.front() != handover.plan.arguments.front();
   int reason = ENOENT;
   for (const std::string& program : handover.plan.programs) {
-    ::execve(program.c_str(), handover.arguments.data(), handover.environment.data());
+    execute_when_closed(program, handover);
     if (!searching || (errno != ENOENT && errno != ENOTDIR && errno != EACCES)) return;
     if (errno == EACCES) reason = EACCES;
   }

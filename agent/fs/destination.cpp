@@ -25,6 +25,8 @@ Split split(const std::string& path) {
   return {path.substr(0, start), path.substr(start)};
 }
 
+bool sync_directory(const Fd& directory) { return directory && ::fsync(directory.get()) == 0; }
+
 }  // namespace
 
 Destination::Destination(const Root& root, std::string path, bool make_parents) : made_(root) {
@@ -48,6 +50,9 @@ Destination::Destination(const Root& root, std::string path, bool make_parents) 
       existing_ = status;
       return;
     }
+    if (is_pseudo_file()) {  // Its text, such as "/a (deleted)", need not be a path.
+      throw Error(Errc::unsupported, fmt::format("write {}: it is a link of the kernel's", given));
+    }
     // The new path goes back through the root, so the kernel confines each link as it is followed.
     const std::optional<std::string> target = read_link(directory(), name_);
     if (!target) throw_errno("read the link", given);
@@ -63,6 +68,17 @@ bool Destination::is_pseudo_file() const {
   struct statfs system{};
   return ::fstatfs(directory(), &system) == 0 &&
          std::ranges::count(kinds, static_cast<std::uint32_t>(system.f_type)) > 0;
+}
+
+bool Destination::sync() const {
+  return sync_directory(Fd(::openat(directory(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC))) &&
+         made_.sync();
+}
+
+bool Destination::MadeDirectories::sync() const {
+  return std::ranges::all_of(paths_, [&](const std::string& path) {
+    return sync_directory(root_.try_open(split(path).parent, O_RDONLY | O_DIRECTORY));
+  });
 }
 
 void Destination::MadeDirectories::make(const std::string& path) {

@@ -25,6 +25,9 @@ class Destination {
   /// Whether it is one of the kernel's own files, which cannot be replaced, only written.
   bool is_pseudo_file() const;
 
+  /// Puts the name on the disk, and those of the directories made for it, or leaves `errno` set.
+  bool sync() const;
+
   void keep() { made_.keep(); }
 
  private:
@@ -37,6 +40,7 @@ class Destination {
     ~MadeDirectories();
 
     void make(const std::string& path);
+    bool sync() const;
     void keep() { paths_.clear(); }
 
    private:

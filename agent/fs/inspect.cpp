@@ -35,9 +35,9 @@ std::int64_t in_nanoseconds(const timespec& time) {
   return std::clamp<std::int64_t>(time.tv_sec, -most, most) * per_second + time.tv_nsec;
 }
 
-Entry describe(const Fd& file, std::string_view path) {
+FileEntry describe(const Fd& file, std::string_view path) {
   const struct stat status = stat_of(file, path);
-  Entry entry{
+  FileEntry entry{
       .size = static_cast<std::uint64_t>(status.st_size),
       .mode = status.st_mode & 07777U,
       .is_dir = S_ISDIR(status.st_mode),
@@ -72,7 +72,7 @@ std::set<std::string> first_names(DIR* directory, const std::string& path, std::
 
 }  // namespace
 
-std::optional<Entry> stat(const Root& root, const methods::StatParams& params) {
+std::optional<FileEntry> stat(const Root& root, const methods::StatParams& params) {
   const std::string& path = absolute_path(params.path, "path");
   const Fd file = root.try_open(path, O_PATH | (params.follow.value_or(true) ? 0 : O_NOFOLLOW));
   if (file) return describe(file, path);

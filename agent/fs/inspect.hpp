@@ -15,7 +15,7 @@ namespace bellhop::agent::fs {
 using Reserve = std::function<void(std::size_t bytes)>;
 
 /// Gives nothing if there is no such file.
-std::optional<Entry> stat(const Root& root, const methods::StatParams& params);
+std::optional<FileEntry> stat(const Root& root, const methods::StatParams& params);
 
 methods::ListResult list(const Root& root, const methods::ListParams& params,
                          const Reserve& reserve);

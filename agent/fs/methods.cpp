@@ -23,7 +23,7 @@ class Files {
 
   asio::awaitable<json::value> stat(const StatParams& params, Call& /*call*/) {
     return workers_.run([&] {
-      const std::optional<Entry> entry = fs::stat(root_, params);
+      const std::optional<FileEntry> entry = fs::stat(root_, params);
       json::value result = entry ? to_json(*entry) : json::object();
       result.get_object()["exists"] = entry.has_value();
       return result;
@@ -39,7 +39,7 @@ class Files {
     auto reading = workers_.run([&] {
       Contents contents = fs::read(root_, params, reserve_from(call));
       if (!raw) {
-        call.reserve(contents.bytes.size() / 3);
+        call.reserve(contents.bytes.size() / 3 * 4);
         contents.bytes = wire::to_base64(contents.bytes);
       }
       return contents;
@@ -65,7 +65,7 @@ class Files {
         body = wire::from_base64(*params.bytes);
       }
       if (!body) reject_param("bytes", "is not valid base64");
-      fs::write(root_, params, *body);
+      fs::write(root_, params, *body, [&] { return call.is_over(); });
       return WriteResult{body->size()};
     });
   }

@@ -1,5 +1,6 @@
 #include "fs/write.hpp"
 
+#include "fs/acl.hpp"
 #include "fs/destination.hpp"
 #include "fs/inspect.hpp"
 #include "runtime/params.hpp"
@@ -10,13 +11,15 @@
 
 #include <array>
 #include <cstdio>
+#include <mutex>
 
 namespace bellhop::agent::fs {
 namespace {
 
 using methods::WriteParams;
 
-constexpr int write_flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+constexpr int careful_flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+constexpr int write_flags = O_WRONLY | careful_flags;
 
 timespec to_timespec(std::int64_t nanoseconds) {
   constexpr std::int64_t per_second = 1'000'000'000;
@@ -26,8 +29,13 @@ timespec to_timespec(std::int64_t nanoseconds) {
 
 class Writer {
  public:
-  Writer(const Destination& destination, const WriteParams& params, std::string_view bytes)
-      : to_(destination), params_(params), path_(params.path.str()), bytes_(bytes) {}
+  Writer(const Destination& destination, const WriteParams& params, std::string_view bytes,
+         const std::function<bool()>& is_abandoned)
+      : to_(destination),
+        params_(params),
+        path_(params.path.str()),
+        bytes_(bytes),
+        is_abandoned_(is_abandoned) {}
 
   /// Fills a new file beside the old one, and then renames it over that.
   void replace() const {
@@ -39,37 +47,60 @@ class Writer {
     const Fd file = create_temporary(temporary);
     try {
       write_all(file.get(), bytes_, path_);
-      if (old) checked(::fchown(file.get(), old->st_uid, old->st_gid), "keep the owner of", path_);
+      if (old) keep_access(file, *old);
       finish(file, old);
+      const auto turn = take_turn();
       checked(::renameat(to_.directory(), temporary.c_str(), to_.directory(), to_.name()),
               "replace", path_);
     } catch (...) {
       ::unlinkat(to_.directory(), temporary.c_str(), 0);
       throw;
     }
-    sync_directory();
+    sync_directories();
   }
 
   void append() const {
+    const auto turn = take_turn();
     Fd file(::openat(to_.directory(), to_.name(), write_flags | O_APPEND | O_CREAT | O_EXCL, 0600));
     const bool created = static_cast<bool>(file);
     if (!created && errno != EEXIST) throw_errno("create", path_);
     if (!created) file = open_existing(O_APPEND);
     const struct stat before = stat_of(file, path_);
+    std::string_view rest = bytes_;
     try {
-      write_all(file.get(), bytes_, path_);
+      write_off(file.get(), rest, path_);
       finish(file, created ? std::nullopt : std::optional(before));
     } catch (...) {
+      // What another process has appended meanwhile matters more than taking our part back.
+      const auto ours = static_cast<off_t>(bytes_.size() - rest.size());
+      if (stat_of(file, path_).st_size != before.st_size + ours) throw;
       [[maybe_unused]] const int undone = created ? ::unlinkat(to_.directory(), to_.name(), 0)
                                                   : ::ftruncate(file.get(), before.st_size);
       throw;
     }
-    if (created) sync_directory();
+    if (created) sync_directories();
   }
 
-  void write_in_place() const { write_all(open_existing(0).get(), bytes_, path_); }
+  void write_in_place() const {
+    const auto turn = take_turn();
+    write_all(open_existing(0).get(), bytes_, path_);
+  }
 
  private:
+  /// Held over the step that others can see, so that writes to one file land one after another.
+  std::unique_lock<std::mutex> take_turn() const {
+    static std::array<std::mutex, 64> turns;
+    std::unique_lock turn(turns.at(std::hash<std::string_view>()(to_.name()) % turns.size()));
+    if (is_abandoned_()) throw Error(Errc::cancelled, "the write was abandoned");
+    return turn;
+  }
+
+  void keep_access(const Fd& file, const struct stat& old) const {
+    checked(::fchown(file.get(), old.st_uid, old.st_gid), "keep the owner of", path_);
+    const Fd original(::openat(to_.directory(), to_.name(), O_RDONLY | careful_flags));
+    if (original) copy_acl(original, file, path_);
+  }
+
   Fd create_temporary(std::string& name) const {
     for (int tries = 0; tries < 100; ++tries) {
       name = fmt::format(".bellhop-{:x}.tmp", Clock::now().time_since_epoch().count());
@@ -99,24 +130,24 @@ class Writer {
     if (params_.sync.value_or(false)) checked(::fsync(file.get()), "sync", path_);
   }
 
-  void sync_directory() const {
-    if (!params_.sync.value_or(false)) return;
-    const Fd directory(::openat(to_.directory(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (!directory || ::fsync(directory.get()) < 0) throw_errno("sync the directory of", path_);
+  void sync_directories() const {
+    if (params_.sync.value_or(false) && !to_.sync()) throw_errno("sync the directory of", path_);
   }
 
   const Destination& to_;
   const WriteParams& params_;
   const std::string& path_;
   std::string_view bytes_;
+  const std::function<bool()>& is_abandoned_;
 };
 
 }  // namespace
 
-void write(const Root& root, const WriteParams& params, std::string_view bytes) {
+void write(const Root& root, const WriteParams& params, std::string_view bytes,
+           const std::function<bool()>& is_abandoned) {
   if (params.mode > 07777U) reject_param("mode", "holds more than permission bits");
   Destination destination(root, absolute_path(params.path, "path"), params.parents.value_or(false));
-  const Writer writer(destination, params, bytes);
+  const Writer writer(destination, params, bytes, is_abandoned);
   if (destination.is_pseudo_file()) {
     writer.write_in_place();
   } else if (params.append.value_or(false)) {

@@ -5,6 +5,7 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -17,6 +18,10 @@ using namespace std::chrono_literals;
 void prepare_process() {
   reserve_standard_descriptors();
   ::umask(022);
+
+  // Left to itself, glibc raises these with each large buffer, and then keeps a burst's memory.
+  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(*-mt-unsafe): no thread has started.
+  ::mallopt(M_TRIM_THRESHOLD, 2 << 20);  // NOLINT(*-mt-unsafe)
 
   // A command that closes its input, or a write past a file size limit, is an error like any other.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));

@@ -86,13 +86,7 @@ class Workers::Pool : public std::enable_shared_from_this<Pool> {
       } catch (...) {
         error = std::current_exception();
       }
-      // Before the caller wakes, or its next job would start a thread that is not needed.
-      leave_job();
-      if (error) {
-        job->done.fail(std::move(error));
-      } else {
-        job->done.succeed();
-      }
+      finish(*job, std::move(error));
     }
   }
 
@@ -105,9 +99,16 @@ class Workers::Pool : public std::enable_shared_from_this<Pool> {
     return std::move(queue_.extract(queue_.begin()).mapped());
   }
 
-  void leave_job() {
+  /// All under the lock. The caller's next job must find this thread free, and `close` must not let
+  /// the caller's context go while it is being woken.
+  void finish(Job& job, std::exception_ptr error) {
     const std::lock_guard lock(mutex_);
     --busy_;
+    if (error) {
+      job.done.fail(std::move(error));
+    } else {
+      job.done.succeed();
+    }
   }
 
   std::string kind_;

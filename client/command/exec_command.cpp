@@ -1,4 +1,5 @@
 #include "output.hpp"
+#include "overtime.hpp"
 #include "stdin_pump.hpp"
 #include "subcommand.hpp"
 #include "support/posix.hpp"
@@ -77,7 +78,7 @@ asio::awaitable<Outcome> run_for_json(const Context& context, const Command& com
 }
 
 int exit_status(const Outcome& outcome) {
-  if (outcome.reason == Reason::timeout) return exit_timed_out;
+  if (outcome.reason == ExitReason::timeout) return exit_timed_out;
   if (outcome.exit_code >= 0 && outcome.exit_code <= 255) return outcome.exit_code;
   // The shell would see only its low byte, and could take it for success.
   throw Error(Errc::bad_reply, fmt::format("the agent gave the exit code {}", outcome.exit_code));
@@ -85,12 +86,15 @@ int exit_status(const Outcome& outcome) {
 
 asio::awaitable<int> exec(const Context& context) {
   const Command command = make_command(context);
+  const asio::any_io_executor executor = co_await asio::this_coro::executor;
+  const Overtime overtime(executor, context.agent, context.timeout.value_or(Duration::zero()));
   try {
     auto running =
         context.flag("json") ? run_for_json(context, command) : run_live(context, command);
     const Outcome outcome = co_await std::move(running);
     co_return exit_status(outcome);
   } catch (const Error& error) {
+    if (overtime.ran_out()) throw Error(Errc::timeout, "the agent did not keep to the timeout");
     if (error.field() != "cmd" || error.errc() == Errc::invalid_params) throw;
     complain(error.message());
     co_return error.errc() == Errc::not_found ? exit_not_found : exit_not_runnable;

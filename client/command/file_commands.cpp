@@ -10,7 +10,7 @@ namespace bellhop::command {
 namespace {
 
 /// As "drwxr-xr-x".
-std::string mode_text(const Entry& entry) {
+std::string mode_text(const FileEntry& entry) {
   std::string text = "?rwxrwxrwx";
   text[0] = std::string_view("-dl?")[static_cast<std::size_t>(entry.type)];
   for (std::size_t bit = 0; bit < 9; ++bit) {
@@ -24,7 +24,7 @@ std::string mode_text(const Entry& entry) {
 }
 
 /// In UTC, since the guest's time zone is not known here.
-std::string time_text(const Entry& entry) {
+std::string time_text(const FileEntry& entry) {
   const std::time_t seconds =
       std::chrono::floor<std::chrono::seconds>(std::chrono::nanoseconds(entry.mtime_ns)).count();
   std::tm parts{};
@@ -33,11 +33,11 @@ std::string time_text(const Entry& entry) {
   return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
 }
 
-std::string name_text(std::string_view name, const Entry& entry) {
+std::string name_text(std::string_view name, const FileEntry& entry) {
   return printable(name) + (entry.target ? " -> " + printable(*entry.target) : "");
 }
 
-asio::awaitable<Entry> look_up(const Context& context, const std::string& path, bool follow) {
+asio::awaitable<FileEntry> look_up(const Context& context, const std::string& path, bool follow) {
   const auto entry =
       co_await context.agent.stat(path, context.bounded(StatOptions().follow(follow)));
   if (!entry) throw Error::from_errno(ENOENT, path).with_delivery(Delivery::answered);
@@ -73,7 +73,7 @@ void print_entry(const Context& context, const DirEntry& entry) {
 }
 
 asio::awaitable<void> list(const Context& context, const std::string& path) {
-  Entry itself = co_await look_up(context, path, false);
+  FileEntry itself = co_await look_up(context, path, false);
   if (itself.type == FileType::symlink && !context.flag("long")) {
     const auto target = co_await context.agent.stat(path, context.bounded<StatOptions>());
     if (target && target->is_dir) itself = *target;
@@ -93,7 +93,7 @@ asio::awaitable<void> list(const Context& context, const std::string& path) {
 }
 
 asio::awaitable<void> stat(const Context& context, const std::string& path) {
-  const Entry entry = co_await look_up(context, path, context.flag("dereference"));
+  const FileEntry entry = co_await look_up(context, path, context.flag("dereference"));
   if (context.flag("json")) {
     print_json(to_json(entry));
     co_return;

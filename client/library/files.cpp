@@ -65,10 +65,10 @@ void check_name(std::string_view name, const std::vector<DirEntry>& before) {
   }
 }
 
-asio::awaitable<std::optional<Entry>> to_entry(asio::awaitable<json::value> call) {
+asio::awaitable<std::optional<FileEntry>> to_entry(asio::awaitable<json::value> call) {
   const json::value result = co_await std::move(call);
   if (!from_result<Existence>(result).exists) co_return std::nullopt;
-  co_return from_result<Entry>(result);
+  co_return from_result<FileEntry>(result);
 }
 
 asio::awaitable<std::vector<DirEntry>> list_pages(Client agent, Bytes path, ReadOptions options) {
@@ -118,7 +118,8 @@ asio::awaitable<std::string> read_whole(Client agent, Bytes path, ReadOptions op
 
 }  // namespace
 
-asio::awaitable<std::optional<Entry>> Agent::stat(Bytes path, const StatOptions& options) const {
+asio::awaitable<std::optional<FileEntry>> Agent::stat(Bytes path,
+                                                      const StatOptions& options) const {
   StatParams request = options.params();
   request.path = std::move(path);
   return to_entry(call("fs.stat", request, single_call(options.deadline())));

@@ -13,6 +13,10 @@ void throw_errno(std::string_view action, std::string_view subject) {
 }
 
 void write_all(int fd, std::string_view bytes, std::string_view subject) {
+  write_off(fd, bytes, subject);
+}
+
+void write_off(int fd, std::string_view& bytes, std::string_view subject) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(fd, bytes.data(), bytes.size());
     if (count >= 0) {

@@ -22,6 +22,9 @@ Result checked(Result result, std::string_view action, std::string_view subject 
 /// Writes all of `bytes`, however long that blocks. `subject` names the file in an error.
 void write_all(int fd, std::string_view bytes, std::string_view subject);
 
+/// The same, and if it throws, `bytes` is what was not written.
+void write_off(int fd, std::string_view& bytes, std::string_view subject);
+
 /// Opens whichever of descriptors 0, 1 and 2 is closed, so that no socket ever takes its place.
 void reserve_standard_descriptors();
 

@@ -19,7 +19,7 @@ TEST_CASE_FIXTURE(Commands, "exec gives the output and the outcome") {
   CHECK(result.out == "out\xff");
   CHECK(result.err == "err");
   CHECK(result.exit_code == 3);
-  CHECK(result.reason == Reason::exited);
+  CHECK(result.reason == ExitReason::exited);
   CHECK_FALSE(result.ok());
   CHECK_FALSE(result.truncated);
   CHECK(result.peak_rss_bytes > 0);
@@ -31,10 +31,10 @@ TEST_CASE_FIXTURE(Commands, "arguments pass through no shell") {
 
 TEST_CASE_FIXTURE(Commands, "a signal and a timeout are outcomes") {
   const ExecResult killed = sh("kill -TERM $$");
-  CHECK(killed.reason == Reason::signaled);
+  CHECK(killed.reason == ExitReason::signaled);
   CHECK(killed.signal == "SIGTERM");
   CHECK(killed.exit_code == 143);
-  CHECK(run(Command{"sleep", "600"}.timeout(10ms)).reason == Reason::timeout);
+  CHECK(run(Command{"sleep", "600"}.timeout(10ms)).reason == ExitReason::timeout);
 }
 
 TEST_CASE_FIXTURE(Commands, "a command that cannot start is an error that names the culprit") {
@@ -67,6 +67,7 @@ TEST_CASE_FIXTURE(Commands, "a command starts clean") {
   CHECK(run(Command{"grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"}).out ==
         "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
   CHECK(run(Command{"cat"}).ok());
+  CHECK(run(Command{"stat", "-Lc%a", "/dev/stdin", "/dev/stdout"}).out == "666\n666\n");
 }
 
 TEST_CASE_FIXTURE(Commands, "merged output keeps its order") {
@@ -142,6 +143,20 @@ TEST_CASE("commands run at once, up to the limit") {
     CHECK(guest.loop.wait(cat.wait()).ok());
   }
   CHECK(guest.sh("true").ok());
+}
+
+TEST_CASE_FIXTURE(Commands,
+                  "a file can be run as soon as it is written, whatever else is starting") {
+  for (int i = 0; i < 200; ++i) {
+    auto writing = loop.start(agent.write_file(
+        home / "script", "#!/bin/sh\n#" + std::string(100'000, 'x'), WriteOptions().mode(0700)));
+    auto first = loop.start(agent.exec(Command{"true"}));
+    auto second = loop.start(agent.exec(Command{"true"}));
+    writing.get();
+    REQUIRE(run(Command{home / "script"}).ok());
+    first.get();
+    second.get();
+  }
 }
 
 }  // namespace

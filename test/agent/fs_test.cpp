@@ -1,7 +1,11 @@
 #include "harness/program.hpp"
+#include "harness/scripted.hpp"
 
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
+
+#include <csignal>
 
 namespace bellhop::test {
 namespace {
@@ -13,7 +17,7 @@ struct RootFolder {
 struct Files : RootFolder, RunningAgent {
   Files() : RunningAgent({"--root", root.path()}) {}
 
-  Entry stat(const char* path, bool follow = true) {
+  FileEntry stat(const Bytes& path, bool follow = true) {
     return loop.wait(agent.stat(path, StatOptions().follow(follow))).value();
   }
   std::string read(const Bytes& path) { return loop.wait(agent.read_file(path)); }
@@ -90,6 +94,56 @@ TEST_CASE_FIXTURE(Files, "a write that fails midway changes nothing") {
   CHECK(root.names() == "a");
 }
 
+TEST_CASE_FIXTURE(Files, "a cancelled write never lands on top of a later one") {
+  ScriptedPeer host = ScriptedPeer::dial(loop, socket);
+  const json::object stale =
+      params("params", params("path", "/a", "sync", true), "body", std::string(1 << 20, 's'));
+  const json::object fresh = params("params", params("path", "/a"), "body", "fresh");
+  host.send(request(1, "fs.write", stale));
+  host.send(R"({"type":"cancel","id":1})"_json);
+  host.receive();
+  host.send(request(2, "fs.write", fresh));
+  REQUIRE(host.receive().at("ok") == true);
+
+  program.signal(SIGTERM);  // It waits for the first write's thread.
+  program.wait();
+  CHECK(root.read("a").substr(0, 10) == "fresh");
+  CHECK(root.names() == "a");
+}
+
+TEST_CASE_FIXTURE(Files, "appends at once all land, and one that fails takes no other with it") {
+  const rlimit small{100'000, 100'000};
+  REQUIRE(::prlimit(program.pid(), RLIMIT_FSIZE, &small, nullptr) == 0);
+  for (int round = 0; round < 30; ++round) {
+    const std::string name = std::to_string(round);
+    std::vector<Pending<void>> appends;
+    for (const std::size_t size : {1U, 1U, 200'000U, 1U, 1U, 1U}) {
+      appends.push_back(
+          loop.start(agent.write_file("/" + name, noise(size), WriteOptions().append())));
+    }
+    for (Pending<void>& append : appends) loop.until([&] { return append.done(); });
+    CHECK(root.read(name).size() == 5);
+    CHECK(stat("/" + name).mode == 0644);
+  }
+}
+
+TEST_CASE_FIXTURE(Files, "a replaced file keeps its access list") {
+  // As the kernel stores "user::rw-,user:1000:rw-,group::---,mask::rw-,other::---".
+  const std::string list =
+      "\2\0\0\0\1\0\6\0\xff\xff\xff\xff\2\0\6\0\xe8\3\0\0\4\0\0\0\xff\xff\xff\xff"
+      "\x10\0\6\0\xff\xff\xff\xff\x20\0\0\0\xff\xff\xff\xff"s;
+  const char* attribute = "system.posix_acl_access";
+  root.write("a", "old");
+  if (::setxattr((root / "a").c_str(), attribute, list.data(), list.size(), 0) < 0) {
+    MESSAGE("not tested: the temporary folder takes no access lists");
+    return;
+  }
+  write("/a", "new");
+  std::string kept(list.size(), '\0');
+  ::getxattr((root / "a").c_str(), attribute, kept.data(), kept.size());
+  CHECK(printable(kept) == printable(list));
+}
+
 TEST_CASE_FIXTURE(Files, "links are followed or described, as asked") {
   root.write("file", "old");
   link("link", "file");
@@ -143,6 +197,10 @@ TEST_CASE_FIXTURE(Files, "what cannot be read or written says why") {
 
 TEST_CASE_FIXTURE(RunningAgent, "a file under /proc is read to its end, though it claims no size") {
   CHECK(loop.wait(agent.read_file("/proc/self/cmdline")) == Contains(socket));
+}
+
+TEST_CASE_FIXTURE(RunningAgent, "a link of the kernel's is not written through") {
+  CHECK(loop.failure(agent.write_file("/proc/self/fd/1", "x")).name() == "unsupported");
 }
 
 }  // namespace

@@ -116,5 +116,18 @@ TEST_CASE_FIXTURE(Shell, "cat copies files of any size, and goes on after a miss
   CHECK(result.status == 1);
 }
 
+TEST_CASE("exec gives up on an agent that ignores the timeout") {
+  Loop loop;
+  ScriptedServer socket(loop);
+  Program command({BELLHOP_COMMAND, "-c", socket.path(), "--timeout", "1ms", "exec", "true"});
+  ScriptedPeer guest = socket.accept();
+  guest.greet({"exec.stream"});
+  guest.receive();
+  guest.send(R"({"type":"stream_start","id":1,"result":{"job":"j","pid":7}})"_json);
+  const Program::Result result = command.wait();
+  CHECK(result.status == 125);
+  CHECK(result.err == Contains("timeout"));
+}
+
 }  // namespace
 }  // namespace bellhop::test

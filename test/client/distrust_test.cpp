@@ -14,7 +14,7 @@ struct LyingAgent {
   static json::value page(std::initializer_list<std::string> names,
                           std::optional<Bytes> next = {}) {
     methods::ListResult result{{}, std::move(next)};
-    for (const std::string& name : names) result.entries.push_back({Entry(), name});
+    for (const std::string& name : names) result.entries.push_back({FileEntry(), name});
     return to_json(result);
   }
 

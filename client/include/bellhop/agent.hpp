@@ -39,8 +39,8 @@ class Agent : public Client {
   asio::awaitable<Process> spawn(const Command& command, CallOptions options = CallOptions()) const;
 
   /// Gives nothing if there is no such file.
-  asio::awaitable<std::optional<Entry>> stat(Bytes path,
-                                             const StatOptions& options = StatOptions()) const;
+  asio::awaitable<std::optional<FileEntry>> stat(Bytes path,
+                                                 const StatOptions& options = StatOptions()) const;
 
   /// A whole directory, sorted by name, without `.` and `..`. No name holds a slash or a NUL,
   /// whatever the guest sends.

@@ -42,8 +42,11 @@ class Command {
   Command& cwd(Bytes directory) &;
   Command cwd(Bytes directory) && { return std::move(cwd(std::move(directory))); }
 
-  /// Kills the command's tree after this long, with the outcome `Reason::timeout`; zero is none.
-  /// Otherwise `exec` allows ten minutes, and `spawn` has no limit.
+  /// Kills the command's tree after this long, with the outcome `ExitReason::timeout`; zero is
+  /// none. Otherwise `exec` allows ten minutes, and `spawn` has no limit.
+  ///
+  /// The guest enforces it. `exec` gives up 5 s later in any case; to bound a `spawn` whatever the
+  /// guest does, give it a `CallOptions::deadline` as well.
   Command& timeout(std::chrono::milliseconds timeout) &;
   Command timeout(std::chrono::milliseconds timeout) && {
     return std::move(this->timeout(timeout));

@@ -49,8 +49,8 @@ class ReadOptions : public detail::FileOptions<ReadOptions> {
  public:
   ReadOptions() noexcept;
 
-  /// The most memory that a file or a listing may take here: 64 MiB by default. The guest chooses
-  /// their size, so past this the call fails with `too_large`.
+  /// The most memory that a whole file or a listing may take here: 64 MiB by default. The guest
+  /// chooses their size, so past this the call fails with `too_large`.
   ReadOptions& max_bytes(std::size_t bytes) &;
   ReadOptions max_bytes(std::size_t bytes) && { return max_bytes(bytes); }
 

@@ -15,29 +15,30 @@
 
 namespace bellhop {
 
-enum class Reason : std::uint8_t {
+enum class ExitReason : std::uint8_t {
   exited,
   signaled,
   timeout,
   out_of_memory,
   other,  ///< One that a later agent knows.
 };
-BOOST_DESCRIBE_ENUM(Reason, exited, signaled, timeout, out_of_memory, other)
+BOOST_DESCRIBE_ENUM(ExitReason, exited, signaled, timeout, out_of_memory, other)
 
 /// How a command ended.
 struct Outcome {
   int exit_code = 0;  ///< 128 plus the signal, if one killed it.
-  Reason reason = Reason::exited;
+  ExitReason reason = ExitReason::exited;
   std::optional<std::string> signal;  ///< Such as "SIGKILL".
   std::uint64_t duration_ms = 0;
   std::uint64_t cpu_ms = 0;
   std::uint64_t peak_rss_bytes = 0;
 
-  bool ok() const { return reason == Reason::exited && exit_code == 0; }
+  bool ok() const { return reason == ExitReason::exited && exit_code == 0; }
 };
 BOOST_DESCRIBE_STRUCT(Outcome, (), (exit_code, reason, signal, duration_ms, cpu_ms, peak_rss_bytes))
 
-/// An outcome, with the first 1 MiB of the command's standard output and error.
+/// An outcome, with the first 1 MiB of the command's standard output and error, or less if the
+/// agent's memory budget ran out. `truncated` says that there was more.
 struct ExecResult : Outcome {
   Bytes out;
   Bytes err;

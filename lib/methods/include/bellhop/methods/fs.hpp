@@ -16,7 +16,7 @@ enum class FileType : std::uint8_t { file, dir, symlink, other };
 BOOST_DESCRIBE_ENUM(FileType, file, dir, symlink, other)
 
 /// What the agent knows of a file.
-struct Entry {
+struct FileEntry {
   std::uint64_t size = 0;
   std::uint32_t mode = 0;  ///< The permission bits only.
   bool is_dir = false;
@@ -26,18 +26,18 @@ struct Entry {
   std::int64_t mtime_ns = 0;
   std::optional<Bytes> target;  ///< Of a link.
 };
-BOOST_DESCRIBE_STRUCT(Entry, (), (size, mode, is_dir, type, uid, gid, mtime_ns, target))
+BOOST_DESCRIBE_STRUCT(FileEntry, (), (size, mode, is_dir, type, uid, gid, mtime_ns, target))
 
-struct DirEntry : Entry {
+struct DirEntry : FileEntry {
   Bytes name;
 };
-BOOST_DESCRIBE_STRUCT(DirEntry, (Entry), (name))
+BOOST_DESCRIBE_STRUCT(DirEntry, (FileEntry), (name))
 
 namespace methods {
 
 inline constexpr std::size_t max_read_bytes = 2 << 20;
 
-/// The result is `exists`, with the fields of an `Entry` beside it if that is true.
+/// The result is `exists`, with the fields of an `FileEntry` beside it if that is true.
 struct StatParams {
   Bytes path;
   std::optional<bool> follow;
