@@ -7,6 +7,7 @@ test_files = [
   'agent/life_test.cpp',
   'client/command_test.cpp',
   'client/distrust_test.cpp',
+  'docs/samples_test.cpp',
   'rpc/client_session_test.cpp',
   'rpc/client_test.cpp',
   'rpc/connect_test.cpp',
@@ -53,6 +54,8 @@ tests_exe = executable(
   cpp_args: [
     '-DBELLHOP_AGENT="@0@"'.format(agent_exe.full_path()),
     '-DBELLHOP_COMMAND="@0@"'.format(bellhop_exe.full_path()),
+    '-DBELLHOP_EXAMPLES="@0@"'.format(meson.project_build_root() / 'docs/examples'),
+    '-DBELLHOP_SOURCE="@0@"'.format(meson.project_source_root()),
     '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   ],
   link_with: doctest_main,
@@ -66,7 +69,7 @@ foreach file : test_files
     tests_exe,
     args: '--source-file=*/' + file,
     suite: file.split('/')[0],
-    depends: [agent_exe, bellhop_exe],
+    depends: [agent_exe, bellhop_exe, example_exes],
     timeout: 180,
   )
 endforeach

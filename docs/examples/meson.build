@@ -1,0 +1,9 @@
+example_exes = []
+foreach name, library : {'first': bellhop_dep, 'own_server': rpc_dep, 'tour': bellhop_dep}
+  example_exes += executable(
+    name,
+    name + '.cpp',
+    dependencies: library,
+    override_options: ['optimization=0', 'unity=off'],
+  )
+endforeach

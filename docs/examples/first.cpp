@@ -1,0 +1,21 @@
+#include <bellhop/agent.hpp>
+
+#include <boost/asio.hpp>
+
+#include <iostream>
+
+namespace asio = boost::asio;
+
+asio::awaitable<void> visit(std::string address) {
+  auto agent = co_await bellhop::connect(address);  // Retries while the guest boots.
+  std::cout << co_await agent.call("ping") << '\n';
+
+  auto process = co_await agent.spawn(bellhop::Command{"uname", "-a"});
+  while (auto chunk = co_await process.read()) std::cout << chunk->bytes;
+}
+
+int main(int argc, char** argv) {
+  if (argc != 2) return 2;  // An address, such as firecracker:/run/vm/v.sock:1024.
+  asio::thread_pool loop(1);
+  asio::co_spawn(loop, visit(argv[1]), asio::use_future).get();
+}

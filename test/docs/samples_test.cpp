@@ -1,0 +1,82 @@
+#include "harness/program.hpp"
+
+#include <fstream>
+
+namespace bellhop::test {
+namespace {
+
+using std::filesystem::directory_iterator;
+using std::filesystem::path;
+
+/// Without indentation or blank lines, so that a sample may be the middle of a function.
+Words bare_lines(const path& file) {
+  Words lines;
+  std::ifstream text(file);
+  for (std::string line; std::getline(text >> std::ws, line);) lines.push_back(line);
+  return lines;
+}
+
+std::vector<Words> samples_in(const path& page) {
+  std::vector<Words> samples;
+  bool inside = false;
+  for (const std::string& line : bare_lines(page)) {
+    if (line.starts_with("```")) {
+      inside = line == "```cpp";
+      if (inside) samples.emplace_back();
+    } else if (inside) {
+      samples.back().push_back(line);
+    }
+  }
+  return samples;
+}
+
+std::string run_example(const std::string& name, Words arguments) {
+  arguments.insert(arguments.begin(), path(BELLHOP_EXAMPLES) / name);
+  const Program::Result result = Program(arguments).wait();
+  CHECK_MESSAGE(result.status == 0, result.err);
+  return result.out;
+}
+
+TEST_CASE("every sample in the manual is part of an example") {
+  const path source = BELLHOP_SOURCE;
+  Words examples;
+  for (const auto& file : directory_iterator(source / "docs/examples")) {
+    std::ranges::copy(bare_lines(file), std::back_inserter(examples));
+  }
+  std::vector<path> pages = {source / "README.md"};
+  for (const auto& file : directory_iterator(source / "docs")) {
+    if (file.path().extension() == ".md") pages.push_back(file);
+  }
+
+  REQUIRE_FALSE(samples_in(pages.front()).empty());
+  for (const path& page : pages) {
+    for (const Words& sample : samples_in(page)) {
+      INFO(page.string(), ": ", sample.front());
+      CHECK_FALSE(std::ranges::search(examples, sample).empty());
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(RunningAgent, "the README's program runs") {
+  CHECK(run_example("first", {socket}) ==
+        "{\"ready\":true}\n" + Program({"uname", "-a"}).wait().out);
+}
+
+TEST_CASE_FIXTURE(RunningAgent, "the tour runs") {
+  const std::string output = run_example("tour", {socket, home.path()});
+  CHECK(output == Contains("names in / and runs on Linux\n"));
+  CHECK(output == Contains("/ is a \"dir\"\n"));
+  CHECK(output == Contains("apple\npear\nsort exited with 0\n"));
+  CHECK(output == Contains("hello from the host\n"));
+  CHECK(output == Contains("run no-such-program: no such file or directory\n"));
+  CHECK(home.read("notes/first.txt") == "hello from the host\n");
+}
+
+TEST_CASE("a server of one's own runs") {
+  const Folder folder;
+  CHECK(run_example("own_server", {folder / "a.sock"}) == "Hello, world!!!\nBellhop\n");
+  CHECK(folder.names().empty());
+}
+
+}  // namespace
+}  // namespace bellhop::test
