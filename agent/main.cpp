@@ -73,7 +73,7 @@ int main(int argc, char** argv) {
 
   std::optional<Options> options;
   try {
-    options = parse_options(std::span(argv, static_cast<std::size_t>(argc)).subspan(argc > 0));
+    options = parse_options({argv + std::min(argc, 1), argv + argc});
   } catch (const std::exception& error) {
     std::cerr << program_name << ": " << error.what() << "\nTry '" << program_name << " --help'.\n";
     return exit_usage;

@@ -23,8 +23,7 @@ std::string OutputPipe::read() {
 
 std::string OutputPipe::read_some(std::size_t most) {
   if (!pipe_.is_open() || most == 0) return {};
-  std::array<char, chunk_bytes>
-      buffer;  // NOLINT(*-member-init): only what is read into it is used.
+  std::array<char, chunk_bytes> buffer;  // NOLINT(*-member-init): only what is read is used.
   error_code error;
   const std::size_t count = pipe_.read_some(asio::buffer(buffer, most), error);
   if (error && error != asio::error::would_block) pipe_.close();

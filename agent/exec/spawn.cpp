@@ -118,7 +118,7 @@ void execute(const Handover& handover) {
 /// Not `posix_spawn`, which cannot say which step failed, nor `fork`, which copies page tables and
 /// can fail for want of memory in a small guest.
 [[gnu::noinline]] pid_t start_child(Handover& handover) {
-  const pid_t pid = ::vfork();
+  const pid_t pid = ::vfork();  // NOLINT(*-unsafe-functions,cert-msc*): see above.
   if (pid == 0) become_command(handover);
   return pid;
 }

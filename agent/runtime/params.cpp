@@ -15,7 +15,7 @@ void reject_param(std::string_view field, std::string_view complaint) {
 
 const std::string& without_nul(const std::string& text, std::string_view field) {
   if (text.find('\0') != std::string::npos) reject_param(field, "holds a NUL");
-  return text;
+  return text;  // NOLINT(*-const-ref-from-parameter): the overload for a temporary is deleted.
 }
 
 const std::string& absolute_path(const Bytes& path, std::string_view field) {

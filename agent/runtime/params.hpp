@@ -12,6 +12,7 @@ namespace bellhop::agent {
 
 /// The kernel would stop reading at a NUL, and act on something other than what was asked.
 const std::string& without_nul(const std::string& text, std::string_view field);
+void without_nul(std::string&& text, std::string_view field) = delete;
 
 const std::string& absolute_path(const Bytes& path, std::string_view field);
 

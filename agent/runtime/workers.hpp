@@ -33,7 +33,7 @@ class Workers {
     std::optional<std::invoke_result_t<Work>> result;
     auto job = submit([&] { result.emplace(work()); });
     co_await std::move(job);
-    co_return std::move(*result);  // NOLINT(*-unchecked-optional-access): or the job threw.
+    co_return std::move(*result);
   }
 
  private:

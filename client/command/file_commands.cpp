@@ -28,7 +28,7 @@ std::string time_text(const FileEntry& entry) {
   const std::time_t seconds =
       std::chrono::floor<std::chrono::seconds>(std::chrono::nanoseconds(entry.mtime_ns)).count();
   std::tm parts{};
-  ::gmtime_r(&seconds, &parts);
+  if (::gmtime_r(&seconds, &parts) == nullptr) return "?";
   std::array<char, 32> text{};
   return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
 }

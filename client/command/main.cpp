@@ -38,14 +38,16 @@ int run(const CommandLine& line) {
   Context context = line.context();
   context.agent = make_agent(connection_thread.get_executor(), line, context.timeout);
 
-  int status = 0;
+  // Even on a failure the loop must run out, since until then that thread may be using it.
   asio::io_context loop(1);
-  asio::co_spawn(loop, line.subcommand()->run(context),
-                 [&](const std::exception_ptr& error, int result) {
-                   if (error) std::rethrow_exception(error);
-                   status = result;
-                 });
+  std::exception_ptr failure;
+  int status = 0;
+  asio::co_spawn(loop, line.subcommand()->run(context), [&](std::exception_ptr error, int result) {
+    failure = std::move(error);
+    status = result;
+  });
   loop.run();
+  if (failure) std::rethrow_exception(failure);
   return status;
 }
 

@@ -6,7 +6,7 @@
 
 namespace asio = boost::asio;
 
-asio::awaitable<void> visit(std::string address) {
+static asio::awaitable<void> visit(std::string address) {
   auto agent = co_await bellhop::connect(address);  // Retries while the guest boots.
   std::cout << co_await agent.call("ping") << '\n';
 

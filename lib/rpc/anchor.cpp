@@ -12,7 +12,7 @@ namespace bellhop::rpc {
 class Anchor::Keeper : public asio::execution_context::service {
  public:
   using key_type = Keeper;
-  static inline asio::execution_context::id id;  // NOLINT(*-non-const-global-variables)
+  static inline asio::execution_context::id id;  // NOLINT(*-global-variables,cert-err58-cpp)
 
   explicit Keeper(asio::execution_context& context) : service(context) {}
 

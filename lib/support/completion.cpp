@@ -6,13 +6,13 @@
 namespace bellhop::detail {
 
 Waiter::Waiter(const asio::any_io_executor& executor)
-    : work_(asio::prefer(executor, asio::execution::outstanding_work.tracked)) {}
+    : work_(asio::prefer(executor, asio::execution::outstanding_work_t::tracked)) {}
 
 Waiter::~Waiter() = default;
 
 void Waiter::wake(std::unique_ptr<Waiter> waiter, std::exception_ptr error) {
   // A copy, since another thread may run and destroy the waiter before `execute` returns.
-  const auto executor = asio::require(waiter->work_, asio::execution::blocking.never);
+  const auto executor = asio::require(waiter->work_, asio::execution::blocking_t::never);
   executor.execute([waiter = std::move(waiter), error = std::move(error)]() mutable {
     waiter->resume(std::move(error));
   });

@@ -140,7 +140,7 @@ class Events {
 
   /// The parser cuts text at each escape.
   std::string_view join(json::string_view last) {
-    if (parts_.empty()) return last;
+    if (parts_.empty()) return {last.data(), last.size()};
     return parts_.append(last.data(), last.size());
   }
 

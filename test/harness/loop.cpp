@@ -19,6 +19,11 @@ void Loop::until(const std::function<bool()>& condition) {
   }
 }
 
+void Loop::run_out() {
+  context_.restart();
+  context_.run();
+}
+
 void Loop::inside(const std::function<void()>& action) {
   asio::post(context_, action);
   settle();

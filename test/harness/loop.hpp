@@ -27,6 +27,9 @@ class Loop {
   /// Runs until `condition` holds. The test fails, rather than hang, if that takes a minute.
   void until(const std::function<bool()>& condition);
 
+  /// Runs until no work is left, which is when no other thread is using this loop any more.
+  void run_out();
+
   /// Runs `action` as a handler of the loop, and then settles.
   void inside(const std::function<void()>& action);
 

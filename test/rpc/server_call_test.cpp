@@ -97,7 +97,7 @@ TEST_CASE("a handler that throws fails its own call") {
 
 TEST_CASE("bytes that would outgrow a frame as escapes go as base64") {
   using Output = std::map<std::string, Bytes>;
-  const Output zeros = {{"out", std::string(1 << 19, '\0')}, {"err", std::string(1 << 19, '\0')}};
+  Output zeros = {{"out", std::string(1 << 19, '\0')}, {"err", std::string(1 << 19, '\0')}};
   SimulatedServer server(
       [&](Registry& registry) { registry.add("x.zeros", [&] { return zeros; }); });
   const json::value result = server.ask(request(1, "x.zeros")).at("result");

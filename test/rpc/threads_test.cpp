@@ -46,6 +46,14 @@ struct Pooled {
   Client client{pool.get_executor(), path};
 };
 
+/// A caller's own loop, which the pool's threads wake.
+struct CallerLoop : Loop {
+  CallerLoop() = default;
+  CallerLoop(const CallerLoop&) = delete;
+  CallerLoop& operator=(const CallerLoop&) = delete;
+  ~CallerLoop() { run_out(); }
+};
+
 asio::awaitable<std::thread::id> thread_after_ping(Client client) {
   co_await client.call("ping");
   co_return std::this_thread::get_id();
@@ -63,7 +71,7 @@ TEST_CASE_FIXTURE(Pooled, "calls from several threads each get their own answer"
 
 TEST_CASE_FIXTURE(Pooled, "a call resumes on its caller's executor") {
   on_threads([&](std::size_t) {
-    Loop own;
+    CallerLoop own;
     for (int i = 0; i < 50; ++i) {
       CHECK(own.wait(thread_after_ping(client)) == std::this_thread::get_id());
     }
@@ -72,7 +80,7 @@ TEST_CASE_FIXTURE(Pooled, "a call resumes on its caller's executor") {
 
 TEST_CASE_FIXTURE(Pooled, "a cancel may cross its call's answer") {
   on_threads([&](std::size_t) {
-    Loop own;
+    CallerLoop own;
     for (int i = 0; i < 200; ++i) {
       auto call = own.start(client.call("ping"));
       for (int turn = 0; turn < i % 20; ++turn) std::this_thread::yield();
@@ -89,10 +97,10 @@ TEST_CASE_FIXTURE(Pooled, "a cancel may cross its call's answer") {
 
 TEST_CASE_FIXTURE(Pooled, "one thread may write a stream while another reads it") {
   const std::string sent = noise(2 << 20);
-  Loop reader;
+  CallerLoop reader;
   ClientStream stream = reader.wait(client.open("x.copy"));
   auto writing = std::async(std::launch::async, [&] {
-    Loop writer;
+    CallerLoop writer;
     for (std::size_t at = 0; at < sent.size(); at += 10'000) {
       writer.wait(stream.write("in", sent.substr(at, 10'000)));
     }

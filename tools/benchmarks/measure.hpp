@@ -14,7 +14,7 @@
 /// What every echo benchmark shares, so that each does the same work and prints the same lines.
 namespace measure {
 
-inline std::string echo_text() { return std::string(32, 'x'); }
+inline std::string echo_text() { return "thirty-two bytes, there and back"; }
 
 /// Runs a server in a second process for as long as it lives.
 class ServerProcess {

@@ -18,6 +18,8 @@ namespace detail {
 class Responder;
 }
 
+// NOLINTBEGIN(*-virtual-class-destructor): only the framework derives from these, so they can grow.
+
 /// All that a handler sees of its call. Use it on the server's executor, where handlers run.
 ///
 /// A cancel, a deadline or a lost connection ends the call at once and cancels the handler in the
@@ -97,5 +99,7 @@ class Stream : public Call {
 
   virtual void start_with(const json::value& result) = 0;
 };
+
+// NOLINTEND(*-virtual-class-destructor)
 
 }  // namespace bellhop

@@ -39,9 +39,9 @@ json::value encode_params(Params&& params) {
 
 template <class Result>
 struct ReplyAs {
-  Result operator()(Reply reply) const {
+  Result operator()(Reply&& reply) const {  // NOLINT(*-param-not-moved): a struct is decoded.
     if constexpr (std::same_as<Result, Reply>) {
-      return reply;
+      return std::move(reply);
     } else if constexpr (std::same_as<Result, json::value>) {
       return std::move(reply.result);
     } else {
