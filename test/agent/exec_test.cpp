@@ -14,6 +14,10 @@ struct Commands : RunningAgent {
   std::string read(Process& process) { return loop.wait(process.read()).value().bytes; }
 };
 
+asio::awaitable<void> start_commands_for_ever(Agent agent) {
+  for (;;) co_await agent.exec(Command{"true"});
+}
+
 TEST_CASE_FIXTURE(Commands, "exec gives the output and the outcome") {
   const ExecResult result = sh(R"(printf 'out\377'; printf err >&2; exit 3)");
   CHECK(result.out == "out\xff");
@@ -147,15 +151,10 @@ TEST_CASE("commands run at once, up to the limit") {
 
 TEST_CASE_FIXTURE(Commands,
                   "a file can be run as soon as it is written, whatever else is starting") {
+  for (int i = 0; i < 3; ++i) loop.start(start_commands_for_ever(agent));
   for (int i = 0; i < 200; ++i) {
-    auto writing = loop.start(agent.write_file(
-        home / "script", "#!/bin/sh\n#" + std::string(100'000, 'x'), WriteOptions().mode(0700)));
-    auto first = loop.start(agent.exec(Command{"true"}));
-    auto second = loop.start(agent.exec(Command{"true"}));
-    writing.get();
+    loop.wait(agent.write_file(home / "script", "#!/bin/sh", WriteOptions().mode(0700)));
     REQUIRE(run(Command{home / "script"}).ok());
-    first.get();
-    second.get();
   }
 }
 

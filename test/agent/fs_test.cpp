@@ -1,5 +1,4 @@
 #include "harness/program.hpp"
-#include "harness/scripted.hpp"
 
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -95,20 +94,22 @@ TEST_CASE_FIXTURE(Files, "a write that fails midway changes nothing") {
 }
 
 TEST_CASE_FIXTURE(Files, "a cancelled write never lands on top of a later one") {
-  ScriptedPeer host = ScriptedPeer::dial(loop, socket);
-  const json::object stale =
-      params("params", params("path", "/a", "sync", true), "body", std::string(1 << 20, 's'));
-  const json::object fresh = params("params", params("path", "/a"), "body", "fresh");
-  host.send(request(1, "fs.write", stale));
-  host.send(R"({"type":"cancel","id":1})"_json);
-  host.receive();
-  host.send(request(2, "fs.write", fresh));
-  REQUIRE(host.receive().at("ok") == true);
+  const auto is_being_written = [&](const std::string& folder) {
+    return !std::filesystem::is_empty(root / folder);
+  };
+  const Words names = {"a", "b", "c", "d", "e", "f"};
+  for (const std::string& name : names) {
+    std::filesystem::create_directory(root / name);
+    auto stale = loop.start(
+        agent.write_file("/" + name + "/file", std::string(4 << 20, 's'), WriteOptions().sync()));
+    while (!stale.done() && !is_being_written(name)) loop.wait(agent.ping());
+    stale.cancel();
+    write("/" + name + "/file", "fresh");
+  }
 
-  program.signal(SIGTERM);  // It waits for the first write's thread.
+  program.signal(SIGTERM);  // It waits for the cancelled writes' threads.
   program.wait();
-  CHECK(root.read("a").substr(0, 10) == "fresh");
-  CHECK(root.names() == "a");
+  for (const std::string& name : names) CHECK(root.read(name + "/file").substr(0, 10) == "fresh");
 }
 
 TEST_CASE_FIXTURE(Files, "appends at once all land, and one that fails takes no other with it") {
