@@ -15,6 +15,7 @@ agent_exe = executable(
     'fs/methods.cpp',
     'fs/read.cpp',
     'fs/root.cpp',
+    'fs/turn.cpp',
     'fs/write.cpp',
     'main.cpp',
     'options.cpp',

@@ -1,4 +1,9 @@
-doctest_dep = dependency('doctest', include_type: 'system')
+# Debian's doctest describes itself only to CMake, which need not be there. Its header is enough.
+doctest_dep = dependency(
+  'doctest',
+  required: not cpp.has_header('doctest/doctest.h'),
+  include_type: 'system',
+)
 
 # Each of these is one test to Meson, in the suite that its folder names.
 test_files = [

@@ -3,6 +3,7 @@
 #include "fs/acl.hpp"
 #include "fs/destination.hpp"
 #include "fs/inspect.hpp"
+#include "fs/turn.hpp"
 #include "runtime/params.hpp"
 #include "support/posix.hpp"
 #include "support/time.hpp"
@@ -11,7 +12,6 @@
 
 #include <array>
 #include <cstdio>
-#include <mutex>
 
 namespace bellhop::agent::fs {
 namespace {
@@ -49,9 +49,10 @@ class Writer {
       write_all(file.get(), bytes_, path_);
       if (old) keep_access(file, *old);
       finish(file, old);
-      const auto turn = take_turn();
-      checked(::renameat(to_.directory(), temporary.c_str(), to_.directory(), to_.name()),
-              "replace", path_);
+      commit([&] {
+        checked(::renameat(to_.directory(), temporary.c_str(), to_.directory(), to_.name()),
+                "replace", path_);
+      });
     } catch (...) {
       ::unlinkat(to_.directory(), temporary.c_str(), 0);
       throw;
@@ -60,7 +61,23 @@ class Writer {
   }
 
   void append() const {
-    const auto turn = take_turn();
+    commit([&] { append_or_undo(); });
+  }
+
+  void write_in_place() const {
+    commit([&] { write_all(open_existing(0).get(), bytes_, path_); });
+  }
+
+ private:
+  /// Runs the step that others can see. Such steps on one file run one after another.
+  template <class Step>
+  void commit(Step step) const {
+    const Turn turn(to_, path_);
+    if (is_abandoned_()) throw Error(Errc::cancelled, "the write was abandoned");
+    step();
+  }
+
+  void append_or_undo() const {
     Fd file(::openat(to_.directory(), to_.name(), write_flags | O_APPEND | O_CREAT | O_EXCL, 0600));
     const bool created = static_cast<bool>(file);
     if (!created && errno != EEXIST) throw_errno("create", path_);
@@ -79,20 +96,6 @@ class Writer {
       throw;
     }
     if (created) sync_directories();
-  }
-
-  void write_in_place() const {
-    const auto turn = take_turn();
-    write_all(open_existing(0).get(), bytes_, path_);
-  }
-
- private:
-  /// Held over the step that others can see, so that writes to one file land one after another.
-  std::unique_lock<std::mutex> take_turn() const {
-    static std::array<std::mutex, 64> turns;
-    std::unique_lock turn(turns.at(std::hash<std::string_view>()(to_.name()) % turns.size()));
-    if (is_abandoned_()) throw Error(Errc::cancelled, "the write was abandoned");
-    return turn;
   }
 
   void keep_access(const Fd& file, const struct stat& old) const {

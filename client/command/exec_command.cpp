@@ -46,24 +46,28 @@ Command make_command(const Context& context) {
   return command;
 }
 
-asio::awaitable<Outcome> relay_output(Process& process) {
+asio::awaitable<Outcome> relay_output(Process& process, Overtime& overtime) {
   while (const std::optional<Chunk> chunk = co_await process.read()) {
+    const Time before = Clock::now();
     if (chunk->channel == "stdout") {
       print(chunk->bytes);
     } else {
       write_all(STDERR_FILENO, chunk->bytes, "standard error");
     }
+    overtime.excuse(Clock::now() - before);
   }
   co_return co_await process.wait();
 }
 
-asio::awaitable<Outcome> run_live(const Context& context, const Command& command) {
+asio::awaitable<Outcome> run_live(const Context& context, const Command& command,
+                                  Overtime& overtime) {
   Process process = co_await context.agent.spawn(command);
-  if (!context.flag("interactive")) co_return co_await relay_output(process);
+  overtime.on_start();
+  if (!context.flag("interactive")) co_return co_await relay_output(process, overtime);
 
   StdinPump pump(process);
   try {
-    co_return co_await relay_output(process);
+    co_return co_await relay_output(process, overtime);
   } catch (const Error&) {
     pump.finish();  // Its failure, if it had one, is the cause of this one.
     throw;
@@ -87,10 +91,10 @@ int exit_status(const Outcome& outcome) {
 asio::awaitable<int> exec(const Context& context) {
   const Command command = make_command(context);
   const asio::any_io_executor executor = co_await asio::this_coro::executor;
-  const Overtime overtime(executor, context.agent, context.timeout.value_or(Duration::zero()));
+  Overtime overtime(executor, context.agent, context.timeout.value_or(Duration::zero()));
   try {
-    auto running =
-        context.flag("json") ? run_for_json(context, command) : run_live(context, command);
+    auto running = context.flag("json") ? run_for_json(context, command)
+                                        : run_live(context, command, overtime);
     const Outcome outcome = co_await std::move(running);
     co_return exit_status(outcome);
   } catch (const Error& error) {

@@ -1,22 +1,38 @@
 #include "overtime.hpp"
 
 namespace bellhop::command {
+namespace {
+
+/// For the outcome of a timeout to arrive.
+constexpr std::chrono::seconds grace(5);
+
+}  // namespace
 
 Overtime::Overtime(const asio::any_io_executor& executor, Client agent, Duration timeout)
-    : agent_(std::move(agent)), timer_(executor, expiry(Clock::now(), timeout)) {
+    : agent_(std::move(agent)), timeout_(timeout), timer_(executor) {
+  allow(ConnectOptions().values().timeout);
+}
+
+void Overtime::excuse(Clock::duration time) {
+  if (limit_ != never) limit_ += time;
+}
+
+void Overtime::allow(Duration extra) {
+  limit_ = expiry(Clock::now() + extra + grace, timeout_);
   wait();
 }
 
 void Overtime::wait() {
-  // A tick may already be queued when this object goes.
-  timer_.async_wait([this, alive = std::weak_ptr(ticks_left_)](boost::system::error_code) {
-    if (alive.expired()) return;
-    if (--*ticks_left_ == 0) {
-      agent_.close();
+  timer_.expires_at(limit_);
+  // The handler may already be queued when this object goes.
+  timer_.async_wait([this, alive = std::weak_ptr(ran_out_)](boost::system::error_code error) {
+    if (error || alive.expired()) return;
+    if (Clock::now() < limit_) {
+      wait();
       return;
     }
-    timer_.expires_after(Duration(100));
-    wait();
+    *ran_out_ = true;
+    agent_.close();
   });
 }
 

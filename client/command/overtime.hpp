@@ -9,22 +9,28 @@
 namespace bellhop::command {
 
 /// Hangs up on a guest that does not enforce a command's timeout. Use it on the main thread.
-///
-/// The guest gets five seconds more, which run only while that thread is free: a slow reader of
-/// the output is no fault of the guest's.
 class Overtime {
  public:
   /// A `timeout` of zero is none.
   Overtime(const asio::any_io_executor& executor, Client agent, Duration timeout);
 
-  bool ran_out() const { return *ticks_left_ == 0; }
+  /// The timeout counts from here. Until then, the guest also has as long as a dial may take.
+  void on_start() { allow(Duration::zero()); }
+
+  /// Time that was lost to a slow reader of the output is no fault of the guest's.
+  void excuse(Clock::duration time);
+
+  bool ran_out() const { return *ran_out_; }
 
  private:
+  void allow(Duration extra);
   void wait();
 
   Client agent_;
+  Duration timeout_;
+  Time limit_ = never;
   asio::steady_timer timer_;
-  std::shared_ptr<int> ticks_left_ = std::make_shared<int>(50);
+  std::shared_ptr<bool> ran_out_ = std::make_shared<bool>(false);
 };
 
 }  // namespace bellhop::command

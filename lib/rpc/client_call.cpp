@@ -19,7 +19,8 @@ ClientCall::ClientCall(Request request) : request_(std::move(request)) {
   if (request_.kind == Request::Kind::stream) stream_ = std::make_unique<StreamState>();
   if (request_.options.progress) {
     progress_ = std::make_shared<ProgressRelay>();
-    progress_->callback = std::move(request_.options.progress);
+    progress_->callback = std::exchange(request_.options.progress, nullptr);
+    progress_to_mute_ = progress_;
   }
 }
 
@@ -29,7 +30,7 @@ void ClientCall::set_completion(Completion<Reply> done) {
 }
 
 void ClientCall::mute_progress() const {
-  if (progress_) progress_->muted = true;
+  if (const auto relay = progress_to_mute_.lock()) relay->muted = true;
 }
 
 void ClientCall::on_stream_start(Session& session, json::value result,
@@ -39,7 +40,7 @@ void ClientCall::on_stream_start(Session& session, json::value result,
 }
 
 void ClientCall::on_progress(json::object params) {
-  if (!progress_executor_ || progress_->waiting >= ProgressRelay::most_waiting) return;
+  if (!progress_ || progress_->waiting >= ProgressRelay::most_waiting) return;
   ++progress_->waiting;
   asio::post(progress_executor_, [relay = progress_, params = std::move(params)] {
     --relay->waiting;
@@ -66,6 +67,7 @@ void ClientCall::fail(const Error& error) {
 /// Gives false if the call was over already.
 bool ClientCall::conclude() {
   if (progress_) progress_executor_ = nullptr;  // It counts as work for the caller's context.
+  progress_.reset();
   return !std::exchange(over_, true);
 }
 

@@ -87,6 +87,7 @@ class ClientCall {
   bool over_ = false;
   std::unique_ptr<StreamState> stream_;
   std::shared_ptr<ProgressRelay> progress_;
+  std::weak_ptr<ProgressRelay> progress_to_mute_;  // Never changes, so any thread may read it.
   asio::any_io_executor progress_executor_;
 };
 

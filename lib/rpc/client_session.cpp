@@ -119,9 +119,9 @@ void ClientSession::check_can_send(const Request& request) const {
   check_room(options_, calls_.size(), outbox().small_backlog() + outbox().bulk_backlog());
 }
 
-/// Whether abandoned calls have taken every place, which only a new connection is sure to free.
+/// Whether calls abandoned long ago hold every place, which only a new connection is sure to free.
 bool ClientSession::is_clogged() const {
-  return calls_.size() >= options_.max_calls &&
+  return calls_.size() >= options_.max_calls && now() - abandoned_at_ >= options_.keepalive / 3 &&
          std::ranges::all_of(calls_, [](const auto& entry) { return entry.second == nullptr; });
 }
 
@@ -130,6 +130,7 @@ void ClientSession::abandon(ClientCall& call, const Error& error) {
   const auto kept = std::exchange(calls_.at(id), nullptr);
   deadlines_.remove(call.tracking().deadline_entry);
   call.fail(error.with_delivery(Delivery::unknown));
+  abandoned_at_ = now();
   send({.type = Type::cancel, .id = id});
 }
 

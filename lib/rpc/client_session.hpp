@@ -72,6 +72,7 @@ class ClientSession final : public Session {
   Calls calls_;
   Deadlines<ClientCall> deadlines_;
   std::uint64_t next_id_ = 0;
+  Time abandoned_at_;
 
   std::optional<wire::Id> probe_;  // The hello or ping that is in flight.
   Time probed_at_;

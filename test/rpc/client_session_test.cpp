@@ -183,8 +183,8 @@ TEST_CASE_FIXTURE(GreetedClient, "a call with no deadline leaves it to the serve
 TEST_CASE("a server that answers no cancel cannot keep a client busy for ever") {
   GreetedClient client(ConnectOptions().max_calls(2));
   client.call(CallOptions().deadline(1ms));
-  client.call(CallOptions().deadline(2ms));
-  client.link.pass(1ms);
+  client.call(CallOptions().deadline(1ms));
+  client.link.pass(10s);
   CHECK(client.call().code() == "busy");
   CHECK_FALSE(client.link.closed());
   client.link.pass(1ms);

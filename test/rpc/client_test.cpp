@@ -136,5 +136,15 @@ TEST_CASE_FIXTURE(Served, "a handle and a stream may outlive their context") {
   wait_until_cancelled("flood");
 }
 
+TEST_CASE_FIXTURE(Served, "a stream that is over lets go of its progress callback") {
+  const auto captured = std::make_shared<int>();
+  CallOptions::Progress callback = [captured](const json::object&) {};
+  ClientStream stream =
+      loop.wait(client.open("x.copy", params(), CallOptions().progress(std::move(callback))));
+  stream.end();
+  loop.wait(stream.wait());
+  CHECK(captured.use_count() == 1);
+}
+
 }  // namespace
 }  // namespace bellhop::test

@@ -4,6 +4,8 @@
 #include "wire/budget.hpp"
 #include "wire/chunk_queue.hpp"
 
+#include <map>
+
 namespace bellhop::test {
 namespace {
 
