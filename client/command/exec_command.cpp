@@ -59,17 +59,20 @@ asio::awaitable<Outcome> relay_output(Process& process, Overtime& overtime) {
   co_return co_await process.wait();
 }
 
-asio::awaitable<Outcome> run_live(const Context& context, const Command& command,
-                                  Overtime& overtime) {
-  Process process = co_await context.agent.spawn(command);
-  overtime.on_start();
-  if (!context.flag("interactive")) co_return co_await relay_output(process, overtime);
-
-  StdinPump pump(process);
+asio::awaitable<Outcome> run_live(const Context& context, const Command& command) {
+  const asio::any_io_executor executor = co_await asio::this_coro::executor;
+  Overtime overtime(executor, context.agent, methods::exec_deadline(command.params()));
+  Process process;
+  std::optional<StdinPump> pump;
   try {
+    process = co_await context.agent.spawn(command);
+    overtime.on_start();
+    if (context.flag("interactive")) pump.emplace(process);
     co_return co_await relay_output(process, overtime);
   } catch (const Error&) {
-    pump.finish();  // Its failure, if it had one, is the cause of this one.
+    // Either of these may be the cause of this failure.
+    if (overtime.ran_out()) throw Error(Errc::timeout, "the agent did not keep to the timeout");
+    if (pump) pump->finish();
     throw;
   }
 }
@@ -90,15 +93,12 @@ int exit_status(const Outcome& outcome) {
 
 asio::awaitable<int> exec(const Context& context) {
   const Command command = make_command(context);
-  const asio::any_io_executor executor = co_await asio::this_coro::executor;
-  Overtime overtime(executor, context.agent, context.timeout.value_or(Duration::zero()));
   try {
-    auto running = context.flag("json") ? run_for_json(context, command)
-                                        : run_live(context, command, overtime);
+    auto running =
+        context.flag("json") ? run_for_json(context, command) : run_live(context, command);
     const Outcome outcome = co_await std::move(running);
     co_return exit_status(outcome);
   } catch (const Error& error) {
-    if (overtime.ran_out()) throw Error(Errc::timeout, "the agent did not keep to the timeout");
     if (error.field() != "cmd" || error.errc() == Errc::invalid_params) throw;
     complain(error.message());
     co_return error.errc() == Errc::not_found ? exit_not_found : exit_not_runnable;

@@ -1,15 +1,9 @@
 #include "overtime.hpp"
 
 namespace bellhop::command {
-namespace {
 
-/// For the outcome of a timeout to arrive.
-constexpr std::chrono::seconds grace(5);
-
-}  // namespace
-
-Overtime::Overtime(const asio::any_io_executor& executor, Client agent, Duration timeout)
-    : agent_(std::move(agent)), timeout_(timeout), timer_(executor) {
+Overtime::Overtime(const asio::any_io_executor& executor, Client agent, Duration deadline)
+    : agent_(std::move(agent)), deadline_(deadline), timer_(executor) {
   allow(ConnectOptions().values().timeout);
 }
 
@@ -18,7 +12,7 @@ void Overtime::excuse(Clock::duration time) {
 }
 
 void Overtime::allow(Duration extra) {
-  limit_ = expiry(Clock::now() + extra + grace, timeout_);
+  limit_ = expiry(Clock::now() + extra, deadline_);
   wait();
 }
 

@@ -11,10 +11,10 @@ namespace bellhop::command {
 /// Hangs up on a guest that does not enforce a command's timeout. Use it on the main thread.
 class Overtime {
  public:
-  /// A `timeout` of zero is none.
-  Overtime(const asio::any_io_executor& executor, Client agent, Duration timeout);
+  /// A `deadline` of zero is none.
+  Overtime(const asio::any_io_executor& executor, Client agent, Duration deadline);
 
-  /// The timeout counts from here. Until then, the guest also has as long as a dial may take.
+  /// The deadline counts from here. Until then, the guest also has as long as a dial may take.
   void on_start() { allow(Duration::zero()); }
 
   /// Time that was lost to a slow reader of the output is no fault of the guest's.
@@ -27,7 +27,7 @@ class Overtime {
   void wait();
 
   Client agent_;
-  Duration timeout_;
+  Duration deadline_;
   Time limit_ = never;
   asio::steady_timer timer_;
   std::shared_ptr<bool> ran_out_ = std::make_shared<bool>(false);
