@@ -1,0 +1,132 @@
+"""The guest's root file system, built as an uncompressed cpio archive without needing root."""
+
+import re
+import shlex
+import shutil
+import stat
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from pathlib import Path, PurePosixPath
+
+from host_tools import RigError, run
+
+WORKER_ID = 1000
+PASSWD = f"""\
+root:x:0:0:root:/root:/bin/sh
+worker:x:{WORKER_ID}:{WORKER_ID}:worker:/home/worker:/bin/sh
+"""
+GROUP = f"""\
+root:x:0:
+users:x:100:worker
+worker:x:{WORKER_ID}:
+"""
+INITTAB = """\
+::sysinit:/bin/mount -t proc proc /proc
+::sysinit:/bin/mount -t sysfs sysfs /sys
+::sysinit:/bin/mount -t devtmpfs devtmpfs /dev
+::respawn:/etc/command
+"""
+
+
+class Start(StrEnum):
+    PID1 = "pid1"
+    BARE = "bare"
+    BUSYBOX_INIT = "busybox-init"
+
+
+class Archive:
+    """A "newc" cpio archive. Adding a path again replaces it."""
+
+    def __init__(self) -> None:
+        self._entries: dict[PurePosixPath, bytes] = {}
+
+    def add(
+        self, path: str, mode: int, data: bytes = b"", uid: int = 0, rdev: tuple[int, int] = (0, 0)
+    ) -> None:
+        location = PurePosixPath(path.lstrip("/"))
+        if location.parent.name and location.parent not in self._entries:
+            self.add(str(location.parent), stat.S_IFDIR | 0o755)
+        self._entries[location] = _cpio_entry(str(location), mode, data, uid, rdev)
+
+    def add_file(self, path: str, data: bytes, permissions: int = 0o644) -> None:
+        self.add(path, stat.S_IFREG | permissions, data)
+
+    def add_script(self, path: str, *lines: str) -> None:
+        self.add_file(path, "\n".join(["#!/bin/sh -e", *lines, ""]).encode(), 0o755)
+
+    def to_bytes(self) -> bytes:
+        return b"".join([*self._entries.values(), _cpio_entry("TRAILER!!!", 0, b"", 0, (0, 0))])
+
+
+def _cpio_entry(name: str, mode: int, data: bytes, uid: int, rdev: tuple[int, int]) -> bytes:
+    encoded = name.encode() + b"\0"
+    # inode, mode, uid, gid, links, mtime, size, device (2), rdev (2), name size, checksum
+    fields = (0, mode, uid, uid, 1, 0, len(data), 0, 0, *rdev, len(encoded), 0)
+    header = b"070701" + b"".join(b"%08x" % field for field in fields) + encoded
+    return header + bytes(-len(header) % 4) + data + bytes(-len(data) % 4)
+
+
+def build(
+    command: Sequence[str], modules: Sequence[Path], files: Mapping[str, Path], start: Start
+) -> bytes:
+    """Return an initramfs that loads `modules` and runs `command`. `files` is guest: host."""
+    archive = Archive()
+    _add_base_system(archive)
+    _add_busybox(archive)
+
+    prelude = []
+    for module in modules:
+        archive.add_file(f"/lib/modules/{module.name}", module.read_bytes())
+        prelude.append(f"/bin/insmod /lib/modules/{module.name}")
+    last = f'exec {shlex.join(command)} "$@"'  # With the words that the kernel hands to init.
+    if start is Start.BUSYBOX_INIT:
+        archive.add_file("/etc/inittab", INITTAB.encode())
+        archive.add_script("/etc/command", last)
+        last = "exec /bin/init"
+    if start is Start.BARE:
+        # Debian's kernel has vsock as modules, so the image can only become bare after a shell.
+        if any(guest.count("/") > 1 for guest in files):
+            raise RigError("a bare guest's files must be directly in /")
+        prelude.append("/bin/rm -r /*/ /init")
+        last += " <&- >&- 2>&-"  # As when the kernel finds no /dev/console.
+    archive.add_script("/init", *prelude, last)
+
+    for guest, host in files.items():
+        _add_host_file(archive, guest, host)
+    return archive.to_bytes()
+
+
+def _needs_loader(content: bytes) -> bool:
+    return content.startswith(b"\x7fELF") and b"/ld-linux" in content[:4096]
+
+
+def _add_host_file(archive: Archive, guest: str, host: Path) -> None:
+    try:
+        content = host.read_bytes()
+        # Less what the user's umask lets through: to the guest, that would be anybody's file.
+        archive.add_file(guest, content, host.stat().st_mode & 0o755)
+    except OSError as error:
+        raise RigError(f"cannot read {host}: {error.strerror}") from error
+    if _needs_loader(content):
+        for library in re.findall(r"(/\S+) \(0x", run("ldd", host).decode()):
+            archive.add_file(library, Path(library).read_bytes(), 0o755)
+
+
+def _add_base_system(archive: Archive) -> None:
+    for directory in ("/proc", "/sys", "/run"):
+        archive.add(directory, stat.S_IFDIR | 0o755)
+    archive.add("/tmp", stat.S_IFDIR | 0o1777)
+    archive.add("/root", stat.S_IFDIR | 0o700)
+    archive.add("/home/worker", stat.S_IFDIR | 0o755, uid=WORKER_ID)
+    archive.add("/dev/console", stat.S_IFCHR | 0o600, rdev=(5, 1))
+    archive.add_file("/etc/passwd", PASSWD.encode())
+    archive.add_file("/etc/group", GROUP.encode())
+
+
+def _add_busybox(archive: Archive) -> None:
+    binary = Path(shutil.which("busybox") or "busybox").read_bytes()
+    if _needs_loader(binary):
+        raise RigError("busybox is dynamically linked; run: apt-get install busybox-static")
+    for applet in run("busybox", "--list").decode().split():
+        archive.add(f"/bin/{applet}", stat.S_IFLNK | 0o777, b"busybox")
+    archive.add_file("/bin/busybox", binary, 0o755)

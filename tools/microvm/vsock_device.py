@@ -1,0 +1,208 @@
+"""A vhost-user vsock device whose host side is a Unix socket with Firecracker's handshake.
+
+Prints "ready" once both sockets listen, serves one VMM, and exits when that disconnects.
+SIGUSR1 resets every open connection.
+"""
+
+import argparse
+import itertools
+import os
+import re
+import resource
+import selectors
+import signal
+import socket
+import struct
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from vhost_user import Backend
+from virtqueue import Virtqueue
+from vsock_connection import Connection, State
+from vsock_packet import GUEST_CID, HEADER, Op, Packet, Ports
+
+RX, TX = 0, 1  # Named from the guest's side. QEMU keeps the third (event) queue to itself.
+FIRST_HOST_PORT = 1 << 30
+MAX_CONNECTIONS = 1023
+MAX_HANDSHAKE = 32
+HANDSHAKE = re.compile(rb"[ \t]*CONNECT[ \t]+(\d+)[ \t\r]*\n", re.IGNORECASE)
+
+
+def read_handshake(host: socket.socket) -> int | None:
+    """Consume "CONNECT <port>\\n" and return the port. As in Firecracker, it must arrive whole."""
+    with suppress(OSError):
+        match = HANDSHAKE.match(host.recv(MAX_HANDSHAKE, socket.MSG_PEEK))
+        host.recv(match.end() if match else MAX_HANDSHAKE)
+        if match and int(match[1]) < 1 << 32:
+            return int(match[1])
+    return None
+
+
+class VsockDevice:
+    """Moves packets between the guest's queues and the host's connections, in one thread."""
+
+    def __init__(self, vmm: socket.socket, listener: socket.socket) -> None:
+        self._selector = selectors.DefaultSelector()
+        self._backend = Backend(vmm, self._selector, 2, struct.pack("<Q", GUEST_CID))
+        self._listener = listener
+        self._host_ports = itertools.count(FIRST_HOST_PORT)
+        self._connections: dict[Ports, Connection] = {}
+        self._senders: dict[Ports, Connection] = {}  # Those with a packet ready, in turn order.
+        self._owed_rsts: deque[Ports] = deque(maxlen=4 * MAX_CONNECTIONS)
+        self._reset_requested = False
+        self._wakeup = os.eventfd(0)
+        listener.setblocking(False)
+        self._watch(listener, selectors.EVENT_READ, self._on_accept)
+        self._watch(self._wakeup, selectors.EVENT_READ, lambda _: os.eventfd_read(self._wakeup))
+
+    def reset_connections(self) -> None:
+        """Reset every open connection. Safe to call from a signal handler or another thread."""
+        self._reset_requested = True
+        os.eventfd_write(self._wakeup, 1)
+
+    def serve(self) -> None:
+        """Run until the VMM disconnects."""
+        while self._backend.connected:
+            ready = self._selector.select()
+            if self._reset_requested:  # First, so that a connection made just after survives.
+                self._reset_requested = False
+                for connection in list(self._connections.values()):
+                    self._drop(connection)
+            for key, events in ready:
+                key.data(events)
+            if tx := self._backend.queue(TX):
+                self._drain(tx)
+            if rx := self._backend.queue(RX):
+                self._fill(rx)
+            self._backend.interrupt()
+        for connection in list(self._connections.values()):
+            self._drop(connection)
+
+    def _on_accept(self, _events: int) -> None:
+        host, _ = self._listener.accept()
+        host.setblocking(False)
+        self._watch(host, selectors.EVENT_READ, partial(self._on_handshake, host))
+
+    def _on_handshake(self, host: socket.socket, _events: int) -> None:
+        self._selector.unregister(host)
+        # As in Firecracker, it is a new connection that sweeps away the ones slow to close.
+        for stale in [each for each in self._connections.values() if each.overdue]:
+            self._drop(stale)
+        port = read_handshake(host)
+        if port is None or len(self._connections) >= MAX_CONNECTIONS:
+            host.close()
+            return
+        connection = Connection(host, Ports(next(self._host_ports), port))
+        self._connections[connection.ports] = connection
+        self._update(connection)
+
+    def _on_host_ready(self, connection: Connection, events: int) -> None:
+        if connection.ports in self._connections:  # It may have been dropped in this round.
+            connection.on_host_ready(events)
+            self._update(connection)
+
+    def _drain(self, tx: Virtqueue) -> None:
+        """Take everything the guest has sent; credit bounds how much that can be."""
+        while chain := tx.peek():
+            packet = Packet.from_guest(chain.read())
+            tx.complete(chain, 0)
+            if packet:
+                self._route(packet)
+
+    def _route(self, packet: Packet) -> None:
+        connection = self._connections.get(packet.ports)
+        if connection is None:
+            if packet.op != Op.RST:  # This is also what refuses guest-initiated connections.
+                self._owed_rsts.append(packet.ports)
+        elif packet.op == Op.RST:
+            self._drop(connection, tell_guest=False)
+        else:
+            connection.on_packet(packet)
+            self._update(connection)
+
+    def _fill(self, rx: Virtqueue) -> None:
+        """Fill the guest's free buffers: RSTs first, then one packet per connection in turn."""
+        while (self._owed_rsts or self._senders) and (chain := rx.peek()):
+            packet: Packet | None
+            if self._owed_rsts:
+                packet = Packet(self._owed_rsts.popleft(), Op.RST)
+            else:
+                connection = self._senders.pop(next(iter(self._senders)))
+                packet = connection.next_packet(chain.size - HEADER.size)
+                self._update(connection)
+            if packet:
+                raw = packet.to_guest()
+                chain.write(raw)
+                rx.complete(chain, len(raw))
+
+    def _update(self, connection: Connection) -> None:
+        """Bring the selector and the turn order in line with a connection's new state."""
+        if connection.state is State.DEAD:
+            self._drop(connection)
+            return
+        if connection.has_packet:
+            self._senders[connection.ports] = connection
+        callback = partial(self._on_host_ready, connection)
+        self._watch(connection.host, connection.host_events, callback)
+
+    def _drop(self, connection: Connection, tell_guest: bool = True) -> None:
+        del self._connections[connection.ports]
+        self._senders.pop(connection.ports, None)
+        if connection.host.fileno() in self._selector.get_map():
+            self._selector.unregister(connection.host)
+        connection.host.close()
+        if tell_guest:
+            self._owed_rsts.append(connection.ports)
+
+    def _watch(
+        self, source: socket.socket | int, events: int, callback: Callable[[int], object]
+    ) -> None:
+        """Wait for exactly `events` (perhaps none) on `source`."""
+        key = self._selector.get_map().get(source if isinstance(source, int) else source.fileno())
+        if key and key.events == events:
+            return
+        if key:
+            self._selector.unregister(source)
+        if events:
+            self._selector.register(source, events, callback)
+
+
+@contextmanager
+def listen(path: Path) -> Iterator[socket.socket]:
+    with socket.socket(socket.AF_UNIX) as listener:
+        try:
+            listener.bind(str(path))
+        except OSError as error:
+            sys.exit(f"vsock_device: cannot listen on {path}: {error}")
+        try:
+            listener.listen(MAX_CONNECTIONS)
+            yield listener
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("vhost_socket", type=Path, help="where the VMM connects")
+    parser.add_argument("host_socket", type=Path, help="where host programs connect")
+    args = parser.parse_args()
+
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # Nothing to reset yet.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with listen(args.vhost_socket) as vhost_listener, listen(args.host_socket) as host_listener:
+        print("ready", flush=True)
+        vmm, _ = vhost_listener.accept()
+        device = VsockDevice(vmm, host_listener)
+        signal.signal(signal.SIGUSR1, lambda *_: device.reset_connections())
+        device.serve()
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        main()
