@@ -10,8 +10,16 @@ test_files = [
   'agent/exec_test.cpp',
   'agent/fs_test.cpp',
   'agent/life_test.cpp',
+  'agent/options_test.cpp',
+  'agent/status_test.cpp',
+  'agent/systemd_test.cpp',
+  'auth/authorized_keys_test.cpp',
+  'auth/challenge_test.cpp',
+  'auth/client_keys_test.cpp',
+  'auth/keys_test.cpp',
   'client/command_test.cpp',
   'client/distrust_test.cpp',
+  'client/machine_test.cpp',
   'docs/samples_test.cpp',
   'rpc/client_session_test.cpp',
   'rpc/client_test.cpp',
@@ -45,9 +53,24 @@ doctest_main = static_library(
   override_options: unoptimized,
 )
 
-tests_exe = executable(
-  'bellhop-tests',
-  test_files,
+test_dep = declare_dependency(
+  compile_args: [
+    '-DBELLHOP_AGENT="@0@"'.format(agent_exe.full_path()),
+    '-DBELLHOP_COMMAND="@0@"'.format(bellhop_exe.full_path()),
+    '-DBELLHOP_EXAMPLES="@0@"'.format(meson.project_build_root() / 'docs/examples'),
+    '-DBELLHOP_INSTALLED_AGENT="@0@/bellhop-agent"'.format(bindir),
+    '-DBELLHOP_SERVICE_UNIT="@0@/agent/bellhop-agent.service"'.format(meson.project_build_root()),
+    '-DBELLHOP_SOURCE="@0@"'.format(meson.project_source_root()),
+    '-DBELLHOP_VSOCK=@0@'.format(get_option('vsock').to_int()),
+    '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  ],
+  include_directories: '.',
+  link_with: doctest_main,
+  dependencies: [bellhop_dep, private_dep, doctest_dep],
+)
+
+harness_lib = static_library(
+  'harness',
   'harness/fake_link.cpp',
   'harness/folder.cpp',
   'harness/frames.cpp',
@@ -56,15 +79,15 @@ tests_exe = executable(
   'harness/sample_methods.cpp',
   'harness/scripted.cpp',
   'rpc/simulated.cpp',
-  cpp_args: [
-    '-DBELLHOP_AGENT="@0@"'.format(agent_exe.full_path()),
-    '-DBELLHOP_COMMAND="@0@"'.format(bellhop_exe.full_path()),
-    '-DBELLHOP_EXAMPLES="@0@"'.format(meson.project_build_root() / 'docs/examples'),
-    '-DBELLHOP_SOURCE="@0@"'.format(meson.project_source_root()),
-    '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
-  ],
-  link_with: doctest_main,
-  dependencies: [bellhop_dep, private_dep, doctest_dep],
+  dependencies: test_dep,
+  override_options: unoptimized,
+)
+
+tests_exe = executable(
+  'bellhop-tests',
+  test_files,
+  link_with: harness_lib,
+  dependencies: test_dep,
   override_options: unoptimized,
 )
 
@@ -74,7 +97,11 @@ foreach file : test_files
     tests_exe,
     args: '--source-file=*/' + file,
     suite: file.split('/')[0],
-    depends: [agent_exe, bellhop_exe, example_exes],
+    depends: [agent_manifest, bellhop_exe, example_exes],
     timeout: 180,
   )
 endforeach
+
+if get_option('vm_tests')
+  subdir('vm')
+endif

@@ -1,5 +1,6 @@
 #include "exec/account.hpp"
 
+#include <grp.h>
 #include <pwd.h>
 
 #include <array>
@@ -7,10 +8,28 @@
 #include <memory>
 
 namespace bellhop::agent::exec {
+namespace {
+
+auto open_table(const char* path) {
+  const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
+  return std::unique_ptr<std::FILE, decltype(close)>(std::fopen(path, "re"), close);
+}
+
+}  // namespace
+
+std::optional<gid_t> find_group(std::string_view name) {
+  const auto file = open_table("/etc/group");
+  group entry{};
+  group* found = nullptr;
+  std::string text(256 << 10, '\0');  // A line lists all of its group's members.
+  while (file && ::fgetgrent_r(file.get(), &entry, text.data(), text.size(), &found) == 0) {
+    if (entry.gr_name == name) return entry.gr_gid;
+  }
+  return std::nullopt;
+}
 
 Account find_account(uid_t uid) {
-  const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen("/etc/passwd", "re"), close);
+  const auto file = open_table("/etc/passwd");
   passwd entry{};
   passwd* found = nullptr;
   std::array<char, 8192> text{};

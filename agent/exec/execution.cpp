@@ -75,6 +75,12 @@ void Execution::on_exit(const Exit& exit) {
   close_input();
   for (const auto& output : outputs_) output->seal();
   changed_.notify();
+  if (when_exited_) when_exited_(outcome_);
+}
+
+void Execution::when_exited(std::function<void(const Outcome& outcome)> notify) {
+  when_exited_ = std::move(notify);
+  if (exited_) when_exited_(outcome_);
 }
 
 asio::awaitable<std::optional<Chunk>> Execution::read() {
@@ -115,11 +121,10 @@ void Execution::abandon() {
   for (const auto& output : outputs_) output->discard();
 }
 
-/// Gives false, and kills nothing, if the command has already exited.
+/// Gives false, and kills nothing, if the command has already exited or is being spared.
 bool Execution::kill() {
   if (!exited_) reaper_.collect();
-  if (!exited_) killer_.kill(pid_);
-  return !exited_;
+  return !exited_ && killer_.kill(pid_);
 }
 
 }  // namespace bellhop::agent::exec

@@ -36,6 +36,11 @@ class Execution : public std::enable_shared_from_this<Execution> {
   asio::awaitable<void> write_input(std::string bytes);
   void close_input();
 
+  bool has_exited() const { return exited_; }
+
+  /// Calls `notify` when it exits, or at once if it has.
+  void when_exited(std::function<void(const Outcome& outcome)> notify);
+
   /// Once `read` has given nothing.
   const Outcome& outcome() const { return outcome_; }
 
@@ -55,6 +60,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
   std::size_t turn_ = 1;
   asio::steady_timer timeout_;
   Wakeup changed_;
+  std::function<void(const Outcome& outcome)> when_exited_;
   bool timed_out_ = false;
   bool exited_ = false;
   Outcome outcome_;

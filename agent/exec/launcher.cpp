@@ -9,10 +9,11 @@
 namespace bellhop::agent::exec {
 
 Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
-                   std::size_t max_jobs)
+                   const Privileges& privileges, std::size_t max_jobs)
     : executor_(executor),
       reaper_(reaper),
       additions_(std::move(additions)),
+      privileges_(privileges),
       max_jobs_(max_jobs),
       killer_(executor),
       workers_("starting commands", 4) {}
@@ -21,13 +22,32 @@ asio::awaitable<Tether> Launcher::start(const methods::ExecParams& command, Dura
   if (running_ >= max_jobs_) {
     throw Error(Errc::busy, fmt::format("the agent is at its limit of {} commands", max_jobs_));
   }
+  Tether tether(co_await launch(command, false));
+  tether->set_timeout(timeout);
+  co_return tether;
+}
+
+asio::awaitable<std::shared_ptr<Execution>> Launcher::start_own(std::vector<std::string> words) {
+  methods::ExecParams command;
+  command.cmd = words.front();
+  command.args.emplace(words.begin() + 1, words.end());
+  std::shared_ptr<Execution> execution = co_await launch(command, true);
+  execution->close_input();
+  co_return execution;
+}
+
+asio::awaitable<std::shared_ptr<Execution>> Launcher::launch(const methods::ExecParams& command,
+                                                             bool is_own) {
   ++running_;
   Reaper::Expectation expectation(reaper_);
   std::shared_ptr<Execution> execution;
   pid_t pid = 0;
   try {
-    auto spawning = workers_.run(
-        [&] { return spawn(make_plan(command, find_account(::geteuid()), additions_)); });
+    auto spawning = workers_.run([&] {
+      Plan plan = make_plan(command, find_account(::geteuid()), additions_);
+      plan.shares_output = is_own;
+      return spawn(plan, privileges_);
+    });
     Child child = co_await std::move(spawning);
     pid = child.pid;
     execution = std::make_shared<Execution>(executor_, std::move(child), reaper_, killer_);
@@ -37,13 +57,11 @@ asio::awaitable<Tether> Launcher::start(const methods::ExecParams& command, Dura
     throw;
   }
 
-  Tether tether(execution);
   expectation.watch(pid, [this, execution](const Exit& exit) {
     --running_;
     execution->on_exit(exit);
   });
-  execution->set_timeout(timeout);
-  co_return tether;
+  co_return execution;
 }
 
 }  // namespace bellhop::agent::exec

@@ -10,10 +10,17 @@ namespace bellhop::agent::exec {
 class Launcher {
  public:
   Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
-           std::size_t max_jobs);
+           const Privileges& privileges, std::size_t max_jobs);
 
   /// Throws `busy` at the limit, and whatever `make_plan` and `spawn` throw.
   asio::awaitable<Tether> start(const methods::ExecParams& command, Duration timeout);
+
+  /// Starts a command of the agent's own, whatever the limit. It has no input, writes where the
+  /// agent does, and belongs to no call.
+  asio::awaitable<std::shared_ptr<Execution>> start_own(std::vector<std::string> words);
+
+  /// The machine is shutting down, and every process gets its grace: nothing is killed any more.
+  void spare_all() { killer_.disarm(); }
 
   std::size_t running() const { return running_; }
   std::string next_job_name() { return "job-" + std::to_string(++jobs_named_); }
@@ -22,9 +29,13 @@ class Launcher {
   void finish_kills() { killer_.sweep(); }
 
  private:
+  asio::awaitable<std::shared_ptr<Execution>> launch(const methods::ExecParams& command,
+                                                     bool is_own);
+
   asio::any_io_executor executor_;
   Reaper& reaper_;
   Environment additions_;
+  Privileges privileges_;
   std::size_t max_jobs_;
   std::size_t running_ = 0;
   std::uint64_t jobs_named_ = 0;

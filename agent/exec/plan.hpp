@@ -19,6 +19,7 @@ struct Plan {
   std::vector<std::string> arguments;    ///< From the program's name on.
   std::vector<std::string> environment;  ///< Each `NAME=VALUE`.
   bool merge_stderr = false;
+  bool shares_output = false;  ///< It writes to the agent's own standard output and error.
 };
 
 /// `additions` go over the base environment, and the command's own `env` over those. Throws

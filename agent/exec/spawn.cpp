@@ -20,6 +20,7 @@ enum class Step : std::uint8_t { none, prepare, enter, execute };
 /// What the child reads, and where it leaves its failure: it shares the agent's memory.
 struct Handover {
   const Plan& plan;
+  const Privileges& to_drop;
   std::vector<char*> arguments;
   std::vector<char*> environment;
   std::array<int, 3> standard_descriptors;
@@ -63,6 +64,19 @@ void reset_signals() {
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
 }
 
+bool drop(const Privileges& privileges) {
+  if (privileges.oom_protection) {
+    // The score is the child's own, although its memory is not yet.
+    const Fd score(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+    // Whoever unmounts /proc must not thereby stop every command.
+    if (score ? ::write(score.get(), "0", 1) < 0 : errno != ENOENT) return false;
+  }
+  rlimit descriptors{};
+  if (::getrlimit(RLIMIT_NOFILE, &descriptors) < 0) return false;
+  descriptors.rlim_cur = std::min(descriptors.rlim_cur, privileges.usual_descriptors);
+  return ::setrlimit(RLIMIT_NOFILE, &descriptors) == 0;
+}
+
 bool prepare(const Handover& handover) {
   if (::setsid() < 0) return false;
   for (std::size_t fd = 0; fd < handover.standard_descriptors.size(); ++fd) {
@@ -71,7 +85,7 @@ bool prepare(const Handover& handover) {
   // Ours are close-on-exec anyway. This is for any that the agent itself inherited.
   ::syscall(SYS_close_range, 3U, ~0U, 0U);
   reset_signals();
-  return true;
+  return drop(handover.to_drop);
 }
 
 bool enter(const Plan& plan) {
@@ -138,17 +152,21 @@ void execute(const Handover& handover) {
 
 }  // namespace
 
-Child spawn(const Plan& plan) {
+Child spawn(const Plan& plan, const Privileges& to_drop) {
   Pipe input = make_pipe();
-  Pipe output = make_pipe();
-  Pipe errors = plan.merge_stderr ? Pipe() : make_pipe();
+  Pipe output = plan.shares_output ? Pipe() : make_pipe();
+  Pipe errors = plan.shares_output || plan.merge_stderr ? Pipe() : make_pipe();
   Handover handover{
       .plan = plan,
+      .to_drop = to_drop,
       .arguments = pointers_to(plan.arguments),
       .environment = pointers_to(plan.environment),
       .standard_descriptors = {input.read_end.get(), output.write_end.get(),
                                (plan.merge_stderr ? output : errors).write_end.get()},
   };
+  if (plan.shares_output) {
+    handover.standard_descriptors = {input.read_end.get(), STDOUT_FILENO, STDERR_FILENO};
+  }
 
   const Time started = Clock::now();
   const pid_t pid = checked(start_child(handover), "start a process for", plan.arguments.front());

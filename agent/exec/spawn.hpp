@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/plan.hpp"
+#include "runtime/process.hpp"
 #include "support/fd.hpp"
 #include "support/time.hpp"
 
@@ -11,7 +12,7 @@ struct Child {
   pid_t pid = 0;
   Time started;
   Fd input;
-  Fd output;
+  Fd output;  ///< Empty, as `errors` is then, if it shares the agent's.
   Fd errors;  ///< Empty if they are merged into the output.
 };
 
@@ -19,7 +20,7 @@ struct Child {
 /// directory, with `cmd` or `cwd` as its field.
 ///
 /// It blocks until the child has called `execve`, which the workload can put off by stopping it.
-/// So call it on a worker thread, where all signals are blocked too, as `vfork` needs.
-Child spawn(const Plan& plan);
+/// So call it on a worker thread, where signals are blocked too, as `vfork` needs.
+Child spawn(const Plan& plan, const Privileges& to_drop);
 
 }  // namespace bellhop::agent::exec

@@ -60,11 +60,13 @@ bool stop_new_members(const std::unordered_set<pid_t>& leaders, std::unordered_s
 
 }  // namespace
 
-void TreeKiller::kill(pid_t leader) {
+bool TreeKiller::kill(pid_t leader) {
+  if (!armed_) return false;
   // Stopped first, because the children of a process that dies can no longer be traced to it.
   ::kill(-leader, SIGSTOP);
   if (leaders_.empty()) asio::post(executor_, [this] { sweep(); });
   leaders_.insert(leader);
+  return true;
 }
 
 void TreeKiller::sweep() {

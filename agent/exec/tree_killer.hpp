@@ -18,7 +18,10 @@ class TreeKiller {
 
   /// Stops the leader's process group now, and kills the tree shortly. Finding a tree means reading
   /// all of /proc, so the commands of a lost connection share one sweep.
-  void kill(pid_t leader);
+  bool kill(pid_t leader);
+
+  /// From now on `kill` does nothing, and gives false.
+  void disarm() { armed_ = false; }
 
   /// Kills, now, every tree that is waiting for it.
   void sweep();
@@ -26,6 +29,7 @@ class TreeKiller {
  private:
   asio::any_io_executor executor_;
   std::unordered_set<pid_t> leaders_;
+  bool armed_ = true;
 };
 
 }  // namespace bellhop::agent::exec

@@ -1,42 +1,28 @@
 #include "runtime/lifecycle.hpp"
 
-#include "support/posix.hpp"
-
 #include <boost/asio/co_spawn.hpp>
-#include <boost/asio/use_awaitable.hpp>
-
-#include <malloc.h>
-#include <sys/stat.h>
+#include <fmt/core.h>
 
 #include <csignal>
 #include <cstring>
 
 namespace bellhop::agent {
 
-using namespace std::chrono_literals;
-
-void prepare_process() {
-  reserve_standard_descriptors();
-  ::umask(022);
-
-  // Left to itself, glibc raises these with each large buffer, and then keeps a burst's memory.
-  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(*-mt-unsafe): no thread has started.
-  ::mallopt(M_TRIM_THRESHOLD, 2 << 20);  // NOLINT(*-mt-unsafe)
-
-  // A command that closes its input, or a write past a file size limit, is an error like any other.
-  for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
-  sigset_t none;
-  ::sigemptyset(&none);
-  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
+Lifecycle::Lifecycle(asio::io_context& loop, Log log, bool is_machine_init)
+    : loop_(loop), log_(log), signals_(loop, SIGTERM, SIGINT) {
+  if (is_machine_init) {
+    // What busybox's halt and poweroff send to init, and a power supply's daemon.
+    for (const int signal : {SIGUSR1, SIGUSR2, SIGPWR}) signals_.add(signal);
+  }
+  signals_.async_wait([this](boost::system::error_code error, int signal) {
+    if (!error) stop(fmt::format("on SIG{}", ::sigabbrev_np(signal)));
+  });
 }
 
-Lifecycle::Lifecycle(asio::io_context& loop, Log log)
-    : loop_(loop), log_(log), signals_(loop, SIGTERM, SIGINT) {}
-
-bool Lifecycle::run(Server& server) {
-  bool clean = false;
-  asio::co_spawn(loop_, stop_on_signal(server), [&](const std::exception_ptr& error, bool result) {
-    clean = !error && result;
+void Lifecycle::run(asio::awaitable<void> life) {
+  std::exception_ptr failure;
+  asio::co_spawn(loop_, std::move(life), [&](std::exception_ptr error) {
+    failure = std::move(error);
     loop_.stop();
   });
 
@@ -48,13 +34,19 @@ bool Lifecycle::run(Server& server) {
       log_(LogLevel::error, error.what());
     }
   }
-  return clean;
+  if (failure) std::rethrow_exception(failure);
 }
 
-asio::awaitable<bool> Lifecycle::stop_on_signal(Server& server) {
-  const int signal = co_await signals_.async_wait(asio::use_awaitable);
-  log_(LogLevel::info, fmt::format("stopping on SIG{}", ::sigabbrev_np(signal)));
-  co_return co_await server.stop(2s);
+void Lifecycle::stop(std::string_view occasion, Duration grace) {
+  if (grace_) return;
+  grace_ = grace;
+  asked_.notify();
+  log_(LogLevel::info, fmt::format("stopping {}", occasion));
+}
+
+asio::awaitable<Duration> Lifecycle::wait_for_stop() {
+  while (!grace_) co_await asked_.wait();
+  co_return *grace_;
 }
 
 }  // namespace bellhop::agent

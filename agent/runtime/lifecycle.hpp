@@ -1,33 +1,38 @@
 #pragma once
 
 #include "runtime/log.hpp"
-
-#include <bellhop/server.hpp>
+#include "support/time.hpp"
+#include "support/wakeup.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 
 namespace bellhop::agent {
 
-/// Undoes what the process inherited that would change how it, or its commands, behave.
-void prepare_process();
-
-/// Runs the agent until it is told to stop, and then stops it in order.
+/// Turns the event loop, and gathers every reason to stop into one: a signal, a call, or the end of
+/// the main job.
 class Lifecycle {
  public:
-  /// From here on, a signal to stop waits for `run` and does not kill the process.
-  Lifecycle(asio::io_context& loop, Log log);
+  static constexpr Duration usual_grace = std::chrono::seconds(2);
 
-  /// Serves until SIGTERM or SIGINT; then stops accepting, drains and flushes. Gives false if some
-  /// handler is stuck in another thread, and then what it uses must not be destroyed.
-  bool run(Server& server);
+  /// From here on, a signal to stop waits for `wait_for_stop` and does not kill the process.
+  Lifecycle(asio::io_context& loop, Log log, bool is_machine_init);
+
+  /// Turns the loop until `life` ends, and throws what that throws.
+  void run(asio::awaitable<void> life);
+
+  /// Only the first request counts. `occasion` completes "stopping ...", for the log.
+  void stop(std::string_view occasion, Duration grace = usual_grace);
+
+  /// Gives the grace that was asked for.
+  asio::awaitable<Duration> wait_for_stop();
 
  private:
-  asio::awaitable<bool> stop_on_signal(Server& server);
-
   asio::io_context& loop_;
   Log log_;
   asio::signal_set signals_;
+  std::optional<Duration> grace_;
+  Wakeup asked_;
 };
 
 }  // namespace bellhop::agent

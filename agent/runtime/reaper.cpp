@@ -1,5 +1,8 @@
 #include "runtime/reaper.hpp"
 
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
 #include <sys/wait.h>
 
 namespace bellhop::agent {
@@ -22,7 +25,8 @@ void Reaper::Expectation::watch(pid_t pid, OnExit on_exit) {
   }
 }
 
-Reaper::Reaper(const asio::any_io_executor& executor) : signals_(executor, SIGCHLD) {
+Reaper::Reaper(const asio::any_io_executor& executor)
+    : signals_(executor, SIGCHLD), next_exit_(executor) {
   wait();
   collect();  // Children may be inherited across an exec.
 }
@@ -46,6 +50,19 @@ void Reaper::collect() {
       unclaimed_.insert_or_assign(pid, exit);
     }
   }
+  next_exit_.cancel();
+}
+
+asio::awaitable<void> Reaper::wait_until(std::function<bool()> condition, Time limit) {
+  next_exit_.expires_at(limit);
+  while (!condition() && Clock::now() < limit) {
+    co_await next_exit_.async_wait(asio::as_tuple(asio::use_awaitable));
+  }
+}
+
+bool Reaper::has_children() {
+  siginfo_t child{};
+  return ::waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
 }  // namespace bellhop::agent

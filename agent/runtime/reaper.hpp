@@ -4,7 +4,9 @@
 
 #include <bellhop/namespaces.hpp>
 
+#include <boost/asio/awaitable.hpp>
 #include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
 
 #include <sys/resource.h>
 #include <sys/types.h>
@@ -48,10 +50,17 @@ class Reaper {
   /// Reaps whatever has exited, without waiting for its signal to be delivered.
   void collect();
 
+  /// Returns once `condition` holds, which is asked after each exit, or else at `limit`. For one
+  /// caller at a time.
+  asio::awaitable<void> wait_until(std::function<bool()> condition, Time limit);
+
+  static bool has_children();
+
  private:
   void wait();
 
   asio::signal_set signals_;
+  asio::steady_timer next_exit_;
   std::unordered_map<pid_t, OnExit> watched_;
   std::unordered_map<pid_t, Exit> unclaimed_;
   std::size_t expectations_ = 0;

@@ -77,6 +77,8 @@ class Workers::Pool : public std::enable_shared_from_this<Pool> {
   void work() {
     sigset_t all;
     ::sigfillset(&all);
+    // A fault whose signal is blocked kills the process without a word.
+    for (const int fault : {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP}) ::sigdelset(&all, fault);
     ::pthread_sigmask(SIG_SETMASK, &all, nullptr);
 
     while (std::optional<Job> job = next_job()) {

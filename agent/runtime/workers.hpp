@@ -24,7 +24,7 @@ class Workers {
   /// Idle threads exit. A busy one is not waited for, since it may be stuck for good.
   ~Workers();
 
-  /// Runs `work` on a thread, with every signal blocked, and gives its result or its exception.
+  /// Runs `work` on a thread, with signals blocked, and gives its result or its exception.
   ///
   /// Cancelling drops work that has not begun. Work that has begun is awaited to its end, so it may
   /// use its caller's variables.

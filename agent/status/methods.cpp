@@ -1,57 +1,97 @@
 #include "status/methods.hpp"
 
+#include "exec/launcher.hpp"
 #include "runtime/proc.hpp"
-#include "support/time.hpp"
+#include "status/disk_survey.hpp"
 #include "transport/schemes.hpp"
+#include "transport/vsock.hpp"
 #include "wire/limits.hpp"
-
-#include <bellhop/methods/status.hpp>
 
 #include <unistd.h>
 
-#include <climits>
+#include <sstream>
 
 namespace bellhop::agent::status {
 namespace {
 
-std::string own_path() {
-  std::string path(PATH_MAX, '\0');
-  const ssize_t size = ::readlink("/proc/self/exe", path.data(), path.size());
-  path.resize(size < 0 ? 0 : static_cast<std::size_t>(size));
-  return path;
+/// The number after `name` on a line of a file under /proc, times `unit`.
+std::optional<std::uint64_t> figure_in(const char* path, const std::string& name,
+                                       std::uint64_t unit) {
+  std::istringstream words(read_proc_file(path));
+  for (std::string word; words >> word;) {
+    if (std::uint64_t figure = 0; word == name && words >> figure) return figure * unit;
+  }
+  return std::nullopt;
 }
 
-VersionReport version_report(Call& call) {
+MachineReport machine_report(const DiskFacts& disk) {
+  MachineReport machine;
+  machine.memory_available_bytes = figure_in("/proc/meminfo", "MemAvailable:", 1024);
+  machine.disk_free_bytes = disk.free_bytes;
+  machine.oom_kills = figure_in("/proc/vmstat", "oom_kill", 1);
+  std::vector<double> load(3);
+  if (std::istringstream(read_proc_file("/proc/loadavg")) >> load[0] >> load[1] >> load[2]) {
+    machine.load = std::move(load);
+  }
+  return machine;
+}
+
+Transports transports() {
+  Transports all{{"unix"}, {transport::refused_schemes.begin(), transport::refused_schemes.end()}};
+  (transport::vsock::is_built() ? all.enabled : all.refused).emplace_back("vsock");
+  return all;
+}
+
+VersionReport version_report(const Sources& sources, const DiskFacts& disk, const Call& call) {
+  std::vector<ListenerReport> listeners;
+  for (ListenerInfo& info : sources.server.listeners()) {
+    listeners.push_back({std::move(info), sources.listener_is_auto_selected});
+  }
   const ServerInfo& server = call.server();
   return {
       .name = server.name,
       .version = server.version,
       .protocol = wire::protocol_version,
       .pid = ::getpid(),
-      .exe_path = own_path(),
+      .exe_path = read_proc_link("/proc/self/exe"),
       .methods = server.methods,
       .limits = server.limits,
       .client = call.peer(),
-      .transports = {{"unix", "vsock"},
-                     {transport::refused_schemes.begin(), transport::refused_schemes.end()}},
+      .transports = transports(),
       .kill_scope = "session",
+      .build_fingerprint = disk.fingerprint,
+      .build_identity_status = disk.identity,
+      .listeners = std::move(listeners),
+      .instance = server.instance,
   };
+}
+
+asio::awaitable<VersionReport> version(const Sources& sources, const Call& call) {
+  const DiskFacts disk = co_await sources.disk.ask();
+  co_return version_report(sources, disk, call);
+}
+
+asio::awaitable<StatusReport> status(const Sources& sources, Time started, const Call& call) {
+  const DiskFacts disk = co_await sources.disk.ask();
+  const auto uptime = std::chrono::duration_cast<Duration>(Clock::now() - started);
+  StatusReport report{
+      version_report(sources, disk, call),
+      static_cast<std::uint64_t>(uptime.count()),
+      boot_id(),
+      AgentCounters{call.counters(), sources.launcher.running()},
+      machine_report(disk),
+  };
+  co_return report;
 }
 
 }  // namespace
 
-void add_methods(Registry& registry, std::function<std::size_t()> count_jobs) {
-  auto status_report = [started = Clock::now(), count_jobs = std::move(count_jobs)](Call& call) {
-    const auto uptime = std::chrono::duration_cast<Duration>(Clock::now() - started);
-    return StatusReport{
-        version_report(call),
-        static_cast<std::uint64_t>(uptime.count()),
-        read_proc_file("/proc/sys/kernel/random/boot_id"),
-        AgentCounters{call.counters(), count_jobs()},
-    };
-  };
-  registry.add("version", version_report);
-  registry.add("status", std::move(status_report), Traits().essential());
+void add_methods(Registry& registry, const Sources& sources) {
+  registry.add("version", [sources](Call& call) { return version(sources, call); });
+  registry.add(
+      "status",
+      [sources, started = Clock::now()](Call& call) { return status(sources, started, call); },
+      Traits().essential());
 }
 
 }  // namespace bellhop::agent::status

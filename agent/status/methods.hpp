@@ -1,12 +1,24 @@
 #pragma once
 
-#include <bellhop/registry.hpp>
+#include <bellhop/server.hpp>
 
-#include <functional>
+namespace bellhop::agent::exec {
+class Launcher;
+}
 
 namespace bellhop::agent::status {
 
+class DiskSurvey;
+
+/// Whom the report asks. None is used until a call comes.
+struct Sources {
+  Server& server;
+  exec::Launcher& launcher;
+  DiskSurvey& disk;
+  bool listener_is_auto_selected;
+};
+
 /// Adds `version` and `status`.
-void add_methods(Registry& registry, std::function<std::size_t()> count_jobs);
+void add_methods(Registry& registry, const Sources& sources);
 
 }  // namespace bellhop::agent::status

@@ -1,4 +1,5 @@
 #include "output.hpp"
+#include "status_view.hpp"
 #include "subcommand.hpp"
 
 #include <bellhop/version.hpp>
@@ -28,14 +29,14 @@ asio::awaitable<int> wait(const Context& context) {
   co_return 0;
 }
 
-// These two print what the agent sent, not a typed report, so that a later agent's fields show.
+// These two ask for JSON, not a typed report, so that a later agent's fields show.
 
 asio::awaitable<int> status(const Context& context) {
   const json::value report = co_await context.agent.call("status", context.bounded());
   if (context.flag("json")) {
     print_json(report);
   } else {
-    print_fields(report.get_object());
+    print_status(report);
   }
   co_return 0;
 }

@@ -22,7 +22,8 @@ constexpr unsigned line_width = 100;
 
 std::vector<const Subcommand*> all_subcommands() {
   std::vector<const Subcommand*> all;
-  for (const auto group : {agent_subcommands(), exec_subcommands(), file_subcommands()}) {
+  for (const auto group :
+       {agent_subcommands(), exec_subcommands(), file_subcommands(), machine_subcommands()}) {
     for (const Subcommand& subcommand : group) all.push_back(&subcommand);
   }
   return all;
@@ -42,6 +43,9 @@ po::options_description common_options() {
     ("connect,c", po::value<std::string>()->value_name("ADDRESS"),
      "unix:PATH, firecracker:PATH:PORT or vsock:CID:PORT (default: $BELLHOP_ADDRESS, else the "
      "agent's own default)")
+    ("key,k", po::value<Words>()->value_name("KEYFILE"),
+     "an Ed25519 private key in OpenSSH's format; may be repeated, and each is tried (default: "
+     "$BELLHOP_KEY)")
     ("timeout", po::value<std::string>()->value_name("DURATION"),
      "such as 500ms, 30s or 5m; bounds the whole operation, or for exec, the command")
     ("json", "print results as JSON, one to a line")
@@ -61,7 +65,7 @@ void show_help(const Subcommand* subcommand, const po::options_description& opti
          << "Talks to a bellhop-agent.\n"
          << "Example: bellhop -c firecracker:/run/vm/v.sock:1024 exec uname -a\n\nCommands:\n";
     for (const Subcommand* each : all_subcommands()) {
-      help << fmt::format("  {:<9}{}\n", each->name, each->summary);
+      help << fmt::format("  {:<10}{}\n", each->name, each->summary);
     }
     help << '\n';
   }
@@ -133,6 +137,9 @@ Words CommandLine::read_options(const Words& words, const po::options_descriptio
 
   po::variables_map given;
   po::store(parsed, given);
+  if (given.contains("key")) {  // Before and after the command, they add up.
+    std::ranges::copy(given["key"].as<Words>(), std::back_inserter(key_files_));
+  }
   for (auto& [name, value] : given) options_.insert_or_assign(name, std::move(value));
   return po::collect_unrecognized(parsed.options, po::include_positional);
 }
@@ -141,6 +148,12 @@ Address CommandLine::address() const {
   if (options_.contains("connect")) return options_["connect"].as<std::string>();
   const char* variable = ::secure_getenv("BELLHOP_ADDRESS");
   return variable != nullptr && *variable != '\0' ? Address(variable) : Address::standard();
+}
+
+Words CommandLine::key_files() const {
+  const char* variable = ::secure_getenv("BELLHOP_KEY");
+  return key_files_.empty() && variable != nullptr && *variable != '\0' ? Words{variable}
+                                                                        : key_files_;
 }
 
 Context CommandLine::context() const {

@@ -16,6 +16,9 @@ class CommandLine {
   /// From `--connect`, else `BELLHOP_ADDRESS`, else the standard one.
   Address address() const;
 
+  /// From `--key`, else `BELLHOP_KEY`.
+  Words key_files() const;
+
   /// All but its agent.
   Context context() const;
 
@@ -26,6 +29,7 @@ class CommandLine {
   const Subcommand* subcommand_ = nullptr;
   po::variables_map options_;
   Words operands_;
+  Words key_files_;
 };
 
 /// "500ms", "30s", "5m", "2h" or bare seconds, each perhaps with a fraction.

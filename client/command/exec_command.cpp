@@ -38,11 +38,9 @@ Command make_command(const Context& context) {
   Command command(context.operands.front());
   for (const std::string& word : std::span(context.operands).subspan(1)) command.arg(word);
   command.timeout(context.timeout.value_or(Duration::zero()));
-  if (context.flag("workdir")) command.cwd(context.options["workdir"].as<std::string>());
+  if (const auto directory = context.text("workdir")) command.cwd(*directory);
   if (context.flag("interactive")) command.open_stdin();
-  if (context.flag("env")) {
-    for (const std::string& word : context.options["env"].as<Words>()) add_variable(command, word);
-  }
+  for (const std::string& word : context.words("env")) add_variable(command, word);
   return command;
 }
 

@@ -98,12 +98,12 @@ asio::awaitable<void> stat(const Context& context, const std::string& path) {
     print_json(to_json(entry));
     co_return;
   }
-  print_fields(params("path", name_text(path, entry),                                    //
-                      "type", entry.type,                                                //
-                      "size", entry.size,                                                //
-                      "mode", fmt::format("{:04o} ({})", entry.mode, mode_text(entry)),  //
-                      "owner", fmt::format("{}:{}", entry.uid, entry.gid),               //
-                      "modified", time_text(entry)));
+  print_fields(flatten(params("path", name_text(path, entry),                                    //
+                              "type", entry.type,                                                //
+                              "size", entry.size,                                                //
+                              "mode", fmt::format("{:04o} ({})", entry.mode, mode_text(entry)),  //
+                              "owner", fmt::format("{}:{}", entry.uid, entry.gid),               //
+                              "modified", time_text(entry))));
 }
 
 asio::awaitable<void> cat(const Context& context, const std::string& path) {

@@ -23,9 +23,11 @@ bool was_not_reached(const Error& error) {
 
 Agent make_agent(const asio::any_io_executor& executor, const CommandLine& line,
                  std::optional<Duration> timeout) {
+  if (line.subcommand()->is_local) return {};
   ConnectOptions options;
   if (timeout && !line.subcommand()->runs_command) options.timeout(*timeout);
   try {
+    for (const std::string& path : line.key_files()) options.key(PrivateKey::load(path));
     return {executor, line.address(), options};
   } catch (const Error& error) {
     throw UsageError(error.message());

@@ -11,15 +11,12 @@
 
 #include <algorithm>
 #include <iostream>
-#include <vector>
 
 namespace bellhop::command {
 namespace {
 
 /// The guest chooses the names, and must not get to choose how much padding is printed.
 constexpr std::size_t widest_name = 40;
-
-using Fields = std::vector<std::pair<std::string, std::string>>;
 
 std::string spell(const json::value& value) {
   if (const json::string* text = value.if_string()) return printable(*text);
@@ -31,11 +28,11 @@ std::string spell(const json::value& value) {
   return printable(json::serialize(value));
 }
 
-void flatten(const json::object& object, const std::string& prefix, Fields& fields) {
+void flatten_into(const json::object& object, const std::string& prefix, Fields& fields) {
   for (const auto& entry : object) {
     const std::string name = prefix + printable(entry.key());
     if (entry.value().is_object() && name.size() < widest_name) {
-      flatten(entry.value().get_object(), name + ".", fields);
+      flatten_into(entry.value().get_object(), name + ".", fields);
     } else {
       fields.emplace_back(name, spell(entry.value()));
     }
@@ -62,9 +59,13 @@ void print_json(const json::value& value) {
   print(line + '\n');
 }
 
-void print_fields(const json::object& object) {
+Fields flatten(const json::object& object) {
   Fields fields;
-  flatten(object, "", fields);
+  flatten_into(object, "", fields);
+  return fields;
+}
+
+void print_fields(const Fields& fields) {
   std::size_t width = 0;
   for (const auto& [name, value] : fields) width = std::clamp(name.size(), width, widest_name);
   std::string text;

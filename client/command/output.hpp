@@ -4,7 +4,10 @@
 
 #include <boost/json/value.hpp>
 
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace bellhop::command {
 
@@ -14,8 +17,14 @@ void print(std::string_view bytes);
 /// One line, with no control character left that a terminal would act on.
 void print_json(const json::value& value);
 
-/// A line for each field, with the values aligned. Nested names are joined with a dot.
-void print_fields(const json::object& object);
+/// Names and values, both `printable`.
+using Fields = std::vector<std::pair<std::string, std::string>>;
+
+/// Nested names are joined with a dot.
+Fields flatten(const json::object& object);
+
+/// A line for each field, with the values aligned.
+void print_fields(const Fields& fields);
 
 /// Writes "bellhop: `message`" to standard error, escaped.
 void complain(std::string_view message);

@@ -39,6 +39,12 @@ struct Context {
 
   bool flag(const char* name) const { return options.contains(name); }
 
+  std::optional<std::string> text(const char* name) const {
+    return flag(name) ? std::optional(options[name].as<std::string>()) : std::nullopt;
+  }
+
+  Words words(const char* name) const { return flag(name) ? options[name].as<Words>() : Words(); }
+
   /// `options`, with what is left of `--timeout` as their deadline.
   template <class Options = CallOptions>
   Options bounded(Options options = Options()) const {
@@ -60,6 +66,9 @@ struct Subcommand {
 
   /// Its operands are a command: options end at the first, and the exit status is that command's.
   bool runs_command = false;
+
+  /// It talks to no agent, so the address and the keys are not even read.
+  bool is_local = false;
 };
 
 inline constexpr std::size_t any_number = SIZE_MAX;
@@ -67,5 +76,6 @@ inline constexpr std::size_t any_number = SIZE_MAX;
 std::span<const Subcommand> agent_subcommands();
 std::span<const Subcommand> exec_subcommands();
 std::span<const Subcommand> file_subcommands();
+std::span<const Subcommand> machine_subcommands();
 
 }  // namespace bellhop::command

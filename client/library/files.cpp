@@ -1,3 +1,4 @@
+#include "countdown.hpp"
 #include "support/suspend.hpp"
 #include "support/time.hpp"
 #include "wire/text.hpp"
@@ -19,22 +20,6 @@ CallOptions single_call(std::optional<Duration> deadline) {
   if (deadline) options.deadline(*deadline);
   return options;
 }
-
-/// One deadline, shared by the calls of an operation.
-class Countdown {
- public:
-  explicit Countdown(std::optional<Duration> deadline) {
-    if (deadline) end_ = expiry(Clock::now(), *deadline);
-  }
-
-  CallOptions next_call() const {
-    if (!end_) return {};
-    return CallOptions().deadline(time_left(*end_));
-  }
-
- private:
-  std::optional<Time> end_;
-};
 
 struct Existence {
   bool exists = false;

@@ -1,5 +1,6 @@
 #include "rpc/anchor.hpp"
 #include "support/suspend.hpp"
+#include "transport/vsock.hpp"
 
 #include <bellhop/client.hpp>
 
@@ -73,6 +74,7 @@ Client::Client(const asio::any_io_executor& executor, const Address& address,
                 fmt::format("{} is an address to listen on; to dial, use vsock:CID:{}",
                             address.str(), address.port()));
   }
+  if (address.kind() == Address::Kind::vsock) transport::vsock::require();
   anchor_ = rpc::Anchor::create(executor, address, options.values());
 }
 

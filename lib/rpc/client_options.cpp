@@ -23,6 +23,16 @@ CallOptions& CallOptions::window(std::size_t bytes) & {
 
 ConnectOptions::ConnectOptions() noexcept = default;
 
+ConnectOptions& ConnectOptions::key(const PrivateKey& key) & {
+  return this->key(std::make_shared<PrivateKey>(key));
+}
+
+ConnectOptions& ConnectOptions::key(std::shared_ptr<Signer> signer) & {
+  if (!signer) throw Error(Errc::invalid_params, "the signer is null");
+  values_.signers.push_back(std::move(signer));
+  return *this;
+}
+
 ConnectOptions& ConnectOptions::timeout(Duration timeout) & {
   values_.timeout = timeout;
   return *this;

@@ -25,10 +25,12 @@ constexpr std::size_t heaviest_event = 64 << 10;
 
 constexpr std::size_t least_backlog_allowed = 64 << 10;
 
-struct MethodList {
+struct Greeting {
   std::vector<std::string> methods;
+  std::optional<bool> authenticated;
+  std::optional<std::string> nonce;
 };
-BOOST_DESCRIBE_STRUCT(MethodList, (), (methods))
+BOOST_DESCRIBE_STRUCT(Greeting, (), (methods, authenticated, nonce))
 
 Error too_heavy() {
   const auto message =
@@ -74,7 +76,7 @@ void ClientSession::on_start() {
 }
 
 std::size_t ClientSession::max_weight() const {
-  return greeted_ ? heaviest_result : heaviest_hello;
+  return stage_ == Stage::ready ? heaviest_result : heaviest_hello;
 }
 
 void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
@@ -166,18 +168,19 @@ void ClientSession::on_response(wire::Message& response, std::string&& body) {
   const std::optional<Error> error = error_of(response);
   if (error && (!response.id || wire::is_fatal(error->errc()))) {
     if (ClientCall* culprit = find(response.id)) culprit->fail(*error);
-    end(greeted_ ? Error(Errc::disconnected, "the server hung up: " + error->message()) : *error);
+    end(is_ready() ? Error(Errc::disconnected, "the server hung up: " + error->message()) : *error);
     return;
   }
 
   if (response.id == probe_) {
     probe_.reset();
-    if (greeted_) return;
-    if (error) {
-      end(*error);
-    } else if (response.payload) {
-      on_hello(*response.payload);
-    }
+    if (stage_ != Stage::hello) return;
+    error ? end(*error) : on_hello(*response.payload);
+    return;
+  }
+  if (auth_ && response.id == auth_) {
+    auth_.reset();
+    error ? end(*error) : become_ready();
     return;
   }
 
@@ -197,10 +200,38 @@ void ClientSession::on_response(wire::Message& response, std::string&& body) {
 }
 
 void ClientSession::on_hello(const json::value& result) {
-  methods_ = from_result<MethodList>(result).methods;
+  auto greeting = from_result<Greeting>(result);
+  methods_ = std::move(greeting.methods);
   std::ranges::sort(methods_);
-  greeted_ = true;
+
+  const bool challenged = !greeting.authenticated.value_or(true);
+  if (!challenged || !observer_.on_challenge) {
+    lacks_key_ = challenged;
+    become_ready();
+    return;
+  }
+  // A nonce of any other size would let the guest choose more of what the key signs.
+  const auto nonce = auth::decode_nonce(greeting.nonce.value_or(""));
+  if (!nonce) throw Error(Errc::malformed, "its nonce is not 32 bytes in base64");
+  stage_ = Stage::auth;
+  observer_.on_challenge(*nonce);
+}
+
+void ClientSession::prove(const auth::Proof& proof) {
+  const json::value params = to_json(proof);
+  auth_ = next_id_++;
+  send({.id = auth_, .method = "auth"}, &params);
+}
+
+void ClientSession::become_ready() {
+  stage_ = Stage::ready;
   observer_.on_ready();
+}
+
+/// Only the server knows which of its user's own methods are `pre_auth`.
+bool ClientSession::needs_key_for(const Request& request) const {
+  const std::string& method = request.method;
+  return lacks_key_ && method != "ping" && method != "hello" && !method.starts_with("x.");
 }
 
 void ClientSession::on_stream_start(wire::Message& start) {

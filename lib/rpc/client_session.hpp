@@ -1,5 +1,6 @@
 #pragma once
 
+#include "auth/challenge.hpp"
 #include "rpc/client_call.hpp"
 #include "rpc/session.hpp"
 
@@ -10,13 +11,17 @@
 
 namespace bellhop::rpc {
 
-/// A client's end of one connection: says hello, matches responses to calls, keeps their deadlines,
-/// and notices a dead server. It takes nothing that the server sends on trust.
+/// A client's end of one connection: says hello, proves a key, matches responses to calls, keeps
+/// their deadlines, and notices a dead server. It takes nothing that the server sends on trust.
 class ClientSession final : public Session {
  public:
   struct Observer {
     std::function<void()> on_ready;
     std::function<void(const Error& reason)> on_end;
+
+    /// The server asks for a key, and waits for `prove`. If this is empty, the session becomes
+    /// ready without one, for the few methods that need none.
+    std::function<void(const auth::Nonce& nonce)> on_challenge = {};
   };
 
   ClientSession(const ConnectOptions::Values& options, Observer observer);
@@ -24,8 +29,16 @@ class ClientSession final : public Session {
   ClientSession& operator=(const ClientSession&) = delete;
   ~ClientSession() override;
 
-  /// Whether the server has answered `hello`, and the connection still stands.
-  bool is_ready() const { return greeted_ && is_open(); }
+  /// Whether the server has answered `hello` and any `auth`, and the connection still stands.
+  bool is_ready() const { return stage_ == Stage::ready && is_open(); }
+
+  /// "hello" or "auth", until it is ready.
+  std::string_view step() const { return stage_ == Stage::hello ? "hello" : "auth"; }
+
+  void prove(const auth::Proof& proof);
+
+  /// Whether the server would hang up on `request`, for want of a key.
+  bool needs_key_for(const Request& request) const;
 
   /// Sends a call whose deadline is set, or fails it as not sent. The session must be ready.
   void start(const std::shared_ptr<ClientCall>& call);
@@ -39,6 +52,8 @@ class ClientSession final : public Session {
   void on_lost(std::string_view reason) override;
 
  private:
+  enum class Stage : std::uint8_t { hello, auth, ready };
+
   /// A call that was abandoned is null here: its id is in flight until the server answers.
   using Calls = std::unordered_map<wire::Id, std::shared_ptr<ClientCall>>;
 
@@ -55,6 +70,7 @@ class ClientSession final : public Session {
   bool is_clogged() const;
   void on_response(wire::Message& response, std::string&& body);
   void on_hello(const json::value& result);
+  void become_ready();
   void on_stream_start(wire::Message& start);
   void on_event(wire::Message& event);
   void probe(std::string method, const json::value* params);
@@ -65,7 +81,8 @@ class ClientSession final : public Session {
 
   ConnectOptions::Values options_;
   Observer observer_;
-  bool greeted_ = false;
+  Stage stage_ = Stage::hello;
+  bool lacks_key_ = false;
   bool server_stopping_ = false;
   std::vector<std::string> methods_;  // Sorted.
 
@@ -74,6 +91,7 @@ class ClientSession final : public Session {
   std::uint64_t next_id_ = 0;
   Time abandoned_at_;
 
+  std::optional<wire::Id> auth_;
   std::optional<wire::Id> probe_;  // The hello or ping that is in flight.
   Time probed_at_;
 };

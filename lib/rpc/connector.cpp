@@ -25,9 +25,13 @@ bool is_permanent(const Error& reason) {
   }
 }
 
-/// Short while a guest may be about to answer, and longer the less likely that becomes.
+/// A VMM can swallow a dial that it takes while the guest boots or is restored. So `connect` starts
+/// again after this long, and after twice as long each time, in case the guest is only slow.
+constexpr Duration first_dial_patience = 1s;
+
+/// Short enough that a guest is noticed within milliseconds, however long it took to boot.
 Clock::duration pause_after(Clock::duration waited) {
-  return std::clamp<Clock::duration>(waited / 500, 1ms, 50ms);
+  return std::clamp<Clock::duration>(waited / 500, 1ms, 4ms);
 }
 
 /// About what a request holds. Walking the params is affordable, as calls wait here only rarely.
@@ -47,7 +51,11 @@ std::size_t size_of(const json::value& value) {
 
 Connector::Connector(const asio::any_io_executor& strand, Address address,
                      const ConnectOptions::Values& options)
-    : strand_(strand), address_(std::move(address)), options_(options), timer_(strand) {}
+    : strand_(strand),
+      address_(std::move(address)),
+      options_(options),
+      keys_(options.signers),
+      timer_(strand) {}
 
 void Connector::submit(const std::shared_ptr<ClientCall>& call) {
   if (closed_) {
@@ -65,9 +73,18 @@ void Connector::submit(const std::shared_ptr<ClientCall>& call) {
   call->tracking().deadline = expiry(Clock::now(), request.patience());
 
   if (connected_) {
-    session_->start(call);
+    start(call);
   } else {
     hold(call);
+  }
+}
+
+void Connector::start(const std::shared_ptr<ClientCall>& call) {
+  if (session_->needs_key_for(call->request())) {
+    call->fail(
+        failure_at("auth", Error(Errc::unauthenticated, "a key is required, and none was given")));
+  } else {
+    session_->start(call);
   }
 }
 
@@ -85,7 +102,9 @@ void Connector::hold(const std::shared_ptr<ClientCall>& call) {
   waiting_.push_back({call, now, until, size_of(request.params) + body_bytes});
   waiting_bytes_ += waiting_.back().bytes;
   wake_by(until);
-  if (waiting_.size() == 1) dial();
+  if (waiting_.size() > 1) return;
+  dial_patience_ = first_dial_patience;
+  dial();
 }
 
 void Connector::cancel(ClientCall& call) {
@@ -110,8 +129,9 @@ void Connector::close(const Error& reason) {
 // The callbacks below may hold `this`: `stop_dialling` and `close` silence them before it can go.
 
 void Connector::dial() {
-  retry_at_ = never;
   attempt_started_ = Clock::now();
+  retry_at_ = attempt_started_ + dial_patience_;
+  wake_by(retry_at_);
   dial_ = std::make_shared<transport::Dial>(
       strand_, address_,
       [this](transport::Socket socket, std::string_view early) {
@@ -125,38 +145,60 @@ void Connector::dial() {
 
 void Connector::on_socket(transport::Socket socket, std::string_view early) {
   dial_.reset();
-  session_ = std::make_shared<ClientSession>(
-      options_, ClientSession::Observer{[this] { on_ready(); },
-                                        [this](const Error& reason) { on_end(reason); }});
+  retry_at_ = never;
+  ClientSession::Observer observer{[this] { on_ready(); },
+                                   [this](const Error& reason) { on_end(reason); }};
+  if (!keys_.empty()) {
+    observer.on_challenge = [this](const auth::Nonce& nonce) {
+      keys_.answer(strand_, nonce, session_);
+    };
+  }
+  session_ = std::make_shared<ClientSession>(options_, std::move(observer));
   run_on_socket(session_, std::move(socket), early);
 }
 
 void Connector::on_ready() {
   connected_ = true;
-  for (const Waiting& waiting : std::exchange(waiting_, {})) session_->start(waiting.call);
+  for (const Waiting& waiting : std::exchange(waiting_, {})) start(waiting.call);
   waiting_bytes_ = 0;
   stop_dialling();
 }
 
 void Connector::on_end(const Error& reason) {
-  const bool was_attempt = session_ && !connected_;
-  session_.reset();
-  connected_ = false;
-  if (was_attempt) on_failed_attempt("hello", reason);
+  const auto session = std::exchange(session_, nullptr);
+  if (std::exchange(connected_, false) || !session) return;
+
+  if (session->step() != "auth" || reason.errc() != Errc::unauthenticated) {
+    on_failed_attempt(session->step(), reason);
+  } else if (const auto all_refusals = keys_.on_refusal(reason)) {
+    on_failed_attempt("auth", *all_refusals);
+  } else {
+    dial();
+  }
+}
+
+Error Connector::failure_at(std::string_view step, const Error& reason) const {
+  const bool refused = (step == "hello" || step == "auth") && reason.errc() != Errc::disconnected;
+  const auto message =
+      fmt::format("{}: the {} step failed: {}", address_.str(), step, reason.message());
+  return Error(refused ? reason.errc() : Errc::unreachable, message)
+      .with_errno_name(reason.errno_name());
+}
+
+/// The oldest `connect`, if any waits: only they are dialled for again.
+const Connector::Waiting* Connector::find_insistent() const {
+  const auto found = std::ranges::find_if(waiting_, [](const Waiting& waiting) {
+    return waiting.call->request().kind == Kind::connect;
+  });
+  return found == waiting_.end() ? nullptr : &*found;
 }
 
 void Connector::on_failed_attempt(std::string_view step, const Error& reason) {
-  const bool refused = step == "hello" && reason.errc() != Errc::disconnected;
-  const auto message =
-      fmt::format("{}: the {} step failed: {}", address_.str(), step, reason.message());
-  const Error failure = Error(refused ? reason.errc() : Errc::unreachable, message)
-                            .with_errno_name(reason.errno_name());
+  const Error failure = failure_at(step, reason);
   last_failure_ = failure;
 
-  const auto insistent = std::ranges::find_if(waiting_, [](const Waiting& waiting) {
-    return waiting.call->request().kind == Kind::connect;
-  });
-  if (insistent == waiting_.end() || is_permanent(reason)) {
+  const Waiting* insistent = find_insistent();
+  if (insistent == nullptr || is_permanent(reason)) {
     fail_waiting([&](const Waiting&) { return std::optional(failure); });
     return;
   }
@@ -181,11 +223,24 @@ void Connector::on_timer() {
   fail_waiting([&](const Waiting& waiting) {
     return waiting.until <= now ? std::optional(out_of_time(waiting, now)) : std::nullopt;
   });
-  if (retry_at_ <= now) dial();
+  if (retry_at_ <= now) retry();
 
   Time next = retry_at_;
   for (const Waiting& waiting : waiting_) next = std::min(next, waiting.until);
   wake_by(next);
+}
+
+void Connector::retry() {
+  if (dial_) {
+    if (find_insistent() == nullptr) {
+      retry_at_ = Clock::now() + dial_patience_;  // One may yet join.
+      return;
+    }
+    last_failure_ = failure_at(dial_->step(), Error(Errc::unreachable, "it got no answer"));
+    dial_->abort();
+    dial_patience_ *= 2;
+  }
+  dial();
 }
 
 template <class Verdict>
@@ -206,6 +261,7 @@ void Connector::stop_dialling() {
     std::exchange(session_, nullptr)->end(Error(Errc::closed, "no call is waiting for it"));
   }
   last_failure_.reset();
+  keys_.forget_refusals();
   retry_at_ = armed_for_ = never;
   timer_.cancel();
 }
@@ -221,7 +277,7 @@ Error Connector::out_of_time(const Waiting& waiting, Time now) const {
         .with_errno_name(last_failure_->errno_name());
   }
   return {code, fmt::format("{}: the {} step got no answer (gave up after {} ms)", address_.str(),
-                            dial_ ? dial_->step() : "hello", waited)};
+                            dial_ ? dial_->step() : session_->step(), waited)};
 }
 
 }  // namespace bellhop::rpc

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rpc/client_session.hpp"
+#include "rpc/key_chain.hpp"
 #include "transport/dial.hpp"
 
 #include <boost/asio/steady_timer.hpp>
@@ -33,7 +34,9 @@ class Connector : public std::enable_shared_from_this<Connector> {
   };
 
   void hold(const std::shared_ptr<ClientCall>& call);
+  void start(const std::shared_ptr<ClientCall>& call);
   void dial();
+  void retry();
   void on_socket(transport::Socket socket, std::string_view early);
   void on_ready();
   void on_end(const Error& reason);
@@ -45,11 +48,14 @@ class Connector : public std::enable_shared_from_this<Connector> {
   template <class Verdict>
   void fail_waiting(Verdict verdict);
   void stop_dialling();
+  const Waiting* find_insistent() const;
+  Error failure_at(std::string_view step, const Error& reason) const;
   Error out_of_time(const Waiting& waiting, Time now) const;
 
   asio::any_io_executor strand_;
   Address address_;
   ConnectOptions::Values options_;
+  KeyChain keys_;
   std::optional<Error> closed_;
 
   std::shared_ptr<transport::Dial> dial_;
@@ -60,6 +66,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   std::size_t waiting_bytes_ = 0;
   std::optional<Error> last_failure_;
   Time attempt_started_;
+  Duration dial_patience_{};
   Time retry_at_ = never;
   Time armed_for_ = never;
   asio::steady_timer timer_;

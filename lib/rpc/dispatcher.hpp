@@ -29,7 +29,7 @@ class Dispatcher {
     std::size_t calls_in_flight;
   };
 
-  /// Adds `ping` and `hello` to the registry.
+  /// Adds `ping`, `hello` and `auth` to the registry.
   Dispatcher(asio::any_io_executor executor, Registry registry, ServerOptions::Values options);
 
   /// Gives a ticket, or the error that ends this call. Throws an error that ends the connection.
@@ -59,6 +59,7 @@ class Dispatcher {
   const asio::any_io_executor& executor() const { return executor_; }
   const ServerOptions::Values& options() const { return options_; }
   const ServerInfo& info() const { return info_; }
+  void set_instance(std::string instance) { info_.instance = std::move(instance); }
   const std::shared_ptr<wire::Budget>& budget() const { return budget_; }
   void log(LogLevel level, std::string_view message) const;
 

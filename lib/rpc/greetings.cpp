@@ -26,7 +26,28 @@ Hello hello(json::object given, Call& call) {
 
   ServerSession& session = dynamic_cast<ServerCall&>(call).session();
   if (params.keepalive_ms) session.expect_keepalive(from_milliseconds(*params.keepalive_ms));
-  return {call.server(), session.is_authenticated()};
+  return {call.server(), session.gate().is_open(), auth::encode_nonce(session.gate().nonce())};
+}
+
+struct Admitted {
+  bool authenticated = true;
+};
+BOOST_DESCRIBE_STRUCT(Admitted, (), (authenticated))
+
+/// It reads its own params, since bad ones spend the peer's one try like any other failure.
+Admitted authenticate(const json::object& given, Call& any_call) {
+  auto& call = dynamic_cast<ServerCall&>(any_call);
+  ServerSession& session = call.session();
+  try {
+    const auto key = session.gate().open_with(from_params<auth::Proof>(given));
+    if (key) session.record_key(*key);
+  } catch (const Error& error) {
+    for (const std::string& warning : session.gate().warnings()) {
+      session.dispatcher()->log(LogLevel::warning, warning);
+    }
+    session.expel(call, Error(Errc::unauthenticated, error.message()));
+  }
+  return {};
 }
 
 }  // namespace
@@ -35,6 +56,7 @@ void add_greetings(Registry& registry) {
   const Traits traits = Traits().essential().pre_auth();
   registry.add("ping", [] { return Pong(); }, traits);
   registry.add("hello", hello, traits);
+  registry.add("auth", authenticate, traits);
 }
 
 }  // namespace bellhop::rpc

@@ -10,10 +10,11 @@ namespace bellhop::rpc {
 
 struct Hello : ServerInfo {
   bool authenticated = false;
+  std::string nonce;
 };
-BOOST_DESCRIBE_STRUCT(Hello, (ServerInfo), (authenticated))
+BOOST_DESCRIBE_STRUCT(Hello, (ServerInfo), (authenticated, nonce))
 
-/// Adds `ping` and `hello`, which a client needs of every server.
+/// Adds `ping`, `hello` and `auth`, which a client needs of every server.
 void add_greetings(Registry& registry);
 
 }  // namespace bellhop::rpc

@@ -1,9 +1,10 @@
+#include "rpc/server_call.hpp"
 #include "rpc/server_session.hpp"
 #include "rpc/socket_link.hpp"
 #include "transport/acceptor.hpp"
-#include "transport/admission.hpp"
 #include "wire/error.hpp"
 #include "wire/native_dialect.hpp"
+#include "wire/text.hpp"
 
 #include <bellhop/server.hpp>
 
@@ -42,12 +43,31 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
 
   void accept_from(const std::shared_ptr<transport::Acceptor>& acceptor) {
     acceptors_.push_back(acceptor);
+    if (replacement_keys_) acceptor->listener().replace_keys(replacement_keys_);
     acceptor->start(
-        [this](transport::Socket socket, Peer peer) {
-          welcome(std::move(socket), std::move(peer));
+        [this, &listener = acceptor->listener()](transport::Socket socket,
+                                                 transport::Credentials caller) {
+          welcome(listener, std::move(socket), std::move(caller));
         },
         [this](std::string_view trouble) { dispatcher_->log(LogLevel::error, trouble); });
   }
+
+  std::vector<ListenerInfo> listeners() const {
+    std::vector<ListenerInfo> listeners;
+    listeners.reserve(acceptors_.size());
+    for (const auto& acceptor : acceptors_) listeners.push_back(acceptor->listener().info());
+    return listeners;
+  }
+
+  void replace_keys(std::vector<PublicKey> keys, const rpc::ServerSession* spared) {
+    replacement_keys_ = std::make_shared<const auth::AuthorizedKeys>(std::move(keys), std::nullopt);
+    for (const auto& acceptor : acceptors_) acceptor->listener().replace_keys(replacement_keys_);
+    for_each_session([&](rpc::ServerSession& session) {
+      if (&session != spared) session.on_lost("the keys were replaced");
+    });
+  }
+
+  void set_instance(std::string instance) { dispatcher_->set_instance(std::move(instance)); }
 
   static asio::awaitable<bool> stop(std::shared_ptr<Impl> self, Duration grace) {
     const rpc::Dispatcher& dispatcher = *self->dispatcher_;
@@ -73,8 +93,10 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
   }
 
  private:
-  void welcome(transport::Socket socket, Peer peer) {
-    std::optional<Error> refusal = transport::judge_peer(peer, ::geteuid());
+  void welcome(const transport::ListeningSocket& listener, transport::Socket socket,
+               transport::Credentials caller) {
+    std::optional<Error> refusal = transport::judge_peer(caller, listener.options(), ::geteuid());
+    Peer& peer = caller.peer;
     if (const std::size_t most = dispatcher_->options().max_clients;
         !refusal && dispatcher_->counters().connections >= most) {
       refusal = Error(Errc::too_many_clients,
@@ -87,7 +109,8 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
       return;
     }
 
-    auto session = std::make_shared<rpc::ServerSession>(dispatcher_, std::move(peer), true);
+    auto session =
+        std::make_shared<rpc::ServerSession>(dispatcher_, std::move(peer), listener.keys());
     std::erase_if(sessions_, [](const auto& other) { return other.expired(); });
     sessions_.push_back(session);
     rpc::run_on_socket(std::move(session), std::move(socket));
@@ -121,6 +144,7 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
   asio::steady_timer change_;
   std::vector<std::shared_ptr<transport::Acceptor>> acceptors_;
   std::vector<std::weak_ptr<rpc::ServerSession>> sessions_;
+  transport::ListeningSocket::Keys replacement_keys_;
 };
 
 Server::Server(const asio::any_io_executor& executor, Registry registry,
@@ -137,6 +161,18 @@ void Server::listen(Listener listener) {
       std::make_shared<transport::Acceptor>(impl_->executor(), std::move(listener.socket_));
   asio::dispatch(impl_->executor(),
                  [impl = impl_, acceptor = std::move(acceptor)] { impl->accept_from(acceptor); });
+}
+
+std::vector<ListenerInfo> Server::listeners() const { return impl_->listeners(); }
+
+void Server::replace_keys(std::vector<PublicKey> keys, const Call& spared) {
+  const auto& call = dynamic_cast<const rpc::ServerCall&>(spared);
+  impl_->replace_keys(std::move(keys), call.is_over() ? nullptr : &call.session());
+}
+
+void Server::set_instance(std::string instance) {
+  if (!wire::is_utf8(instance)) throw Error(Errc::invalid_params, "an instance's name is UTF-8");
+  impl_->set_instance(std::move(instance));
 }
 
 asio::awaitable<bool> Server::stop(std::chrono::milliseconds grace) {

@@ -38,6 +38,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
 
   ServerSession& session() const { return *session_; }
   const wire::Id& key() const { return key_; }
+  std::optional<wire::Id> id() const { return one_way_ ? std::nullopt : std::optional(key_); }
   Time expires_at() const { return deadline_; }
   Deadlines<ServerCall>::Entry& deadline_entry() { return deadline_entry_; }
 

@@ -25,11 +25,12 @@ std::string describe(const Peer& peer) {
   return "an unknown peer";
 }
 
-ServerSession::ServerSession(std::shared_ptr<Dispatcher> dispatcher, Peer peer, bool authenticated)
+ServerSession::ServerSession(std::shared_ptr<Dispatcher> dispatcher, Peer peer,
+                             std::shared_ptr<const auth::AuthorizedKeys> keys)
     : Session(std::make_unique<wire::NativeDialect>(wire::Role::server), dispatcher->budget()),
       dispatcher_(std::move(dispatcher)),
       peer_(std::make_shared<const Peer>(std::move(peer))),
-      authenticated_(authenticated) {}
+      gate_(std::move(keys)) {}
 
 ServerSession::~ServerSession() {
   for (const auto& [key, call] : calls_) call->orphan();
@@ -42,7 +43,7 @@ void ServerSession::on_start() {
 }
 
 std::size_t ServerSession::max_frame_bytes() const {
-  return authenticated_ ? wire::max_frame_bytes : wire::max_unauthenticated_frame_bytes;
+  return gate_.is_open() ? wire::max_frame_bytes : wire::max_unauthenticated_frame_bytes;
 }
 
 bool ServerSession::is_backlogged() const {
@@ -85,7 +86,7 @@ std::optional<Ticket> ServerSession::admit(const wire::Message& request, std::si
                 fmt::format("id {} is already in flight", wire::describe(*request.id)));
   }
   last_busy_ = received_at();
-  auto verdict = dispatcher_->admit(request, body_bytes, {authenticated_, calls_.size()});
+  auto verdict = dispatcher_->admit(request, body_bytes, {gate_.is_open(), calls_.size()});
   if (auto* ticket = std::get_if<Ticket>(&verdict)) return std::move(*ticket);
   dispatcher_->count_refusal();
   if (request.id) send_error(request.id, std::get<Error>(verdict));
@@ -129,6 +130,19 @@ void ServerSession::send_error(const std::optional<wire::Id>& id, const Error& e
   if (closing_) return;
   const json::value payload = wire::encode_error(error);
   send({.type = Type::response, .id = id}, &payload);
+}
+
+void ServerSession::record_key(const PublicKey& key) {
+  Peer peer = *peer_;
+  peer.allowed_by = "key";
+  peer.key_fingerprint = key.fingerprint();
+  peer_ = std::make_shared<const Peer>(std::move(peer));
+}
+
+void ServerSession::expel(ServerCall& call, const Error& error) {
+  stop_reading();
+  on_violation(error, call.id());
+  call.fail(error);  // Only for the count: the answer is the last word.
 }
 
 void ServerSession::announce_stopping() {
@@ -206,7 +220,7 @@ ServerSession::Patience ServerSession::patience() const {
       least = {expiry(since, allowed), complaint};
   };
   const bool idle = calls_.empty() && outbox().empty() && !inside_message();
-  limit(!authenticated_, opened_at_, time_to_authenticate, "it did not authenticate in time");
+  limit(!gate_.is_open(), opened_at_, time_to_authenticate, "it did not authenticate in time");
   limit(is_listening() && inside_message(), last_input(), options.client_timeout,
         "it stopped inside a message");
   limit(!outbox().empty(), last_output(), options.client_timeout, "it stopped reading");

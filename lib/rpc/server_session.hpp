@@ -2,6 +2,7 @@
 
 #include "rpc/deadlines.hpp"
 #include "rpc/dispatcher.hpp"
+#include "rpc/gate.hpp"
 #include "rpc/session.hpp"
 
 #include <memory>
@@ -14,7 +15,9 @@ class ServerCall;
 /// A server's end of one connection: starts calls, routes their messages, and gives up dead peers.
 class ServerSession final : public Session {
  public:
-  ServerSession(std::shared_ptr<Dispatcher> dispatcher, Peer peer, bool authenticated);
+  /// Without `keys`, the peer starts out authenticated.
+  ServerSession(std::shared_ptr<Dispatcher> dispatcher, Peer peer,
+                std::shared_ptr<const auth::AuthorizedKeys> keys);
   ServerSession(const ServerSession&) = delete;
   ServerSession& operator=(const ServerSession&) = delete;
   ~ServerSession() override;
@@ -30,7 +33,11 @@ class ServerSession final : public Session {
   // For calls.
   const std::shared_ptr<Dispatcher>& dispatcher() const { return dispatcher_; }
   const std::shared_ptr<const Peer>& peer() const { return peer_; }
-  bool is_authenticated() const { return authenticated_; }
+  Gate& gate() { return gate_; }
+  void record_key(const PublicKey& key);
+
+  /// Answers `call` with an error after which the protocol hangs up, and does.
+  void expel(ServerCall& call, const Error& error);
   Time received_at() const { return last_input(); }
   void expect_keepalive(Duration keepalive) { keepalive_ = keepalive; }
   bool has_room_for_events(const wire::Id& id) const;
@@ -69,7 +76,7 @@ class ServerSession final : public Session {
 
   std::shared_ptr<Dispatcher> dispatcher_;
   std::shared_ptr<const Peer> peer_;
-  bool authenticated_;
+  Gate gate_;
 
   std::unordered_map<wire::Id, std::shared_ptr<ServerCall>> calls_;
   Deadlines<ServerCall> deadlines_;

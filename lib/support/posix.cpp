@@ -1,5 +1,7 @@
 #include "support/posix.hpp"
 
+#include "support/fd.hpp"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
@@ -27,6 +29,18 @@ void write_off(int fd, std::string_view& bytes, std::string_view subject) {
     } else if (errno != EINTR) {
       throw_errno("write", subject);
     }
+  }
+}
+
+void write_new_file(const std::string& path, std::string_view bytes, mode_t mode) {
+  const Fd file(
+      checked(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), "create", path));
+  try {
+    write_all(file.get(), bytes, path);
+    checked(::fsync(file.get()), "write", path);
+  } catch (const Error&) {
+    ::unlink(path.c_str());
+    throw;
   }
 }
 

@@ -4,7 +4,10 @@
 
 #include <fmt/core.h>
 
+#include <sys/types.h>
+
 #include <cerrno>
+#include <string>
 #include <string_view>
 
 namespace bellhop {
@@ -24,6 +27,9 @@ void write_all(int fd, std::string_view bytes, std::string_view subject);
 
 /// The same, and if it throws, `bytes` is what was not written.
 void write_off(int fd, std::string_view& bytes, std::string_view subject);
+
+/// Creates a file and syncs it, or throws and leaves none. It never replaces one.
+void write_new_file(const std::string& path, std::string_view bytes, mode_t mode);
 
 /// Opens whichever of descriptors 0, 1 and 2 is closed, so that no socket ever takes its place.
 void reserve_standard_descriptors();

@@ -1,7 +1,6 @@
 #include "transport/acceptor.hpp"
 
 #include "support/posix.hpp"
-#include "transport/admission.hpp"
 #include "transport/endpoint.hpp"
 
 namespace bellhop::transport {
@@ -37,8 +36,8 @@ void Acceptor::accept() {
     // Not Asio's accept, whose sockets are not close-on-exec.
     Fd fd(::accept4(socket_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (fd) {
-      Peer peer = identify_peer(fd.get(), listener_->address().kind());
-      on_peer_(adopt_socket(socket_.get_executor(), family_, std::move(fd)), std::move(peer));
+      Credentials caller = identify_peer(fd.get(), listener_->address().kind());
+      on_peer_(adopt_socket(socket_.get_executor(), family_, std::move(fd)), std::move(caller));
     } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
       throw_errno("accept on", listener_->address().str());
     }

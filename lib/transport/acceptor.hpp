@@ -1,10 +1,8 @@
 #pragma once
 
+#include "transport/admission.hpp"
 #include "transport/listening_socket.hpp"
 #include "transport/socket.hpp"
-
-#include <bellhop/error.hpp>
-#include <bellhop/peer.hpp>
 
 #include <boost/asio/steady_timer.hpp>
 
@@ -16,13 +14,16 @@ namespace bellhop::transport {
 /// Accepts connections on one listener until it is closed.
 class Acceptor : public std::enable_shared_from_this<Acceptor> {
  public:
-  using OnPeer = std::function<void(Socket socket, Peer peer)>;
+  using OnPeer = std::function<void(Socket socket, Credentials caller)>;
   using OnTrouble = std::function<void(std::string_view trouble)>;
 
   Acceptor(const asio::any_io_executor& executor, std::unique_ptr<ListeningSocket> listener);
 
   void start(OnPeer on_peer, OnTrouble on_trouble);
   void close();
+
+  /// Until it is closed.
+  ListeningSocket& listener() const { return *listener_; }
 
  private:
   void wait();

@@ -1,19 +1,18 @@
 #include "transport/endpoint.hpp"
 
 #include "support/posix.hpp"
+#include "transport/vsock.hpp"
 
-#include <linux/vm_sockets.h>
 #include <sys/un.h>
+
+#include <algorithm>
+#include <cstddef>
 
 namespace bellhop::transport {
 
 Endpoint::Endpoint(const Address& address) {
   if (address.kind() == Address::Kind::vsock) {
-    auto& vsock = reinterpret_cast<sockaddr_vm&>(storage_);
-    vsock.svm_family = AF_VSOCK;
-    vsock.svm_cid = address.cid().value_or(VMADDR_CID_ANY);  // A restored guest may get a new one.
-    vsock.svm_port = address.port();
-    size_ = sizeof vsock;
+    size_ = vsock::store({address.cid(), address.port()}, storage_);
   } else {
     auto& local = reinterpret_cast<sockaddr_un&>(storage_);
     local.sun_family = AF_UNIX;
@@ -25,6 +24,21 @@ Endpoint::Endpoint(const Address& address) {
 Fd Endpoint::open_socket() const {
   return Fd(checked(::socket(family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "open",
                     family() == AF_VSOCK ? "a vsock socket" : "a Unix socket"));
+}
+
+Address local_address(const Fd& socket) {
+  sockaddr_storage storage{};
+  socklen_t size = sizeof storage;
+  checked(::getsockname(socket.get(), reinterpret_cast<sockaddr*>(&storage), &size),
+          "find a socket's address");
+  if (storage.ss_family == AF_VSOCK) return fmt::format("vsock:{}", vsock::load(storage).port);
+
+  const auto& local = reinterpret_cast<const sockaddr_un&>(storage);
+  std::string path(local.sun_path,
+                   std::min(size - offsetof(sockaddr_un, sun_path), sizeof local.sun_path - 1));
+  if (!path.starts_with('\0')) path.resize(std::min(path.find('\0'), path.size()));
+  std::ranges::replace(path, '\0', '@');
+  return "unix:" + path;
 }
 
 }  // namespace bellhop::transport

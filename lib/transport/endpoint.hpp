@@ -25,4 +25,7 @@ class Endpoint {
   socklen_t size_ = 0;
 };
 
+/// Where a Unix or vsock socket listens. An abstract name starts with `@`, and is only for show.
+Address local_address(const Fd& socket);
+
 }  // namespace bellhop::transport

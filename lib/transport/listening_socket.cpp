@@ -1,17 +1,48 @@
 #include "transport/listening_socket.hpp"
 
 #include "support/posix.hpp"
+#include "support/trust.hpp"
+#include "transport/admission.hpp"
 #include "transport/endpoint.hpp"
+#include "transport/vsock.hpp"
+#include "wire/text.hpp"
 
-namespace bellhop {
-namespace transport {
+#include <fcntl.h>
+
+#include <filesystem>
+
+namespace bellhop::transport {
 namespace {
 
-std::optional<struct stat> look_at(const std::string& path) {
-  struct stat file{};
-  if (::lstat(path.c_str(), &file) < 0) return std::nullopt;
-  return file;
+/// Up to here, binding a vsock port takes root.
+constexpr std::uint32_t last_reserved_port = 1023;
+
+ListeningSocket::Keys keys_from(const ListenOptions::Values& options) {
+  if (!options.has_keys()) return nullptr;
+  return std::make_shared<const auth::AuthorizedKeys>(options.authorized_keys,
+                                                      options.authorized_keys_file);
 }
+
+Address address_of_inherited(const Fd& socket) {
+  const std::string name = fmt::format("the inherited descriptor {}", socket.get());
+  const auto option = [&](int which) {
+    int value = 0;
+    socklen_t size = sizeof value;
+    checked(::getsockopt(socket.get(), SOL_SOCKET, which, &value, &size), "examine", name);
+    return value;
+  };
+  const int family = option(SO_DOMAIN);
+  if (family != AF_UNIX && family != AF_VSOCK) {
+    throw Error(Errc::unsupported,
+                name + " is neither a Unix nor a vsock socket, and network transports are refused");
+  }
+  if (option(SO_TYPE) != SOCK_STREAM || option(SO_ACCEPTCONN) == 0) {
+    throw Error(Errc::unsupported, name + " is not a listening stream socket");
+  }
+  return local_address(socket);
+}
+
+}  // namespace
 
 void check_can_listen(const Address& address, const ListenOptions::Values& options) {
   if (address.kind() == Address::Kind::firecracker || address.cid()) {
@@ -19,69 +50,86 @@ void check_can_listen(const Address& address, const ListenOptions::Values& optio
                 fmt::format("{} is an address to dial; a guest listens on vsock:{}", address.str(),
                             address.port()));
   }
-  if (address.kind() == Address::Kind::vsock && !options.no_auth) {
-    throw Error(
-        Errc::invalid_params,
-        fmt::format("{} would serve its host without a key, so it needs no-auth", address.str()));
+  if (address.kind() != Address::Kind::vsock) return;
+  vsock::require();
+  if (!options.no_auth && !options.has_keys()) {
+    throw Error(Errc::invalid_params,
+                fmt::format("{} would serve its host without a key, so it needs authorized-key, "
+                            "authorized-keys or no-auth",
+                            address.str()));
   }
 }
 
-void remove_stale_socket(const Address& address, const Endpoint& endpoint) {
-  const std::string& path = address.path();
-  const auto file = look_at(path);
-  if (!file) return;
-  if (!S_ISSOCK(file->st_mode)) {
-    throw Error(Errc::already_exists, fmt::format("{} exists and is not a socket", path));
-  }
-  const Fd probe = endpoint.open_socket();
-  if (::connect(probe.get(), endpoint.data(), endpoint.size()) == 0 || errno == EAGAIN) {
-    throw Error(Errc::already_exists, fmt::format("another server is listening on {}", path));
-  }
-  if (errno != ECONNREFUSED) throw_errno("probe", path);
-  checked(::unlink(path.c_str()), "remove the stale socket", path);
-}
-
-}  // namespace
-
-ListeningSocket::ListeningSocket(Address address, const ListenOptions::Values& options)
-    : address_(std::move(address)) {
-  check_can_listen(address_, options);
+ListeningSocket::ListeningSocket(Address address, ListenOptions::Values options)
+    : address_(std::move(address)), options_(std::move(options)), keys_(keys_from(options_)) {
+  check_can_listen(address_, options_);
   const Endpoint endpoint(address_);
-  const bool has_file = address_.kind() == Address::Kind::unix_socket;
   fd_ = endpoint.open_socket();
-  if (has_file) {
-    remove_stale_socket(address_, endpoint);
-    // Linux gives the file the socket's mode, so there is no moment at which it is open to all.
-    checked(::fchmod(fd_.get(), 0600), "set the mode of", address_.str());
+  if (address_.kind() == Address::Kind::unix_socket) {
+    file_.emplace(fd_, address_);
+    file_->set_access(options_.mode.value_or(options_.gid ? 0660 : 0600), options_.gid);
+  } else {
+    checked(::bind(fd_.get(), endpoint.data(), endpoint.size()), "bind", address_.str());
   }
-  checked(::bind(fd_.get(), endpoint.data(), endpoint.size()), "bind", address_.str());
-  if (has_file) file_ = look_at(address_.path());
   checked(::listen(fd_.get(), SOMAXCONN), "listen on", address_.str());
 }
 
-ListeningSocket::~ListeningSocket() {
-  if (!file_) return;
-  const auto now = look_at(address_.path());  // A successor may have taken the name.
-  if (now && now->st_dev == file_->st_dev && now->st_ino == file_->st_ino) {
-    ::unlink(address_.path().c_str());
+ListeningSocket::ListeningSocket(Fd inherited, ListenOptions::Values options)
+    : address_(address_of_inherited(inherited)),
+      options_(std::move(options)),
+      keys_(keys_from(options_)),
+      inherited_(true),
+      fd_(std::move(inherited)) {
+  check_can_listen(address_, options_);
+  checked(::fcntl(fd_.get(), F_SETFD, FD_CLOEXEC), "adopt", address_.str());
+  checked(::fcntl(fd_.get(), F_SETFL, O_NONBLOCK), "adopt", address_.str());
+}
+
+ListenerInfo ListeningSocket::info() const {
+  const bool is_unix = address_.kind() == Address::Kind::unix_socket;
+  ListenerInfo info;
+  info.address = address_.str();
+  info.socket_activation = inherited_;
+  if (const auto file = look_at(address_.path())) info.mode = file->st_mode & ALLPERMS;
+  if (is_unix) info.gid = options_.gid;
+  info.peer_auth = name_of(is_unix ? options_.peer_auth : PeerAuth::none);
+  info.key_required = keys_ != nullptr;
+  // A path need not be UTF-8, and JSON must be.
+  for (const std::string& warning : warnings(info.mode)) {
+    info.warnings.push_back(wire::excerpt(warning, 1024));
   }
+  return info;
 }
 
-}  // namespace transport
+std::vector<std::string> ListeningSocket::warnings(std::optional<std::uint32_t> mode) const {
+  std::vector<std::string> warnings = keys_ ? keys_->warnings() : std::vector<std::string>();
+  const auto warn = [&](bool applies, std::string text) {
+    if (applies) warnings.push_back(std::move(text));
+  };
 
-ListenOptions::ListenOptions() noexcept = default;
+  if (address_.kind() == Address::Kind::vsock) {
+    warn(!keys_, "no key is required, so whoever can reach this VM's vsock from the host may call");
+    // An init holds its port from before any workload runs, and for good.
+    warn(address_.port() > last_reserved_port && !inherited_ && ::getpid() != 1,
+         "any user can take a port above 1023 while the server is not running");
+    return warnings;
+  }
 
-ListenOptions& ListenOptions::no_auth(bool on) & {
-  values_.no_auth = on;
-  return *this;
+  const bool is_abstract = inherited_ && address_.path().starts_with('@');
+  const bool open_to_all = is_abstract || (mode.value_or(0) & S_IWOTH) != 0;
+  warn(options_.peer_auth == PeerAuth::none && !keys_,
+       open_to_all ? "every user may call, since peers are not checked and no key is required"
+                   : "peers are not checked and no key is required, so only its mode guards it");
+  warn(options_.peer_auth != PeerAuth::none && open_to_all,
+       "every user can open the socket, so only the check of peers guards it");
+  warn(options_.peer_auth == PeerAuth::same_uid && options_.gid,
+       "the socket's group cannot call, since the policy for peers is same-uid");
+  if (is_abstract) return warnings;
+
+  warn(!mode, "the socket's file is gone");
+  const auto reason = why_untrusted(std::filesystem::path(address_.path()).parent_path() / ".");
+  warn(mode && reason, "another user could replace the socket: " + reason.value_or(""));
+  return warnings;
 }
 
-Listener::Listener(const Address& address, const ListenOptions& options)
-    : socket_(std::make_unique<transport::ListeningSocket>(address, options.values())) {}
-Listener::Listener(Listener&&) noexcept = default;
-Listener& Listener::operator=(Listener&&) noexcept = default;
-Listener::~Listener() = default;
-
-const Address& Listener::address() const { return socket_->address(); }
-
-}  // namespace bellhop
+}  // namespace bellhop::transport

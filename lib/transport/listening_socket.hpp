@@ -1,30 +1,42 @@
 #pragma once
 
-#include "support/fd.hpp"
+#include "auth/authorized_keys.hpp"
+#include "transport/socket_file.hpp"
 
 #include <bellhop/listener.hpp>
 
-#include <sys/stat.h>
-
-#include <optional>
-
 namespace bellhop::transport {
 
-/// What a `Listener` holds.
+/// What a `Listener` holds: the socket, and the rules for its peers.
 class ListeningSocket {
  public:
-  ListeningSocket(Address address, const ListenOptions::Values& options);
-  ListeningSocket(const ListeningSocket&) = delete;
-  ListeningSocket& operator=(const ListeningSocket&) = delete;
-  ~ListeningSocket();
+  using Keys = std::shared_ptr<const auth::AuthorizedKeys>;
+
+  ListeningSocket(Address address, ListenOptions::Values options);
+  ListeningSocket(Fd inherited, ListenOptions::Values options);
 
   const Address& address() const { return address_; }
+  const ListenOptions::Values& options() const { return options_; }
   Fd take_descriptor() { return std::move(fd_); }
 
+  /// Null if it asks for none.
+  const Keys& keys() const { return keys_; }
+  void replace_keys(Keys keys) { keys_ = std::move(keys); }
+
+  ListenerInfo info() const;
+
  private:
+  std::vector<std::string> warnings(std::optional<std::uint32_t> mode) const;
+
   Address address_;
+  ListenOptions::Values options_;
+  Keys keys_;
+  bool inherited_ = false;
   Fd fd_;
-  std::optional<struct stat> file_;  // The socket file that this one made.
+  std::optional<SocketFile> file_;
 };
+
+/// Throws if a listener could not open there, whatever the state of the machine.
+void check_can_listen(const Address& address, const ListenOptions::Values& options);
 
 }  // namespace bellhop::transport

@@ -32,22 +32,6 @@ TEST_CASE("a start that fails says why, and leaves no socket") {
         Contains("3 bellhop-agent: " + (folder / "taken")));
 }
 
-TEST_CASE("status tells the truth") {
-  RunningAgent guest({"--max-calls", "7"});
-  guest.loop.failure(guest.agent.call("fs.stat"));
-  const StatusReport status = guest.loop.wait(guest.agent.status());
-  CHECK(status.name == "bellhop-agent");
-  CHECK(status.protocol == 1);
-  CHECK(status.pid == guest.program.pid());
-  CHECK(std::filesystem::equivalent(status.exe_path.str(), BELLHOP_AGENT));
-  CHECK(status.limits.at("max_calls") == 7);
-  CHECK(status.client.pid == ::getpid());
-  CHECK(status.boot_id.size() == 36);
-  CHECK(to_json(status.counters) == R"({"connections":1,"calls_in_flight":1,"calls_total":3,
-                                        "errors_total":1,"jobs":0})"_json);
-  CHECK(guest.loop.wait(guest.agent.version()).methods == status.methods);
-}
-
 TEST_CASE_FIXTURE(RunningAgent, "a malformed frame costs one connection, and is logged") {
   ScriptedPeer peer = ScriptedPeer::dial(loop, socket);
   peer.write(frame("\x1b[2J"));

@@ -32,7 +32,7 @@ TEST_CASE_FIXTURE(Shell, "the reports come for people and for programs") {
   CHECK(output({"ping"}) == Contains("ready in "));
   CHECK(output({"wait"}).empty());
   CHECK(output({"version"}) == Contains("bellhop-agent " + std::string(version())));
-  CHECK(output({"status"}) == Contains("counters.calls_total"));
+  CHECK(output({"status"}) == Contains("Listener    unix:" + socket + ", mode 0600"));
   CHECK(output({"--json", "ping"}) == "{\"ready\":true}\n");
   CHECK(json::parse(output({"status", "--json"})).at("pid") == program.pid());
   CHECK(output({"exec", "--help"}) == Contains("Usage: bellhop exec"));
@@ -127,6 +127,39 @@ TEST_CASE("exec gives up on an agent that ignores the timeout") {
   const Program::Result result = command.wait();
   CHECK(result.status == 125);
   CHECK(result.err == Contains("timeout"));
+}
+
+TEST_CASE("keys come from keygen, and each one given is tried") {
+  const Folder keys;
+  const std::string right = keys / "right";
+  const std::string wrong = keys / "wrong";
+  const std::string line =
+      output_of({"env", "BELLHOP_KEY=" + right, BELLHOP_COMMAND, "keygen", "-C", "ci", right});
+  CHECK(line == keys.read("right.pub"));
+  CHECK(line == PrivateKey::load(right).public_key().line("ci") + "\n");
+  CHECK(Program({BELLHOP_COMMAND, "keygen", right}).wait().err == Contains("file exists"));
+  const json::value made = json::parse(output_of({BELLHOP_COMMAND, "--json", "keygen", wrong}));
+  CHECK(made.at("authorized_key").as_string() == PrivateKey::load(wrong).public_key().word());
+
+  keys.write("allowed", line + "restrict " + keys.read("wrong.pub"));
+  std::filesystem::permissions(keys / "allowed", std::filesystem::perms(0600));
+  const std::string socket = keys / "a.sock";
+  const Program agent({BELLHOP_AGENT, "--listen", socket, "--authorized-keys", keys / "allowed"});
+  const auto run = [&](const std::string& variable, Words words) {
+    words.insert(words.begin(), {"env", "BELLHOP_KEY=" + variable, BELLHOP_COMMAND, "-c", socket});
+    const Program::Result result = Program(words).wait();
+    return std::to_string(result.status) + " " + result.out + result.err;
+  };
+  CHECK(run(right, {"wait"}) == "0 ");
+  CHECK(run("", {"-k", right, "wait", "-k", wrong}) == "0 ");
+  CHECK(run("", {"-k", wrong, "-k", right, "status"}) ==
+        Contains("warning: ignoring " + (keys / "allowed")));
+  CHECK(run("", {"ping"}) == Contains("0 ready"));
+  CHECK(run("", {"wait"}) == Contains("the auth step failed: a key is required"));
+  CHECK(run(right, {"-k", wrong, "wait"}) ==
+        Contains("1 bellhop: unix:" + socket + ": the auth step"));
+  CHECK(run(right + ".pub", {"wait"}) ==
+        Contains("2 bellhop: " + right + ".pub: this is a public"));
 }
 
 }  // namespace

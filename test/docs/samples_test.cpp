@@ -32,9 +32,7 @@ std::vector<Words> samples_in(const path& page) {
 
 std::string run_example(const std::string& name, Words arguments) {
   arguments.insert(arguments.begin(), path(BELLHOP_EXAMPLES) / name);
-  const Program::Result result = Program(arguments).wait();
-  CHECK_MESSAGE(result.status == 0, result.err);
-  return result.out;
+  return output_of(arguments);
 }
 
 TEST_CASE("every sample in the manual is part of an example") {

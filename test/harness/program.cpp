@@ -64,6 +64,16 @@ Program::Result Program::wait() {
           streams_.read("2")};
 }
 
+std::string output_of(const Words& words) {
+  const Program::Result result = Program(words).wait();
+  CHECK_MESSAGE(result.status == 0, result.err);
+  return result.out;
+}
+
+doctest::skip needs(const std::string& program) {
+  return doctest::skip(Program({"sh", "-c", "command -v " + program}).wait().status != 0);
+}
+
 RunningAgent::RunningAgent(Words flags) : program(agent_command(socket, std::move(flags))) {
   loop.wait(agent.connect());
 }

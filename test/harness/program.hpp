@@ -48,6 +48,12 @@ class Program {
   pid_t pid_ = 0;
 };
 
+/// The output of a program that must succeed.
+std::string output_of(const Words& words);
+
+/// Skips a test where `program` is not installed. `tools/test` installs all of them.
+doctest::skip needs(const std::string& program);
+
 /// The built agent on a socket of its own, and a client that has reached it. At the end of the test
 /// it must stop cleanly, which under a sanitizer also means with nothing to report.
 struct RunningAgent {

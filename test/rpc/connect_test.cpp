@@ -130,5 +130,19 @@ TEST_CASE_FIXTURE(Dialling, "no progress is heard once its stream is dropped") {
   CHECK(heard == 1);
 }
 
+TEST_CASE_FIXTURE(Dialling, "connect dials again when the VMM swallows its greeting") {
+  client = Client(loop.executor(), "firecracker:" + socket.path() + ":52");
+  auto connecting = loop.start(client.connect());
+  ScriptedPeer swallowed = socket.accept();
+  CHECK(swallowed.read() == "CONNECT 52\n");
+
+  ScriptedPeer peer = socket.accept();
+  CHECK(swallowed.read().empty());
+  CHECK(peer.read() == "CONNECT 52\n");
+  peer.write("OK 1\n");
+  peer.greet({"ping"});
+  CHECK_NOTHROW(connecting.get());
+}
+
 }  // namespace
 }  // namespace bellhop::test

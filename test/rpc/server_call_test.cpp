@@ -129,8 +129,11 @@ TEST_CASE("hello lists the methods and limits, and ignores what it does not know
                            registry.add("x.off", [] {}, Traits().group("removed"));
                            registry.remove_group("removed");
                          });
-  CHECK(server.ask(request(1, "hello", R"({"params":{"later":1}})"_json)).at("result") ==
-        R"({"name":"toaster","version":"2","methods":["hello","ping","x.on"],"features":[],
+  json::value hello =
+      server.ask(request(1, "hello", R"({"params":{"later":1}})"_json)).at("result");
+  CHECK(hello.as_object().erase("nonce") == 1);
+  CHECK(hello ==
+        R"({"name":"toaster","version":"2","methods":["auth","hello","ping","x.on"],"features":[],
             "limits":{"max_frame_bytes":4194304,"max_clients":64,"max_calls":1024,
                       "memory_budget_mib":64,"slots":4},"authenticated":true})"_json);
 }

@@ -92,7 +92,7 @@ TEST_CASE_FIXTURE(SimulatedServer, "a dead peer is given up") {
 }
 
 TEST_CASE("a peer that is not authenticated gets little") {
-  SimulatedServer server(ServerOptions(), {}, false);
+  SimulatedServer server(ServerOptions(), {}, PrivateKey::generate().public_key());
   CHECK(server.answers_ping());
   SUBCASE("no method") { CHECK(code_of(server.ask(request(1, "x.echo"))) == "unauthenticated"); }
   SUBCASE("no hint of which methods exist") {

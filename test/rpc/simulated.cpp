@@ -8,13 +8,18 @@ Registry prepared(Registry registry, const SimulatedServer::Prepare& prepare) {
   return registry;
 }
 
+std::shared_ptr<const auth::AuthorizedKeys> keys_for(const std::optional<PublicKey>& key) {
+  if (!key) return nullptr;
+  return std::make_shared<const auth::AuthorizedKeys>(std::vector{*key}, std::nullopt);
+}
+
 }  // namespace
 
 SimulatedServer::SimulatedServer(const ServerOptions& options, const Prepare& prepare,
-                                 bool authenticated)
+                                 const std::optional<PublicKey>& key)
     : dispatcher(std::make_shared<rpc::Dispatcher>(
           loop.executor(), prepared(methods.registry(), prepare), options.values())),
-      session(dispatcher, Peer(), authenticated) {}
+      session(dispatcher, Peer(), keys_for(key)) {}
 
 SimulatedServer::~SimulatedServer() {
   link.drain();

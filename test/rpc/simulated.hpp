@@ -12,7 +12,7 @@ struct SimulatedServer {
   using Prepare = std::function<void(Registry&)>;
 
   explicit SimulatedServer(const ServerOptions& options = ServerOptions(),
-                           const Prepare& prepare = {}, bool authenticated = true);
+                           const Prepare& prepare = {}, const std::optional<PublicKey>& key = {});
   explicit SimulatedServer(const Prepare& prepare) : SimulatedServer(ServerOptions(), prepare) {}
   SimulatedServer(const SimulatedServer&) = delete;
   SimulatedServer& operator=(const SimulatedServer&) = delete;

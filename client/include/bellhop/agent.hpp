@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellhop/client.hpp>
+#include <bellhop/clone.hpp>
 #include <bellhop/command.hpp>
 #include <bellhop/file_options.hpp>
 #include <bellhop/methods/status.hpp>
@@ -59,6 +60,19 @@ class Agent : public Client {
   /// wholly new.
   asio::awaitable<void> write_file(Bytes path, std::string bytes,
                                    const WriteOptions& options = WriteOptions()) const;
+
+  /// Tells a guest that was restored from a snapshot the time, and gives it fresh entropy and what
+  /// `clone` names. It is safe to repeat, whatever became of an earlier try. Of `options`, only the
+  /// deadline counts.
+  ///
+  /// New keys leave this connection open. For later ones, the handle needs a new key too.
+  asio::awaitable<void> restored(const Clone& clone = Clone(),
+                                 const CallOptions& options = CallOptions()) const;
+
+  /// Returns once the agent has agreed, and before the VM has ended. `grace` is from SIGTERM to
+  /// SIGKILL, and 2 s by default.
+  asio::awaitable<void> shutdown(std::optional<std::chrono::milliseconds> grace = std::nullopt,
+                                 CallOptions options = CallOptions()) const;
 
  private:
   static asio::awaitable<Process> to_process(asio::awaitable<ClientStream> opening);

@@ -71,6 +71,7 @@ class Client {
 
   /// Returns once connected. Unlike a call, it dials again and again, as a booting guest needs,
   /// until `ConnectOptions::timeout`; then it throws `unreachable` and names the step that failed.
+  /// If the server admits none of its keys, it throws `unauthenticated` at once.
   asio::awaitable<void> connect() const;
 
   /// Calls a unary method: an Asio operation with the signature `void(std::exception_ptr, Result)`.

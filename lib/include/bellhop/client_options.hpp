@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellhop/detail/temporaries.hpp>
+#include <bellhop/keys.hpp>
 #include <bellhop/namespaces.hpp>
 
 #include <boost/json/value.hpp>
@@ -9,9 +10,11 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 // These are classes with constructors because g++ 12 miscompiles an aggregate beside `co_await`.
 namespace bellhop {
@@ -73,9 +76,16 @@ class ConnectOptions {
     Duration keepalive = std::chrono::seconds(30);
     std::size_t max_calls = 16'384;
     std::size_t max_unsent_bytes = 64 << 20;
+    std::vector<std::shared_ptr<Signer>> signers = {};
   };
 
   ConnectOptions() noexcept;
+
+  /// Adds a key to prove, where the server asks for one. With several, each is tried in turn.
+  ConnectOptions& key(const PrivateKey& key) &;
+  ConnectOptions key(const PrivateKey& key) && { return this->key(key); }
+  ConnectOptions& key(std::shared_ptr<Signer> signer) &;
+  ConnectOptions key(std::shared_ptr<Signer> signer) && { return key(std::move(signer)); }
 
   /// How long anything waits for a connection; zero is for ever.
   ConnectOptions& timeout(Duration timeout) &;

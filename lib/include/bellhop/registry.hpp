@@ -66,7 +66,7 @@ struct Method {
 
 }  // namespace detail
 
-/// The methods that a server offers, by name. Every server adds `ping` and `hello`.
+/// The methods that a server offers, by name. Every server adds `ping`, `hello` and `auth`.
 class Registry {
  public:
   Registry() noexcept;

@@ -9,6 +9,8 @@
 
 #include <chrono>
 #include <memory>
+#include <string>
+#include <vector>
 
 namespace bellhop {
 
@@ -27,6 +29,16 @@ class Server {
   ~Server();
 
   void listen(Listener listener);
+
+  /// In the order in which they were added.
+  std::vector<ListenerInfo> listeners() const;
+
+  /// From now on every listener requires one of `keys`, and admits no other. Hangs up on every peer
+  /// but the one that made `spared`, if that call is not yet over.
+  void replace_keys(std::vector<PublicKey> keys, const Call& spared);
+
+  /// A name that `hello` shows, by which a host tells clones of one snapshot apart.
+  void set_instance(std::string instance);
 
   /// Stops accepting, sends `stopping`, gives calls `grace` to finish, cancels the rest, and hangs
   /// up. Gives false if a handler is still running half a second after that; call it again to wait

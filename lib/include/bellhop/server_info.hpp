@@ -6,6 +6,7 @@
 #include <boost/json/value.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,9 @@ struct ServerInfo {
   std::vector<std::string> methods;
   std::vector<std::string> features;
   json::object limits;
+  std::optional<std::string> instance = {};  ///< See `Server::set_instance`.
 };
-BOOST_DESCRIBE_STRUCT(ServerInfo, (), (name, version, methods, features, limits))
+BOOST_DESCRIBE_STRUCT(ServerInfo, (), (name, version, methods, features, limits, instance))
 
 struct ServerCounters {
   std::uint64_t connections = 0;

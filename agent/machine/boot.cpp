@@ -1,0 +1,123 @@
+#include "machine/boot.hpp"
+
+#include "support/fd.hpp"
+#include "support/posix.hpp"
+
+#include <fcntl.h>
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/reboot.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include <array>
+
+namespace bellhop::agent::machine {
+namespace {
+
+struct Mount {
+  const char* path;
+  const char* type;
+  unsigned long flags;
+  const char* options = nullptr;
+};
+
+constexpr unsigned long inert = MS_NOSUID | MS_NODEV | MS_NOEXEC;
+
+constexpr auto mounts = std::to_array<Mount>({
+    {"/proc", "proc", inert},
+    {"/sys", "sysfs", inert},
+    {"/dev", "devtmpfs", MS_NOSUID, "mode=0755"},
+    {"/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=0620,ptmxmode=0666"},
+    {"/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777"},
+    {"/run", "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755"},
+    {"/sys/fs/cgroup", "cgroup2", inert},
+});
+
+/// As systemd sets it.
+constexpr rlim_t most_descriptors = 512 << 10;
+
+bool is_mount_point(const std::string& path) {
+  struct stat self{};
+  struct stat parent{};
+  return ::stat(path.c_str(), &self) == 0 && ::stat((path + "/..").c_str(), &parent) == 0 &&
+         self.st_dev != parent.st_dev;
+}
+
+void mount_if_missing(const Mount& mount) {
+  if (is_mount_point(mount.path)) return;
+  if (::mkdir(mount.path, 0755) < 0 && errno != EEXIST) throw_errno("create", mount.path);
+  checked(::mount(mount.type, mount.path, mount.type, mount.flags, mount.options), "mount",
+          mount.path);
+}
+
+/// devtmpfs holds only devices.
+void link_descriptors() {
+  for (const auto& [link, target] :
+       {std::pair("/dev/fd", "/proc/self/fd"), std::pair("/dev/stdin", "/proc/self/fd/0"),
+        std::pair("/dev/stdout", "/proc/self/fd/1"), std::pair("/dev/stderr", "/proc/self/fd/2")}) {
+    if (::symlink(target, link) < 0 && errno != EEXIST) throw_errno("create", link);
+  }
+}
+
+/// The kernel opens it for init only if it was there before any mount.
+void open_console() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // Each open takes the lowest free number.
+    if (::fcntl(fd, F_GETFD) < 0)
+      checked(::open("/dev/console", O_RDWR | O_NOCTTY), "open /dev/console");
+  }
+}
+
+void bring_loopback_up() {
+  constexpr std::string_view action = "bring loopback up";
+  const Fd socket(checked(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), action));
+  ifreq interface{};
+  std::string_view("lo").copy(interface.ifr_name, IFNAMSIZ);
+  checked(::ioctl(socket.get(), SIOCGIFFLAGS, &interface), action);
+  interface.ifr_flags |= IFF_UP;
+  checked(::ioctl(socket.get(), SIOCSIFFLAGS, &interface), action);
+}
+
+void protect_from_oom_killer() {
+  constexpr const char* path = "/proc/self/oom_score_adj";
+  write_all(Fd(checked(::open(path, O_WRONLY | O_CLOEXEC), "open", path)).get(), "-1000", path);
+}
+
+/// The kernel starts init with a hard limit of 4,096.
+void raise_hard_descriptor_limit() {
+  rlimit limit{};
+  checked(::getrlimit(RLIMIT_NOFILE, &limit), "read the descriptor limit");
+  limit.rlim_max = std::max(limit.rlim_max, most_descriptors);
+  checked(::setrlimit(RLIMIT_NOFILE, &limit), "raise the descriptor limit");
+}
+
+}  // namespace
+
+bool claim_init() {
+  // The kernel refuses this in any other namespace, and unlike a look at /proc it needs no mount.
+  return ::getpid() == 1 && ::reboot(RB_DISABLE_CAD) == 0;
+}
+
+std::vector<std::string> boot() {
+  std::vector<std::string> warnings;
+  const auto attempt = [&](auto step, const auto&... arguments) {
+    try {
+      step(arguments...);
+    } catch (const Error& error) {
+      warnings.push_back(error.message());
+    }
+  };
+  ::umask(022);
+  for (const Mount& mount : mounts) attempt(mount_if_missing, mount);
+  attempt(link_descriptors);
+  attempt(open_console);
+  attempt(bring_loopback_up);
+  attempt(protect_from_oom_killer);
+  attempt(raise_hard_descriptor_limit);
+  return warnings;
+}
+
+}  // namespace bellhop::agent::machine

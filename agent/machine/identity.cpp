@@ -1,0 +1,76 @@
+#include "machine/identity.hpp"
+
+#include "runtime/proc.hpp"
+#include "support/posix.hpp"
+#include "support/text_file.hpp"
+#include "support/trust.hpp"
+
+#include <bellhop/codec.hpp>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace bellhop::agent::machine {
+namespace {
+
+constexpr const char* identity_folder = "/run/bellhop";
+constexpr const char* identity_file = "/run/bellhop/restored.json";
+constexpr const char* identity_draft = "/run/bellhop/restored.json.new";
+
+/// A later agent may be the one to read it, so fields may only be added.
+struct SavedIdentity {
+  std::string boot_id;  ///< Since /run need not be a tmpfs.
+  std::optional<std::string> instance;
+  std::vector<std::string> authorized_keys;
+};
+BOOST_DESCRIBE_STRUCT(SavedIdentity, (), (boot_id, instance, authorized_keys))
+
+Identity read_identity() {
+  if (const auto reason = why_untrusted(identity_file)) {
+    throw Error(Errc::permission_denied, *reason);
+  }
+  const auto saved = from_result<SavedIdentity>(json::parse(read_regular_text_file(identity_file)));
+  // Where either id is unknown, it may well be the same boot.
+  const std::string this_boot = boot_id();
+  if (!saved.boot_id.empty() && !this_boot.empty() && saved.boot_id != this_boot) return {};
+
+  Identity identity{saved.instance, {}};
+  for (const std::string& word : saved.authorized_keys) {
+    identity.keys.push_back(PublicKey::parse(word));
+  }
+  return identity;
+}
+
+}  // namespace
+
+Identity load_identity() {
+  if (::access(identity_file, F_OK) < 0 && errno == ENOENT) return {};
+  try {
+    return read_identity();
+  } catch (const std::exception& error) {
+    throw Error(Errc::io,
+                fmt::format("cannot use this clone's keys in {}: {}", identity_file, error.what()));
+  }
+}
+
+void save_identity(const Identity& identity) {
+  SavedIdentity saved{boot_id(), identity.instance, {}};
+  for (const PublicKey& key : identity.keys) saved.authorized_keys.push_back(key.word());
+
+  std::error_code error;
+  std::filesystem::create_directories(identity_folder, error);
+  if (error) throw Error::from_errno(error.value(), fmt::format("create {}", identity_folder));
+  if (const auto reason = why_untrusted(identity_folder)) {
+    throw Error(Errc::permission_denied,
+                "there is no safe place for this clone's keys: " + *reason);
+  }
+  ::unlink(identity_draft);
+  write_new_file(identity_draft, json::serialize(to_json(saved)) + '\n', 0600);
+  checked(::rename(identity_draft, identity_file), "replace", identity_file);
+}
+
+}  // namespace bellhop::agent::machine

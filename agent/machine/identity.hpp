@@ -1,0 +1,26 @@
+#pragma once
+
+#include <bellhop/keys.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bellhop::agent::machine {
+
+/// What `machine.restored` has made a clone's own.
+///
+/// Under an init it is kept in a file until the next boot. Or an agent that was restarted would
+/// admit the snapshot's keys again.
+struct Identity {
+  std::optional<std::string> instance;
+  std::vector<PublicKey> keys;  ///< Sorted. While it is empty, those of the options hold.
+
+  bool operator==(const Identity&) const = default;
+};
+
+/// Empty if none was saved since this boot. Throws if one was that cannot be read or trusted.
+Identity load_identity();
+void save_identity(const Identity& identity);
+
+}  // namespace bellhop::agent::machine

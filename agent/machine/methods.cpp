@@ -1,0 +1,58 @@
+#include "machine/methods.hpp"
+
+#include "exec/launcher.hpp"
+#include "machine/power.hpp"
+#include "machine/restore.hpp"
+#include "runtime/lifecycle.hpp"
+#include "runtime/proc.hpp"
+#include "support/posix.hpp"
+
+#include <csignal>
+
+namespace bellhop::agent::machine {
+namespace {
+
+/// No one signal will do: what powers one init off makes another restart itself, or stop listening.
+std::optional<int> signal_for_init(bool by_reboot) {
+  if (::access("/run/systemd/system", F_OK) == 0) return SIGRTMIN + (by_reboot ? 5 : 4);
+  if (read_proc_link("/proc/1/exe").ends_with("/busybox")) return by_reboot ? SIGTERM : SIGUSR2;
+  return std::nullopt;
+}
+
+asio::awaitable<void> ask_init_to_shut_down(exec::Launcher& launcher, Call& call) {
+  checked(::kill(1, 0), "ask init to shut down");
+  const bool by_reboot = ends_by_reboot();
+  if (const auto signal = signal_for_init(by_reboot)) {
+    call.after_reply([signal] { ::kill(1, *signal); });
+  } else {
+    // Every init ships these two, which know its own way. They must outlive the call.
+    const std::vector<std::string> command = {by_reboot ? "reboot" : "poweroff"};
+    co_await launcher.start_own(command);
+  }
+}
+
+asio::awaitable<void> shut_down(Lifecycle& lifecycle, exec::Launcher& launcher,
+                                bool is_machine_init, methods::ShutdownParams params, Call& call) {
+  if (::getpid() != 1) co_return co_await ask_init_to_shut_down(launcher, call);
+  const Duration grace =
+      params.grace_ms ? from_milliseconds(*params.grace_ms) : Lifecycle::usual_grace;
+  // The caller may hang up as soon as it has its answer, which would cut its commands' grace short.
+  if (is_machine_init) launcher.spare_all();
+  call.after_reply([&lifecycle, grace] { lifecycle.stop("as the host asked", grace); });
+}
+
+}  // namespace
+
+void add_methods(Registry& registry, Server& server, Lifecycle& lifecycle, exec::Launcher& launcher,
+                 Identity identity, bool is_machine_init) {
+  const Traits traits = Traits().group("machine");
+  registry.add("machine.restored", Restorer(server, std::move(identity), !is_machine_init), traits);
+  registry.add(
+      "machine.shutdown",
+      [&, is_machine_init](const methods::ShutdownParams& params, Call& call) {
+        return shut_down(lifecycle, launcher, is_machine_init, params, call);
+      },
+      traits);
+}
+
+}  // namespace bellhop::agent::machine

@@ -1,0 +1,102 @@
+#include "machine/power.hpp"
+
+#include "runtime/proc.hpp"
+#include "support/text_file.hpp"
+
+#include <fmt/core.h>
+
+#include <sys/reboot.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <future>
+#include <thread>
+
+namespace bellhop::agent::machine {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Known beforehand, since a crash may not allocate. NOLINTNEXTLINE(*-non-const-global-variables)
+volatile std::sig_atomic_t crash_ends_by_reboot = 0;
+
+[[noreturn]] void cut_power(bool by_reboot) {
+  ::reboot(by_reboot ? RB_AUTOBOOT : RB_POWER_OFF);
+  for (;;) ::pause();  // Still better than a panic.
+}
+
+void write_to_console(std::string_view text) {
+  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, text.data(), text.size());
+  ::tcdrain(STDERR_FILENO);
+}
+
+/// Goes on without `work` if that outlasts `patience`.
+template <class Work>
+void run_for_at_most(std::chrono::seconds patience, const Work& work) {
+  try {
+    std::packaged_task<void()> task(work);
+    const std::future<void> done = task.get_future();
+    std::thread(std::move(task)).detach();
+    done.wait_for(patience);
+  } catch (const std::exception&) {
+    work();  // With no thread to be had, waiting is better than losing it.
+  }
+}
+
+/// A process can still write until it is gone.
+void kill_everything() {
+  ::kill(-1, SIGKILL);
+  while (::wait(nullptr) > 0 || errno == EINTR) {
+  }
+}
+
+void on_crash(int signal, siginfo_t* info, void* /*context*/) {
+  if (::getpid() != 1) ::_exit(128 + signal);  // A child that has yet to execute its command.
+  if (info->si_code <= 0 && info->si_pid != 1) return;  // Sent by another process, and so no crash.
+  ::kill(-1, SIGKILL);
+  write_to_console("bellhop-agent: crashed, so the VM ends\n");
+  ::sync();
+  cut_power(crash_ends_by_reboot != 0);
+}
+
+}  // namespace
+
+bool ends_by_reboot() {
+  const std::string command_line = read_proc_file("/proc/cmdline");
+  bool by_keyboard = false;
+  for (const std::string_view word : words_of(command_line)) {
+    if (word == "--") break;
+    if (!word.starts_with("reboot=")) continue;
+    // The kernel reads the first letter of each item, as in `reboot=warm,kbd`.
+    by_keyboard = word.starts_with("reboot=k") || word.find(",k") != std::string_view::npos;
+  }
+  return by_keyboard;
+}
+
+void end_vm(std::string_view reason) {
+  const std::string line = reason.empty() ? "" : fmt::format("bellhop-agent: {}\n", reason);
+  run_for_at_most(5s, kill_everything);
+  run_for_at_most(5s, [line] { write_to_console(line); });
+  run_for_at_most(60s, ::sync);
+  cut_power(ends_by_reboot());
+}
+
+void end_vm_on_crash() {
+  crash_ends_by_reboot = ends_by_reboot() ? 1 : 0;
+
+  static std::array<char, 64 << 10> spare_stack;  // For when the crash is a stack overflow.
+  const stack_t stack{.ss_sp = spare_stack.data(), .ss_flags = 0, .ss_size = spare_stack.size()};
+  ::sigaltstack(&stack, nullptr);
+
+  struct sigaction action{};
+  action.sa_sigaction = on_crash;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  for (const int signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP}) {
+    ::sigaction(signal, &action, nullptr);
+  }
+}
+
+}  // namespace bellhop::agent::machine

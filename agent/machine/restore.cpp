@@ -1,0 +1,113 @@
+#include "machine/restore.hpp"
+
+#include "runtime/params.hpp"
+#include "support/fd.hpp"
+#include "support/posix.hpp"
+#include "wire/text.hpp"
+
+#include <fcntl.h>
+#include <linux/random.h>
+#include <sys/ioctl.h>
+
+#include <climits>
+#include <ctime>
+
+namespace bellhop::agent::machine {
+namespace {
+
+constexpr std::size_t longest_instance = 255;
+constexpr std::size_t most_keys = 1024;
+
+std::string decode_entropy(const std::string& base64) {
+  auto bytes = wire::from_base64(base64);
+  if (!bytes) reject_param("entropy", "is not valid base64");
+  if (bytes->size() < methods::least_entropy_bytes) {
+    reject_param("entropy", fmt::format("has {} bytes, and needs at least {}", bytes->size(),
+                                        methods::least_entropy_bytes));
+  }
+  return std::move(*bytes);
+}
+
+void check_name(const std::optional<std::string>& name, std::size_t most, std::string_view field) {
+  if (name && (name->empty() || name->size() > most || printable(*name) != *name)) {
+    reject_param(field, fmt::format("must be 1 to {} bytes, with no control character", most));
+  }
+}
+
+std::vector<PublicKey> decode_keys(const std::vector<std::string>& words) {
+  if (words.empty() || words.size() > most_keys) {
+    reject_param("authorized_keys", fmt::format("must hold 1 to {} keys", most_keys));
+  }
+  std::vector<PublicKey> keys;
+  for (const std::string& word : words) {
+    try {
+      keys.push_back(PublicKey::parse(word));
+    } catch (const Error& error) {
+      reject_param("authorized_keys",
+                   fmt::format("is wrong at index {}: {}", keys.size(), error.message()));
+    }
+  }
+  std::ranges::sort(keys);
+  keys.erase(std::ranges::unique(keys).begin(), keys.end());
+  return keys;
+}
+
+void set_clock(std::int64_t time_ns) {
+  const timespec time{time_ns / std::nano::den, time_ns % std::nano::den};
+  if (::clock_settime(CLOCK_REALTIME, &time) == 0) return;
+  // Such as a time before the machine booted, which is what a count of seconds looks like.
+  if (errno == EINVAL)
+    reject_param("time_ns", "is not a time in nanoseconds that the kernel takes");
+  throw_errno("set the clock");
+}
+
+/// Writing to the device would credit nothing, and the generator would go on from the state that
+/// every clone shares until its next reseed was due.
+void reseed(std::string_view entropy) {
+  const Fd device(checked(::open("/dev/urandom", O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY),
+                          "open /dev/urandom"));
+  struct {  // `rand_pool_info`, with room for its bytes.
+    int bits;
+    int size;
+    std::array<char, 4096> bytes;
+  } input{};
+  while (!entropy.empty()) {
+    const std::size_t size = entropy.copy(input.bytes.data(), input.bytes.size());
+    entropy.remove_prefix(size);
+    input.size = static_cast<int>(size);
+    input.bits = input.size * CHAR_BIT;
+    checked(::ioctl(device.get(), RNDADDENTROPY, &input), "add entropy");
+  }
+  checked(::ioctl(device.get(), RNDRESEEDCRNG), "reseed the kernel's generator");
+}
+
+}  // namespace
+
+void Restorer::operator()(const methods::RestoredParams& params, Call& call) {
+  const std::string entropy = decode_entropy(params.entropy);
+  check_name(params.hostname, HOST_NAME_MAX, "hostname");
+  Identity identity = identity_after(params);
+
+  set_clock(params.time_ns);  // First, since only the kernel can check it.
+  reseed(entropy);
+  if (const auto& name = params.hostname) {
+    checked(::sethostname(name->data(), name->size()), "set the hostname");
+  }
+  if (identity != identity_) assume(std::move(identity), call);
+}
+
+Identity Restorer::identity_after(const methods::RestoredParams& params) const {
+  check_name(params.instance, longest_instance, "instance");
+  return {params.instance ? params.instance : identity_.instance,
+          params.authorized_keys ? decode_keys(*params.authorized_keys) : identity_.keys};
+}
+
+void Restorer::assume(Identity identity, const Call& call) {
+  if (saves_identity_) save_identity(identity);
+  // A repeat has the same keys, and so spares the peers that have proved them since.
+  if (identity.keys != identity_.keys) server_.replace_keys(identity.keys, call);
+  if (identity.instance) server_.set_instance(*identity.instance);
+  identity_ = std::move(identity);
+}
+
+}  // namespace bellhop::agent::machine

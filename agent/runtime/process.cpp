@@ -1,0 +1,37 @@
+#include "runtime/process.hpp"
+
+#include "runtime/proc.hpp"
+#include "support/posix.hpp"
+
+#include <malloc.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <utility>
+
+namespace bellhop::agent {
+
+Privileges prepare_process() {
+  reserve_standard_descriptors();
+  ::umask(022);
+
+  // Left to itself, glibc raises these with each large buffer, and then keeps a burst's memory.
+  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(*-mt-unsafe): no thread has started.
+  ::mallopt(M_TRIM_THRESHOLD, 2 << 20);  // NOLINT(*-mt-unsafe)
+
+  // A command that closes its input, or a write past a file size limit, is an error like any other.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
+
+  Privileges privileges;
+  privileges.oom_protection = read_proc_file("/proc/self/oom_score_adj").starts_with('-');
+  if (rlimit descriptors{}; ::getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+    privileges.usual_descriptors = std::exchange(descriptors.rlim_cur, descriptors.rlim_max);
+    ::setrlimit(RLIMIT_NOFILE, &descriptors);
+  }
+  return privileges;
+}
+
+}  // namespace bellhop::agent

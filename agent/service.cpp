@@ -1,0 +1,142 @@
+#include "service.hpp"
+
+#include "exec/launcher.hpp"
+#include "exec/methods.hpp"
+#include "fs/methods.hpp"
+#include "machine/methods.hpp"
+#include "machine/power.hpp"
+#include "runtime/lifecycle.hpp"
+#include "runtime/systemd.hpp"
+#include "startup/listeners.hpp"
+#include "status/disk_survey.hpp"
+#include "status/methods.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdlib>
+
+namespace bellhop::agent {
+namespace {
+
+/// For the last answers to leave the guest: the kernel does not say when a vsock's bytes have.
+constexpr Duration time_to_reach_host(100);
+
+class Service {
+ public:
+  Service(const Options& options, Listeners listeners, const machine::Identity& identity,
+          const Privileges& privileges, bool is_machine_init)
+      : options_(options),
+        is_machine_init_(is_machine_init),
+        listeners_(std::move(listeners)),
+        launcher_(loop_.get_executor(), reaper_, options.env, privileges, options.max_jobs),
+        server_(loop_.get_executor(), make_registry(identity), options.server) {
+    if (identity.instance) server_.set_instance(*identity.instance);
+  }
+
+  void run() {
+    lifecycle_.run(live());
+    if (is_machine_init_) machine::end_vm();
+    launcher_.finish_kills();
+    if (handlers_are_done_ && !disk_.is_busy()) return;
+    // Another thread is using what would now be destroyed.
+    if (!handlers_are_done_)
+      log_(LogLevel::warning, "exiting with a call still stuck in the kernel");
+    std::_Exit(EXIT_SUCCESS);
+  }
+
+ private:
+  Registry make_registry(const machine::Identity& identity) {
+    Registry registry;
+    status::add_methods(registry, {server_, launcher_, disk_, listeners_.auto_selected});
+    exec::add_methods(registry, launcher_);
+    fs::add_methods(registry, options_.root);
+    machine::add_methods(registry, server_, lifecycle_, launcher_, identity, is_machine_init_);
+    for (const auto& [group, on] : options_.groups) {
+      if (!on) registry.remove_group(group);
+    }
+    return registry;
+  }
+
+  asio::awaitable<void> live() {
+    if (!options_.run.empty()) co_await start_main_job();
+    listen();
+    systemd::notify("READY=1", log_);
+
+    const Duration grace = co_await lifecycle_.wait_for_stop();
+    systemd::notify("STOPPING=1", log_);
+    auto stopping = is_machine_init_ ? stop_machine(grace) : stop_agent(grace);
+    co_await std::move(stopping);
+  }
+
+  asio::awaitable<void> start_main_job() {
+    main_job_ = co_await launcher_.start_own(options_.run);
+    main_job_->when_exited([this](const Outcome& outcome) {
+      const auto how = outcome.signal ? "was killed by " + *outcome.signal
+                                      : fmt::format("exited with {}", outcome.exit_code);
+      log_(outcome.ok() ? LogLevel::info : LogLevel::warning, "the job main " + how);
+      if (options_.stop_with_main) lifecycle_.stop("with it");
+    });
+  }
+
+  void listen() {
+    for (Listener& listener : std::exchange(listeners_.open, {})) {
+      const std::string address = listener.address().str();
+      log_(LogLevel::info, "listening on " + address);
+      for (const std::string& warning : listener.info().warnings) {
+        log_(LogLevel::warning, fmt::format("{}: {}", address, warning));
+      }
+      server_.listen(std::move(listener));
+    }
+  }
+
+  asio::awaitable<void> stop_agent(Duration grace) {
+    const Time limit = Clock::now() + grace;
+    const auto main_job_is_gone = [this] { return !main_job_ || main_job_->has_exited(); };
+    if (!main_job_is_gone()) ::kill(-main_job_->pid(), SIGTERM);
+    handlers_are_done_ = co_await server_.stop(grace);
+    co_await reaper_.wait_until(main_job_is_gone, limit);
+    if (main_job_) main_job_->abandon();
+  }
+
+  /// Every process gets the whole grace, whatever becomes of the call that started it.
+  asio::awaitable<void> stop_machine(Duration grace) {
+    const Time limit = Clock::now() + grace;
+    const auto all_are_gone = [] { return !Reaper::has_children(); };
+    launcher_.spare_all();
+    for (const int signal : {SIGTERM, SIGCONT}) ::kill(-1, signal);
+    co_await server_.stop(grace);
+
+    asio::steady_timer delivery(loop_, time_to_reach_host);
+    co_await reaper_.wait_until(all_are_gone, limit);
+    ::kill(-1, SIGKILL);
+    co_await delivery.async_wait(asio::use_awaitable);
+  }
+
+  const Options& options_;
+  bool is_machine_init_;
+  Listeners listeners_;
+  Log log_{options_.log_level};
+  asio::io_context loop_{1};
+  Lifecycle lifecycle_{loop_, log_, is_machine_init_};
+  Reaper reaper_{loop_.get_executor()};
+  exec::Launcher launcher_;
+  status::DiskSurvey disk_{loop_.get_executor(), options_.root};
+  Server server_;
+  std::shared_ptr<exec::Execution> main_job_;
+  bool handlers_are_done_ = false;
+};
+
+}  // namespace
+
+void run_service(Options options, const Privileges& privileges, bool is_machine_init) {
+  machine::Identity identity;
+  if (options.groups.at("machine") && !is_machine_init) identity = machine::load_identity();
+  if (!identity.keys.empty()) options.access.only_keys(identity.keys);
+
+  Service(options, open_listeners(options.listen, options.access), identity, privileges,
+          is_machine_init)
+      .run();
+}
+
+}  // namespace bellhop::agent

@@ -1,0 +1,83 @@
+#include "startup/config_file.hpp"
+
+#include "support/text_file.hpp"
+
+#include <boost/program_options/parsers.hpp>
+#include <fmt/core.h>
+
+#include <set>
+
+namespace bellhop::agent {
+namespace {
+
+namespace po = boost::program_options;
+
+/// As in a shell, a comment's `#` starts a word and stands outside quotes.
+std::string_view without_comment(std::string_view line) {
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (line[at] == '#' && (at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t')) {
+      return trim(line.substr(0, at));
+    }
+    if (line[at] == '\\') {
+      ++at;
+    } else if (line[at] == '"' || line[at] == '\'') {
+      const std::size_t closing = line.find(line[at], at + 1);
+      if (closing != std::string_view::npos) at = closing;
+    }
+  }
+  return line;
+}
+
+po::option parse_setting(std::string_view line, const po::options_description& known) {
+  const std::size_t equals = line.find('=');
+  const std::string name(trim(line.substr(0, equals)));
+  const po::option_description* description =
+      name.empty() ? nullptr : known.find_nothrow(name, false);
+  const bool is_switch = description != nullptr && description->semantic()->max_tokens() == 0;
+  if (equals == std::string_view::npos && is_switch) return {name, {"true"}};
+  if (equals == std::string_view::npos) throw po::error("expected `name = value`");
+  if (description == nullptr) throw po::error(fmt::format("there is no option \"{}\"", name));
+
+  const std::string value(trim(line.substr(equals + 1)));
+  if (value.empty()) throw po::error(fmt::format("{} has no value", name));
+  return {name, {value}};
+}
+
+/// Throws for a value of the wrong type, or a second one where one is allowed.
+po::variables_map to_values(const po::parsed_options& settings) {
+  po::variables_map values;
+  po::store(settings, values);
+  return values;
+}
+
+}  // namespace
+
+po::variables_map read_config_file(const std::string& path, const po::options_description& known) {
+  const std::string text = read_text_file(path);
+  po::parsed_options settings(&known);
+  std::set<std::string> seen;
+  std::size_t number = 0;
+  for (const std::string_view whole_line : lines_of(text)) {
+    ++number;
+    try {
+      // Or a file whose lines end in CR alone could pass for one comment.
+      if (whole_line.find_first_of(std::string_view("\r\0", 2)) != std::string_view::npos) {
+        throw po::error("it holds a carriage return or a NUL");
+      }
+      const std::string_view line = without_comment(whole_line);
+      if (line.empty()) continue;
+
+      // Tried alone, or twice if its name has come before, so that an error falls on its own line.
+      const po::option setting = parse_setting(line, known);
+      po::parsed_options trial(&known);
+      trial.options.assign(seen.insert(setting.string_key).second ? 1 : 2, setting);
+      to_values(trial);
+      settings.options.push_back(setting);
+    } catch (const po::error& error) {
+      throw po::error(fmt::format("{}, line {}: {}", path, number, error.what()));
+    }
+  }
+  return to_values(settings);
+}
+
+}  // namespace bellhop::agent

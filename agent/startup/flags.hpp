@@ -1,0 +1,13 @@
+#pragma once
+
+#include <boost/program_options/options_description.hpp>
+
+namespace bellhop::agent {
+
+/// The options that a config file may hold too, with their defaults and their help.
+boost::program_options::options_description describe_settings();
+
+/// Those, and the ones that only a command line may hold.
+boost::program_options::options_description describe_flags();
+
+}  // namespace bellhop::agent

@@ -1,0 +1,35 @@
+#include "startup/listeners.hpp"
+
+#include "runtime/systemd.hpp"
+#include "support/posix.hpp"
+
+#include <filesystem>
+
+namespace bellhop::agent {
+namespace {
+
+Address make_standard_address() {
+  Address address = Address::standard();
+  const std::filesystem::path folder = std::filesystem::path(address.path()).parent_path();
+  std::error_code error;
+  create_directories(folder, error);
+  if (error) throw Error::from_errno(error.value(), "create " + folder.native());
+  return address;
+}
+
+}  // namespace
+
+Listeners open_listeners(const std::vector<Address>& addresses, const ListenOptions& access) {
+  Listeners listeners;
+  const int inherited = systemd::count_sockets();
+  for (int index = 0; index < inherited; ++index) {
+    listeners.open.push_back(Listener::adopt(systemd::first_socket + index, access));
+  }
+  for (const Address& address : addresses) listeners.open.emplace_back(address, access);
+
+  listeners.auto_selected = listeners.open.empty();
+  if (listeners.auto_selected) listeners.open.emplace_back(make_standard_address(), access);
+  return listeners;
+}
+
+}  // namespace bellhop::agent

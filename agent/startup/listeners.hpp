@@ -1,0 +1,19 @@
+#pragma once
+
+#include "startup/options.hpp"
+
+namespace bellhop::agent {
+
+struct Listeners {
+  std::vector<Listener> open;
+  bool auto_selected = false;  ///< There is one, at the standard address, for want of any other.
+};
+
+/// Adopts the sockets from systemd, and opens those at `addresses`. All or none, so that a failed
+/// start has served nobody and leaves no socket behind.
+///
+/// Call it before the process keeps any descriptor, or one of those could pass for an inherited
+/// one.
+Listeners open_listeners(const std::vector<Address>& addresses, const ListenOptions& access);
+
+}  // namespace bellhop::agent

@@ -1,0 +1,219 @@
+#include "startup/options.hpp"
+
+#include "exec/account.hpp"
+#include "runtime/log.hpp"
+#include "startup/config_file.hpp"
+#include "startup/flags.hpp"
+#include "startup/shell_words.hpp"
+#include "transport/admission.hpp"
+#include "transport/listening_socket.hpp"
+
+#include <bellhop/version.hpp>
+
+#include <boost/program_options/parsers.hpp>
+#include <fmt/core.h>
+
+#include <charconv>
+#include <iostream>
+
+namespace bellhop::agent {
+namespace {
+
+namespace po = boost::program_options;
+
+/// Flags override the file, and lists add up.
+struct Given {
+  po::variables_map flags;
+  po::variables_map file;
+
+  const po::variable_value& operator[](const char* name) const {
+    const bool in_flags = flags.contains(name) && !flags[name].defaulted();
+    return in_flags || !file.contains(name) ? flags[name] : file[name];
+  }
+
+  std::optional<std::string> text(const char* name) const {
+    const po::variable_value& value = (*this)[name];
+    return value.empty() ? std::nullopt : std::optional(value.as<std::string>());
+  }
+
+  static Words words_in(const po::variables_map& source, const char* name) {
+    return source.contains(name) ? source[name].as<Words>() : Words();
+  }
+
+  Words words(const char* name) const {
+    Words all = words_in(file, name);
+    std::ranges::move(words_in(flags, name), std::back_inserter(all));
+    return all;
+  }
+
+  std::int64_t at_least(std::int64_t least, const char* name) const {
+    const auto value = (*this)[name].as<std::int64_t>();
+    if (value < least) throw po::error(fmt::format("--{} must be {} or more", name, least));
+    return value;
+  }
+
+  std::size_t count(const char* name) const { return static_cast<std::size_t>(at_least(1, name)); }
+
+  std::chrono::milliseconds duration(const char* name) const {
+    return std::chrono::milliseconds(at_least(0, name));
+  }
+
+  /// Gives nothing if the option is absent, and throws if `parse` gives nothing.
+  template <class Parse>
+  auto parsed(const char* name, std::string_view expected, Parse parse) const {
+    const std::optional<std::string> word = text(name);
+    auto value = word ? parse(*word) : std::nullopt;
+    if (word && !value)
+      throw po::error(fmt::format("--{} is {}, not \"{}\"", name, expected, *word));
+    return value;
+  }
+};
+
+std::optional<std::uint32_t> parse_number(std::string_view digits, int base, std::uint32_t most) {
+  std::uint32_t value = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
+  if (error != std::errc() || end != digits.end() || value > most) return std::nullopt;
+  return value;
+}
+
+std::optional<std::uint32_t> parse_mode(std::string_view digits) {
+  return parse_number(digits, 8, 0777);
+}
+
+std::optional<std::uint32_t> parse_group(const std::string& word) {
+  const auto number = parse_number(word, 10, UINT32_MAX - 1);  // The last one means "no change".
+  return number ? number : exec::find_group(word);
+}
+
+std::optional<bool> parse_on_exit(std::string_view action) {
+  if (action != "stay" && action != "shutdown") return std::nullopt;
+  return action == "shutdown";
+}
+
+std::optional<Words> parse_command(std::string_view line) {
+  auto words = split_shell_words(line);
+  return words && !words->empty() && !words->front().empty() ? words : std::nullopt;
+}
+
+ListenOptions parse_access(const Given& given) {
+  ListenOptions access;
+  access.no_auth(given["no-auth"].as<bool>());
+  access.peer_auth(*given.parsed("peer-auth", "same-uid-or-listen-gid, same-uid or none",
+                                 transport::parse_peer_auth));
+  if (const auto mode = given.parsed("listen-mode", "octal and at most 0777", parse_mode)) {
+    access.mode(*mode);
+  }
+  if (const auto gid =
+          given.parsed("listen-gid", "a number or a name in /etc/group", parse_group)) {
+    access.gid(*gid);
+  }
+  if (const auto file = given.text("authorized-keys")) access.authorized_keys_file(*file);
+  for (const std::string& word : given.words("authorized-key")) {
+    try {
+      access.authorized_key(PublicKey::parse(word));
+    } catch (const Error& error) {
+      throw po::error("--authorized-key: " + error.message());
+    }
+  }
+  return access;
+}
+
+/// It knows every group of the protocol, so that one config serves agents of any version.
+std::map<std::string, bool> parse_groups(const Given& given, bool is_machine_init) {
+  std::map<std::string, bool> groups = {{"exec", true},
+                                        {"fs", true},
+                                        {"scan", true},
+                                        {"forward", true},
+                                        {"compat", true},
+                                        {"update", false},
+                                        {"machine", is_machine_init}};
+  for (const po::variables_map* source : {&given.file, &given.flags}) {
+    for (const auto& [name, on] : {std::pair("enable", true), std::pair("disable", false)}) {
+      for (const std::string& group : Given::words_in(*source, name)) {
+        if (!groups.contains(group)) {
+          throw po::error(fmt::format(
+              "--{} takes exec, fs, scan, forward, compat, machine or update, not \"{}\"", name,
+              group));
+        }
+        groups[group] = on;
+      }
+    }
+  }
+  return groups;
+}
+
+std::map<std::string, std::string> parse_env(const Words& words) {
+  std::map<std::string, std::string> env;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw po::error(fmt::format("--env takes NAME=VALUE, not \"{}\"", word));
+    }
+    env[word.substr(0, equals)] = word.substr(equals + 1);
+  }
+  return env;
+}
+
+Options interpret(const Given& given, bool is_machine_init) {
+  Options options;
+  options.access = parse_access(given);
+  for (const std::string& word : given.words("listen")) {
+    transport::check_can_listen(options.listen.emplace_back(word), options.access.values());
+  }
+  options.groups = parse_groups(given, is_machine_init);
+  options.root = *given.text("root");
+  options.env = parse_env(given.words("env"));
+  options.run =
+      given.parsed("run", "a command with its quotes closed", parse_command).value_or(Words());
+  options.stop_with_main = *given.parsed("on-exit", "stay or shutdown", parse_on_exit);
+  options.max_jobs = given.count("max-jobs");
+  options.log_level = *given.parsed("log-level", "debug, info, warning or error", parse_log_level);
+
+  options.server.identity(std::string(program_name), std::string(version()))
+      .max_clients(given.count("max-clients"))
+      .max_calls(given.count("max-calls"))
+      .memory_budget_mib(given.count("memory-budget-mib"))
+      .client_timeout(given.duration("client-timeout-ms"))
+      .idle_timeout(given.duration("idle-timeout-ms"))
+      .announce_limit("max_jobs", options.max_jobs)
+      .log(Log(options.log_level));
+  return options;
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(const Words& arguments, bool is_machine_init) {
+  namespace style = po::command_line_style;
+  // An abbreviation that works today could become ambiguous in the next release. And what the
+  // kernel hands to init may start with a dash, as `-s` does.
+  const int refused = style::allow_guessing | (is_machine_init ? style::allow_short : 0);
+  const po::options_description known = describe_flags();
+  const po::parsed_options parsed =
+      po::command_line_parser(arguments).options(known).style(style::unix_style ^ refused).run();
+  Words stray = po::collect_unrecognized(parsed.options, po::include_positional);
+  if (!stray.empty() && !is_machine_init) {
+    throw po::error(fmt::format("unexpected argument \"{}\"", stray.front()));
+  }
+  Given given;
+  po::store(parsed, given.flags);
+
+  if (given.flags.contains("help")) {
+    std::cout << "Usage: " << program_name << " [OPTION]...\n\n"
+              << "Runs commands and moves files for a host, from inside a microVM.\n"
+              << "Example: " << program_name << " --listen vsock:1023 --authorized-keys FILE\n\n"
+              << known << std::flush;
+    return std::nullopt;
+  }
+  if (given.flags.contains("version")) {
+    std::cout << program_name << ' ' << version() << '\n' << std::flush;
+    return std::nullopt;
+  }
+  if (const auto path = given.text("config"))
+    given.file = read_config_file(*path, describe_settings());
+
+  Options options = interpret(given, is_machine_init);
+  options.stray_words = std::move(stray);
+  return options;
+}
+
+}  // namespace bellhop::agent

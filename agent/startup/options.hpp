@@ -1,0 +1,36 @@
+#pragma once
+
+#include <bellhop/address.hpp>
+#include <bellhop/listener.hpp>
+#include <bellhop/server_options.hpp>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bellhop::agent {
+
+inline constexpr std::string_view program_name = "bellhop-agent";
+
+using Words = std::vector<std::string>;
+
+struct Options {
+  std::vector<Address> listen;
+  ListenOptions access;
+  std::map<std::string, bool> groups;  ///< Each, and whether it is on.
+  std::string root;
+  std::map<std::string, std::string> env;
+  Words run;
+  bool stop_with_main = false;
+  std::size_t max_jobs = 0;
+  LogLevel log_level = LogLevel::info;
+  ServerOptions server;
+  Words stray_words;  ///< What the kernel handed to init, and is no option.
+};
+
+/// Reads the command line and the file that it names. Gives nothing if it has answered `--help` or
+/// `--version`. Whatever it throws is a usage error.
+std::optional<Options> parse_options(const Words& arguments, bool is_machine_init);
+
+}  // namespace bellhop::agent

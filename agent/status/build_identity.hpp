@@ -1,0 +1,17 @@
+#pragma once
+
+#include <bellhop/methods/status.hpp>
+
+#include <optional>
+#include <string>
+
+/// Both of these read files, and so may block.
+namespace bellhop::agent::status {
+
+/// The SHA-256 of the binary that runs, in hex, even if its file has since been replaced.
+std::optional<std::string> hash_own_binary();
+
+/// Looks for `fingerprint` in the manifest that belongs to the binary at `exe_path`.
+BuildIdentity check_manifest(const std::string& exe_path, std::string_view fingerprint);
+
+}  // namespace bellhop::agent::status

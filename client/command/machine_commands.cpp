@@ -1,0 +1,98 @@
+#include "command_line.hpp"
+#include "output.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace bellhop::command {
+namespace {
+
+void add_keygen_options(po::options_description& options) {
+  options.add_options()("comment,C", po::value<std::string>()->value_name("TEXT"),
+                        "a note to keep with the key");
+}
+
+asio::awaitable<int> keygen(const Context& context) {
+  const std::string comment = context.text("comment").value_or("");
+  const PrivateKey key = PrivateKey::generate();
+  key.save(context.operands[0], comment);
+
+  const PublicKey shared = key.public_key();
+  if (context.flag("json")) {
+    print_json(params("authorized_key", shared.word(), "fingerprint", shared.fingerprint()));
+  } else {
+    print(shared.line(comment) + '\n');
+  }
+  co_return 0;
+}
+
+void add_restored_options(po::options_description& options) {
+  // clang-format off
+  options.add_options()
+    ("hostname", po::value<std::string>()->value_name("NAME"), "the guest's new hostname")
+    ("instance", po::value<std::string>()->value_name("NAME"), "a name for hello and status to show")
+    ("authorized-key", po::value<Words>()->value_name("BASE64"),
+     "from now on admit this key, and none from before; may be repeated")
+    ("authorized-keys", po::value<Words>()->value_name("FILE"),
+     "the same for the keys in a file here, such as a .pub");
+  // clang-format on
+}
+
+Clone describe_clone(const Context& context) try {
+  Clone clone;
+  if (const auto name = context.text("hostname")) clone.hostname(*name);
+  if (const auto name = context.text("instance")) clone.instance(*name);
+  for (const std::string& word : context.words("authorized-key")) {
+    clone.authorized_key(PublicKey::parse(word));
+  }
+  for (const std::string& path : context.words("authorized-keys")) {
+    for (const PublicKey& key : PublicKey::load_all(path)) clone.authorized_key(key);
+  }
+  return clone;
+} catch (const Error& error) {
+  throw UsageError(error.message());
+}
+
+asio::awaitable<int> run_machine_call(const Context& context, asio::awaitable<void> call) {
+  try {
+    co_await std::move(call);
+  } catch (const Error& error) {
+    if (error.errc() != Errc::unknown_method) throw;
+    throw Error(error.errc(),
+                error.message() + "; an agent that is not PID 1 needs --enable machine");
+  }
+  if (context.flag("json")) print_json(json::object());
+  co_return 0;
+}
+
+asio::awaitable<int> restored(const Context& context) {
+  return run_machine_call(context,
+                          context.agent.restored(describe_clone(context), context.bounded()));
+}
+
+void add_shutdown_options(po::options_description& options) {
+  options.add_options()("grace", po::value<std::string>()->value_name("DURATION"),
+                        "from SIGTERM to SIGKILL (default: 2s)");
+}
+
+asio::awaitable<int> shut_down(const Context& context) {
+  std::optional<Duration> grace;
+  if (const auto text = context.text("grace")) grace = parse_duration(*text);
+  return run_machine_call(context, context.agent.shutdown(grace, context.bounded()));
+}
+
+constexpr auto machine_table = std::to_array<Subcommand>({
+    {"keygen", "[-C TEXT] FILE", "Make a key, as FILE and FILE.pub, and print the public one", 1, 1,
+     keygen, add_keygen_options, false, true},
+    {"restored", "[OPTION]...", "Give a restored guest the time, entropy, and a name and keys", 0,
+     0, restored, add_restored_options},
+    {"shutdown", "[--grace DURATION]", "Shut the guest down in order", 0, 0, shut_down,
+     add_shutdown_options},
+});
+
+}  // namespace
+
+std::span<const Subcommand> machine_subcommands() { return machine_table; }
+
+}  // namespace bellhop::command

@@ -1,0 +1,13 @@
+#include "auth/crypto.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <sodium/core.h>
+
+namespace bellhop::auth {
+
+void start_sodium() {
+  if (::sodium_init() < 0) throw Error(Errc::internal, "libsodium did not start");
+}
+
+}  // namespace bellhop::auth

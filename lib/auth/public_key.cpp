@@ -1,0 +1,53 @@
+#include "auth/crypto.hpp"
+#include "auth/key_list.hpp"
+#include "auth/ssh_format.hpp"
+#include "support/text_file.hpp"
+#include "wire/text.hpp"
+
+#include <bellhop/error.hpp>
+#include <bellhop/keys.hpp>
+
+#include <fmt/core.h>
+#include <sodium/crypto_hash_sha256.h>
+
+namespace bellhop {
+
+PublicKey PublicKey::parse(std::string_view text) {
+  text = trim(text);
+  if (text.find('\n') != std::string_view::npos && !text.starts_with("-----")) {
+    throw Error(Errc::invalid_params, "expected one key, and there are several lines");
+  }
+  const auto bytes = wire::from_base64(text);
+  if (!bytes || bytes->empty()) return auth::parse_key_line(text);
+  const auto raw = auth::to_array<Raw>(*bytes);
+  return raw ? PublicKey(*raw) : auth::ssh::decode_key(*bytes);
+}
+
+std::vector<PublicKey> PublicKey::load_all(const std::string& path) {
+  auth::KeyList list = auth::parse_key_list(read_text_file(path));
+  if (!list.complaints.empty()) {
+    throw Error(Errc::invalid_params, fmt::format("{}, {}", path, list.complaints.front()));
+  }
+  if (list.keys.empty()) throw Error(Errc::invalid_params, path + " holds no key");
+  return std::move(list.keys);
+}
+
+std::string PublicKey::word() const { return wire::to_base64(auth::ssh::encode_key(*this)); }
+
+std::string PublicKey::line(std::string_view comment) const {
+  if (comment.find_first_of("\r\n") != std::string_view::npos) {
+    throw Error(Errc::invalid_params, "a key's comment must be one line");
+  }
+  return fmt::format("{} {}{}{}", auth::ssh::key_type, word(), comment.empty() ? "" : " ", comment);
+}
+
+std::string PublicKey::fingerprint() const {
+  auth::start_sodium();
+  const std::string blob = auth::ssh::encode_key(*this);
+  std::array<unsigned char, crypto_hash_sha256_BYTES> digest{};
+  ::crypto_hash_sha256(digest.data(), auth::bytes_of(blob), blob.size());
+  const std::string padded = wire::to_base64(auth::text_of(digest));
+  return "SHA256:" + padded.substr(0, padded.find('='));
+}
+
+}  // namespace bellhop

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "auth/challenge.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace bellhop::rpc {
+
+class ClientSession;
+
+/// A client's keys, and which to try next. A server gives a connection one try, so each takes a
+/// dial of its own. The key that last worked goes first.
+class KeyChain {
+ public:
+  explicit KeyChain(std::vector<std::shared_ptr<Signer>> signers) : signers_(std::move(signers)) {}
+
+  bool empty() const { return signers_.empty(); }
+
+  /// Has the present key sign `nonce`, and then `session` send the proof, or end with the failure.
+  void answer(const asio::any_io_executor& strand, const auth::Nonce& nonce,
+              std::weak_ptr<ClientSession> session) const;
+
+  /// Moves on from a key that failed. Once all have, it gives their reasons as one error.
+  std::optional<Error> on_refusal(const Error& reason);
+
+  /// Every key may be tried again.
+  void forget_refusals() { refusals_.clear(); }
+
+ private:
+  std::vector<std::shared_ptr<Signer>> signers_;
+  std::size_t present_ = 0;
+  std::vector<std::string> refusals_;
+};
+
+}  // namespace bellhop::rpc

@@ -1,0 +1,75 @@
+#include "support/text_file.hpp"
+
+#include "support/fd.hpp"
+#include "support/posix.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+
+namespace bellhop {
+namespace {
+
+constexpr std::string_view white_space = " \t\r\n\v\f";
+constexpr std::size_t largest_text_file = 1 << 20;
+
+Fd open_to_read(const std::string& path, int flags) {
+  return Fd(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | flags), "open", path));
+}
+
+std::string read_text(const Fd& file, const std::string& path) {
+  std::string text;
+  std::array<char, 4096> buffer{};
+  while (const ssize_t count = ::read(file.get(), buffer.data(), buffer.size())) {
+    if (count < 0 && errno == EINTR) continue;
+    text.append(buffer.data(), static_cast<std::size_t>(checked(count, "read", path)));
+    if (text.size() > largest_text_file) throw Error(Errc::too_large, path + " is over 1 MiB");
+  }
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw Error(Errc::unsupported, path + " is UTF-16; save it as UTF-8");
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+}  // namespace
+
+std::string read_text_file(const std::string& path) {
+  return read_text(open_to_read(path, 0), path);
+}
+
+std::string read_regular_text_file(const std::string& path) {
+  const Fd file = open_to_read(path, O_NONBLOCK);
+  struct stat status{};
+  checked(::fstat(file.get(), &status), "stat", path);
+  if (!S_ISREG(status.st_mode)) throw Error(Errc::unsupported, path + " is not a regular file");
+  return read_text(file, path);
+}
+
+std::string_view trim(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(white_space), text.size()));
+  return text.substr(0, text.find_last_not_of(white_space) + 1);
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find('\n', start), text.size());
+    lines.push_back(trim(text.substr(start, end - start)));
+    start = end + 1;
+  }
+  return lines;
+}
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  while (!(text = trim(text)).empty()) {
+    words.push_back(text.substr(0, text.find_first_of(white_space)));
+    text.remove_prefix(words.back().size());
+  }
+  return words;
+}
+
+}  // namespace bellhop

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace bellhop {
+
+/// Says how a user other than root and this process's own could change or replace what is at
+/// `path`, if one could. Every directory and link on the way counts.
+std::optional<std::string> why_untrusted(const std::string& path);
+
+}  // namespace bellhop

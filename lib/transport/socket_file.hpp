@@ -1,0 +1,34 @@
+#pragma once
+
+#include "support/fd.hpp"
+
+#include <bellhop/address.hpp>
+
+#include <sys/stat.h>
+
+#include <optional>
+
+namespace bellhop::transport {
+
+/// The file of a Unix socket that this process bound, which goes with this object.
+class SocketFile {
+ public:
+  /// Binds `socket`, in place of a stale file but of no other, with mode 0600 at most.
+  SocketFile(const Fd& socket, const Address& address);
+  SocketFile(const SocketFile&) = delete;
+  SocketFile& operator=(const SocketFile&) = delete;
+  ~SocketFile();
+
+  void set_access(mode_t mode, std::optional<gid_t> group) const;
+
+ private:
+  bool is_still_ours() const;
+
+  std::string path_;
+  std::optional<struct stat> made_;
+};
+
+/// `lstat`, or nothing if that fails.
+std::optional<struct stat> look_at(const std::string& path);
+
+}  // namespace bellhop::transport
