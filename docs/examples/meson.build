@@ -1,5 +1,10 @@
 example_exes = []
-foreach name, library : {'first': bellhop_dep, 'own_server': rpc_dep, 'tour': bellhop_dep}
+foreach name, library : {
+  'clone': bellhop_dep,
+  'first': bellhop_dep,
+  'own_server': rpc_dep,
+  'tour': bellhop_dep,
+}
   example_exes += executable(
     name,
     name + '.cpp',

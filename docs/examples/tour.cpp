@@ -61,8 +61,10 @@ asio::awaitable<void> handle_failure(Agent agent) {
   }
 }
 
-asio::awaitable<void> tour(std::string address, std::string folder) {
-  const Agent agent = co_await bellhop::connect(address, bellhop::ConnectOptions().timeout(10s));
+asio::awaitable<void> tour(std::string address, std::string folder, std::string key_file) {
+  auto options = bellhop::ConnectOptions().timeout(10s);
+  if (!key_file.empty()) options.key(bellhop::PrivateKey::load(key_file));
+  const Agent agent = co_await bellhop::connect(address, options);
   co_await call_at_once(agent);
   co_await call_by_name(agent);
   co_await stream_command(agent);
@@ -74,9 +76,10 @@ asio::awaitable<void> tour(std::string address, std::string folder) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 3) throw std::runtime_error("usage: tour ADDRESS GUEST_FOLDER");
+    if (argc < 3 || argc > 4) throw std::runtime_error("usage: tour ADDRESS GUEST_FOLDER [KEY]");
+    const std::string key_file = argc == 4 ? argv[3] : "";
     asio::io_context loop;
-    asio::co_spawn(loop, tour(argv[1], argv[2]), [&](const std::exception_ptr& error) {
+    asio::co_spawn(loop, tour(argv[1], argv[2], key_file), [&](const std::exception_ptr& error) {
       if (error) std::rethrow_exception(error);
     });
     loop.run();

@@ -1,0 +1,139 @@
+#include "vm/guest.hpp"
+
+namespace bellhop::test {
+namespace {
+
+Guest::Image under_busybox(const std::string& more_flags) {
+  return {.start = "busybox-init",
+          .kernel_words = "",
+          .command = {"/bin/sh", "-c", "exec /bellhop-agent " + keyed(more_flags)}};
+}
+
+/// This machine's systemd, with our units as they ship, and the least else that lets it boot.
+struct UnderSystemd {
+  explicit UnderSystemd(const std::string& options) {
+    const auto add = [&](const std::string& folder, const std::string& name,
+                         const std::string& text) {
+      files.write(name, text);
+      image.files.push_back((files / name) + ":" + folder + name);
+    };
+    const std::string units = "/etc/systemd/system/";
+    for (const char* name : {"sysinit", "basic", "sockets", "shutdown"}) {
+      add(units, name + ".target"s, "[Unit]\nDefaultDependencies=no\n");
+    }
+    add(units, "default.target", "[Unit]\nWants=bellhop-agent.socket bellhop-agent-vsock.socket\n");
+    add(units, "poweroff.target", "[Unit]\nDefaultDependencies=no\nWants=off.service\n");
+    add(units, "off.service",
+        "[Unit]\nDefaultDependencies=no\nRequires=shutdown.target\nAfter=shutdown.target\n"
+        "[Service]\nExecStart=/bin/poweroff -f\n");
+    add("/etc/default/", "bellhop-agent", "BELLHOP_AGENT_OPTIONS=" + options + "\n");
+    add("/etc/", "os-release", "ID=test\n");
+
+    for (const std::string name : {"bellhop-agent.socket", "bellhop-agent-vsock.socket"}) {
+      image.files.push_back(BELLHOP_SOURCE "/agent/systemd/" + name + ":" + units + name);
+    }
+    image.files.push_back(BELLHOP_SERVICE_UNIT ":" + units + "bellhop-agent.service");
+    image.files.emplace_back(BELLHOP_AGENT ":" BELLHOP_INSTALLED_AGENT);
+  }
+
+  Folder files;
+  Guest::Image image{
+      .kernel_words = "systemd.default_standard_output=inherit",
+      .command = {"/sbin/systemd"},
+      .files = {"/lib/systemd/systemd:/sbin/systemd", "/bin/systemctl:/bin/systemctl"}};
+};
+
+/// Kills the agent, and gives a handle on the one that its init starts next.
+Agent restart_agent(Guest& guest, const PrivateKey& key) {
+  guest.loop.failure(guest.agent().exec(Command::shell("kill -KILL $PPID")));
+  return guest.connect_with(ConnectOptions().key(key));
+}
+
+TEST_CASE("under busybox's init the machine group is off, and mounts are left alone") {
+  Guest guest(under_busybox(""));
+  const StatusReport status = guest.loop.wait(guest.agent().status());
+  CHECK(status.pid != 1);
+  CHECK(status.listeners->at(0).warnings.at(0) == Contains("a port above 1023"));
+  CHECK(guest.loop.failure(guest.agent().shutdown()).name() == "unknown_method");
+  CHECK(guest.sh("grep -c /dev/shm /proc/mounts || true") == "0\n");
+}
+
+TEST_CASE("under an init a clone's keys outlast a restart, and shutdown asks that init") {
+  Guest guest(under_busybox("--enable machine"));
+  const PrivateKey own = PrivateKey::generate();
+  guest.loop.wait(
+      guest.agent().restored(Clone().instance("seven").authorized_key(own.public_key())));
+
+  const Agent successor = restart_agent(guest, own);
+  CHECK(guest.loop.wait(successor.status()).instance == "seven");
+  CHECK(guest.loop.failure(guest.agent().status()).name() == "unauthenticated");
+
+  guest.loop.wait(successor.shutdown());
+  CHECK(guest.last_words() == Contains("Requesting system poweroff"));
+}
+
+TEST_CASE("a clone's saved keys hold for one boot, and fail closed") {
+  Guest guest(under_busybox("--enable machine"));
+  guest.loop.wait(guest.agent().restored(Clone().instance("seven")));
+  const auto start_another = [&](const std::string& change) {
+    return guest.sh(change +
+                    " /run/bellhop/restored.json; /bellhop-agent --enable machine "
+                    "--run 'bellhop --json call hello' --on-exit shutdown 2>&1; echo exit $?");
+  };
+  CHECK(start_another("true") == Contains(R"("instance":"seven")"));
+  CHECK(start_another(R"(sed -i 's/"boot_id":"/&earlier/')").find("seven") == std::string::npos);
+  CHECK(start_another("chmod 666") == Contains("writable by others (mode 0666)\nexit 3"));
+  CHECK(start_another("chmod 600 /run/bellhop/*.json; echo { >") ==
+        Contains("cannot use this clone's"));
+}
+
+TEST_CASE("an init of another kind is asked through its own poweroff") {
+  // To the agent, a busybox by another name is another init.
+  Guest guest({.kernel_words = "",
+               .command = {"/bin/sh", "-c",
+                           "mount -t proc proc /proc; cp /bin/busybox /tmp/init; "
+                           "echo '::once:/bellhop-agent " +
+                               keyed("--enable machine") + "' >/etc/inittab; exec /tmp/init"}});
+  guest.sh("mv /bin/poweroff /tmp");
+  CHECK(guest.loop.failure(guest.agent().shutdown()).message() ==
+        Contains("run poweroff: no such"));
+  guest.sh("mv /tmp/poweroff /bin");
+  guest.loop.wait(guest.agent().shutdown());
+  CHECK(guest.last_words() == Contains("Requesting system poweroff"));
+}
+
+TEST_CASE("systemd activates the agent over vsock, restarts it, and shuts down when asked") {
+  const UnderSystemd system("--enable machine --authorized-key " + image_key().public_key().word());
+  Guest guest(system.image);
+  std::string addresses;
+  const StatusReport status = guest.loop.wait(guest.agent().status());
+  for (const ListenerReport& listener : status.listeners.value()) {
+    CHECK(listener.socket_activation);
+    CHECK(listener.key_required);
+    CHECK(listener.warnings.empty());
+    addresses += listener.address.str() + " ";
+  }
+  CHECK(addresses == Contains("vsock:1024 "));
+  CHECK(addresses == Contains("unix:/run/bellhop/agent.sock "));
+  CHECK(guest.sh("systemctl is-active bellhop-agent") == "active\n");
+  CHECK(guest.sh("cat /proc/$PPID/oom_score_adj /proc/self/oom_score_adj") == "-1000\n0\n");
+  CHECK(guest.sh("bellhop -c vsock:1:1024 ping 2>&1 || true") == Contains("only the host"));
+
+  const Agent successor = restart_agent(guest, image_key());
+  CHECK(guest.loop.wait(successor.status()).pid != status.pid);
+  guest.loop.wait(successor.shutdown());
+  CHECK(guest.last_words() == Contains("Power down"));
+}
+
+TEST_CASE("an inherited vsock listener needs keys like any other") {
+  Guest guest({.files = {"/bin/systemd-socket-activate:/bin/activate"}});
+  Process inner = guest.begin("activate --listen vsock::2000 /bellhop-agent 2>&1 >/dev/null");
+  guest.sh("bellhop -c vsock:1:2000 ping || true");
+  std::string said;
+  while (const auto chunk = guest.loop.wait(inner.read())) said += chunk->bytes;
+  CHECK(said == Contains("vsock:2000 would serve its host without a key"));
+  CHECK(guest.loop.wait(inner.wait()).exit_code == 2);
+}
+
+}  // namespace
+}  // namespace bellhop::test

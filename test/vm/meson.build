@@ -1,0 +1,38 @@
+assert(static_agent, 'The vm suite boots a bare image, and so needs the static agent.')
+
+vm_files = [
+  'access_test.cpp',
+  'boot_test.cpp',
+  'init_test.cpp',
+  'restore_test.cpp',
+  'shutdown_test.cpp',
+]
+
+bridge_exe = executable(
+  'vsock-bridge',
+  'vsock_bridge.cpp',
+  dependencies: [rpc_dep, private_dep],
+  override_options: unoptimized,
+)
+
+vm_tests_exe = executable(
+  'bellhop-vm-tests',
+  vm_files,
+  'guest.cpp',
+  'no_vsock_test.cpp',
+  cpp_args: '-DBELLHOP_VSOCK_BRIDGE="@0@"'.format(bridge_exe.full_path()),
+  link_with: harness_lib,
+  dependencies: test_dep,
+  override_options: unoptimized,
+)
+
+foreach file : get_option('vsock') ? vm_files : ['no_vsock_test.cpp']
+  test(
+    'vm/' + file.replace('_test.cpp', ''),
+    vm_tests_exe,
+    args: '--source-file=*/' + file,
+    suite: 'vm',
+    depends: [agent_manifest, bellhop_exe, bridge_exe, example_exes],
+    timeout: 600,
+  )
+endforeach

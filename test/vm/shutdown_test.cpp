@@ -1,0 +1,45 @@
+#include "vm/guest.hpp"
+
+namespace bellhop::test {
+namespace {
+
+/// A grandchild in a session of its own, whose clean-up takes a while and must be seen to its end.
+constexpr auto tidy_grandchild = R"(
+  setsid sh -c 'trap "sleep 1; echo cleaned up >/dev/console; exit" TERM; echo armed
+                while :; do sleep 600 & wait; done' &
+  wait
+)";
+
+TEST_CASE_FIXTURE(Guest, "shutdown lets a grandchild finish its clean-up, and waits no longer") {
+  Process command = begin("trap '' TERM; (trap - TERM; " + std::string(tidy_grandchild) + ")");
+  SUBCASE("while its caller stays") {
+    loop.wait(agent().shutdown(1h));
+    CHECK(loop.wait(command.wait()).exit_code == 128 + 15);
+  }
+  SUBCASE("although its caller hangs up") {
+    loop.wait(agent().shutdown(1h));
+    agent().close();
+    loop.settle();
+  }
+  CHECK(last_words() == Contains("cleaned up"));
+}
+
+TEST_CASE_FIXTURE(Guest, "shutdown ends the VM although a process ignores it") {
+  const Folder keys;
+  image_key().save(keys / "key");
+  const Process stubborn = begin("trap '' TERM; echo; while :; do sleep 600; done");
+  output_of({BELLHOP_COMMAND, "-c", address(), "-k", keys / "key", "shutdown", "--grace", "100ms"});
+  CHECK(last_words() == Contains("Power down"));
+}
+
+TEST_CASE_FIXTURE(Guest, "the guest's own poweroff is an orderly shutdown too") {
+  const Process command = begin(tidy_grandchild);
+  loop.wait(agent().notify("exec", params("cmd", "poweroff")));
+  loop.settle();
+  const std::string console = last_words();
+  CHECK(console == Contains("stopping on SIGUSR2"));
+  CHECK(console == Contains("cleaned up"));
+}
+
+}  // namespace
+}  // namespace bellhop::test
