@@ -30,10 +30,7 @@ struct SavedIdentity {
 BOOST_DESCRIBE_STRUCT(SavedIdentity, (), (boot_id, instance, authorized_keys))
 
 Identity read_identity() {
-  if (const auto reason = why_untrusted(identity_file)) {
-    throw Error(Errc::permission_denied, *reason);
-  }
-  const auto saved = from_result<SavedIdentity>(json::parse(read_regular_text_file(identity_file)));
+  const auto saved = from_result<SavedIdentity>(json::parse(read_trusted_text_file(identity_file)));
   // Where either id is unknown, it may well be the same boot.
   const std::string this_boot = boot_id();
   if (!saved.boot_id.empty() && !this_boot.empty() && saved.boot_id != this_boot) return {};

@@ -60,7 +60,7 @@ asio::awaitable<int> run_machine_call(const Context& context, asio::awaitable<vo
   } catch (const Error& error) {
     if (error.errc() != Errc::unknown_method) throw;
     throw Error(error.errc(),
-                error.message() + "; an agent that is not PID 1 needs --enable machine");
+                error.message() + "; it is too old, or is not PID 1 and needs --enable machine");
   }
   if (context.flag("json")) print_json(json::object());
   co_return 0;
@@ -79,7 +79,7 @@ void add_shutdown_options(po::options_description& options) {
 asio::awaitable<int> shut_down(const Context& context) {
   std::optional<Duration> grace;
   if (const auto text = context.text("grace")) grace = parse_duration(*text);
-  return run_machine_call(context, context.agent.shutdown(grace, context.bounded()));
+  return run_machine_call(context, context.agent.shutdown_machine(grace, context.bounded()));
 }
 
 constexpr auto machine_table = std::to_array<Subcommand>({

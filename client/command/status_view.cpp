@@ -3,6 +3,7 @@
 #include "output.hpp"
 
 #include <bellhop/codec.hpp>
+#include <bellhop/error.hpp>
 #include <bellhop/methods/status.hpp>
 
 #include <fmt/format.h>
@@ -109,10 +110,7 @@ json::object unknown_fields(const json::object& all, const json::object& known) 
   return unknown;
 }
 
-}  // namespace
-
-void print_status(const json::value& result) {
-  const auto report = from_result<StatusReport>(result);
+Fields describe(const StatusReport& report) {
   Fields fields;
   const auto show = [&](std::string name, std::string_view text) {
     if (!text.empty()) fields.emplace_back(std::move(name), printable(text));
@@ -145,9 +143,22 @@ void print_status(const json::value& result) {
   show("Transports", fmt::format("{} (refused: {})", fmt::join(report.transports.enabled, " "),
                                  fmt::join(report.transports.refused, " ")));
   show("Kill scope", report.kill_scope);
+  return fields;
+}
 
-  std::ranges::move(flatten(unknown_fields(result.get_object(), to_json(report).get_object())),
-                    std::back_inserter(fields));
+}  // namespace
+
+void print_status(const json::value& result) {
+  Fields fields;
+  json::object rest = result.get_object();
+  try {
+    const auto report = from_result<StatusReport>(result);
+    fields = describe(report);
+    rest = unknown_fields(rest, to_json(report).get_object());
+  } catch (
+      const Error&) {  // NOLINT(*-empty-catch): another server's `status` is all unknown fields.
+  }
+  std::ranges::move(flatten(rest), std::back_inserter(fields));
   print_fields(fields);
 }
 

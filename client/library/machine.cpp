@@ -20,6 +20,7 @@ std::string fresh_entropy() {
 asio::awaitable<void> reach(const Agent& agent, const Countdown& countdown) {
   for (bool may_be_stale = true;; may_be_stale = false) {
     try {
+      co_await agent.connect(countdown.next_call());
       co_return co_await agent.ping(countdown.next_call());
     } catch (const Error& error) {
       // A connection from before the snapshot is dead, though that may not have shown yet.
@@ -64,8 +65,8 @@ asio::awaitable<void> Agent::restored(const Clone& clone, const CallOptions& opt
   return tell_restored(*this, clone.params(), options.values().deadline);
 }
 
-asio::awaitable<void> Agent::shutdown(std::optional<std::chrono::milliseconds> grace,
-                                      CallOptions options) const {
+asio::awaitable<void> Agent::shutdown_machine(std::optional<std::chrono::milliseconds> grace,
+                                              CallOptions options) const {
   methods::ShutdownParams params;
   if (grace) params.grace_ms = std::max(*grace, Duration::zero()).count();
   return drop_result(call("machine.shutdown", params, std::move(options)));

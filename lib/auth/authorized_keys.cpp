@@ -1,7 +1,6 @@
 #include "auth/authorized_keys.hpp"
 
 #include "support/text_file.hpp"
-#include "support/trust.hpp"
 
 #include <bellhop/error.hpp>
 
@@ -22,11 +21,10 @@ KeyList AuthorizedKeys::read_file() const {
     return KeyList{{}, {fmt::format("the key file grants nothing: {}", reason)}};
   };
   if (!file_) return {};
-  if (const auto reason = why_untrusted(*file_)) return nothing(*reason);
 
   KeyList list;
   try {
-    list = parse_key_list(read_regular_text_file(*file_));
+    list = parse_key_list(read_trusted_text_file(*file_));
   } catch (const Error& error) {
     return nothing(error.message());
   }

@@ -31,7 +31,9 @@ Array decode_param(std::string_view base64, std::string_view name) {
 
 Nonce draw_nonce(bool will_be_signed) {
   Nonce nonce{};
-  while (::getrandom(nonce.data(), nonce.size(), will_be_signed ? 0 : GRND_INSECURE) < 0) {
+  // That flag came with Linux 5.6, and a host may be older.
+  const bool drawn = !will_be_signed && ::getrandom(nonce.data(), nonce.size(), GRND_INSECURE) > 0;
+  while (!drawn && ::getrandom(nonce.data(), nonce.size(), 0) < 0) {
     if (errno != EINTR) throw_errno("draw a nonce");
   }
 

@@ -8,6 +8,7 @@
 #include <bellhop/keys.hpp>
 
 #include <fmt/core.h>
+#include <sodium/crypto_core_ed25519.h>
 #include <sodium/crypto_hash_sha256.h>
 
 namespace bellhop {
@@ -20,7 +21,10 @@ PublicKey PublicKey::parse(std::string_view text) {
   const auto bytes = wire::from_base64(text);
   if (!bytes || bytes->empty()) return auth::parse_key_line(text);
   const auto raw = auth::to_array<Raw>(*bytes);
-  return raw ? PublicKey(*raw) : auth::ssh::decode_key(*bytes);
+  if (!raw) return auth::ssh::decode_key(*bytes);
+  // Bare bytes have no other mark of a key, and a fingerprint is just as long.
+  if (::crypto_core_ed25519_is_valid_point(raw->data()) == 0) auth::ssh::reject_damaged();
+  return PublicKey(*raw);
 }
 
 std::vector<PublicKey> PublicKey::load_all(const std::string& path) {

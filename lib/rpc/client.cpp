@@ -78,8 +78,10 @@ Client::Client(const asio::any_io_executor& executor, const Address& address,
   anchor_ = rpc::Anchor::create(executor, address, options.values());
 }
 
-asio::awaitable<void> Client::connect() const {
-  return drop_result(run(anchor_, std::make_shared<ClientCall>(rpc::Request{Kind::connect})));
+asio::awaitable<void> Client::connect() const { return connect(CallOptions()); }
+
+asio::awaitable<void> Client::connect(CallOptions options) const {
+  return drop_result(run(anchor_, make_call(Kind::connect, {}, {}, std::move(options))));
 }
 
 void Client::close() const {

@@ -25,9 +25,13 @@ bool is_permanent(const Error& reason) {
   }
 }
 
-/// A VMM can swallow a dial that it takes while the guest boots or is restored. So `connect` starts
+/// A VMM can swallow a dial or a `hello` while the guest boots or is restored. So `connect` starts
 /// again after this long, and after twice as long each time, in case the guest is only slow.
 constexpr Duration first_dial_patience = 1s;
+
+/// Between attempts that cost a signature, which a guest must not be able to ask for at will.
+constexpr Duration first_auth_pause = 50ms;
+constexpr Duration longest_auth_pause = 2s;
 
 /// Short enough that a guest is noticed within milliseconds, however long it took to boot.
 Clock::duration pause_after(Clock::duration waited) {
@@ -54,7 +58,7 @@ Connector::Connector(const asio::any_io_executor& strand, Address address,
     : strand_(strand),
       address_(std::move(address)),
       options_(options),
-      keys_(options.signers),
+      keys_(strand, options.signers),
       timer_(strand) {}
 
 void Connector::submit(const std::shared_ptr<ClientCall>& call) {
@@ -104,6 +108,7 @@ void Connector::hold(const std::shared_ptr<ClientCall>& call) {
   wake_by(until);
   if (waiting_.size() > 1) return;
   dial_patience_ = first_dial_patience;
+  auth_pause_ = first_auth_pause;
   dial();
 }
 
@@ -145,12 +150,13 @@ void Connector::dial() {
 
 void Connector::on_socket(transport::Socket socket, std::string_view early) {
   dial_.reset();
-  retry_at_ = never;
+  retry_at_ = Clock::now() + 3 * dial_patience_;  // The agent may have yet to start.
   ClientSession::Observer observer{[this] { on_ready(); },
                                    [this](const Error& reason) { on_end(reason); }};
   if (!keys_.empty()) {
     observer.on_challenge = [this](const auth::Nonce& nonce) {
-      keys_.answer(strand_, nonce, session_);
+      retry_at_ = never;
+      keys_.answer(nonce, session_);
     };
   }
   session_ = std::make_shared<ClientSession>(options_, std::move(observer));
@@ -169,6 +175,7 @@ void Connector::on_end(const Error& reason) {
   if (std::exchange(connected_, false) || !session) return;
 
   if (session->step() != "auth" || reason.errc() != Errc::unauthenticated) {
+    if (session->step() == "auth") keys_.on_interruption();
     on_failed_attempt(session->step(), reason);
   } else if (const auto all_refusals = keys_.on_refusal(reason)) {
     on_failed_attempt("auth", *all_refusals);
@@ -204,6 +211,9 @@ void Connector::on_failed_attempt(std::string_view step, const Error& reason) {
   }
   const Time now = Clock::now();
   retry_at_ = now + pause_after(now - insistent->since);
+  if (step == "auth") {
+    retry_at_ = now + std::exchange(auth_pause_, std::min(2 * auth_pause_, longest_auth_pause));
+  }
   wake_by(retry_at_);
 }
 
@@ -231,13 +241,13 @@ void Connector::on_timer() {
 }
 
 void Connector::retry() {
-  if (dial_) {
+  if (dial_ || session_) {
     if (find_insistent() == nullptr) {
       retry_at_ = Clock::now() + dial_patience_;  // One may yet join.
       return;
     }
-    last_failure_ = failure_at(dial_->step(), Error(Errc::unreachable, "it got no answer"));
-    dial_->abort();
+    last_failure_ = failure_at(present_step(), Error(Errc::disconnected, "it got no answer"));
+    abort_attempt();
     dial_patience_ *= 2;
   }
   dial();
@@ -255,11 +265,19 @@ void Connector::fail_waiting(Verdict verdict) {
   if (waiting_.empty()) stop_dialling();
 }
 
-void Connector::stop_dialling() {
+std::string_view Connector::present_step() const {
+  return dial_ ? dial_->step() : session_->step();
+}
+
+void Connector::abort_attempt() {
   if (dial_) std::exchange(dial_, nullptr)->abort();
   if (session_ && !connected_) {
     std::exchange(session_, nullptr)->end(Error(Errc::closed, "no call is waiting for it"));
   }
+}
+
+void Connector::stop_dialling() {
+  abort_attempt();
   last_failure_.reset();
   keys_.forget_refusals();
   retry_at_ = armed_for_ = never;
@@ -277,7 +295,7 @@ Error Connector::out_of_time(const Waiting& waiting, Time now) const {
         .with_errno_name(last_failure_->errno_name());
   }
   return {code, fmt::format("{}: the {} step got no answer (gave up after {} ms)", address_.str(),
-                            dial_ ? dial_->step() : session_->step(), waited)};
+                            present_step(), waited)};
 }
 
 }  // namespace bellhop::rpc

@@ -47,7 +47,9 @@ class Connector : public std::enable_shared_from_this<Connector> {
   /// Fails and forgets each waiting call for which `verdict` gives an error.
   template <class Verdict>
   void fail_waiting(Verdict verdict);
+  void abort_attempt();
   void stop_dialling();
+  std::string_view present_step() const;
   const Waiting* find_insistent() const;
   Error failure_at(std::string_view step, const Error& reason) const;
   Error out_of_time(const Waiting& waiting, Time now) const;
@@ -67,6 +69,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   std::optional<Error> last_failure_;
   Time attempt_started_;
   Duration dial_patience_{};
+  Duration auth_pause_{};
   Time retry_at_ = never;
   Time armed_for_ = never;
   asio::steady_timer timer_;

@@ -16,6 +16,9 @@ class Gate {
 
   bool is_open() const { return open_; }
 
+  /// For a peer that has yet to prove one.
+  void replace_keys(std::shared_ptr<const auth::AuthorizedKeys> keys) { keys_ = std::move(keys); }
+
   /// The same for as long as the connection lasts.
   const auth::Nonce& nonce();
 

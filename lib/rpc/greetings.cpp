@@ -3,6 +3,8 @@
 #include "rpc/server_call.hpp"
 #include "rpc/server_session.hpp"
 
+#include <algorithm>
+
 namespace bellhop::rpc {
 namespace {
 
@@ -56,7 +58,8 @@ void add_greetings(Registry& registry) {
   const Traits traits = Traits().essential().pre_auth();
   registry.add("ping", [] { return Pong(); }, traits);
   registry.add("hello", hello, traits);
-  registry.add("auth", authenticate, traits);
+  // A program may have an `auth` of its own. Then no key can be proved, which fails closed.
+  if (std::ranges::count(registry.names(), "auth") == 0) registry.add("auth", authenticate, traits);
 }
 
 }  // namespace bellhop::rpc

@@ -15,22 +15,28 @@ class ClientSession;
 /// dial of its own. The key that last worked goes first.
 class KeyChain {
  public:
-  explicit KeyChain(std::vector<std::shared_ptr<Signer>> signers) : signers_(std::move(signers)) {}
+  KeyChain(const asio::any_io_executor& strand,
+           const std::vector<std::shared_ptr<Signer>>& signers);
 
-  bool empty() const { return signers_.empty(); }
+  bool empty() const { return keys_.empty(); }
 
   /// Has the present key sign `nonce`, and then `session` send the proof, or end with the failure.
-  void answer(const asio::any_io_executor& strand, const auth::Nonce& nonce,
-              std::weak_ptr<ClientSession> session) const;
+  void answer(const auth::Nonce& nonce, std::weak_ptr<ClientSession> session);
 
   /// Moves on from a key that failed. Once all have, it gives their reasons as one error.
   std::optional<Error> on_refusal(const Error& reason);
+
+  /// The connection ended with no verdict. If it was waiting for the signer, the next key goes
+  /// first.
+  void on_interruption();
 
   /// Every key may be tried again.
   void forget_refusals() { refusals_.clear(); }
 
  private:
-  std::vector<std::shared_ptr<Signer>> signers_;
+  class Key;
+
+  std::vector<std::shared_ptr<Key>> keys_;
   std::size_t present_ = 0;
   std::vector<std::string> refusals_;
 };

@@ -60,9 +60,11 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
   }
 
   void replace_keys(std::vector<PublicKey> keys, const rpc::ServerSession* spared) {
+    if (keys.empty()) throw Error(Errc::invalid_params, "the list of keys is empty");
     replacement_keys_ = std::make_shared<const auth::AuthorizedKeys>(std::move(keys), std::nullopt);
     for (const auto& acceptor : acceptors_) acceptor->listener().replace_keys(replacement_keys_);
     for_each_session([&](rpc::ServerSession& session) {
+      session.gate().replace_keys(replacement_keys_);
       if (&session != spared) session.on_lost("the keys were replaced");
     });
   }
@@ -164,6 +166,10 @@ void Server::listen(Listener listener) {
 }
 
 std::vector<ListenerInfo> Server::listeners() const { return impl_->listeners(); }
+
+void Server::replace_keys(std::vector<PublicKey> keys) {
+  impl_->replace_keys(std::move(keys), nullptr);
+}
 
 void Server::replace_keys(std::vector<PublicKey> keys, const Call& spared) {
   const auto& call = dynamic_cast<const rpc::ServerCall&>(spared);

@@ -2,6 +2,7 @@
 
 #include "support/fd.hpp"
 #include "support/posix.hpp"
+#include "support/trust.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -34,6 +35,13 @@ std::string read_text(const Fd& file, const std::string& path) {
   return text;
 }
 
+struct stat require_regular(const Fd& file, const std::string& path) {
+  struct stat status{};
+  checked(::fstat(file.get(), &status), "stat", path);
+  if (!S_ISREG(status.st_mode)) throw Error(Errc::unsupported, path + " is not a regular file");
+  return status;
+}
+
 }  // namespace
 
 std::string read_text_file(const std::string& path) {
@@ -42,9 +50,17 @@ std::string read_text_file(const std::string& path) {
 
 std::string read_regular_text_file(const std::string& path) {
   const Fd file = open_to_read(path, O_NONBLOCK);
-  struct stat status{};
-  checked(::fstat(file.get(), &status), "stat", path);
-  if (!S_ISREG(status.st_mode)) throw Error(Errc::unsupported, path + " is not a regular file");
+  require_regular(file, path);
+  return read_text(file, path);
+}
+
+std::string read_trusted_text_file(const std::string& path) {
+  if (const auto reason = why_untrusted(path)) throw Error(Errc::permission_denied, *reason);
+  const Fd file = open_to_read(path, O_NONBLOCK);
+  // Again, since the name may have come to mean another file.
+  if (const auto reason = why_untrusted(require_regular(file, path), path)) {
+    throw Error(Errc::permission_denied, *reason);
+  }
   return read_text(file, path);
 }
 

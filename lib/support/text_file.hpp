@@ -14,6 +14,9 @@ std::string read_text_file(const std::string& path);
 /// The same without waiting: anything but a regular file is refused.
 std::string read_regular_text_file(const std::string& path);
 
+/// The same again, and refused if another user could have written it: see `why_untrusted`.
+std::string read_trusted_text_file(const std::string& path);
+
 std::string_view trim(std::string_view text);
 
 /// Every line, trimmed, so that line `n` is at index `n - 1`.

@@ -2,7 +2,6 @@
 
 #include "support/posix.hpp"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -15,11 +14,9 @@ constexpr int most_links = 40;
 
 bool is_writable_by_others(const struct stat& file) {
   if (S_ISLNK(file.st_mode)) return false;
-  if (!S_ISDIR(file.st_mode)) return (file.st_mode & (S_IWGRP | S_IWOTH)) != 0;
   // In a sticky directory, others can replace only what they own, which is refused as such.
-  if ((file.st_mode & S_ISVTX) != 0) return false;
-  const bool own_group = file.st_gid == 0 || file.st_gid == ::getegid();
-  return (file.st_mode & (own_group ? S_IWOTH : S_IWGRP | S_IWOTH)) != 0;
+  if (S_ISDIR(file.st_mode) && (file.st_mode & S_ISVTX) != 0) return false;
+  return (file.st_mode & (S_IWGRP | S_IWOTH)) != 0;  // An access list shows in the group's bits.
 }
 
 std::optional<std::string> walk(const std::filesystem::path& path, int& links) {
@@ -28,13 +25,7 @@ std::optional<std::string> walk(const std::filesystem::path& path, int& links) {
     so_far /= name;
     struct stat file{};
     checked(::lstat(so_far.c_str(), &file), "open", path.native());
-    if (file.st_uid != 0 && file.st_uid != ::geteuid()) {
-      return fmt::format("{} belongs to uid {}", so_far.native(), file.st_uid);
-    }
-    if (is_writable_by_others(file)) {
-      return fmt::format("{} is writable by others (mode {:04o})", so_far.native(),
-                         file.st_mode & 07777U);
-    }
+    if (auto reason = why_untrusted(file, so_far)) return reason;
     if (!S_ISLNK(file.st_mode)) continue;
     if (++links > most_links) return so_far.native() + " leads through too many links";
     if (auto reason = walk(so_far.parent_path() / read_symlink(so_far), links)) return reason;
@@ -43,6 +34,14 @@ std::optional<std::string> walk(const std::filesystem::path& path, int& links) {
 }
 
 }  // namespace
+
+std::optional<std::string> why_untrusted(const struct stat& file, const std::string& path) {
+  if (file.st_uid != 0 && file.st_uid != ::geteuid()) {
+    return fmt::format("{} belongs to uid {}", path, file.st_uid);
+  }
+  if (!is_writable_by_others(file)) return std::nullopt;
+  return fmt::format("{} is writable by others (mode {:04o})", path, file.st_mode & 07777U);
+}
 
 std::optional<std::string> why_untrusted(const std::string& path) {
   try {

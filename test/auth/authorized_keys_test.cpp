@@ -62,6 +62,7 @@ TEST_CASE_FIXTURE(KeyFile, "a key file fails closed") {
   SUBCASE("huge") { spoil(::truncate(path.c_str(), 2 << 20), "over 1 MiB"); }
   SUBCASE("group-writable") { spoil(::chmod(path.c_str(), 0664), "writable by others"); }
   SUBCASE("in an open directory") { spoil(::chmod(etc.c_str(), 0777), "etc is writable"); }
+  SUBCASE("in a group's directory") { spoil(::chmod(etc.c_str(), 0775), "etc is writable"); }
   SUBCASE("a FIFO") {
     spoil(::unlink(path.c_str()) + ::mkfifo(path.c_str(), 0600), "not a regular file");
   }
@@ -70,7 +71,7 @@ TEST_CASE_FIXTURE(KeyFile, "a key file fails closed") {
   }
   SUBCASE("a link into an open directory") {
     std::filesystem::rename(etc, folder / "open");
-    std::filesystem::create_directory(etc);
+    REQUIRE(::mkdir(etc.c_str(), 0755) == 0);
     spoil(::chmod((folder / "open").c_str(), 0777) + ::symlink("../open/keys", path.c_str()),
           "open is writable");
   }

@@ -1,3 +1,4 @@
+#include "harness/proof.hpp"
 #include "harness/scripted.hpp"
 #include "support/wakeup.hpp"
 
@@ -40,7 +41,9 @@ struct Locked {
     Registry registry;
     registry.add("who", [](Call& call) { return call.peer(); });
     registry.add("x.public", [] {}, Traits().pre_auth());
-    registry.add("rekey", [this](Call& call) { server->replace_keys({next.public_key()}, call); });
+    registry.add(
+        "rekey", [this](Call& call) { server->replace_keys({next.public_key()}, call); },
+        Traits().pre_auth());
     server.emplace(loop.executor(), std::move(registry))
         .listen(Listener(path, ListenOptions().authorized_key(key.public_key())));
   }
@@ -153,6 +156,57 @@ TEST_CASE_FIXTURE(Locked, "a server that asks for no key is sent none") {
   peer.answer(R"({"methods":["m"],"authenticated":true})"_json);
   CHECK(peer.receive().at("method") == "m");
   CHECK(right->asked == 0);
+}
+
+TEST_CASE_FIXTURE(Locked, "replaced keys open nothing, even for the peer that is spared") {
+  ScriptedPeer peer = ScriptedPeer::dial(loop, path);
+  peer.send(request(1, "hello"));
+  const json::value proof = proof_for(key, peer.receive().at("result"));
+  peer.send(request(2, "rekey"));
+  peer.receive();
+  peer.send(request(3, "auth", params("params", proof)));
+  CHECK(code_of(peer.receive()) == "unauthenticated");
+  CHECK(failure_of([&] { server->replace_keys({}); }).name() == "invalid_params");
+}
+
+TEST_CASE_FIXTURE(Locked, "a guest that hangs up on each challenge keeps one signature busy") {
+  ScriptedServer guest(loop);
+  const auto challenge = [&] {
+    ScriptedPeer peer = guest.accept();
+    peer.answer(params("methods", json::array(), "authenticated", false,  //
+                       "nonce", auth::encode_nonce({})));
+    return peer;
+  };
+  wrong->waits = true;
+  ConnectOptions options = ConnectOptions().key(wrong);
+  bool has_spare_key = false;
+  SUBCASE("with one key") {}
+  SUBCASE("and the next key is tried") {
+    options.key(right);
+    has_spare_key = true;
+  }
+  const Client client(loop.executor(), guest.path(), options);
+  auto connecting = loop.start(client.connect());
+  for (int round = 0; round < 3; ++round) challenge();
+  ScriptedPeer last = challenge();
+  loop.settle();
+  CHECK(wrong->asked == 1);
+
+  wrong->waits = false;
+  wrong->permission.notify();
+  CHECK(last.answer(json::object()).at("method") == "auth");
+  CHECK_NOTHROW(connecting.get());
+  CHECK(wrong->asked == (has_spare_key ? 1 : 2));
+}
+
+TEST_CASE("a server may have an auth of its own") {
+  const Folder folder;
+  Loop loop;
+  Registry registry;
+  registry.add("auth", [] { return params("own", true); });
+  Server server(loop.executor(), std::move(registry));
+  server.listen(Listener(folder / "a.sock"));
+  CHECK(loop.wait(Client(loop.executor(), folder / "a.sock").call("auth")) == params("own", true));
 }
 
 }  // namespace

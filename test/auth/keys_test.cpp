@@ -131,6 +131,7 @@ TEST_CASE_FIXTURE(KeyFiles, "a public key is its line, its word or its bytes") {
   };
   CHECK(refusal("") == Contains("expected ssh-ed25519"));
   CHECK(refusal(shared.word().substr(0, 60)) == Contains("cut short"));
+  CHECK(refusal(wire::to_base64(std::string(32, '\0'))) == Contains("damaged"));
   CHECK(refusal("restrict " + shared.line()) == Contains("options"));
   CHECK(refusal("ssh-rsa " + shared.word()) == Contains("of type ssh-rsa"));
   CHECK(refusal(shared.line() + "\n" + shared.line()) == Contains("several lines"));

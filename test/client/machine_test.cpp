@@ -47,6 +47,7 @@ TEST_CASE_FIXTURE(ScriptedMachine, "restored reads the time once connected, with
 
 TEST_CASE_FIXTURE(ScriptedMachine, "restored gets past a dead connection, but is never resent") {
   auto call = loop.start(agent.restored());
+  socket.accept();  // As a VMM does whose guest is not yet running.
   CHECK(greet().receive().at("method") == "ping");
   ScriptedPeer peer = greet();
   Delivery delivery = Delivery::not_sent;
@@ -112,6 +113,10 @@ TEST_CASE_FIXTURE(ScriptedMachine, "the report of an earlier or a later agent is
   CHECK(shown == Contains("  \\x1b[2J\n"));
   CHECK(shown == Contains("  1.5 GiB of disk free, load 0.25 1 12.5\n"));
   CHECK(shown == Contains("counters.later  5\n"));
+
+  Program of_another_server = bellhop({"status"});
+  greet().answer(params("queue", 3));
+  CHECK(of_another_server.wait().out == "queue  3\n");
 }
 
 }  // namespace

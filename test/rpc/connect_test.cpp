@@ -130,11 +130,16 @@ TEST_CASE_FIXTURE(Dialling, "no progress is heard once its stream is dropped") {
   CHECK(heard == 1);
 }
 
-TEST_CASE_FIXTURE(Dialling, "connect dials again when the VMM swallows its greeting") {
+TEST_CASE_FIXTURE(Dialling, "connect dials again when the VMM swallows its greeting, or hello") {
   client = Client(loop.executor(), "firecracker:" + socket.path() + ":52");
   auto connecting = loop.start(client.connect());
   ScriptedPeer swallowed = socket.accept();
   CHECK(swallowed.read() == "CONNECT 52\n");
+  SUBCASE("greeting") {}
+  SUBCASE("hello") {
+    swallowed.write("OK 1\n");
+    CHECK(swallowed.receive().at("method") == "hello");
+  }
 
   ScriptedPeer peer = socket.accept();
   CHECK(swallowed.read().empty());

@@ -22,7 +22,7 @@ TEST_CASE("PID 1 boots an image that holds nothing else, past the kernel's stray
   }
   CHECK(read("/sys/class/net/lo/flags") == "0x9\n");  // Loopback, and up.
 
-  guest.loop.wait(guest.agent().shutdown());
+  guest.loop.wait(guest.agent().shutdown_machine());
   const std::string console = guest.last_words();
   CHECK(console == Contains("ignoring the word \"-s\""));
   CHECK(console == Contains("Power down"));

@@ -54,7 +54,7 @@ TEST_CASE("under busybox's init the machine group is off, and mounts are left al
   const StatusReport status = guest.loop.wait(guest.agent().status());
   CHECK(status.pid != 1);
   CHECK(status.listeners->at(0).warnings.at(0) == Contains("a port above 1023"));
-  CHECK(guest.loop.failure(guest.agent().shutdown()).name() == "unknown_method");
+  CHECK(guest.loop.failure(guest.agent().shutdown_machine()).name() == "unknown_method");
   CHECK(guest.sh("grep -c /dev/shm /proc/mounts || true") == "0\n");
 }
 
@@ -68,7 +68,7 @@ TEST_CASE("under an init a clone's keys outlast a restart, and shutdown asks tha
   CHECK(guest.loop.wait(successor.status()).instance == "seven");
   CHECK(guest.loop.failure(guest.agent().status()).name() == "unauthenticated");
 
-  guest.loop.wait(successor.shutdown());
+  guest.loop.wait(successor.shutdown_machine());
   CHECK(guest.last_words() == Contains("Requesting system poweroff"));
 }
 
@@ -95,10 +95,10 @@ TEST_CASE("an init of another kind is asked through its own poweroff") {
                            "echo '::once:/bellhop-agent " +
                                keyed("--enable machine") + "' >/etc/inittab; exec /tmp/init"}});
   guest.sh("mv /bin/poweroff /tmp");
-  CHECK(guest.loop.failure(guest.agent().shutdown()).message() ==
+  CHECK(guest.loop.failure(guest.agent().shutdown_machine()).message() ==
         Contains("run poweroff: no such"));
   guest.sh("mv /tmp/poweroff /bin");
-  guest.loop.wait(guest.agent().shutdown());
+  guest.loop.wait(guest.agent().shutdown_machine());
   CHECK(guest.last_words() == Contains("Requesting system poweroff"));
 }
 
@@ -121,7 +121,7 @@ TEST_CASE("systemd activates the agent over vsock, restarts it, and shuts down w
 
   const Agent successor = restart_agent(guest, image_key());
   CHECK(guest.loop.wait(successor.status()).pid != status.pid);
-  guest.loop.wait(successor.shutdown());
+  guest.loop.wait(successor.shutdown_machine());
   CHECK(guest.last_words() == Contains("Power down"));
 }
 

@@ -13,11 +13,11 @@ constexpr auto tidy_grandchild = R"(
 TEST_CASE_FIXTURE(Guest, "shutdown lets a grandchild finish its clean-up, and waits no longer") {
   Process command = begin("trap '' TERM; (trap - TERM; " + std::string(tidy_grandchild) + ")");
   SUBCASE("while its caller stays") {
-    loop.wait(agent().shutdown(1h));
+    loop.wait(agent().shutdown_machine(1h));
     CHECK(loop.wait(command.wait()).exit_code == 128 + 15);
   }
   SUBCASE("although its caller hangs up") {
-    loop.wait(agent().shutdown(1h));
+    loop.wait(agent().shutdown_machine(1h));
     agent().close();
     loop.settle();
   }

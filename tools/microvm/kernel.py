@@ -68,7 +68,7 @@ def _decompress(bzimage: Path) -> bytes:
     setup_sectors = image[0x1F1]  # Offsets are from the Linux x86 boot protocol.
     offset, length = struct.unpack_from("<II", image, 0x248)
     start = (setup_sectors + 1) * 512 + offset
-    payload = image[start : start + length - 4]  # The last word is the unpacked size.
+    payload = image[start:start + length - 4]  # The last word is the unpacked size.
     if payload[:4] not in DECOMPRESSORS:
         raise RigError(f"{bzimage.name} uses an unknown compression")
     return run(DECOMPRESSORS[payload[:4]], "-dc", stdin=payload)

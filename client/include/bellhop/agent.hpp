@@ -62,8 +62,8 @@ class Agent : public Client {
                                    const WriteOptions& options = WriteOptions()) const;
 
   /// Tells a guest that was restored from a snapshot the time, and gives it fresh entropy and what
-  /// `clone` names. It is safe to repeat, whatever became of an earlier try. Of `options`, only the
-  /// deadline counts.
+  /// `clone` names. It waits for the guest as `connect` does, and is safe to repeat whatever became
+  /// of an earlier try. Of `options`, only the deadline counts.
   ///
   /// New keys leave this connection open. For later ones, the handle needs a new key too.
   asio::awaitable<void> restored(const Clone& clone = Clone(),
@@ -71,8 +71,9 @@ class Agent : public Client {
 
   /// Returns once the agent has agreed, and before the VM has ended. `grace` is from SIGTERM to
   /// SIGKILL, and 2 s by default.
-  asio::awaitable<void> shutdown(std::optional<std::chrono::milliseconds> grace = std::nullopt,
-                                 CallOptions options = CallOptions()) const;
+  asio::awaitable<void> shutdown_machine(
+      std::optional<std::chrono::milliseconds> grace = std::nullopt,
+      CallOptions options = CallOptions()) const;
 
  private:
   static asio::awaitable<Process> to_process(asio::awaitable<ClientStream> opening);

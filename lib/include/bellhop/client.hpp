@@ -74,6 +74,9 @@ class Client {
   /// If the server admits none of its keys, it throws `unauthenticated` at once.
   asio::awaitable<void> connect() const;
 
+  /// The same, and at the deadline of `options`, if that comes first, it throws `timeout`.
+  asio::awaitable<void> connect(CallOptions options) const;
+
   /// Calls a unary method: an Asio operation with the signature `void(std::exception_ptr, Result)`.
   ///
   /// `params` is a JSON object, such as `bellhop::params` makes, or a described struct. `Result` is

@@ -52,8 +52,9 @@ class Signer {
   virtual PublicKey public_key() const = 0;
 
   /// Signs `message` with plain Ed25519. It runs on the strand of the connection that asks, so it
-  /// must not block, and several connections may ask at once. It is never cancelled: a signature
-  /// that comes too late is dropped. If it throws, the client goes on to its next key.
+  /// must not block, and several clients may ask at once, each for one signature. It is never
+  /// cancelled: a signature that comes too late is dropped. If it throws, the client goes on to its
+  /// next key.
   virtual asio::awaitable<Signature> sign(std::string message) = 0;
 
  protected:

@@ -33,8 +33,9 @@ class Server {
   /// In the order in which they were added.
   std::vector<ListenerInfo> listeners() const;
 
-  /// From now on every listener requires one of `keys`, and admits no other. Hangs up on every peer
-  /// but the one that made `spared`, if that call is not yet over.
+  /// From now on every listener requires one of `keys`, and admits no other. Throws if there is
+  /// none. Hangs up on every peer but the one that made `spared`, if that call is not yet over.
+  void replace_keys(std::vector<PublicKey> keys);
   void replace_keys(std::vector<PublicKey> keys, const Call& spared);
 
   /// A name that `hello` shows, by which a host tells clones of one snapshot apart.
