@@ -1,6 +1,7 @@
 #include "machine/boot.hpp"
 #include "machine/power.hpp"
 #include "runtime/log.hpp"
+#include "runtime/process.hpp"
 #include "service.hpp"
 
 #include <bellhop/error.hpp>
@@ -22,7 +23,6 @@ struct Ending {
 };
 
 Ending run(const Words& arguments, bool is_machine_init) {
-  const Privileges privileges = prepare_process();
   std::optional<Options> options;
   try {
     options = parse_options(arguments, is_machine_init);
@@ -35,7 +35,7 @@ Ending run(const Words& arguments, bool is_machine_init) {
     Log(options->log_level)(LogLevel::warning, fmt::format("ignoring the word \"{}\"", word));
   }
   try {
-    run_service(std::move(*options), privileges, is_machine_init);
+    run_service(std::move(*options), is_machine_init);
   } catch (const Error& error) {
     // As for an inherited vsock listener without keys, which no look at the options could tell.
     return {error.errc() == Errc::invalid_params ? exit_usage : exit_failure, error.what()};
@@ -47,6 +47,7 @@ Ending run(const Words& arguments, bool is_machine_init) {
 
 [[noreturn]] void run_as_machine_init(const Words& arguments) {
   const Words warnings = machine::boot();
+  prepare_process();
   machine::end_vm_on_crash();
   for (const std::string& warning : warnings) Log(LogLevel::warning)(LogLevel::warning, warning);
   machine::end_vm(run(arguments, true).reason);
@@ -60,6 +61,7 @@ int main(int argc, char** argv) {
   const Words arguments(argv + std::min(argc, 1), argv + argc);
   if (machine::claim_init()) run_as_machine_init(arguments);
 
+  prepare_process();
   const auto [status, reason] = run(arguments, false);
   if (status != EXIT_SUCCESS) std::cerr << program_name << ": " << reason << '\n';
   if (status == exit_usage) std::cerr << "Try '" << program_name << " --help'.\n";

@@ -25,18 +25,19 @@ constexpr Duration time_to_reach_host(100);
 class Service {
  public:
   Service(const Options& options, Listeners listeners, const machine::Identity& identity,
-          const Privileges& privileges, bool is_machine_init)
+          bool is_machine_init)
       : options_(options),
         is_machine_init_(is_machine_init),
         listeners_(std::move(listeners)),
-        launcher_(loop_.get_executor(), reaper_, options.env, privileges, options.max_jobs),
+        launcher_(loop_.get_executor(), reaper_, options.env, take_privileges(), options.max_jobs),
         server_(loop_.get_executor(), make_registry(identity), options.server) {
     if (identity.instance) server_.set_instance(*identity.instance);
   }
 
   void run() {
     lifecycle_.run(live());
-    if (is_machine_init_) machine::end_vm();
+    // Said again, since the log drops a line while another process has the console.
+    if (is_machine_init_) machine::end_vm("ending the VM " + lifecycle_.occasion());
     launcher_.finish_kills();
     if (handlers_are_done_ && !disk_.is_busy()) return;
     // Another thread is using what would now be destroyed.
@@ -59,8 +60,10 @@ class Service {
   }
 
   asio::awaitable<void> live() {
+    for (const Listener& listener : listeners_.open) announce(listener);
     if (!options_.run.empty()) co_await start_main_job();
-    listen();
+    for (Listener& listener : std::exchange(listeners_.open, {}))
+      server_.listen(std::move(listener));
     systemd::notify("READY=1", log_);
 
     const Duration grace = co_await lifecycle_.wait_for_stop();
@@ -75,18 +78,15 @@ class Service {
       const auto how = outcome.signal ? "was killed by " + *outcome.signal
                                       : fmt::format("exited with {}", outcome.exit_code);
       log_(outcome.ok() ? LogLevel::info : LogLevel::warning, "the job main " + how);
-      if (options_.stop_with_main) lifecycle_.stop("with it");
+      if (options_.stop_with_main) lifecycle_.stop("as the job main " + how);
     });
   }
 
-  void listen() {
-    for (Listener& listener : std::exchange(listeners_.open, {})) {
-      const std::string address = listener.address().str();
-      log_(LogLevel::info, "listening on " + address);
-      for (const std::string& warning : listener.info().warnings) {
-        log_(LogLevel::warning, fmt::format("{}: {}", address, warning));
-      }
-      server_.listen(std::move(listener));
+  void announce(const Listener& listener) const {
+    const std::string address = listener.address().str();
+    log_(LogLevel::info, "listening on " + address);
+    for (const std::string& warning : listener.info().warnings) {
+      log_(LogLevel::warning, fmt::format("{}: {}", address, warning));
     }
   }
 
@@ -104,7 +104,7 @@ class Service {
     const Time limit = Clock::now() + grace;
     const auto all_are_gone = [] { return !Reaper::has_children(); };
     launcher_.spare_all();
-    for (const int signal : {SIGTERM, SIGCONT}) ::kill(-1, signal);
+    launcher_.terminate_all();
     co_await server_.stop(grace);
 
     asio::steady_timer delivery(loop_, time_to_reach_host);
@@ -129,14 +129,12 @@ class Service {
 
 }  // namespace
 
-void run_service(Options options, const Privileges& privileges, bool is_machine_init) {
+void run_service(Options options, bool is_machine_init) {
   machine::Identity identity;
   if (options.groups.at("machine") && !is_machine_init) identity = machine::load_identity();
   if (!identity.keys.empty()) options.access.only_keys(identity.keys);
 
-  Service(options, open_listeners(options.listen, options.access), identity, privileges,
-          is_machine_init)
-      .run();
+  Service(options, open_listeners(options.listen, options.access), identity, is_machine_init).run();
 }
 
 }  // namespace bellhop::agent

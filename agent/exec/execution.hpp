@@ -41,7 +41,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
   /// Calls `notify` when it exits, or at once if it has.
   void when_exited(std::function<void(const Outcome& outcome)> notify);
 
-  /// Once `read` has given nothing.
+  /// Once it has exited.
   const Outcome& outcome() const { return outcome_; }
 
   /// Nobody is listening any more: kills the tree if the command still runs.

@@ -6,14 +6,16 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 namespace bellhop::agent::exec {
 
 Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
-                   const Privileges& privileges, std::size_t max_jobs)
+                   Privileges privileges, std::size_t max_jobs)
     : executor_(executor),
       reaper_(reaper),
       additions_(std::move(additions)),
-      privileges_(privileges),
+      privileges_(std::move(privileges)),
       max_jobs_(max_jobs),
       killer_(executor),
       workers_("starting commands", 4) {}
@@ -57,11 +59,17 @@ asio::awaitable<std::shared_ptr<Execution>> Launcher::launch(const methods::Exec
     throw;
   }
 
+  if (terminating_) ::kill(-pid, SIGTERM);
   expectation.watch(pid, [this, execution](const Exit& exit) {
     --running_;
     execution->on_exit(exit);
   });
   co_return execution;
+}
+
+void Launcher::terminate_all() {
+  terminating_ = true;
+  for (const int signal : {SIGTERM, SIGCONT}) ::kill(-1, signal);
 }
 
 }  // namespace bellhop::agent::exec

@@ -10,7 +10,7 @@ namespace bellhop::agent::exec {
 class Launcher {
  public:
   Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
-           const Privileges& privileges, std::size_t max_jobs);
+           Privileges privileges, std::size_t max_jobs);
 
   /// Throws `busy` at the limit, and whatever `make_plan` and `spawn` throw.
   asio::awaitable<Tether> start(const methods::ExecParams& command, Duration timeout);
@@ -21,6 +21,9 @@ class Launcher {
 
   /// The machine is shutting down, and every process gets its grace: nothing is killed any more.
   void spare_all() { killer_.disarm(); }
+
+  /// For a machine's PID 1: sends SIGTERM to every process, and to any command yet to start.
+  void terminate_all();
 
   std::size_t running() const { return running_; }
   std::string next_job_name() { return "job-" + std::to_string(++jobs_named_); }
@@ -39,6 +42,7 @@ class Launcher {
   std::size_t max_jobs_;
   std::size_t running_ = 0;
   std::uint64_t jobs_named_ = 0;
+  bool terminating_ = false;
   TreeKiller killer_;
   Workers workers_;
 };

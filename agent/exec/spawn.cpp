@@ -65,11 +65,11 @@ void reset_signals() {
 }
 
 bool drop(const Privileges& privileges) {
-  if (privileges.oom_protection) {
+  if (const Fd& proc = privileges.proc_for_oom_score) {
     // The score is the child's own, although its memory is not yet.
-    const Fd score(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
-    // Whoever unmounts /proc must not thereby stop every command.
-    if (score ? ::write(score.get(), "0", 1) < 0 : errno != ENOENT) return false;
+    const Fd score(::openat(proc.get(), "self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+    // A sandbox may keep /proc read-only, and that must not stop every command.
+    if (score && ::write(score.get(), "0", 1) < 0) return false;
   }
   rlimit descriptors{};
   if (::getrlimit(RLIMIT_NOFILE, &descriptors) < 0) return false;
@@ -82,10 +82,11 @@ bool prepare(const Handover& handover) {
   for (std::size_t fd = 0; fd < handover.standard_descriptors.size(); ++fd) {
     if (::dup2(handover.standard_descriptors[fd], static_cast<int>(fd)) < 0) return false;
   }
+  if (!drop(handover.to_drop)) return false;
   // Ours are close-on-exec anyway. This is for any that the agent itself inherited.
   ::syscall(SYS_close_range, 3U, ~0U, 0U);
   reset_signals();
-  return drop(handover.to_drop);
+  return true;
 }
 
 bool enter(const Plan& plan) {

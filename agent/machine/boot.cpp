@@ -26,13 +26,14 @@ struct Mount {
 
 constexpr unsigned long inert = MS_NOSUID | MS_NODEV | MS_NOEXEC;
 
+/// Each could otherwise take half of memory, and the kernel panics when files have taken it all.
 constexpr auto mounts = std::to_array<Mount>({
     {"/proc", "proc", inert},
     {"/sys", "sysfs", inert},
-    {"/dev", "devtmpfs", MS_NOSUID, "mode=0755"},
+    {"/dev", "devtmpfs", MS_NOSUID, "mode=0755,size=4m"},
     {"/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=0620,ptmxmode=0666"},
     {"/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777"},
-    {"/run", "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755"},
+    {"/run", "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755,size=20%"},
     {"/sys/fs/cgroup", "cgroup2", inert},
 });
 

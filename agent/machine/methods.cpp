@@ -7,7 +7,10 @@
 #include "runtime/proc.hpp"
 #include "support/posix.hpp"
 
+#include <boost/asio/as_tuple.hpp>
+
 #include <csignal>
+#include <filesystem>
 
 namespace bellhop::agent::machine {
 namespace {
@@ -15,8 +18,28 @@ namespace {
 /// No one signal will do: what powers one init off makes another restart itself, or stop listening.
 std::optional<int> signal_for_init(bool by_reboot) {
   if (::access("/run/systemd/system", F_OK) == 0) return SIGRTMIN + (by_reboot ? 5 : 4);
-  if (read_proc_link("/proc/1/exe").ends_with("/busybox")) return by_reboot ? SIGTERM : SIGUSR2;
-  return std::nullopt;
+  if (!read_proc_link("/proc/1/exe").ends_with("/busybox")) return std::nullopt;
+
+  // busybox is also the shell of many an /init script, and that would not hear the signal.
+  const std::string words = read_proc_file("/proc/1/cmdline");
+  const std::string name = std::filesystem::path(words.substr(0, words.find('\0'))).filename();
+  if (name == "init" || name == "linuxrc") return by_reboot ? SIGTERM : SIGUSR2;
+  throw Error(Errc::unsupported, fmt::format("PID 1 is {}, which is no init to ask", name));
+}
+
+/// Waits only for a prompt failure: one that works may not end before the machine does.
+asio::awaitable<void> run_power_command(exec::Launcher& launcher, std::string program) {
+  const std::vector<std::string> command = {program};
+  const auto execution = co_await launcher.start_own(command);
+  const auto patience = std::make_shared<asio::steady_timer>(co_await asio::this_coro::executor,
+                                                             std::chrono::seconds(1));
+  execution->when_exited([patience](const Outcome& /*outcome*/) { patience->expires_at({}); });
+  co_await patience->async_wait(asio::as_tuple(asio::use_awaitable));
+
+  const Outcome& outcome = execution->outcome();
+  if (execution->has_exited() && outcome.reason == ExitReason::exited && !outcome.ok()) {
+    throw Error(Errc::io, fmt::format("{} exited with {}", program, outcome.exit_code));
+  }
 }
 
 asio::awaitable<void> ask_init_to_shut_down(exec::Launcher& launcher, Call& call) {
@@ -25,9 +48,8 @@ asio::awaitable<void> ask_init_to_shut_down(exec::Launcher& launcher, Call& call
   if (const auto signal = signal_for_init(by_reboot)) {
     call.after_reply([signal] { ::kill(1, *signal); });
   } else {
-    // Every init ships these two, which know its own way. They must outlive the call.
-    const std::vector<std::string> command = {by_reboot ? "reboot" : "poweroff"};
-    co_await launcher.start_own(command);
+    // Every init ships these two, which know its own way.
+    co_await run_power_command(launcher, by_reboot ? "reboot" : "poweroff");
   }
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <sys/reboot.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
@@ -20,11 +21,21 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Known beforehand, since a crash may not allocate. NOLINTNEXTLINE(*-non-const-global-variables)
-volatile std::sig_atomic_t crash_ends_by_reboot = 0;
+constexpr std::chrono::seconds time_to_sync = 60s;
 
-[[noreturn]] void cut_power(bool by_reboot) {
-  ::reboot(by_reboot ? RB_AUTOBOOT : RB_POWER_OFF);
+bool has_keyboard_reboot(std::string_view command_line) {
+  bool by_keyboard = false;
+  for (const std::string_view word : words_of(command_line)) {
+    if (word == "--") break;
+    if (!word.starts_with("reboot=")) continue;
+    // The kernel reads the first letter of each item, as in `reboot=warm,kbd`.
+    by_keyboard = word.starts_with("reboot=k") || word.find(",k") != std::string_view::npos;
+  }
+  return by_keyboard;
+}
+
+[[noreturn]] void cut_power(int /*signal*/ = 0) {
+  ::reboot(ends_by_reboot() ? RB_AUTOBOOT : RB_POWER_OFF);
   for (;;) ::pause();  // Still better than a panic.
 }
 
@@ -47,8 +58,7 @@ void run_for_at_most(std::chrono::seconds patience, const Work& work) {
 }
 
 /// A process can still write until it is gone.
-void kill_everything() {
-  ::kill(-1, SIGKILL);
+void reap_everything() {
   while (::wait(nullptr) > 0 || errno == EINTR) {
   }
 }
@@ -56,36 +66,36 @@ void kill_everything() {
 void on_crash(int signal, siginfo_t* info, void* /*context*/) {
   if (::getpid() != 1) ::_exit(128 + signal);  // A child that has yet to execute its command.
   if (info->si_code <= 0 && info->si_pid != 1) return;  // Sent by another process, and so no crash.
+  static_cast<void>(std::signal(SIGALRM, cut_power));
+  ::alarm(time_to_sync.count());
   ::kill(-1, SIGKILL);
+  // No alarm interrupts a sync, so a child does it. Unlike `fork`, this takes no lock.
+  const long child = ::syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+  if (child <= 0) ::sync();
+  if (child == 0) ::_exit(0);
   write_to_console("bellhop-agent: crashed, so the VM ends\n");
-  ::sync();
-  cut_power(crash_ends_by_reboot != 0);
+  reap_everything();
+  cut_power();
 }
 
 }  // namespace
 
 bool ends_by_reboot() {
-  const std::string command_line = read_proc_file("/proc/cmdline");
-  bool by_keyboard = false;
-  for (const std::string_view word : words_of(command_line)) {
-    if (word == "--") break;
-    if (!word.starts_with("reboot=")) continue;
-    // The kernel reads the first letter of each item, as in `reboot=warm,kbd`.
-    by_keyboard = word.starts_with("reboot=k") || word.find(",k") != std::string_view::npos;
-  }
-  return by_keyboard;
+  static const bool answer = has_keyboard_reboot(read_proc_file(open_private_proc(), "cmdline"));
+  return answer;
 }
 
 void end_vm(std::string_view reason) {
   const std::string line = reason.empty() ? "" : fmt::format("bellhop-agent: {}\n", reason);
-  run_for_at_most(5s, kill_everything);
+  ::kill(-1, SIGKILL);
+  run_for_at_most(5s, reap_everything);
   run_for_at_most(5s, [line] { write_to_console(line); });
-  run_for_at_most(60s, ::sync);
-  cut_power(ends_by_reboot());
+  run_for_at_most(time_to_sync, ::sync);
+  cut_power();
 }
 
 void end_vm_on_crash() {
-  crash_ends_by_reboot = ends_by_reboot() ? 1 : 0;
+  ends_by_reboot();  // Now, since a crash may not allocate.
 
   static std::array<char, 64 << 10> spare_stack;  // For when the crash is a stack overflow.
   const stack_t stack{.ss_sp = spare_stack.data(), .ss_flags = 0, .ss_size = spare_stack.size()};

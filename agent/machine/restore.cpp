@@ -93,7 +93,7 @@ void Restorer::operator()(const methods::RestoredParams& params, Call& call) {
   if (const auto& name = params.hostname) {
     checked(::sethostname(name->data(), name->size()), "set the hostname");
   }
-  if (identity != identity_) assume(std::move(identity), call);
+  if (identity != identity_ || unsaved_) assume(std::move(identity), call);
 }
 
 Identity Restorer::identity_after(const methods::RestoredParams& params) const {
@@ -103,11 +103,20 @@ Identity Restorer::identity_after(const methods::RestoredParams& params) const {
 }
 
 void Restorer::assume(Identity identity, const Call& call) {
-  if (saves_identity_) save_identity(identity);
   // A repeat has the same keys, and so spares the peers that have proved them since.
   if (identity.keys != identity_.keys) server_.replace_keys(identity.keys, call);
   if (identity.instance) server_.set_instance(*identity.instance);
   identity_ = std::move(identity);
+
+  // Last, so that whoever fills /run cannot thereby keep the old keys in force.
+  unsaved_ = saves_identity_;
+  try {
+    if (unsaved_) save_identity(identity_);
+  } catch (const Error& error) {
+    throw Error(error.errc(), "all is set, but would not outlast a restart: " + error.message())
+        .with_errno_name(error.errno_name());
+  }
+  unsaved_ = false;
 }
 
 }  // namespace bellhop::agent::machine

@@ -26,6 +26,7 @@ class Restorer {
   Server& server_;
   Identity identity_;
   bool saves_identity_;
+  bool unsaved_ = false;
 };
 
 }  // namespace bellhop::agent::machine

@@ -40,6 +40,7 @@ void Lifecycle::run(asio::awaitable<void> life) {
 void Lifecycle::stop(std::string_view occasion, Duration grace) {
   if (grace_) return;
   grace_ = grace;
+  occasion_ = occasion;
   asked_.notify();
   log_(LogLevel::info, fmt::format("stopping {}", occasion));
 }

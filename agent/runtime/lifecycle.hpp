@@ -24,6 +24,8 @@ class Lifecycle {
   /// Only the first request counts. `occasion` completes "stopping ...", for the log.
   void stop(std::string_view occasion, Duration grace = usual_grace);
 
+  const std::string& occasion() const { return occasion_; }
+
   /// Gives the grace that was asked for.
   asio::awaitable<Duration> wait_for_stop();
 
@@ -32,6 +34,7 @@ class Lifecycle {
   Log log_;
   asio::signal_set signals_;
   std::optional<Duration> grace_;
+  std::string occasion_;
   Wakeup asked_;
 };
 

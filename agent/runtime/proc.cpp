@@ -1,16 +1,16 @@
 #include "runtime/proc.hpp"
 
-#include "support/fd.hpp"
-
 #include <fcntl.h>
+#include <sys/syscall.h>
 
 #include <array>
 #include <filesystem>
 
 namespace bellhop::agent {
+namespace {
 
-std::string read_proc_file(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+std::string read_below(int directory, const std::string& path) {
+  const Fd file(::openat(directory, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::string text;
   std::array<char, 4096> page{};
   while (file && text.size() < 64 << 10) {
@@ -20,6 +20,26 @@ std::string read_proc_file(const std::string& path) {
   }
   if (text.ends_with('\n')) text.pop_back();
   return text;
+}
+
+}  // namespace
+
+std::string read_proc_file(const std::string& path) { return read_below(AT_FDCWD, path); }
+
+std::string read_proc_file(const Fd& proc, const std::string& name) {
+  return read_below(proc.get(), name);
+}
+
+Fd open_private_proc() {
+  // By number, since only the latest glibc has these calls and their constants.
+  constexpr int close_on_exec = 1;
+  constexpr int create = 6;
+  const Fd context(static_cast<int>(::syscall(SYS_fsopen, "proc", close_on_exec)));
+  if (context && ::syscall(SYS_fsconfig, context.get(), create, nullptr, nullptr, 0) == 0) {
+    Fd proc(static_cast<int>(::syscall(SYS_fsmount, context.get(), close_on_exec, 0)));
+    if (proc) return proc;
+  }
+  return Fd(::open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
 std::string read_proc_link(const std::string& path) {

@@ -11,7 +11,7 @@
 
 namespace bellhop::agent {
 
-Privileges prepare_process() {
+void prepare_process() {
   reserve_standard_descriptors();
   ::umask(022);
 
@@ -24,9 +24,13 @@ Privileges prepare_process() {
   sigset_t none;
   ::sigemptyset(&none);
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
+}
 
+Privileges take_privileges() {
   Privileges privileges;
-  privileges.oom_protection = read_proc_file("/proc/self/oom_score_adj").starts_with('-');
+  if (read_proc_file("/proc/self/oom_score_adj").starts_with('-')) {
+    privileges.proc_for_oom_score = open_private_proc();
+  }
   if (rlimit descriptors{}; ::getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
     privileges.usual_descriptors = std::exchange(descriptors.rlim_cur, descriptors.rlim_max);
     ::setrlimit(RLIMIT_NOFILE, &descriptors);

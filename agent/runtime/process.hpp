@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/fd.hpp"
+
 #include <sys/resource.h>
 
 namespace bellhop::agent {
@@ -8,11 +10,15 @@ namespace bellhop::agent {
 struct Privileges {
   /// The soft limit before the agent raised it. A program that uses `select` needs a low one.
   rlim_t usual_descriptors = RLIM_INFINITY;
-  bool oom_protection = false;
+
+  /// Open if the agent is protected from the OOM killer, for each command to give that up through.
+  Fd proc_for_oom_score;
 };
 
-/// Undoes what the process inherited that would change how it, or its commands, behave, and raises
-/// its descriptor limit.
-Privileges prepare_process();
+/// Undoes what the process inherited that would change how it, or its commands, behave.
+void prepare_process();
+
+/// Raises the descriptor limit, and notes what commands will have to give up.
+Privileges take_privileges();
 
 }  // namespace bellhop::agent

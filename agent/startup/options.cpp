@@ -13,6 +13,8 @@
 #include <boost/program_options/parsers.hpp>
 #include <fmt/core.h>
 
+#include <unistd.h>
+
 #include <charconv>
 #include <iostream>
 
@@ -180,6 +182,20 @@ Options interpret(const Given& given, bool is_machine_init) {
   return options;
 }
 
+/// Two slips on a kernel's command line that would leave on what was meant to be off.
+void check_kernel_words(const Options& options) {
+  for (const std::string& word : options.stray_words) {
+    if (!options.groups.contains(word)) continue;
+    throw po::error(
+        fmt::format("the group \"{}\" needs an --enable or --disable of its own", word));
+  }
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (!std::string_view(*variable).starts_with("--")) continue;
+    throw po::error(fmt::format(
+        "the kernel took \"{}\" for a variable; put the agent's options after a --", *variable));
+  }
+}
+
 }  // namespace
 
 std::optional<Options> parse_options(const Words& arguments, bool is_machine_init) {
@@ -213,6 +229,7 @@ std::optional<Options> parse_options(const Words& arguments, bool is_machine_ini
 
   Options options = interpret(given, is_machine_init);
   options.stray_words = std::move(stray);
+  if (is_machine_init) check_kernel_words(options);
   return options;
 }
 

@@ -105,13 +105,15 @@ TEST_CASE_FIXTURE(Configured, "--run is split as a shell would, and writes where
 }
 
 TEST_CASE_FIXTURE(Configured, "a --run that cannot start stops the agent's start") {
-  CHECK(complaint({"--run", "no-such-program"}) == Contains("3 bellhop-agent: run no-such-prog"));
+  CHECK(complaint({"--run", "no-such-program", "--log-level", "error"}) ==
+        Contains("3 bellhop-agent: run no-such-prog"));
   CHECK(folder.names().empty());
 }
 
 TEST_CASE_FIXTURE(Configured, "the job main is asked to stop with the agent, and then made to") {
   output_of({"mkfifo", folder / "fifo"});
-  const std::string script = "trap 'echo asked' TERM; echo $$ >$0; while :; do sleep 600; done";
+  const std::string script =
+      "trap 'echo asked' TERM; echo $$ >$0; while :; do sleep 600 & wait; done";
   folder.write("main.sh", script);
   RunningAgent guest(
       {"--run", "sh -c '. \"$1\"' " + (folder / "fifo") + " " + (folder / "main.sh")});

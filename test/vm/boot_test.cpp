@@ -34,6 +34,10 @@ TEST_CASE("a failed start says why on the console, and ends the VM") {
   };
   CHECK(console_after("-- --listen vsock:1024") == Contains("would serve its host without a key"));
   CHECK(console_after("-- " + keyed("--no-such-flag")) == Contains("'--no-such-flag'"));
+  CHECK(console_after("-- " + keyed("--disable exec fs")) == Contains("the group \"fs\" needs"));
+  // As the kernel passes such a word before the `--`. The rig's shell would drop it.
+  CHECK(Guest({.command = {"/bin/env", "--", "--disable=exec", "/bellhop-agent"}}).last_words() ==
+        Contains("put the agent's options after a --"));
   const std::string console = console_after("reboot=k -- " + keyed("--run /gone"));
   CHECK(console == Contains("bellhop-agent: run /gone: no such file"));
   CHECK(console == Contains("Restarting system"));
@@ -111,6 +115,36 @@ TEST_CASE_FIXTURE(Guest, "a crash of PID 1 ends the VM without a panic") {
       "4096))")));
   wipe_stack.failure();
   CHECK(last_words() == Contains("crashed, so the VM ends"));
+}
+
+TEST_CASE("PID 1 does without the /proc that the workload can change") {
+  Guest guest({.kernel_words = "reboot=k -- " + keyed()});
+  guest.sh("mount -o remount,ro /proc");
+  CHECK(guest.sh("cat /proc/self/oom_score_adj; umount /proc") == "0\n");
+  CHECK(guest.sh("mount -t proc proc /tmp; cat /tmp/self/oom_score_adj") == "0\n");
+  guest.loop.wait(guest.agent().shutdown_machine());
+  CHECK(guest.last_words() == Contains("Restarting system"));
+}
+
+TEST_CASE("PID 1 serves, and ends the VM as it should, on a read-only root with no directories") {
+  Guest guest(
+      {.kernel_words = "reboot=k",
+       .command = {"/bin/sh", "-c",
+                   "mount -t tmpfs none /tmp; cp /bellhop-agent /tmp; mount -t proc proc /proc; "
+                   "mount -o remount,ro /tmp; exec chroot /tmp /bellhop-agent " +
+                       keyed()}});
+  CHECK(guest.loop.wait(guest.agent().status()).build_identity_status ==
+        BuildIdentity::fingerprint_unavailable);
+  guest.loop.wait(guest.agent().shutdown_machine());
+  const std::string console = guest.last_words();
+  CHECK(console == Contains("warning: create /proc: read-only file system"));
+  CHECK(console == Contains("Restarting system"));
+}
+
+TEST_CASE_FIXTURE(Guest, "filling what PID 1 mounted does not take all memory") {
+  CHECK(sh("for d in /dev /dev/shm /run; do cat /dev/zero >$d/fill; done 2>&1 | grep -c 'No "
+           "space'") == "3\n");
+  CHECK(loop.wait(agent().status()).machine->oom_kills == 0);
 }
 
 }  // namespace

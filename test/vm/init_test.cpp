@@ -97,9 +97,34 @@ TEST_CASE("an init of another kind is asked through its own poweroff") {
   guest.sh("mv /bin/poweroff /tmp");
   CHECK(guest.loop.failure(guest.agent().shutdown_machine()).message() ==
         Contains("run poweroff: no such"));
+  guest.sh("printf '#!/bin/sh\\nexit 5' >/bin/poweroff; chmod +x /bin/poweroff");
+  CHECK(guest.loop.failure(guest.agent().shutdown_machine()).message() == "poweroff exited with 5");
   guest.sh("mv /tmp/poweroff /bin");
   guest.loop.wait(guest.agent().shutdown_machine());
   CHECK(guest.last_words() == Contains("Requesting system poweroff"));
+}
+
+TEST_CASE("a shell script as PID 1 is no init to ask") {
+  Guest guest(
+      {.kernel_words = "",
+       .command = {"/bin/sh", "-c",
+                   "mount -t proc proc /proc; /bellhop-agent " + keyed("--enable machine; :")}});
+  CHECK(guest.loop.failure(guest.agent().shutdown_machine()).message() ==
+        "PID 1 is sh, which is no init to ask");
+}
+
+TEST_CASE("a full /run does not keep the old keys in force, and a repeat saves the new") {
+  Guest guest(under_busybox("--enable machine"));
+  guest.sh("mount -t tmpfs -o size=4k none /run; echo >/run/fill");
+  const PrivateKey own = PrivateKey::generate();
+  const Clone clone = Clone().authorized_key(own.public_key());
+  CHECK(guest.loop.failure(guest.agent().restored(clone)).errno_name() == "ENOSPC");
+  CHECK(failure_of([&] { guest.connect_with(ConnectOptions().key(image_key())); }).name() ==
+        "unauthenticated");
+
+  guest.sh("rm /run/fill");
+  guest.loop.wait(guest.agent().restored(clone));
+  CHECK(guest.sh("cat /run/bellhop/restored.json") == Contains(own.public_key().word()));
 }
 
 TEST_CASE("systemd activates the agent over vsock, restarts it, and shuts down when asked") {

@@ -1,17 +1,19 @@
 #include "vm/guest.hpp"
 
+#include <boost/asio/detached.hpp>
+
 namespace bellhop::test {
 namespace {
 
 /// A grandchild in a session of its own, whose clean-up takes a while and must be seen to its end.
-constexpr auto tidy_grandchild = R"(
-  setsid sh -c 'trap "sleep 1; echo cleaned up >/dev/console; exit" TERM; echo armed
-                while :; do sleep 600 & wait; done' &
-  wait
-)";
+std::string tidy_grandchild(const std::string& work) {
+  return "setsid sh -c 'trap \"" + work +
+         "; echo cleaned up >/dev/console; exit\" TERM; "
+         "sleep 600 & echo armed; wait' & wait";
+}
 
 TEST_CASE_FIXTURE(Guest, "shutdown lets a grandchild finish its clean-up, and waits no longer") {
-  Process command = begin("trap '' TERM; (trap - TERM; " + std::string(tidy_grandchild) + ")");
+  Process command = begin("trap '' TERM; (trap - TERM; " + tidy_grandchild("sleep 1") + ")");
   SUBCASE("while its caller stays") {
     loop.wait(agent().shutdown_machine(1h));
     CHECK(loop.wait(command.wait()).exit_code == 128 + 15);
@@ -33,12 +35,21 @@ TEST_CASE_FIXTURE(Guest, "shutdown ends the VM although a process ignores it") {
 }
 
 TEST_CASE_FIXTURE(Guest, "the guest's own poweroff is an orderly shutdown too") {
-  const Process command = begin(tidy_grandchild);
+  const Process command = begin(tidy_grandchild("true"));
   loop.wait(agent().notify("exec", params("cmd", "poweroff")));
   loop.settle();
   const std::string console = last_words();
-  CHECK(console == Contains("stopping on SIGUSR2"));
+  CHECK(console == Contains("ending the VM on SIGUSR2"));
   CHECK(console == Contains("cleaned up"));
+}
+
+TEST_CASE_FIXTURE(Guest, "a command that starts as the shutdown does is told too") {
+  agent();
+  loop.inside([&] {  // Both in one write.
+    agent().call("exec", params("cmd", "sleep", "args", Words{"600"}), asio::detached);
+    agent().call("machine.shutdown", params("grace_ms", 3'600'000), asio::detached);
+  });
+  CHECK(last_words() == Contains("Power down"));
 }
 
 }  // namespace
