@@ -31,8 +31,9 @@ Ending run(const Words& arguments, bool is_machine_init) {
   }
   if (!options) return {};
 
+  const Log log(options->log_level);
   for (const std::string& word : options->stray_words) {
-    Log(options->log_level)(LogLevel::warning, fmt::format("ignoring the word \"{}\"", word));
+    log(LogLevel::warning, fmt::format("ignoring the word \"{}\"", word));
   }
   try {
     run_service(std::move(*options), is_machine_init);
@@ -49,7 +50,8 @@ Ending run(const Words& arguments, bool is_machine_init) {
   const Words warnings = machine::boot();
   prepare_process();
   machine::end_vm_on_crash();
-  for (const std::string& warning : warnings) Log(LogLevel::warning)(LogLevel::warning, warning);
+  const Log log(LogLevel::warning);
+  for (const std::string& warning : warnings) log(LogLevel::warning, warning);
   machine::end_vm(run(arguments, true).reason);
 }
 

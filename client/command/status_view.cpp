@@ -137,7 +137,8 @@ Fields describe(const StatusReport& report) {
   show("Boot", report.boot_id);
 
   Phrases limits;
-  for (const auto& [name, value] : flatten(report.limits)) limits.add(name + " " + value);
+  for (const auto& [name, value] : flatten(report.limits))
+    limits.add(fmt::format("{} {}", name, value));
   fields.emplace_back("Limits", limits.text());
   show("Methods", fmt::to_string(fmt::join(report.methods, " ")));
   show("Transports", fmt::format("{} (refused: {})", fmt::join(report.transports.enabled, " "),
@@ -150,15 +151,14 @@ Fields describe(const StatusReport& report) {
 
 void print_status(const json::value& result) {
   Fields fields;
-  json::object rest = result.get_object();
   try {
     const auto report = from_result<StatusReport>(result);
     fields = describe(report);
-    rest = unknown_fields(rest, to_json(report).get_object());
-  } catch (
-      const Error&) {  // NOLINT(*-empty-catch): another server's `status` is all unknown fields.
+    const json::object rest = unknown_fields(result.get_object(), to_json(report).get_object());
+    std::ranges::move(flatten(rest), std::back_inserter(fields));
+  } catch (const Error&) {
+    fields = flatten(result.get_object());  // Another server's `status` may have any shape.
   }
-  std::ranges::move(flatten(rest), std::back_inserter(fields));
   print_fields(fields);
 }
 

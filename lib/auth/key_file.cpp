@@ -28,7 +28,9 @@ constexpr std::size_t block_bytes = 8;
 }
 
 [[noreturn]] void reject_other_file(std::string_view text) {
-  const auto holds = [&](std::string_view part) { return text.find(part) != text.npos; };
+  const auto holds = [&](std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+  };
   if (holds("BEGIN RSA PRIVATE")) ssh::reject_type("RSA");
   if (holds("BEGIN DSA PRIVATE")) ssh::reject_type("DSA");
   if (holds("BEGIN EC PRIVATE")) ssh::reject_type("ECDSA");

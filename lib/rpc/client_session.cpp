@@ -59,9 +59,9 @@ void check_room(const ConnectOptions::Values& options, std::size_t calls,
   }
 }
 
-ClientSession::ClientSession(const ConnectOptions::Values& options, Observer observer)
+ClientSession::ClientSession(ConnectOptions::Values options, Observer observer)
     : Session(std::make_unique<wire::NativeDialect>(wire::Role::client), nullptr),
-      options_(options),
+      options_(std::move(options)),
       observer_(std::move(observer)) {
   options_.keepalive = std::min(options_.keepalive, longest_wait / 2);
 }

@@ -24,7 +24,7 @@ class ClientSession final : public Session {
     std::function<void(const auth::Nonce& nonce)> on_challenge = {};
   };
 
-  ClientSession(const ConnectOptions::Values& options, Observer observer);
+  ClientSession(ConnectOptions::Values options, Observer observer);
   ClientSession(const ClientSession&) = delete;
   ClientSession& operator=(const ClientSession&) = delete;
   ~ClientSession() override;

@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(Configured, "the agent raises its descriptor limit, and not it
                        BELLHOP_AGENT, "--listen", folder / "a.sock"});
   Loop loop;
   const Agent client = loop.wait(connect(folder / "a.sock"));
-  const auto script = "ulimit -Sn; awk '/open files/ {print $4}' /proc/$PPID/limits";
+  const std::string script = "ulimit -Sn; awk '/open files/ {print $4}' /proc/$PPID/limits";
   CHECK(loop.wait(client.exec(Command::shell(script))).out == "100\n900\n");
 }
 

@@ -1,5 +1,7 @@
 #include "vm/guest.hpp"
 
+#include <fmt/core.h>
+
 namespace bellhop::test {
 namespace {
 
@@ -30,7 +32,8 @@ struct UnderSystemd {
     add("/etc/", "os-release", "ID=test\n");
 
     for (const std::string name : {"bellhop-agent.socket", "bellhop-agent-vsock.socket"}) {
-      image.files.push_back(BELLHOP_SOURCE "/agent/systemd/" + name + ":" + units + name);
+      image.files.push_back(
+          fmt::format("{0}/agent/systemd/{1}:{2}{1}", BELLHOP_SOURCE, name, units));
     }
     image.files.push_back(BELLHOP_SERVICE_UNIT ":" + units + "bellhop-agent.service");
     image.files.emplace_back(BELLHOP_AGENT ":" BELLHOP_INSTALLED_AGENT);

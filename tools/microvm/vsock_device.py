@@ -54,15 +54,15 @@ class VsockDevice:
         self._senders: dict[Ports, Connection] = {}  # Those with a packet ready, in turn order.
         self._owed_rsts: deque[Ports] = deque(maxlen=4 * MAX_CONNECTIONS)
         self._reset_requested = False
-        self._wakeup = os.eventfd(0)
+        woken, self._wakeup = os.pipe()
         listener.setblocking(False)
         self._watch(listener, selectors.EVENT_READ, self._on_accept)
-        self._watch(self._wakeup, selectors.EVENT_READ, lambda _: os.eventfd_read(self._wakeup))
+        self._watch(woken, selectors.EVENT_READ, lambda _: os.read(woken, 64))
 
     def reset_connections(self) -> None:
         """Reset every open connection. Safe to call from a signal handler or another thread."""
         self._reset_requested = True
-        os.eventfd_write(self._wakeup, 1)
+        os.write(self._wakeup, b"!")
 
     def serve(self) -> None:
         """Run until the VMM disconnects."""

@@ -54,6 +54,8 @@ class Completion {
  public:
   Completion() = default;
   explicit Completion(std::unique_ptr<WaiterFor<T>> waiter) : waiter_(std::move(waiter)) {}
+  Completion(const Completion&) = delete;
+  Completion& operator=(const Completion&) = delete;
   Completion(Completion&&) noexcept = default;
   Completion& operator=(Completion&& other) noexcept {
     Waiter::abandon(std::exchange(waiter_, std::move(other.waiter_)));
