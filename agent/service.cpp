@@ -41,8 +41,9 @@ class Service {
     launcher_.finish_kills();
     if (handlers_are_done_ && !disk_.is_busy()) return;
     // Another thread is using what would now be destroyed.
-    if (!handlers_are_done_)
+    if (!handlers_are_done_) {
       log_(LogLevel::warning, "exiting with a call still stuck in the kernel");
+    }
     std::_Exit(EXIT_SUCCESS);
   }
 
@@ -62,8 +63,9 @@ class Service {
   asio::awaitable<void> live() {
     for (const Listener& listener : listeners_.open) announce(listener);
     if (!options_.run.empty()) co_await start_main_job();
-    for (Listener& listener : std::exchange(listeners_.open, {}))
+    for (Listener& listener : std::exchange(listeners_.open, {})) {
       server_.listen(std::move(listener));
+    }
     systemd::notify("READY=1", log_);
 
     const Duration grace = co_await lifecycle_.wait_for_stop();
