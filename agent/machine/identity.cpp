@@ -12,7 +12,7 @@
 
 #include <unistd.h>
 
-#include <filesystem>
+#include <cstdio>
 
 namespace bellhop::agent::machine {
 namespace {
@@ -58,9 +58,7 @@ void save_identity(const Identity& identity) {
   SavedIdentity saved{boot_id(), identity.instance, {}};
   for (const PublicKey& key : identity.keys) saved.authorized_keys.push_back(key.word());
 
-  std::error_code error;
-  std::filesystem::create_directories(identity_folder, error);
-  if (error) throw Error::from_errno(error.value(), fmt::format("create {}", identity_folder));
+  make_directories(identity_folder);
   if (const auto reason = why_untrusted(identity_folder)) {
     throw Error(Errc::permission_denied,
                 "there is no safe place for this clone's keys: " + *reason);

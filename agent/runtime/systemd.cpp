@@ -1,22 +1,16 @@
 #include "runtime/systemd.hpp"
 
 #include "support/fd.hpp"
+#include "support/number.hpp"
 #include "support/posix.hpp"
 
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include <charconv>
 #include <cstddef>
-#include <cstdlib>
 
 namespace bellhop::agent::systemd {
 namespace {
-
-std::string_view variable(const char* name) {
-  const char* value = ::secure_getenv(name);
-  return value != nullptr ? value : "";
-}
 
 void send_state(std::string_view state, std::string_view path) {
   sockaddr_un address{};
@@ -37,20 +31,18 @@ void send_state(std::string_view state, std::string_view path) {
 }  // namespace
 
 int count_sockets() {
-  const std::string_view text = variable("LISTEN_FDS");
-  if (text.empty() || variable("LISTEN_PID") != std::to_string(::getpid())) return 0;
-  std::uint16_t count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc() || end != text.end()) {
-    throw Error(Errc::io, fmt::format("LISTEN_FDS is not a count: \"{}\"", text));
-  }
-  return count;
+  const std::string_view text = environment_variable("LISTEN_FDS");
+  if (text.empty() || environment_variable("LISTEN_PID") != std::to_string(::getpid())) return 0;
+  const auto count = parse_number<std::uint16_t>(text);
+  if (!count) throw Error(Errc::io, fmt::format("LISTEN_FDS is not a count: \"{}\"", text));
+  return *count;
 }
 
 void notify(std::string_view state, const Log& log) {
+  const std::string_view path = environment_variable("NOTIFY_SOCKET");
+  if (path.empty()) return;
   try {
-    if (const std::string_view path = variable("NOTIFY_SOCKET"); !path.empty())
-      send_state(state, path);
+    send_state(state, path);
   } catch (const Error& error) {
     log(LogLevel::warning, error.message());
   }

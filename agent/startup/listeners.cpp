@@ -10,10 +10,7 @@ namespace {
 
 Address make_standard_address() {
   Address address = Address::standard();
-  const std::filesystem::path folder = std::filesystem::path(address.path()).parent_path();
-  std::error_code error;
-  create_directories(folder, error);
-  if (error) throw Error::from_errno(error.value(), "create " + folder.native());
+  make_directories(std::filesystem::path(address.path()).parent_path());
   return address;
 }
 

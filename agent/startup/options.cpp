@@ -5,6 +5,7 @@
 #include "startup/config_file.hpp"
 #include "startup/flags.hpp"
 #include "startup/shell_words.hpp"
+#include "support/number.hpp"
 #include "transport/admission.hpp"
 #include "transport/listening_socket.hpp"
 
@@ -15,7 +16,6 @@
 
 #include <unistd.h>
 
-#include <charconv>
 #include <iostream>
 
 namespace bellhop::agent {
@@ -71,19 +71,12 @@ struct Given {
   }
 };
 
-std::optional<std::uint32_t> parse_number(std::string_view digits, int base, std::uint32_t most) {
-  std::uint32_t value = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
-  if (error != std::errc() || end != digits.end() || value > most) return std::nullopt;
-  return value;
-}
-
 std::optional<std::uint32_t> parse_mode(std::string_view digits) {
-  return parse_number(digits, 8, 0777);
+  return parse_number(digits, 0777U, 8);
 }
 
 std::optional<std::uint32_t> parse_group(const std::string& word) {
-  const auto number = parse_number(word, 10, UINT32_MAX - 1);  // The last one means "no change".
+  const auto number = parse_number(word, UINT32_MAX - 1);  // The last one means "no change".
   return number ? number : exec::find_group(word);
 }
 

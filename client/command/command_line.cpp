@@ -1,6 +1,7 @@
 #include "command_line.hpp"
 
 #include "output.hpp"
+#include "support/posix.hpp"
 
 #include <bellhop/version.hpp>
 
@@ -12,7 +13,6 @@
 #include <charconv>
 #include <climits>
 #include <cmath>
-#include <cstdlib>
 #include <sstream>
 
 namespace bellhop::command {
@@ -146,14 +146,13 @@ Words CommandLine::read_options(const Words& words, const po::options_descriptio
 
 Address CommandLine::address() const {
   if (options_.contains("connect")) return options_["connect"].as<std::string>();
-  const char* variable = ::secure_getenv("BELLHOP_ADDRESS");
-  return variable != nullptr && *variable != '\0' ? Address(variable) : Address::standard();
+  const std::string_view variable = environment_variable("BELLHOP_ADDRESS");
+  return variable.empty() ? Address::standard() : Address(variable);
 }
 
 Words CommandLine::key_files() const {
-  const char* variable = ::secure_getenv("BELLHOP_KEY");
-  return key_files_.empty() && variable != nullptr && *variable != '\0' ? Words{variable}
-                                                                        : key_files_;
+  const std::string variable(environment_variable("BELLHOP_KEY"));
+  return key_files_.empty() && !variable.empty() ? Words{variable} : key_files_;
 }
 
 Context CommandLine::context() const {

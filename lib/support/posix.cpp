@@ -6,6 +6,9 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <cstdlib>
+#include <filesystem>
+
 namespace bellhop {
 
 void throw_errno(std::string_view action, std::string_view subject) {
@@ -42,6 +45,17 @@ void write_new_file(const std::string& path, std::string_view bytes, mode_t mode
     ::unlink(path.c_str());
     throw;
   }
+}
+
+void make_directories(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw Error::from_errno(error.value(), "create " + path);
+}
+
+std::string_view environment_variable(const char* name) {
+  const char* value = ::secure_getenv(name);
+  return value != nullptr ? value : "";
 }
 
 void reserve_standard_descriptors() {

@@ -31,6 +31,12 @@ void write_off(int fd, std::string_view& bytes, std::string_view subject);
 /// Creates a file and syncs it, or throws and leaves none. It never replaces one.
 void write_new_file(const std::string& path, std::string_view bytes, mode_t mode);
 
+/// As `mkdir -p`.
+void make_directories(const std::string& path);
+
+/// Empty if it is unset.
+std::string_view environment_variable(const char* name);
+
 /// Opens whichever of descriptors 0, 1 and 2 is closed, so that no socket ever takes its place.
 void reserve_standard_descriptors();
 

@@ -1,3 +1,5 @@
+#include "support/number.hpp"
+#include "support/posix.hpp"
 #include "transport/schemes.hpp"
 
 #include <bellhop/address.hpp>
@@ -9,8 +11,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cstdlib>
 #include <limits>
 
 namespace bellhop {
@@ -38,12 +38,9 @@ class Parser {
 
   std::uint32_t number(std::string_view digits, std::string_view what) const {
     constexpr std::uint32_t any = std::numeric_limits<std::uint32_t>::max();  // To the kernel.
-    std::uint32_t value = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-    if (error != std::errc() || end != digits.end() || value == any) {
-      reject(fmt::format("the {} must be a number from 0 to {}", what, any - 1));
-    }
-    return value;
+    const auto value = parse_number(digits, any - 1);
+    if (!value) reject(fmt::format("the {} must be a number from 0 to {}", what, any - 1));
+    return *value;
   }
 
  private:
@@ -89,8 +86,8 @@ Address::Address(std::string_view text) {
 }
 
 Address Address::standard() {
-  const char* runtime = ::geteuid() == 0 ? nullptr : ::secure_getenv("XDG_RUNTIME_DIR");
-  const bool usable = runtime != nullptr && *runtime == '/';
+  const std::string_view runtime = environment_variable("XDG_RUNTIME_DIR");
+  const bool usable = ::geteuid() != 0 && runtime.starts_with('/');
   return fmt::format("unix:{}/bellhop/agent.sock", usable ? runtime : "/run");
 }
 

@@ -128,11 +128,10 @@ TEST_CASE("PID 1 does without the /proc that the workload can change") {
 
 TEST_CASE("PID 1 serves, and ends the VM as it should, on a read-only root with no directories") {
   Guest guest(
-      {.kernel_words = "reboot=k",
-       .command = {"/bin/sh", "-c",
-                   "mount -t tmpfs none /tmp; cp /bellhop-agent /tmp; mount -t proc proc /proc; "
-                   "mount -o remount,ro /tmp; exec chroot /tmp /bellhop-agent " +
-                       keyed()}});
+      Guest::running("mount -t tmpfs none /tmp; cp /bellhop-agent /tmp; mount -t proc proc /proc; "
+                     "mount -o remount,ro /tmp; exec chroot /tmp /bellhop-agent " +
+                         keyed(),
+                     "reboot=k"));
   CHECK(guest.loop.wait(guest.agent().status()).build_identity_status ==
         BuildIdentity::fingerprint_unavailable);
   guest.loop.wait(guest.agent().shutdown_machine());

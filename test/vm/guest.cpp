@@ -34,6 +34,10 @@ std::string keyed(const std::string& more) {
   return "--listen vsock:1024 --authorized-key " + image_key().public_key().word() + " " + more;
 }
 
+Guest::Image Guest::running(const std::string& script, const std::string& kernel_words) {
+  return {.kernel_words = kernel_words, .command = {"/bin/sh", "-c", script}};
+}
+
 Guest::Guest() : Guest(Image()) {}
 
 Guest::Guest(const Image& image) : rig_(rig_command(image, folder_)) {}

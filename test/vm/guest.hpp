@@ -22,6 +22,9 @@ class Guest {
     Words files = {};  ///< Each "HOST:GUEST".
   };
 
+  /// An image whose PID 1 starts as this shell script, and gets no words from the kernel.
+  static Image running(const std::string& script, const std::string& kernel_words = {});
+
   Guest();
   explicit Guest(const Image& image);
   Guest(const Guest&) = delete;

@@ -92,11 +92,10 @@ TEST_CASE("a clone's saved keys hold for one boot, and fail closed") {
 
 TEST_CASE("an init of another kind is asked through its own poweroff") {
   // To the agent, a busybox by another name is another init.
-  Guest guest({.kernel_words = "",
-               .command = {"/bin/sh", "-c",
-                           "mount -t proc proc /proc; cp /bin/busybox /tmp/init; "
-                           "echo '::once:/bellhop-agent " +
-                               keyed("--enable machine") + "' >/etc/inittab; exec /tmp/init"}});
+  Guest guest(
+      Guest::running("mount -t proc proc /proc; cp /bin/busybox /tmp/init; "
+                     "echo '::once:/bellhop-agent " +
+                     keyed("--enable machine") + "' >/etc/inittab; exec /tmp/init"));
   guest.sh("mv /bin/poweroff /tmp");
   CHECK(guest.loop.failure(guest.agent().shutdown_machine()).message() ==
         Contains("run poweroff: no such"));
@@ -109,9 +108,7 @@ TEST_CASE("an init of another kind is asked through its own poweroff") {
 
 TEST_CASE("a shell script as PID 1 is no init to ask") {
   Guest guest(
-      {.kernel_words = "",
-       .command = {"/bin/sh", "-c",
-                   "mount -t proc proc /proc; /bellhop-agent " + keyed("--enable machine; :")}});
+      Guest::running("mount -t proc proc /proc; /bellhop-agent " + keyed("--enable machine; :")));
   CHECK(guest.loop.failure(guest.agent().shutdown_machine()).message() ==
         "PID 1 is sh, which is no init to ask");
 }
