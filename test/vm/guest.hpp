@@ -22,7 +22,7 @@ class Guest {
     Words files = {};  ///< Each "HOST:GUEST".
   };
 
-  /// An image whose PID 1 starts as this shell script, and gets no words from the kernel.
+  /// An image whose PID 1 starts as this shell script.
   static Image running(const std::string& script, const std::string& kernel_words = {});
 
   Guest();

@@ -7,7 +7,6 @@ from pathlib import Path
 DEBIAN_PACKAGES = {
     "apt-cache": "apt",
     "apt-get": "apt",
-    "busybox": "busybox-static",
     "dpkg-deb": "dpkg",
     "ldd": "libc-bin",
     "lz4": "lz4",

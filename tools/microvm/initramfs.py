@@ -2,12 +2,12 @@
 
 import re
 import shlex
-import shutil
 import stat
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
 
+import packages
 from host_tools import RigError, run
 
 WORKER_ID = 1000
@@ -124,9 +124,7 @@ def _add_base_system(archive: Archive) -> None:
 
 
 def _add_busybox(archive: Archive) -> None:
-    binary = Path(shutil.which("busybox") or "busybox").read_bytes()
-    if _needs_loader(binary):
-        raise RigError("busybox is dynamically linked; run: apt-get install busybox-static")
-    for applet in run("busybox", "--list").decode().split():
+    busybox = packages.busybox()
+    for applet in run(busybox, "--list").decode().split():
         archive.add(f"/bin/{applet}", stat.S_IFLNK | 0o777, b"busybox")
-    archive.add_file("/bin/busybox", binary, 0o755)
+    archive.add_file("/bin/busybox", busybox.read_bytes(), 0o755)

@@ -1,14 +1,12 @@
 """Debian's cloud kernel: fetched with apt once, then kept unpacked in the user's cache."""
 
 import lzma
-import os
 import re
 import struct
-import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import packages
 from host_tools import RigError, require, run
 
 METAPACKAGE = "linux-image-cloud-amd64"
@@ -24,33 +22,18 @@ class Kernel:
 
 def find_or_fetch() -> Kernel:
     """Return the cached kernel, fetching the current one if there is none."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    directory = cache / "bellhop" / "kernel"
-    if not directory.exists():
-        _fetch(directory)
+    directory = packages.cached("kernel", _current_package, _keep)
     return Kernel(directory / "vmlinux", sorted(directory.glob("*.ko")))
 
 
-def _fetch(destination: Path) -> None:
-    require("apt-cache", "apt-get", "dpkg-deb")
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=destination.parent) as name:
-        scratch = Path(name)
-        tree, result = scratch / "tree", scratch / "result"
-        run("apt-get", "download", _current_package(), cwd=scratch)
-        run("dpkg-deb", "--extract", next(scratch.glob("*.deb")), tree)
-        result.mkdir()
-        (result / "vmlinux").write_bytes(_decompress(next(tree.glob("boot/vmlinuz-*"))))
-        for position, (module, code) in enumerate(_collect_modules(tree).items()):
-            (result / f"{position:02}-{module}.ko").write_bytes(code)
-        try:
-            result.rename(destination)
-        except OSError:
-            if not destination.exists():  # Otherwise a concurrent run got there first.
-                raise
+def _keep(tree: Path, folder: Path) -> None:
+    (folder / "vmlinux").write_bytes(_decompress(next(tree.glob("boot/vmlinuz-*"))))
+    for position, (module, code) in enumerate(_collect_modules(tree).items()):
+        (folder / f"{position:02}-{module}.ko").write_bytes(code)
 
 
 def _current_package() -> str:
+    require("apt-cache")
     hint = f"apt does not know {METAPACKAGE}; on Debian amd64, run: apt-get update"
     try:
         listing = run("apt-cache", "depends", METAPACKAGE).decode()
@@ -93,10 +76,3 @@ def _collect_modules(tree: Path) -> dict[str, bytes]:
     for module in MODULES:
         visit(module)
     return ordered
-
-
-if __name__ == "__main__":
-    try:
-        find_or_fetch()
-    except RigError as failure:
-        sys.exit(f"microvm: {failure}")

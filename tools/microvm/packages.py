@@ -1,0 +1,43 @@
+"""Parts of Debian packages for the guest: fetched with apt once, kept in the user's cache.
+
+None is installed, since a kernel would change how this machine boots, and busybox-static would
+displace the busybox that most Debian systems have.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from host_tools import run
+
+
+def cached(name: str, package: Callable[[], str], keep: Callable[[Path, Path], object]) -> Path:
+    """Return the cache's folder `name`, which `keep(unpacked package, folder)` fills once."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bellhop"
+    destination = cache / name
+    if destination.exists():
+        return destination
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+        tree, result = Path(scratch, "tree"), Path(scratch, "result")
+        run("apt-get", "download", package(), cwd=Path(scratch))
+        run("dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), tree)
+        result.mkdir()
+        keep(tree, result)
+        try:
+            result.rename(destination)
+        except OSError:
+            if not destination.exists():  # Otherwise a concurrent run got there first.
+                raise
+    return destination
+
+
+def busybox() -> Path:
+    """Return Debian's static busybox."""
+
+    def keep(tree: Path, folder: Path) -> None:
+        shutil.copy(next(tree.glob("**/bin/busybox")), folder)
+
+    return cached("busybox", lambda: "busybox-static", keep) / "busybox"
