@@ -63,7 +63,7 @@ asio::awaitable<void> ClientStream::write(std::string channel, std::string bytes
       anchor_, call_,
       [channel = std::move(channel), bytes = std::move(bytes)](ClientCall& call,
                                                                auto done) mutable {
-        call.flow()->write(std::move(channel), std::move(bytes), std::move(done));
+        call.flow()->write({std::move(channel), std::move(bytes), std::nullopt}, std::move(done));
       },
       [](ClientCall& call) { call.flow()->cancel_writes(); }));
 }

@@ -113,12 +113,12 @@ void Flow::give_back(std::size_t bytes) {
   session_->send({.type = wire::Type::credit, .id = id_, .credit = credit});
 }
 
-void Flow::write(std::string channel, std::string bytes, Completion<Nothing> done) {
-  if (auto error = why_unwritable(channel)) {
+void Flow::write(Chunk chunk, Completion<Nothing> done) {
+  if (auto error = why_unwritable(chunk.channel)) {
     done.fail(std::move(error));
     return;
   }
-  writes_.push_back({std::move(channel), std::move(bytes), std::move(done)});
+  writes_.push_back({std::move(chunk), std::move(done)});
   send_writes();
 }
 
@@ -136,14 +136,17 @@ void Flow::send_writes() {
   if (!is_open()) return;
   while (!writes_.empty()) {
     Write& write = writes_.front();
-    const std::size_t total = write.bytes.size();
+    auto& [channel, bytes, offset] = write.chunk;
+    const std::size_t total = bytes.size();
     while (write.sent < total) {
       if (!session_->outbox().has_room(id_)) return;
       const std::size_t size = credit_.spend(total - write.sent);
       if (size == 0) return;
-      session_->send(
-          {.type = wire::Type::data, .id = id_, .channel = write.channel, .has_body = true},
-          nullptr, size == total ? std::move(write.bytes) : write.bytes.substr(write.sent, size));
+      wire::Envelope data{
+          .type = wire::Type::data, .id = id_, .channel = channel, .has_body = true};
+      if (offset) data.offset = *offset + write.sent;
+      session_->send(data, nullptr,
+                     size == total ? std::move(bytes) : bytes.substr(write.sent, size));
       write.sent += size;
     }
     write.done.succeed();

@@ -41,14 +41,13 @@ class Flow {
   /// From now on, input is dropped as it comes. Gives false, and does nothing, during a read.
   bool discard_input();
 
-  void write(std::string channel, std::string bytes, Completion<Nothing> done);
+  void write(Chunk chunk, Completion<Nothing> done);
   void cancel_writes();
   void end();
 
  private:
   struct Write {
-    std::string channel;
-    std::string bytes;
+    Chunk chunk;
     Completion<Nothing> done;
     std::size_t sent = 0;
   };

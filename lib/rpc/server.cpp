@@ -37,7 +37,9 @@ void turn_away(transport::Socket& socket, const Error& error) {
 class Server::Impl : public std::enable_shared_from_this<Impl> {
  public:
   explicit Impl(std::shared_ptr<rpc::Dispatcher> dispatcher)
-      : dispatcher_(std::move(dispatcher)), change_(executor()) {}
+      : dispatcher_(std::move(dispatcher)),
+        change_(executor()),
+        own_memory_(dispatcher_->budget().get()) {}
 
   const asio::any_io_executor& executor() const { return dispatcher_->executor(); }
 
@@ -70,6 +72,11 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
   }
 
   void set_instance(std::string instance) { dispatcher_->set_instance(std::move(instance)); }
+
+  void set_own_memory(std::size_t bytes) {
+    own_memory_.release();
+    own_memory_.charge(bytes);
+  }
 
   static asio::awaitable<bool> stop(std::shared_ptr<Impl> self, Duration grace) {
     const rpc::Dispatcher& dispatcher = *self->dispatcher_;
@@ -144,6 +151,7 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
 
   std::shared_ptr<rpc::Dispatcher> dispatcher_;
   asio::steady_timer change_;
+  wire::Reservation own_memory_;
   std::vector<std::shared_ptr<transport::Acceptor>> acceptors_;
   std::vector<std::weak_ptr<rpc::ServerSession>> sessions_;
   transport::ListeningSocket::Keys replacement_keys_;
@@ -180,6 +188,8 @@ void Server::set_instance(std::string instance) {
   if (!wire::is_utf8(instance)) throw Error(Errc::invalid_params, "an instance's name is UTF-8");
   impl_->set_instance(std::move(instance));
 }
+
+void Server::set_own_memory(std::size_t bytes) { impl_->set_own_memory(bytes); }
 
 asio::awaitable<bool> Server::stop(std::chrono::milliseconds grace) {
   return Impl::stop(impl_, grace);

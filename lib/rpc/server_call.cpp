@@ -240,12 +240,24 @@ asio::awaitable<std::optional<Chunk>> ServerCall::read() {
 }
 
 asio::awaitable<void> ServerCall::write(std::string channel, std::string bytes) {
+  return send({std::move(channel), std::move(bytes), std::nullopt});
+}
+
+asio::awaitable<void> ServerCall::write_at(std::string channel, std::string bytes,
+                                           std::uint64_t offset) {
+  if (offset > wire::max_integer - bytes.size()) {
+    throw Error(Errc::internal, "a stream's offsets end at 2^53-1");
+  }
+  return send({std::move(channel), std::move(bytes), offset});
+}
+
+asio::awaitable<void> ServerCall::send(Chunk chunk) {
   ensure_started();
-  return drop_result(suspend<Nothing>([&flow = stream_->flow, channel = std::move(channel),
-                                       bytes = std::move(bytes)](auto done, auto slot) mutable {
-    on_cancellation(slot, [&flow] { flow.cancel_writes(); });
-    flow.write(std::move(channel), std::move(bytes), std::move(done));
-  }));
+  return drop_result(suspend<Nothing>(
+      [&flow = stream_->flow, chunk = std::move(chunk)](auto done, auto slot) mutable {
+        on_cancellation(slot, [&flow] { flow.cancel_writes(); });
+        flow.write(std::move(chunk), std::move(done));
+      }));
 }
 
 void ServerCall::end() {

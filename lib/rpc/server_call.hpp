@@ -67,6 +67,8 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   void accept_input(std::string channel) override;
   asio::awaitable<std::optional<Chunk>> read() override;
   asio::awaitable<void> write(std::string channel, std::string bytes) override;
+  asio::awaitable<void> write_at(std::string channel, std::string bytes,
+                                 std::uint64_t offset) override;
   void end() override;
 
   // Responder
@@ -83,6 +85,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
 
   void start_with(const json::value& result) override;
   void ensure_started();
+  asio::awaitable<void> send(Chunk chunk);
   void send_result(detail::ResultRef result, bool compact);
   void fail_with(const std::exception_ptr& thrown);
   void conclude(const Error* error);

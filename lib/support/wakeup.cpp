@@ -6,11 +6,19 @@ namespace bellhop {
 
 asio::awaitable<Nothing> Wakeup::wait() {
   return suspend<Nothing>([this](Completion<Nothing> done, asio::cancellation_slot slot) {
-    sleeper_ = std::move(done);
-    on_cancellation(slot, [this] {
-      sleeper_.fail(std::make_exception_ptr(Error(Errc::cancelled, "the wait was cancelled")));
+    const std::uint64_t number = next_number_++;
+    sleepers_.emplace(number, std::move(done));
+    on_cancellation(slot, [this, number] {
+      const auto sleeper = sleepers_.extract(number);
+      if (!sleeper) return;
+      sleeper.mapped().fail(
+          std::make_exception_ptr(Error(Errc::cancelled, "the wait was cancelled")));
     });
   });
+}
+
+void Wakeup::notify() {
+  for (auto& [number, sleeper] : std::exchange(sleepers_, {})) sleeper.succeed();
 }
 
 }  // namespace bellhop

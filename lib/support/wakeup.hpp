@@ -2,18 +2,24 @@
 
 #include "support/suspend.hpp"
 
+#include <cstdint>
+#include <map>
+
 namespace bellhop {
 
-/// Lets one coroutine sleep until something on the same executor changes. Like a condition
-/// variable it remembers nothing, so wait in a loop that tests the condition.
+/// Lets coroutines sleep until something on the same executor changes. Like a condition variable it
+/// remembers nothing, so wait in a loop that tests the condition.
 class Wakeup {
  public:
   /// Throws `cancelled` if the coroutine is cancelled.
   asio::awaitable<Nothing> wait();
-  void notify() { sleeper_.succeed(); }
+
+  /// Wakes them all.
+  void notify();
 
  private:
-  Completion<Nothing> sleeper_;
+  std::map<std::uint64_t, Completion<Nothing>> sleepers_;
+  std::uint64_t next_number_ = 0;
 };
 
 }  // namespace bellhop

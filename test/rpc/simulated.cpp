@@ -93,7 +93,8 @@ Pending<std::optional<Chunk>> SimulatedClient::read(const Caller& stream) {
 Pending<Nothing> SimulatedClient::write(const Caller& stream, std::string channel,
                                         std::string bytes) {
   return loop.start(suspend<Nothing>([&](auto done, auto /*slot*/) {
-    stream.call->flow()->write(std::move(channel), std::move(bytes), std::move(done));
+    stream.call->flow()->write({std::move(channel), std::move(bytes), std::nullopt},
+                               std::move(done));
   }));
 }
 

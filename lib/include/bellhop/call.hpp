@@ -89,6 +89,10 @@ class Stream : public Call {
   /// Sends `bytes` as the caller's credit allows. Cancelling it may leave a part sent.
   virtual asio::awaitable<void> write(std::string channel, std::string bytes) = 0;
 
+  /// The same, and tells the caller where in the channel the bytes stand: see `Chunk::offset`.
+  virtual asio::awaitable<void> write_at(std::string channel, std::string bytes,
+                                         std::uint64_t offset) = 0;
+
   /// Tells the caller that no output follows, ahead of the response.
   virtual void end() = 0;
 

@@ -41,6 +41,10 @@ class Server {
   /// A name that `hello` shows, by which a host tells clones of one snapshot apart.
   void set_instance(std::string instance);
 
+  /// Counts memory that the program holds outside any call against the budget, in place of the last
+  /// figure given. It is never refused; calls get `busy` sooner.
+  void set_own_memory(std::size_t bytes);
+
   /// Stops accepting, sends `stopping`, gives calls `grace` to finish, cancels the rest, and hangs
   /// up. Gives false if a handler is still running half a second after that; call it again to wait
   /// longer.
