@@ -1,7 +1,8 @@
 #include "service.hpp"
 
-#include "exec/launcher.hpp"
+#include "exec/main_job.hpp"
 #include "exec/methods.hpp"
+#include "forward/methods.hpp"
 #include "fs/methods.hpp"
 #include "machine/methods.hpp"
 #include "machine/power.hpp"
@@ -11,6 +12,7 @@
 #include "status/disk_survey.hpp"
 #include "status/methods.hpp"
 
+#include <boost/asio/post.hpp>
 #include <fmt/core.h>
 
 #include <csignal>
@@ -22,6 +24,9 @@ namespace {
 /// For the last answers to leave the guest: the kernel does not say when a vsock's bytes have.
 constexpr Duration time_to_reach_host(100);
 
+/// For killed jobs to die, so that their cgroups can go.
+constexpr Duration time_to_die(500);
+
 class Service {
  public:
   Service(const Options& options, Listeners listeners, const machine::Identity& identity,
@@ -30,8 +35,10 @@ class Service {
         is_machine_init_(is_machine_init),
         listeners_(std::move(listeners)),
         launcher_(loop_.get_executor(), reaper_, options.env, take_privileges(), options.max_jobs),
+        jobs_(loop_.get_executor(), launcher_, make_job_memory()),
         server_(loop_.get_executor(), make_registry(identity), options.server) {
     if (identity.instance) server_.set_instance(*identity.instance);
+    choose_kill_scope();
   }
 
   void run() {
@@ -39,7 +46,7 @@ class Service {
     // Said again, since the log drops a line while another process has the console.
     if (is_machine_init_) machine::end_vm("ending the VM " + lifecycle_.occasion());
     launcher_.finish_kills();
-    if (handlers_are_done_ && !disk_.is_busy()) return;
+    if (handlers_are_done_ && !disk_.is_busy() && !main_job_.is_writing()) return;
     // Another thread is using what would now be destroyed.
     if (!handlers_are_done_) {
       log_(LogLevel::warning, "exiting with a call still stuck in the kernel");
@@ -48,10 +55,29 @@ class Service {
   }
 
  private:
+  exec::JobMemory make_job_memory() {
+    return {options_.job_buffer_mib, options_.server.values().memory_budget_mib,
+            [this](std::size_t bytes) { server_.set_own_memory(bytes); }};
+  }
+
+  void choose_kill_scope() {
+    if (options_.cgroup == "none") return;
+    if (options_.cgroup) {
+      launcher_.use_cgroups(*options_.cgroup, false);
+    } else if (is_machine_init_) {
+      try {
+        launcher_.use_cgroups("/sys/fs/cgroup/bellhop", true);
+      } catch (const Error& error) {
+        log_(LogLevel::warning, "commands get no cgroup: " + error.message());
+      }
+    }
+  }
+
   Registry make_registry(const machine::Identity& identity) {
     Registry registry;
     status::add_methods(registry, {server_, launcher_, disk_, listeners_.auto_selected});
-    exec::add_methods(registry, launcher_);
+    exec::add_methods(registry, jobs_);
+    forward::add_methods(registry);
     fs::add_methods(registry, options_.root);
     machine::add_methods(registry, server_, lifecycle_, launcher_, identity, is_machine_init_);
     for (const auto& [group, on] : options_.groups) {
@@ -75,12 +101,12 @@ class Service {
   }
 
   asio::awaitable<void> start_main_job() {
-    main_job_ = co_await launcher_.start_own(options_.run);
-    main_job_->when_exited([this](const Outcome& outcome) {
+    return main_job_.start(options_.run, [this](const Outcome& outcome) {
       const auto how = outcome.signal ? "was killed by " + *outcome.signal
                                       : fmt::format("exited with {}", outcome.exit_code);
       log_(outcome.ok() ? LogLevel::info : LogLevel::warning, "the job main " + how);
       if (options_.stop_with_main) lifecycle_.stop("as the job main " + how);
+      reaper_.recheck();
     });
   }
 
@@ -94,17 +120,24 @@ class Service {
 
   asio::awaitable<void> stop_agent(Duration grace) {
     const Time limit = Clock::now() + grace;
-    const auto main_job_is_gone = [this] { return !main_job_ || main_job_->has_exited(); };
-    if (!main_job_is_gone()) ::kill(-main_job_->pid(), SIGTERM);
+    const auto jobs_are_over = [this] {
+      return !main_job_.is_active() && !jobs_.any_runs_detached();
+    };
+    const auto all_are_dead = [this] { return launcher_.running() == 0; };
+    main_job_.terminate();
     handlers_are_done_ = co_await server_.stop(grace);
-    co_await reaper_.wait_until(main_job_is_gone, limit);
-    if (main_job_) main_job_->abandon();
+    co_await reaper_.wait_until(jobs_are_over, limit);
+
+    jobs_.close();
+    main_job_.close();
+    co_await reaper_.wait_until(all_are_dead, Clock::now() + time_to_die);
+    co_await asio::post(loop_, asio::use_awaitable);  // For whatever recorded them to end.
   }
 
   /// Every process gets the whole grace, whatever becomes of the call that started it.
   asio::awaitable<void> stop_machine(Duration grace) {
     const Time limit = Clock::now() + grace;
-    const auto all_are_gone = [] { return !Reaper::has_children(); };
+    const auto all_are_gone = [this] { return !Reaper::has_children() && !main_job_.is_active(); };
     launcher_.spare_all();
     launcher_.terminate_all();
     co_await server_.stop(grace);
@@ -123,9 +156,10 @@ class Service {
   Lifecycle lifecycle_{loop_, log_, is_machine_init_};
   Reaper reaper_{loop_.get_executor()};
   exec::Launcher launcher_;
+  exec::Jobs jobs_;
+  exec::MainJob main_job_{loop_.get_executor(), jobs_};
   status::DiskSurvey disk_{loop_.get_executor(), options_.root};
   Server server_;
-  std::shared_ptr<exec::Execution> main_job_;
   bool handlers_are_done_ = false;
 };
 

@@ -78,6 +78,7 @@ methods_dep = declare_dependency(
   link_with: static_library(
     'bellhop-methods',
     'methods/exec.cpp',
+    'methods/jobs.cpp',
     include_directories: methods_headers,
     dependencies: [rpc_dep, private_dep],
   ),

@@ -1,67 +1,48 @@
 #include "exec/execution.hpp"
 
-#include "exec/tree_killer.hpp"
+#include "exec/signals.hpp"
+#include "exec/terminal.hpp"
 
-#include <boost/asio/as_tuple.hpp>
-#include <boost/asio/write.hpp>
-#include <fmt/core.h>
+#include <bellhop/methods/jobs.hpp>
 
 #include <sys/wait.h>
 
-#include <cstring>
+#include <algorithm>
 
 namespace bellhop::agent::exec {
 namespace {
-
-constexpr std::array<const char*, 2> channels = {"stdout", "stderr"};
-
-std::string signal_name(int signal) {
-  if (const char* name = ::sigabbrev_np(signal)) return fmt::format("SIG{}", name);
-  return fmt::format("SIGRTMIN{:+}", signal - SIGRTMIN);
-}
 
 std::uint64_t in_milliseconds(Clock::duration duration) {
   return static_cast<std::uint64_t>(std::chrono::duration_cast<Duration>(duration).count());
 }
 
-Clock::duration to_duration(const timeval& time) {
+std::chrono::microseconds to_duration(const timeval& time) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
 }
 
-Outcome make_outcome(const Exit& exit, Time started, bool timed_out) {
-  Outcome outcome;
-  if (WIFSIGNALED(exit.status)) {
-    outcome.exit_code = 128 + WTERMSIG(exit.status);
-    outcome.reason = timed_out ? ExitReason::timeout : ExitReason::signaled;
-    outcome.signal = signal_name(WTERMSIG(exit.status));
-  } else {
-    outcome.exit_code = WEXITSTATUS(exit.status);
-  }
-  const rusage& usage = exit.usage;
-  outcome.duration_ms = in_milliseconds(exit.when - started);
-  outcome.cpu_ms = in_milliseconds(to_duration(usage.ru_utime) + to_duration(usage.ru_stime));
-  outcome.peak_rss_bytes = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
-  return outcome;
+int exit_code_of(int status) {
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 }  // namespace
 
-Execution::Execution(const asio::any_io_executor& executor, Child child, Reaper& reaper,
-                     TreeKiller& killer)
+Execution::Execution(const asio::any_io_executor& executor, Child child, Tree tree, Reaper& reaper)
     : reaper_(reaper),
-      killer_(killer),
       pid_(child.pid),
       started_(child.started),
-      input_(executor, child.input.get()),
+      tree_(std::move(tree)),
+      has_terminal_(child.ends.terminal),
+      terminal_(std::move(child.ends.terminal)),
+      terminal_slave_(std::move(child.ends.terminal_slave)),
+      input_(executor, std::move(child.ends.input), has_terminal_),
       timeout_(executor) {
-  child.input.release();
-  outputs_[0] = std::make_shared<OutputPipe>(executor, std::move(child.output));
-  outputs_[1] = std::make_shared<OutputPipe>(executor, std::move(child.errors));
+  outputs_[0] = std::make_shared<OutputPipe>(executor, std::move(child.ends.output));
+  outputs_[1] = std::make_shared<OutputPipe>(executor, std::move(child.ends.errors));
 }
 
 void Execution::set_timeout(Duration timeout) {
   const Time limit = expiry(started_, timeout);
-  if (exited_ || limit == never) return;
+  if (has_exited() || limit == never) return;
   timeout_.expires_at(limit);
   timeout_.async_wait([self = shared_from_this()](boost::system::error_code error) {
     if (!error) self->timed_out_ = self->kill();
@@ -69,62 +50,105 @@ void Execution::set_timeout(Duration timeout) {
 }
 
 void Execution::on_exit(const Exit& exit) {
-  exited_ = true;
-  outcome_ = make_outcome(exit, started_, timed_out_);
+  const rusage& usage = exit.usage;
+  const auto cpu_time = to_duration(usage.ru_utime) + to_duration(usage.ru_stime);
+  outcome_.exit_code = exit_code_of(exit.status);
+  outcome_.reason = reason_for(exit.status);
+  if (WIFSIGNALED(exit.status)) outcome_.signal = signal_name(WTERMSIG(exit.status));
+  outcome_.duration_ms = in_milliseconds(exit.when - started_);
+  outcome_.cpu_ms = in_milliseconds(std::max(cpu_time, tree_->cpu_time()));
+  outcome_.peak_rss_bytes = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
+
+  tree_.reset();
   timeout_.cancel();
-  close_input();
-  for (const auto& output : outputs_) output->seal();
+  input_.close();
+  terminal_ = Fd();
+  terminal_slave_ = Fd();
+  for (const auto& output : outputs_) output->seal(has_terminal_);
   changed_.notify();
-  if (when_exited_) when_exited_(outcome_);
+  if (when_exited_) std::exchange(when_exited_, nullptr)(outcome_);
+}
+
+ExitReason Execution::reason_for(int status) const {
+  if (WIFSIGNALED(status) && timed_out_) return ExitReason::timeout;
+  // A shell passes the death of its last command on as this same code.
+  if (exit_code_of(status) == 128 + SIGKILL && !killed_ && tree_->lost_a_process_to_oom()) {
+    return ExitReason::out_of_memory;
+  }
+  return WIFSIGNALED(status) ? ExitReason::signaled : ExitReason::exited;
 }
 
 void Execution::when_exited(std::function<void(const Outcome& outcome)> notify) {
-  when_exited_ = std::move(notify);
-  if (exited_) when_exited_(outcome_);
+  if (has_exited()) {
+    notify(outcome_);
+  } else {
+    when_exited_ = std::move(notify);
+  }
 }
 
-asio::awaitable<std::optional<Chunk>> Execution::read() {
-  for (;;) {
-    std::optional<Chunk> chunk = take_output();
-    if (chunk || exited_) co_return chunk;
+asio::awaitable<std::optional<Chunk>> Execution::read(std::size_t most) {
+  while (!abandoned_) {
+    std::optional<Chunk> chunk = take_output(most);
+    if (chunk || output_is_over()) co_return chunk;
     for (const auto& output : outputs_) {
       output->when_readable([self = shared_from_this()] { self->changed_.notify(); });
     }
     co_await changed_.wait();
   }
+  co_return std::nullopt;
 }
 
 /// The pipes take turns, so that a flood on one does not hide the other.
-std::optional<Chunk> Execution::take_output() {
+std::optional<Chunk> Execution::take_output(std::size_t most) {
   for (std::size_t tried = 0; tried < outputs_.size(); ++tried) {
     turn_ = (turn_ + 1) % outputs_.size();
-    std::string bytes = outputs_[turn_]->read();
-    if (!bytes.empty()) return Chunk{channels[turn_], std::move(bytes), std::nullopt};
+    std::string bytes = outputs_[turn_]->read(most);
+    if (bytes.empty()) continue;
+    return Chunk{std::string(methods::output_channels[turn_]), std::move(bytes), std::nullopt};
   }
   return std::nullopt;
 }
 
-asio::awaitable<void> Execution::write_input(std::string bytes) {
-  if (!input_.is_open()) co_return;
-  const auto [error, count] =
-      co_await asio::async_write(input_, asio::buffer(bytes), asio::as_tuple(asio::use_awaitable));
-  if (error) close_input();
+bool Execution::output_is_over() const {
+  return has_exited() && std::ranges::all_of(outputs_, &OutputPipe::is_over);
 }
 
-void Execution::close_input() {
-  if (input_.is_open()) input_.close();
+void Execution::follow_children() {
+  for (const auto& output : outputs_) output->unseal();
+}
+
+void Execution::signal(int number, bool whole_tree) {
+  if (!still_runs()) return;
+  if (number == SIGKILL) killed_ = true;
+  if (!whole_tree) {
+    ::kill(pid_, number);
+  } else if (number != SIGKILL || !tree_->kill()) {
+    tree_->signal(number);
+  }
+}
+
+void Execution::resize(TerminalSize size) const {
+  if (terminal_) set_terminal_size(terminal_, size);
 }
 
 void Execution::abandon() {
   kill();
-  close_input();
+  abandoned_ = true;
+  input_.close();
   for (const auto& output : outputs_) output->discard();
+  changed_.notify();
+}
+
+bool Execution::still_runs() {
+  if (!has_exited()) reaper_.collect();
+  return !has_exited();
 }
 
 /// Gives false, and kills nothing, if the command has already exited or is being spared.
 bool Execution::kill() {
-  if (!exited_) reaper_.collect();
-  return !exited_ && killer_.kill(pid_);
+  if (!still_runs() || !tree_->kill()) return false;
+  killed_ = true;
+  return true;
 }
 
 }  // namespace bellhop::agent::exec

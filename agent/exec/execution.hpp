@@ -1,7 +1,9 @@
 #pragma once
 
+#include "exec/input_pipe.hpp"
 #include "exec/output_pipe.hpp"
 #include "exec/spawn.hpp"
+#include "exec/tree.hpp"
 #include "runtime/reaper.hpp"
 #include "support/wakeup.hpp"
 
@@ -15,14 +17,13 @@
 
 namespace bellhop::agent::exec {
 
-class TreeKiller;
-
 /// A command that has started: its input, its output, its timeout and its end.
 class Execution : public std::enable_shared_from_this<Execution> {
  public:
-  Execution(const asio::any_io_executor& executor, Child child, Reaper& reaper, TreeKiller& killer);
+  Execution(const asio::any_io_executor& executor, Child child, Tree tree, Reaper& reaper);
 
   pid_t pid() const { return pid_; }
+  bool has_terminal() const { return has_terminal_; }
 
   /// Zero is none.
   void set_timeout(Duration timeout);
@@ -30,13 +31,18 @@ class Execution : public std::enable_shared_from_this<Execution> {
 
   /// The next piece of output, or nothing once the command has exited and all that it wrote until
   /// then has been read.
-  asio::awaitable<std::optional<Chunk>> read();
+  asio::awaitable<std::optional<Chunk>> read(std::size_t most = OutputPipe::chunk_bytes);
 
-  /// Input that the command will no longer take is dropped.
-  asio::awaitable<void> write_input(std::string bytes);
-  void close_input();
+  /// After that end, lets `read` go on with the output of the children that it left, to theirs.
+  void follow_children();
 
-  bool has_exited() const { return exited_; }
+  InputPipe& input() { return input_; }
+
+  // These do nothing once it has exited.
+  void signal(int number, bool whole_tree);
+  void resize(TerminalSize size) const;
+
+  bool has_exited() const { return !tree_; }
 
   /// Calls `notify` when it exits, or at once if it has.
   void when_exited(std::function<void(const Outcome& outcome)> notify);
@@ -44,44 +50,33 @@ class Execution : public std::enable_shared_from_this<Execution> {
   /// Once it has exited.
   const Outcome& outcome() const { return outcome_; }
 
-  /// Nobody is listening any more: kills the tree if the command still runs.
+  /// Nobody is listening any more: kills the tree if the command still runs, and ends `read`.
   void abandon();
 
  private:
-  std::optional<Chunk> take_output();
+  std::optional<Chunk> take_output(std::size_t most);
+  bool output_is_over() const;
+  ExitReason reason_for(int status) const;
+  bool still_runs();
   bool kill();
 
   Reaper& reaper_;
-  TreeKiller& killer_;
   pid_t pid_;
   Time started_;
-  asio::posix::stream_descriptor input_;
+  std::optional<Tree> tree_;  // Until it exits.
+  bool has_terminal_;
+  Fd terminal_;
+  Fd terminal_slave_;
+  InputPipe input_;
   std::array<std::shared_ptr<OutputPipe>, 2> outputs_;
   std::size_t turn_ = 1;
   asio::steady_timer timeout_;
   Wakeup changed_;
   std::function<void(const Outcome& outcome)> when_exited_;
   bool timed_out_ = false;
-  bool exited_ = false;
+  bool killed_ = false;  // By the agent, and so not for want of memory.
+  bool abandoned_ = false;
   Outcome outcome_;
-};
-
-/// A call's hold on its command. However the call ends, the command does not outlive it.
-class Tether {
- public:
-  Tether() = default;
-  explicit Tether(std::shared_ptr<Execution> execution) : execution_(std::move(execution)) {}
-  Tether(Tether&&) noexcept = default;
-  Tether& operator=(Tether&&) = delete;
-  ~Tether() {
-    if (execution_) execution_->abandon();
-  }
-
-  Execution* operator->() const { return execution_.get(); }
-  const std::shared_ptr<Execution>& execution() const { return execution_; }
-
- private:
-  std::shared_ptr<Execution> execution_;
 };
 
 }  // namespace bellhop::agent::exec

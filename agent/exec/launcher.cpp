@@ -4,11 +4,35 @@
 
 #include <fmt/core.h>
 
-#include <unistd.h>
-
 #include <csignal>
 
 namespace bellhop::agent::exec {
+namespace {
+
+/// Once a child has its user's id, that user can stop it, and would so hold one of the few threads
+/// that start commands for ever. Such a child is killed.
+class StartGuard {
+ public:
+  explicit StartGuard(const asio::any_io_executor& executor) : timer_(executor) { watch(); }
+
+  std::atomic<pid_t>& child() { return *child_; }
+
+ private:
+  void watch() {
+    timer_.expires_after(std::chrono::seconds(1));
+    // The handler may already be queued when this object goes.
+    timer_.async_wait([this, alive = std::weak_ptr(child_)](boost::system::error_code error) {
+      if (error || alive.expired()) return;
+      if (const pid_t pid = *child_; pid != 0 && Reaper::is_stopped(pid)) ::kill(pid, SIGKILL);
+      watch();
+    });
+  }
+
+  asio::steady_timer timer_;
+  std::shared_ptr<std::atomic<pid_t>> child_ = std::make_shared<std::atomic<pid_t>>(0);
+};
+
+}  // namespace
 
 Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
                    Privileges privileges, std::size_t max_jobs)
@@ -20,51 +44,59 @@ Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Enviro
       killer_(executor),
       workers_("starting commands", 4) {}
 
-asio::awaitable<Tether> Launcher::start(const methods::ExecParams& command, Duration timeout) {
+asio::awaitable<std::shared_ptr<Execution>> Launcher::start(
+    const methods::ExecStreamParams& command) {
   if (running_ >= max_jobs_) {
     throw Error(Errc::busy, fmt::format("the agent is at its limit of {} commands", max_jobs_));
   }
-  Tether tether(co_await launch(command, false));
-  tether->set_timeout(timeout);
-  co_return tether;
+  co_return co_await launch(command, false);
 }
 
-asio::awaitable<std::shared_ptr<Execution>> Launcher::start_own(std::vector<std::string> words) {
-  methods::ExecParams command;
-  command.cmd = words.front();
-  command.args.emplace(words.begin() + 1, words.end());
+asio::awaitable<std::shared_ptr<Execution>> Launcher::start_own(std::string program) {
+  methods::ExecStreamParams command;
+  command.cmd = std::move(program);
   std::shared_ptr<Execution> execution = co_await launch(command, true);
-  execution->close_input();
+  execution->input().close();
   co_return execution;
 }
 
-asio::awaitable<std::shared_ptr<Execution>> Launcher::launch(const methods::ExecParams& command,
-                                                             bool is_own) {
+asio::awaitable<std::shared_ptr<Execution>> Launcher::launch(
+    const methods::ExecStreamParams& command, bool is_own) {
   ++running_;
   Reaper::Expectation expectation(reaper_);
+  std::shared_ptr<Cgroup> cgroup;
+  std::optional<Tree> tree;
   std::shared_ptr<Execution> execution;
-  pid_t pid = 0;
   try {
+    StartGuard guard(executor_);
     auto spawning = workers_.run([&] {
-      Plan plan = make_plan(command, find_account(::geteuid()), additions_);
+      Plan plan = make_plan(command, additions_);
       plan.shares_output = is_own;
-      return spawn(plan, privileges_);
+      if (cgroups_) cgroup = cgroups_->create();
+      Child child = spawn(plan, privileges_, cgroup.get(), guard.child());
+      tree.emplace(child.pid, cgroup, killer_, oom_tally_, OomTally::count());
+      return child;
     });
     Child child = co_await std::move(spawning);
-    pid = child.pid;
-    execution = std::make_shared<Execution>(executor_, std::move(child), reaper_, killer_);
+    execution = std::make_shared<Execution>(executor_, std::move(child), *tree, reaper_);
   } catch (...) {
-    if (pid != 0) killer_.kill(pid);
-    --running_;
+    if (tree) tree->kill();
+    release(std::move(cgroup));
     throw;
   }
 
-  if (terminating_) ::kill(-pid, SIGTERM);
-  expectation.watch(pid, [this, execution](const Exit& exit) {
-    --running_;
+  if (terminating_) ::kill(-execution->pid(), SIGTERM);
+  expectation.watch(execution->pid(), [this, execution, cgroup](const Exit& exit) {
+    release(cgroup);
     execution->on_exit(exit);
   });
+  execution->set_timeout(from_milliseconds(command.timeout_ms.value_or(0)));
   co_return execution;
+}
+
+void Launcher::release(std::shared_ptr<Cgroup> cgroup) {
+  --running_;
+  if (cgroup) cgroups_->retire(std::move(cgroup));
 }
 
 void Launcher::terminate_all() {

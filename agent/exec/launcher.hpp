@@ -1,7 +1,7 @@
 #pragma once
 
+#include "exec/cgroup_home.hpp"
 #include "exec/execution.hpp"
-#include "exec/tree_killer.hpp"
 #include "runtime/workers.hpp"
 
 namespace bellhop::agent::exec {
@@ -12,12 +12,18 @@ class Launcher {
   Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
            Privileges privileges, std::size_t max_jobs);
 
-  /// Throws `busy` at the limit, and whatever `make_plan` and `spawn` throw.
-  asio::awaitable<Tether> start(const methods::ExecParams& command, Duration timeout);
+  /// From now on each command gets a cgroup: see `CgroupHome`.
+  void use_cgroups(const std::string& path, bool owns_parent) {
+    cgroups_.emplace(executor_, path, owns_parent);
+  }
+  std::string kill_scope() const { return cgroups_ ? "cgroup" : "session"; }
 
-  /// Starts a command of the agent's own, whatever the limit. It has no input, writes where the
-  /// agent does, and belongs to no call.
-  asio::awaitable<std::shared_ptr<Execution>> start_own(std::vector<std::string> words);
+  /// Throws `busy` at the limit, and whatever `make_plan` and `spawn` throw.
+  asio::awaitable<std::shared_ptr<Execution>> start(const methods::ExecStreamParams& command);
+
+  /// Starts a program of the agent's own, whatever the limit. It has no input, and writes where the
+  /// agent does.
+  asio::awaitable<std::shared_ptr<Execution>> start_own(std::string program);
 
   /// The machine is shutting down, and every process gets its grace: nothing is killed any more.
   void spare_all() { killer_.disarm(); }
@@ -26,14 +32,15 @@ class Launcher {
   void terminate_all();
 
   std::size_t running() const { return running_; }
-  std::string next_job_name() { return "job-" + std::to_string(++jobs_named_); }
+  std::size_t max_jobs() const { return max_jobs_; }
 
   /// Before the process exits: a tree that waits to be killed would stay stopped for ever.
   void finish_kills() { killer_.sweep(); }
 
  private:
-  asio::awaitable<std::shared_ptr<Execution>> launch(const methods::ExecParams& command,
+  asio::awaitable<std::shared_ptr<Execution>> launch(const methods::ExecStreamParams& command,
                                                      bool is_own);
+  void release(std::shared_ptr<Cgroup> cgroup);
 
   asio::any_io_executor executor_;
   Reaper& reaper_;
@@ -41,9 +48,10 @@ class Launcher {
   Privileges privileges_;
   std::size_t max_jobs_;
   std::size_t running_ = 0;
-  std::uint64_t jobs_named_ = 0;
   bool terminating_ = false;
+  std::optional<CgroupHome> cgroups_;
   TreeKiller killer_;
+  OomTally oom_tally_;
   Workers workers_;
 };
 

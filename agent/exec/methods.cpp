@@ -1,6 +1,6 @@
 #include "exec/methods.hpp"
 
-#include "exec/launcher.hpp"
+#include "exec/jobs.hpp"
 
 #include <bit>
 
@@ -35,25 +35,20 @@ class Capture {
   bool truncated_ = false;
 };
 
-asio::awaitable<void> feed(std::shared_ptr<Execution> execution, std::string input) {
-  co_await execution->write_input(std::move(input));
-  execution->close_input();
+asio::awaitable<void> feed_all(std::shared_ptr<Execution> execution, std::string input) {
+  co_await execution->input().write(std::move(input));
+  co_await execution->input().end();
 }
 
-asio::awaitable<void> feed(std::shared_ptr<Execution> execution, Stream& stream) {
-  while (std::optional<Chunk> chunk = co_await stream.read()) {
-    co_await execution->write_input(std::move(chunk->bytes));
-  }
-  execution->close_input();
-}
-
-asio::awaitable<ExecResult> run(Launcher& launcher, const ExecParams& params, Call& call) {
-  call.set_default_deadline(methods::exec_deadline(params));
-  const Tether command = co_await launcher.start(params, methods::exec_timeout(params));
+asio::awaitable<ExecResult> run(Jobs& jobs, ExecParams given, Call& call) {
+  call.set_default_deadline(methods::exec_deadline(given));
+  given.timeout_ms = methods::exec_timeout(given).count();
+  const ExecStreamParams params{std::move(given), std::nullopt};
+  const Jobs::Tether command = co_await jobs.run(params);
   if (auto& input = call.body()) {
-    call.spawn(feed(command.execution(), std::move(*input)));
+    call.spawn(feed_all(command.execution(), std::move(*input)));
   } else {
-    command->close_input();
+    command->input().close();
   }
 
   Capture out;
@@ -65,20 +60,15 @@ asio::awaitable<ExecResult> run(Launcher& launcher, const ExecParams& params, Ca
   co_return result;
 }
 
-asio::awaitable<Outcome> stream(Launcher& launcher, const ExecStreamParams& params, Stream& call) {
+asio::awaitable<Outcome> stream(Jobs& jobs, const ExecStreamParams& params, Stream& call) {
   const bool takes_stdin = params.takes_stdin.value_or(false);
   call.reserve(OutputPipe::chunk_bytes);  // The one that waits for credit.
   if (takes_stdin) call.accept_input("stdin");
 
-  const Duration timeout = from_milliseconds(params.timeout_ms.value_or(0));
-  const Tether command = co_await launcher.start(params, timeout);
-  const methods::ExecStarted started{launcher.next_job_name(), command->pid()};
+  const Jobs::Tether command = co_await jobs.run(params);
+  const methods::ExecStarted started{command.name(), command->pid()};
   call.start(started);
-  if (takes_stdin) {
-    call.spawn(feed(command.execution(), call));
-  } else {
-    command->close_input();
-  }
+  call.spawn(feed(command.execution(), call));  // A stream that takes no input is at its end.
 
   while (std::optional<Chunk> chunk = co_await command->read()) {
     co_await call.write(std::move(chunk->channel), std::move(chunk->bytes));
@@ -88,14 +78,22 @@ asio::awaitable<Outcome> stream(Launcher& launcher, const ExecStreamParams& para
 
 }  // namespace
 
-void add_methods(Registry& registry, Launcher& launcher) {
+asio::awaitable<void> feed(std::shared_ptr<Execution> execution, Stream& stream) {
+  while (std::optional<Chunk> chunk = co_await stream.read()) {
+    co_await execution->input().write(std::move(chunk->bytes));
+  }
+  co_await execution->input().end();
+}
+
+void add_methods(Registry& registry, Jobs& jobs) {
   registry.add(
-      "exec", [&](const ExecParams& params, Call& call) { return run(launcher, params, call); },
+      "exec", [&](ExecParams params, Call& call) { return run(jobs, std::move(params), call); },
       Traits().group("exec").takes_body());
   registry.add_stream(
       "exec.stream",
-      [&](const ExecStreamParams& params, Stream& call) { return stream(launcher, params, call); },
+      [&](const ExecStreamParams& params, Stream& call) { return stream(jobs, params, call); },
       Traits().group("exec"));
+  add_job_methods(registry, jobs);
 }
 
 }  // namespace bellhop::agent::exec

@@ -2,11 +2,20 @@
 
 #include <bellhop/registry.hpp>
 
+#include <memory>
+
 namespace bellhop::agent::exec {
 
-class Launcher;
+class Execution;
+class Jobs;
 
 /// Adds the `exec` group.
-void add_methods(Registry& registry, Launcher& launcher);
+void add_methods(Registry& registry, Jobs& jobs);
+
+/// The part of it that takes or gives a job's name.
+void add_job_methods(Registry& registry, Jobs& jobs);
+
+/// Passes a stream's input on to a command, and then its `end`.
+asio::awaitable<void> feed(std::shared_ptr<Execution> execution, Stream& stream);
 
 }  // namespace bellhop::agent::exec

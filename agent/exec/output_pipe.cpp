@@ -14,10 +14,10 @@ OutputPipe::OutputPipe(const asio::any_io_executor& executor, Fd fd) : pipe_(exe
   pipe_.non_blocking(true);
 }
 
-std::string OutputPipe::read() {
-  if (!left_) return std::exchange(readable_, false) ? read_some(chunk_bytes) : "";
-  std::string bytes = read_some(std::min(*left_, chunk_bytes));
-  *left_ -= bytes.size();
+std::string OutputPipe::read(std::size_t most) {
+  if (!left_) return std::exchange(readable_, false) ? read_some(most) : "";
+  std::string bytes = read_some(std::min(*left_, most));
+  left_ = bytes.empty() ? 0 : *left_ - bytes.size();
   return bytes;
 }
 
@@ -44,7 +44,13 @@ void OutputPipe::when_readable(std::function<void()> notify) {
                    });
 }
 
-void OutputPipe::seal() {
+void OutputPipe::seal(bool is_terminal) {
+  if (is_terminal) {
+    // It does not say how much it holds, so it is read until it is empty, or has given more than it
+    // could have held.
+    left_ = 1 << 20;
+    return;
+  }
   asio::posix::stream_descriptor::bytes_readable query;
   if (pipe_.is_open()) pipe_.io_control(query);
   left_ = query.get();

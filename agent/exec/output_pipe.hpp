@@ -24,14 +24,18 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
 
   /// What is there, or nothing. While the command runs, each read needs a `when_readable` before
   /// it, so that a flood cannot keep the event loop to itself.
-  std::string read();
+  std::string read(std::size_t most);
 
   /// Calls `notify` once, unless the pipe has ended or an earlier call is still waiting.
   void when_readable(std::function<void()> notify);
 
   /// The command has exited. What is in the pipe now is its last output; whatever comes later is
   /// from children that it left behind, which the call does not wait for.
-  void seal();
+  void seal(bool is_terminal);
+  void unseal() { left_.reset(); }
+
+  /// Whether a `read` that gave nothing was the last.
+  bool is_over() const { return left_ || !pipe_.is_open(); }
 
   /// Reads and drops the rest, so that those children are neither blocked nor sent SIGPIPE.
   void discard();

@@ -14,13 +14,14 @@ constexpr const char* usual_path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/us
 /// Each costs a string, and a system call in the child.
 constexpr std::size_t most_path_entries = 1024;
 
-Environment make_environment(const methods::ExecParams& command, const Account& account,
+Environment make_environment(const methods::ExecStreamParams& command, const Account& account,
                              Environment environment) {
   // `emplace` leaves alone what is already there.
   environment.emplace("HOME", account.home);
   environment.emplace("USER", account.name);
   environment.emplace("LOGNAME", account.name);
   environment.emplace("PATH", usual_path);
+  if (command.pty) environment.emplace("TERM", "xterm-256color");
   if (!command.env) return environment;
 
   for (const auto& [name, value] : *command.env) {
@@ -52,8 +53,7 @@ std::vector<std::string> search(const std::string& program, std::string_view pat
 
 }  // namespace
 
-Plan make_plan(const methods::ExecParams& command, const Account& account,
-               const Environment& additions) {
+Plan make_plan(const methods::ExecStreamParams& command, const Environment& additions) {
   const std::string& program = without_nul(command.cmd.str(), "cmd");
   if (program.empty()) reject_param("cmd", "is empty");
 
@@ -63,6 +63,10 @@ Plan make_plan(const methods::ExecParams& command, const Account& account,
     for (const Bytes& word : *command.args)
       plan.arguments.push_back(without_nul(word.str(), "args"));
   }
+
+  const Account account = find_account(command.user);
+  plan.user = command.user.value_or(account.name);
+  plan.credentials = account.credentials;
 
   const Environment environment = make_environment(command, account, additions);
   for (const auto& [name, value] : environment) {
@@ -76,6 +80,7 @@ Plan make_plan(const methods::ExecParams& command, const Account& account,
   } else {
     plan.directories = {account.home, "/"};
   }
+  plan.terminal = command.pty;
   plan.merge_stderr = command.merge_stderr.value_or(false);
   return plan;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/account.hpp"
+#include "runtime/account.hpp"
 
 #include <bellhop/methods/exec.hpp>
 
@@ -18,13 +18,15 @@ struct Plan {
   std::vector<std::string> directories;  ///< Tried in turn.
   std::vector<std::string> arguments;    ///< From the program's name on.
   std::vector<std::string> environment;  ///< Each `NAME=VALUE`.
+  std::string user;
+  std::optional<Credentials> credentials;
+  std::optional<TerminalSize> terminal;
   bool merge_stderr = false;
   bool shares_output = false;  ///< It writes to the agent's own standard output and error.
 };
 
 /// `additions` go over the base environment, and the command's own `env` over those. Throws
-/// `invalid_params` for what `execve` could not be given.
-Plan make_plan(const methods::ExecParams& command, const Account& account,
-               const Environment& additions);
+/// `invalid_params` for what `execve` could not be given, and as `find_account` does.
+Plan make_plan(const methods::ExecStreamParams& command, const Environment& additions);
 
 }  // namespace bellhop::agent::exec

@@ -3,7 +3,8 @@
 #include "support/posix.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@
 namespace bellhop::agent::exec {
 namespace {
 
-enum class Step : std::uint8_t { none, prepare, enter, execute };
+enum class Step : std::uint8_t { none, join, prepare, assume, enter, execute };
 
 /// What the child reads, and where it leaves its failure: it shares the agent's memory.
 struct Handover {
@@ -23,23 +24,13 @@ struct Handover {
   const Privileges& to_drop;
   std::vector<char*> arguments;
   std::vector<char*> environment;
-  std::array<int, 3> standard_descriptors;
+  const std::array<Fd, 3>& standard_descriptors;
+  const Cgroup* cgroup_to_join;
+  std::atomic<pid_t>& starting;
 
   volatile Step failed_step = Step::none;
   volatile int failed_errno = 0;
 };
-
-struct Pipe {
-  Fd read_end;
-  Fd write_end;
-};
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{};
-  checked(::pipe2(ends.data(), O_CLOEXEC), "create a pipe");
-  ::fchmod(ends[0], 0666);  // Or a command that changes its user could not open /dev/stdout.
-  return {Fd(ends[0]), Fd(ends[1])};
-}
 
 std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -80,13 +71,24 @@ bool drop(const Privileges& privileges) {
 bool prepare(const Handover& handover) {
   if (::setsid() < 0) return false;
   for (std::size_t fd = 0; fd < handover.standard_descriptors.size(); ++fd) {
-    if (::dup2(handover.standard_descriptors[fd], static_cast<int>(fd)) < 0) return false;
+    if (::dup2(handover.standard_descriptors[fd].get(), static_cast<int>(fd)) < 0) return false;
   }
+  if (handover.plan.terminal && ::ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0) return false;
   if (!drop(handover.to_drop)) return false;
   // Ours are close-on-exec anyway. This is for any that the agent itself inherited.
   ::syscall(SYS_close_range, 3U, ~0U, 0U);
   reset_signals();
   return true;
+}
+
+/// By raw calls, since glibc's would have every thread of the agent follow suit. The saved uid
+/// stays the agent's until `execve` drops it, so that the user cannot trace a child in the agent's
+/// memory.
+bool assume(const Credentials& user) {
+  return ::prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0) == 0 &&
+         ::syscall(SYS_setgroups, user.groups.size(), user.groups.data()) == 0 &&
+         ::syscall(SYS_setresgid, user.gid, user.gid, user.gid) == 0 &&
+         ::syscall(SYS_setresuid, user.uid, user.uid, -1) == 0;
 }
 
 bool enter(const Plan& plan) {
@@ -117,15 +119,22 @@ void execute(const Handover& handover) {
   errno = reason;
 }
 
+/// Returns only with the step that failed.
+Step take_steps(const Handover& handover) {
+  const Plan& plan = handover.plan;
+  const Cgroup* cgroup = handover.cgroup_to_join;
+  if (cgroup != nullptr && !write_cgroup_file(cgroup->directory(), "cgroup.procs", "0"))
+    return Step::join;
+  if (!prepare(handover)) return Step::prepare;
+  if (plan.credentials && !assume(*plan.credentials)) return Step::assume;
+  if (!enter(plan)) return Step::enter;
+  execute(handover);
+  return Step::execute;
+}
+
 [[noreturn, gnu::noinline]] void become_command(Handover& handover) {
-  if (!prepare(handover)) {
-    handover.failed_step = Step::prepare;
-  } else if (!enter(handover.plan)) {
-    handover.failed_step = Step::enter;
-  } else {
-    execute(handover);
-    handover.failed_step = Step::execute;
-  }
+  handover.starting = ::getpid();
+  handover.failed_step = take_steps(handover);
   handover.failed_errno = errno;
   ::_exit(127);
 }
@@ -142,38 +151,37 @@ void execute(const Handover& handover) {
   const Plan& plan = handover.plan;
   const int number = handover.failed_errno;
   const std::string program = plan.arguments.front().substr(0, PATH_MAX);
-  if (handover.failed_step == Step::enter) {
-    throw Error::from_errno(number, "enter " + plan.directories.back()).with_field("cwd");
+  switch (handover.failed_step) {
+    case Step::join: throw Error::from_errno(number, "join a cgroup to run " + program);
+    case Step::assume:
+      throw Error::from_errno(number, "become the user " + plan.user).with_field("user");
+    case Step::enter:
+      throw Error::from_errno(number, "enter " + plan.directories.back()).with_field("cwd");
+    case Step::execute: throw Error::from_errno(number, "run " + program).with_field("cmd");
+    default: throw Error::from_errno(number, "prepare to run " + program);
   }
-  if (handover.failed_step == Step::execute) {
-    throw Error::from_errno(number, "run " + program).with_field("cmd");
-  }
-  throw Error::from_errno(number, "prepare to run " + program);
 }
 
 }  // namespace
 
-Child spawn(const Plan& plan, const Privileges& to_drop) {
-  Pipe input = make_pipe();
-  Pipe output = plan.shares_output ? Pipe() : make_pipe();
-  Pipe errors = plan.shares_output || plan.merge_stderr ? Pipe() : make_pipe();
+Child spawn(const Plan& plan, const Privileges& to_drop, const Cgroup* cgroup,
+            std::atomic<pid_t>& starting) {
+  Wiring wiring = make_wiring(plan);
   Handover handover{
       .plan = plan,
       .to_drop = to_drop,
       .arguments = pointers_to(plan.arguments),
       .environment = pointers_to(plan.environment),
-      .standard_descriptors = {input.read_end.get(), output.write_end.get(),
-                               (plan.merge_stderr ? output : errors).write_end.get()},
+      .standard_descriptors = wiring.theirs,
+      .cgroup_to_join = cgroup,
+      .starting = starting,
   };
-  if (plan.shares_output) {
-    handover.standard_descriptors = {input.read_end.get(), STDOUT_FILENO, STDERR_FILENO};
-  }
 
   const Time started = Clock::now();
   const pid_t pid = checked(start_child(handover), "start a process for", plan.arguments.front());
+  starting = 0;
   if (handover.failed_step != Step::none) throw_failure(handover);
-  return {pid, started, std::move(input.write_end), std::move(output.read_end),
-          std::move(errors.read_end)};
+  return {pid, started, std::move(wiring.ours)};
 }
 
 }  // namespace bellhop::agent::exec

@@ -1,26 +1,28 @@
 #pragma once
 
-#include "exec/plan.hpp"
+#include "exec/cgroup.hpp"
+#include "exec/wiring.hpp"
 #include "runtime/process.hpp"
-#include "support/fd.hpp"
 #include "support/time.hpp"
+
+#include <atomic>
 
 namespace bellhop::agent::exec {
 
-/// A process that has just started, with the agent's ends of its pipes.
+/// A process that has just started.
 struct Child {
   pid_t pid = 0;
   Time started;
-  Fd input;
-  Fd output;  ///< Empty, as `errors` is then, if it shares the agent's.
-  Fd errors;  ///< Empty if they are merged into the output.
+  Ends ends;
 };
 
-/// Starts a process in a session of its own, or throws an error that names the program or the
-/// directory, with `cmd` or `cwd` as its field.
+/// Starts a process in a session of its own, and in `cgroup` unless that is null. Or it throws an
+/// error that names the program, the directory or the user, with that param as its field.
 ///
 /// It blocks until the child has called `execve`, which the workload can put off by stopping it.
-/// So call it on a worker thread, where signals are blocked too, as `vfork` needs.
-Child spawn(const Plan& plan, const Privileges& to_drop);
+/// So call it on a worker thread, where signals are blocked too, as `vfork` needs. Until then,
+/// `starting` has the child's pid.
+Child spawn(const Plan& plan, const Privileges& to_drop, const Cgroup* cgroup,
+            std::atomic<pid_t>& starting);
 
 }  // namespace bellhop::agent::exec

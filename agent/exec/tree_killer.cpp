@@ -43,37 +43,42 @@ std::vector<Process> list_processes() {
   return processes;
 }
 
-/// Stops each member that is not yet among the `doomed`, and says whether there was any.
-bool stop_new_members(const std::unordered_set<pid_t>& leaders, std::unordered_set<pid_t>& doomed) {
+/// Signals each member that is not yet among the `reached`, and says whether there was any.
+bool signal_new_members(const std::unordered_set<pid_t>& leaders, int signal,
+                        std::unordered_set<pid_t>& reached) {
   const std::vector<Process> processes = list_processes();
-  const std::size_t before = doomed.size();
+  const std::size_t before = reached.size();
   // Pids wrap around, so a child may be listed before its parent.
-  for (std::size_t known = SIZE_MAX; known != doomed.size();) {
-    known = doomed.size();
+  for (std::size_t known = SIZE_MAX; known != reached.size();) {
+    known = reached.size();
     for (const Process& process : processes) {
-      const bool member = leaders.contains(process.session) || doomed.contains(process.parent);
-      if (member && doomed.insert(process.pid).second) ::kill(process.pid, SIGSTOP);
+      const bool member = leaders.contains(process.session) || reached.contains(process.parent);
+      if (member && reached.insert(process.pid).second) ::kill(process.pid, signal);
     }
   }
-  return doomed.size() > before;
+  return reached.size() > before;
 }
 
 }  // namespace
 
-bool TreeKiller::kill(pid_t leader) {
-  if (!armed_) return false;
+void TreeKiller::kill(pid_t leader) {
   // Stopped first, because the children of a process that dies can no longer be traced to it.
   ::kill(-leader, SIGSTOP);
   if (leaders_.empty()) asio::post(executor_, [this] { sweep(); });
   leaders_.insert(leader);
-  return true;
+}
+
+void TreeKiller::signal(pid_t leader, int number) {
+  std::unordered_set<pid_t> reached;
+  if (!signal_new_members({leader}, number, reached)) ::kill(-leader, number);
 }
 
 void TreeKiller::sweep() {
   const std::unordered_set<pid_t> leaders = std::exchange(leaders_, {});
   if (leaders.empty()) return;
   std::unordered_set<pid_t> doomed;
-  for (int round = 0; round < most_rounds && stop_new_members(leaders, doomed); ++round) {
+  for (int round = 0; round < most_rounds && signal_new_members(leaders, SIGSTOP, doomed);
+       ++round) {
   }
   for (const pid_t pid : doomed) ::kill(pid, SIGKILL);
   for (const pid_t leader : leaders) ::kill(-leader, SIGKILL);  // All that works without /proc.

@@ -18,10 +18,14 @@ class TreeKiller {
 
   /// Stops the leader's process group now, and kills the tree shortly. Finding a tree means reading
   /// all of /proc, so the commands of a lost connection share one sweep.
-  bool kill(pid_t leader);
+  void kill(pid_t leader);
 
-  /// From now on `kill` does nothing, and gives false.
+  /// Sends any signal to each member, now.
+  static void signal(pid_t leader, int number);
+
+  /// Tells those who ask that nothing is to be killed any more.
   void disarm() { armed_ = false; }
+  bool is_armed() const { return armed_; }
 
   /// Kills, now, every tree that is waiting for it.
   void sweep();

@@ -29,8 +29,7 @@ std::optional<int> signal_for_init(bool by_reboot) {
 
 /// Waits only for a prompt failure: one that works may not end before the machine does.
 asio::awaitable<void> run_power_command(exec::Launcher& launcher, std::string program) {
-  const std::vector<std::string> command = {program};
-  const auto execution = co_await launcher.start_own(command);
+  const auto execution = co_await launcher.start_own(program);
   const auto patience = std::make_shared<asio::steady_timer>(co_await asio::this_coro::executor,
                                                              std::chrono::seconds(1));
   execution->when_exited([patience](const Outcome& /*outcome*/) { patience->expires_at({}); });

@@ -28,12 +28,6 @@ std::string decode_entropy(const std::string& base64) {
   return std::move(*bytes);
 }
 
-void check_name(const std::optional<std::string>& name, std::size_t most, std::string_view field) {
-  if (name && (name->empty() || name->size() > most || printable(*name) != *name)) {
-    reject_param(field, fmt::format("must be 1 to {} bytes, with no control character", most));
-  }
-}
-
 std::vector<PublicKey> decode_keys(const std::vector<std::string>& words) {
   if (words.empty() || words.size() > most_keys) {
     reject_param("authorized_keys", fmt::format("must hold 1 to {} keys", most_keys));

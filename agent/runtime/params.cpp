@@ -26,4 +26,10 @@ const std::string& absolute_path(const Bytes& path, std::string_view field) {
   return without_nul(path.str(), field);
 }
 
+void check_name(const std::optional<std::string>& name, std::size_t most, std::string_view field) {
+  if (name && (name->empty() || name->size() > most || printable(*name) != *name)) {
+    reject_param(field, fmt::format("must be 1 to {} bytes, with no control character", most));
+  }
+}
+
 }  // namespace bellhop::agent

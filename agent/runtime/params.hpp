@@ -2,6 +2,7 @@
 
 #include <bellhop/bytes.hpp>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,5 +16,8 @@ const std::string& without_nul(const std::string& text, std::string_view field);
 void without_nul(std::string&& text, std::string_view field) = delete;
 
 const std::string& absolute_path(const Bytes& path, std::string_view field);
+
+/// For a name that people will see: 1 to `most` bytes, with no control character.
+void check_name(const std::optional<std::string>& name, std::size_t most, std::string_view field);
 
 }  // namespace bellhop::agent

@@ -1,19 +1,23 @@
 #include "runtime/proc.hpp"
 
+#include "support/number.hpp"
+#include "support/text_file.hpp"
+
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
 namespace bellhop::agent {
 namespace {
 
-std::string read_below(int directory, const std::string& path) {
+std::string read_below(int directory, const std::string& path, std::size_t most) {
   const Fd file(::openat(directory, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::string text;
   std::array<char, 4096> page{};
-  while (file && text.size() < 64 << 10) {
+  while (file && text.size() < most) {
     const ssize_t count = ::read(file.get(), page.data(), page.size());
     if (count <= 0) break;
     text.append(page.data(), static_cast<std::size_t>(count));
@@ -24,10 +28,18 @@ std::string read_below(int directory, const std::string& path) {
 
 }  // namespace
 
-std::string read_proc_file(const std::string& path) { return read_below(AT_FDCWD, path); }
+std::string read_proc_file(const std::string& path) {
+  return read_below(AT_FDCWD, path, usual_proc_bytes);
+}
 
-std::string read_proc_file(const Fd& proc, const std::string& name) {
-  return read_below(proc.get(), name);
+std::string read_proc_file(const Fd& proc, const std::string& name, std::size_t most) {
+  return read_below(proc.get(), name, most);
+}
+
+std::optional<std::uint64_t> figure_in(std::string_view text, std::string_view name) {
+  const std::vector<std::string_view> words = words_of(text);
+  const auto found = std::ranges::find(words, name);
+  return words.end() - found > 1 ? parse_number<std::uint64_t>(found[1]) : std::nullopt;
 }
 
 Fd open_private_proc() {

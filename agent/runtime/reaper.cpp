@@ -50,7 +50,7 @@ void Reaper::collect() {
       unclaimed_.insert_or_assign(pid, exit);
     }
   }
-  next_exit_.cancel();
+  recheck();
 }
 
 asio::awaitable<void> Reaper::wait_until(std::function<bool()> condition, Time limit) {
@@ -63,6 +63,12 @@ asio::awaitable<void> Reaper::wait_until(std::function<bool()> condition, Time l
 bool Reaper::has_children() {
   siginfo_t child{};
   return ::waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+bool Reaper::is_stopped(pid_t child) {
+  siginfo_t state{};
+  return ::waitid(P_PID, static_cast<id_t>(child), &state, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+         state.si_pid != 0;
 }
 
 }  // namespace bellhop::agent

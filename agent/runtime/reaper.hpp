@@ -54,7 +54,12 @@ class Reaper {
   /// caller at a time.
   asio::awaitable<void> wait_until(std::function<bool()> condition, Time limit);
 
+  /// Has `wait_until` ask again now.
+  void recheck() { next_exit_.cancel(); }
+
+  // These take no status.
   static bool has_children();
+  static bool is_stopped(pid_t child);
 
  private:
   void wait();

@@ -53,9 +53,13 @@ po::options_description describe_settings() {
     ("root", text("DIR")->default_value("/"),
      "confine the fs methods, and only those, to this directory")
     ("env", list("K=V"), "add to the environment of every command; may be repeated")
+    ("cgroup", text("DIR"),
+     "give each command a cgroup below this one, so that no child escapes a kill; or none "
+     "(default: /sys/fs/cgroup/bellhop for a machine's PID 1, else none)")
     ("max-clients", number(usual.max_clients), "connections at once")
     ("max-calls", number(usual.max_calls), "calls in flight on each connection")
     ("max-jobs", number(256), "commands running at once")
+    ("job-buffer-mib", number(1), "how much of each channel a job keeps")
     ("memory-budget-mib", number(usual.memory_budget_mib), "buffers in the whole agent")
     ("client-timeout-ms", number(usual.client_timeout),
      "hang up on a peer that stops inside a message, or stops reading; 0 for never")

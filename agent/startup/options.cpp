@@ -1,6 +1,6 @@
 #include "startup/options.hpp"
 
-#include "exec/account.hpp"
+#include "runtime/account.hpp"
 #include "runtime/log.hpp"
 #include "startup/config_file.hpp"
 #include "startup/flags.hpp"
@@ -64,9 +64,9 @@ struct Given {
   template <class Parse>
   auto parsed(const char* name, std::string_view expected, Parse parse) const {
     const std::optional<std::string> word = text(name);
-    auto value = word ? parse(*word) : std::nullopt;
-    if (word && !value)
-      throw po::error(fmt::format("--{} is {}, not \"{}\"", name, expected, *word));
+    if (!word) return decltype(parse(*word))();
+    auto value = parse(*word);
+    if (!value) throw po::error(fmt::format("--{} is {}, not \"{}\"", name, expected, *word));
     return value;
   }
 };
@@ -75,9 +75,8 @@ std::optional<std::uint32_t> parse_mode(std::string_view digits) {
   return parse_number(digits, 0777U, 8);
 }
 
-std::optional<std::uint32_t> parse_group(const std::string& word) {
-  const auto number = parse_number(word, UINT32_MAX - 1);  // The last one means "no change".
-  return number ? number : exec::find_group(word);
+std::optional<std::string> parse_cgroup(const std::string& word) {
+  return word.starts_with('/') || word == "none" ? std::optional(word) : std::nullopt;
 }
 
 std::optional<bool> parse_on_exit(std::string_view action) {
@@ -98,8 +97,7 @@ ListenOptions parse_access(const Given& given) {
   if (const auto mode = given.parsed("listen-mode", "octal and at most 0777", parse_mode)) {
     access.mode(*mode);
   }
-  if (const auto gid =
-          given.parsed("listen-gid", "a number or a name in /etc/group", parse_group)) {
+  if (const auto gid = given.parsed("listen-gid", "a number or a name in /etc/group", find_group)) {
     access.gid(*gid);
   }
   if (const auto file = given.text("authorized-keys")) access.authorized_keys_file(*file);
@@ -162,6 +160,8 @@ Options interpret(const Given& given, bool is_machine_init) {
       given.parsed("run", "a command with its quotes closed", parse_command).value_or(Words());
   options.stop_with_main = *given.parsed("on-exit", "stay or shutdown", parse_on_exit);
   options.max_jobs = given.count("max-jobs");
+  options.job_buffer_mib = given.count("job-buffer-mib");
+  options.cgroup = given.parsed("cgroup", "an absolute path, or none", parse_cgroup);
   options.log_level = *given.parsed("log-level", "debug, info, warning or error", parse_log_level);
 
   options.server.identity(std::string(program_name), std::string(version()))
@@ -171,6 +171,7 @@ Options interpret(const Given& given, bool is_machine_init) {
       .client_timeout(given.duration("client-timeout-ms"))
       .idle_timeout(given.duration("idle-timeout-ms"))
       .announce_limit("max_jobs", options.max_jobs)
+      .announce_limit("job_buffer_mib", options.job_buffer_mib)
       .log(Log(options.log_level));
   return options;
 }

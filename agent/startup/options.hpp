@@ -24,6 +24,8 @@ struct Options {
   Words run;
   bool stop_with_main = false;
   std::size_t max_jobs = 0;
+  std::size_t job_buffer_mib = 0;
+  std::optional<std::string> cgroup;  ///< A path, or "none".
   LogLevel log_level = LogLevel::info;
   ServerOptions server;
   Words stray_words;  ///< What the kernel handed to init, and is no option.

@@ -14,21 +14,13 @@
 namespace bellhop::agent::status {
 namespace {
 
-/// The number after `name` on a line of a file under /proc, times `unit`.
-std::optional<std::uint64_t> figure_in(const char* path, const std::string& name,
-                                       std::uint64_t unit) {
-  std::istringstream words(read_proc_file(path));
-  for (std::string word; words >> word;) {
-    if (std::uint64_t figure = 0; word == name && words >> figure) return figure * unit;
-  }
-  return std::nullopt;
-}
-
 MachineReport machine_report(const DiskFacts& disk) {
   MachineReport machine;
-  machine.memory_available_bytes = figure_in("/proc/meminfo", "MemAvailable:", 1024);
+  if (const auto kib = figure_in(read_proc_file("/proc/meminfo"), "MemAvailable:")) {
+    machine.memory_available_bytes = *kib * 1024;
+  }
   machine.disk_free_bytes = disk.free_bytes;
-  machine.oom_kills = figure_in("/proc/vmstat", "oom_kill", 1);
+  machine.oom_kills = machine_oom_kills();
   std::vector<double> load(3);
   if (std::istringstream(read_proc_file("/proc/loadavg")) >> load[0] >> load[1] >> load[2]) {
     machine.load = std::move(load);
@@ -58,7 +50,7 @@ VersionReport version_report(const Sources& sources, const DiskFacts& disk, cons
       .limits = server.limits,
       .client = call.peer(),
       .transports = transports(),
-      .kill_scope = "session",
+      .kill_scope = sources.launcher.kill_scope(),
       .build_fingerprint = disk.fingerprint,
       .build_identity_status = disk.identity,
       .listeners = std::move(listeners),

@@ -52,6 +52,14 @@ struct ExecResult : Outcome {
 };
 BOOST_DESCRIBE_STRUCT(ExecResult, (Outcome), (out, err, truncated))
 
+struct TerminalSize {
+  std::uint16_t rows = 24;
+  std::uint16_t cols = 80;
+
+  bool operator==(const TerminalSize&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(TerminalSize, (), (rows, cols))
+
 /// The agent's params and results as they cross the wire, for both sides. Host programs seldom
 /// need these: `Agent` and `Command` fill them in.
 namespace methods {
@@ -63,17 +71,19 @@ struct ExecParams {
   std::optional<Bytes> cwd;
   std::optional<std::uint64_t> timeout_ms;
   std::optional<bool> merge_stderr;
+  std::optional<std::string> user = {};
 };
-BOOST_DESCRIBE_STRUCT(ExecParams, (), (cmd, args, env, cwd, timeout_ms, merge_stderr))
+BOOST_DESCRIBE_STRUCT(ExecParams, (), (cmd, args, env, cwd, timeout_ms, merge_stderr, user))
 
 struct ExecStreamParams : ExecParams {
   std::optional<bool> takes_stdin;
+  std::optional<TerminalSize> pty = {};
 
   static constexpr std::string_view wire_name(std::string_view member) {
     return member == "takes_stdin" ? "stdin" : member;
   }
 };
-BOOST_DESCRIBE_STRUCT(ExecStreamParams, (ExecParams), (takes_stdin))
+BOOST_DESCRIBE_STRUCT(ExecStreamParams, (ExecParams), (takes_stdin, pty))
 
 struct ExecStarted {
   std::string job;

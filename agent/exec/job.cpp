@@ -1,0 +1,91 @@
+#include "exec/job.hpp"
+
+#include <bellhop/codec.hpp>
+
+#include <boost/json/serialize.hpp>
+
+namespace bellhop::agent::exec {
+namespace {
+
+/// Kept in place of the command, which can take megabytes. It need only tell a mistake from a
+/// retry.
+std::size_t fingerprint_of(methods::StartParams params) {
+  const auto drop_if_default = [](auto& param) {
+    if (param && *param == typename std::remove_reference_t<decltype(param)>::value_type())
+      param.reset();
+  };
+  drop_if_default(params.args);
+  drop_if_default(params.env);
+  drop_if_default(params.timeout_ms);
+  drop_if_default(params.merge_stderr);
+  drop_if_default(params.takes_stdin);
+  drop_if_default(params.lossless);
+  params.job.reset();
+  return std::hash<std::string>()(json::serialize(to_json(params)));
+}
+
+}  // namespace
+
+Job::Job(const methods::StartParams& params, std::size_t buffer_bytes)
+    : fingerprint_(fingerprint_of(params)),
+      takes_input_(params.takes_stdin.value_or(false)),
+      recording_(buffer_bytes, params.lossless.value_or(false)) {
+  const bool has_one_channel = params.pty || params.merge_stderr.value_or(false);
+  if (recording_.is_lossless()) reserved_ = has_one_channel ? buffer_bytes : 2 * buffer_bytes;
+}
+
+bool Job::is_same(const methods::StartParams& params) const {
+  return fingerprint_of(params) == fingerprint_;
+}
+
+void Job::on_start(std::shared_ptr<Execution> execution) {
+  execution_ = std::move(execution);
+  changed_.notify();
+}
+
+void Job::on_failure(std::exception_ptr error) {
+  failure_ = std::move(error);
+  changed_.notify();
+}
+
+asio::awaitable<void> Job::wait_for_start() {
+  while (!execution_ && !failure_) co_await changed_.wait();
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+asio::awaitable<void> Job::record(std::function<void()> on_growth, Echo echo) {
+  if (!takes_input_) co_await execution_->input().end();
+  for (;;) {
+    while (!complete_ && recording_.room() == 0) co_await sent_.wait();
+    std::optional<Chunk> chunk = co_await execution_->read(recording_.room());
+    if (!chunk) break;
+    recording_.add(*chunk);
+    on_growth();
+    changed_.notify();
+    if (echo) co_await echo(std::move(*chunk));
+  }
+  complete_ = true;
+  changed_.notify();
+}
+
+asio::awaitable<std::optional<Chunk>> Job::read(Recording::Cursor& cursor) {
+  for (;;) {
+    recording_.mark_sent(cursor);
+    sent_.notify();
+    std::optional<Chunk> chunk = recording_.next(cursor, OutputPipe::chunk_bytes);
+    if (chunk || complete_) co_return chunk;
+    co_await changed_.wait();
+  }
+}
+
+void Job::drop() {
+  if (execution_ && !complete_) execution_->abandon();
+  recording_.clear();
+  complete_ = true;
+  sent_.notify();
+  changed_.notify();
+}
+
+std::size_t Job::cost() const { return std::max(reserved(), recording_.size()); }
+
+}  // namespace bellhop::agent::exec

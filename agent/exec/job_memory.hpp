@@ -1,0 +1,37 @@
+#pragma once
+
+#include "exec/job.hpp"
+
+#include <functional>
+#include <vector>
+
+namespace bellhop::agent::exec {
+
+/// Keeps the recordings of all jobs within their share of the memory budget.
+class JobMemory {
+ public:
+  /// `report` hears how much they take.
+  JobMemory(std::size_t buffer_mib, std::size_t budget_mib,
+            std::function<void(std::size_t bytes)> report);
+
+  std::size_t buffer_bytes() const { return buffer_bytes_; }
+
+  /// Throws `busy` if the job is lossless, and its buffers cannot be promised.
+  void check_room(const Job& job) const;
+  void add(Job& job);
+  void remove(Job& job);
+
+  /// Call it when a job's cost has changed. Finished jobs lose their output first, and then the
+  /// running job that has the most loses its oldest.
+  void balance();
+
+ private:
+  Job* next_to_shed() const;
+
+  std::size_t buffer_bytes_;
+  std::size_t limit_;
+  std::function<void(std::size_t bytes)> report_;
+  std::vector<Job*> jobs_;  // The oldest first.
+};
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,55 @@
+#include "exec/main_job.hpp"
+
+#include "support/posix.hpp"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+
+#include <csignal>
+
+namespace bellhop::agent::exec {
+
+asio::awaitable<void> MainJob::start(std::vector<std::string> words, OnEnd on_end) {
+  methods::StartParams params;
+  params.cmd = words.front();
+  params.args.emplace(words.begin() + 1, words.end());
+  std::shared_ptr<Job> job = co_await jobs_.add("main", params);
+  execution_ = job->execution();
+  is_active_ = true;
+  asio::co_spawn(executor_, follow(std::move(job), std::move(on_end)), asio::detached);
+}
+
+void MainJob::terminate() const {
+  if (execution_ && !execution_->has_exited()) ::kill(-execution_->pid(), SIGTERM);
+}
+
+void MainJob::close() const {
+  if (execution_) execution_->abandon();
+}
+
+asio::awaitable<void> MainJob::follow(std::shared_ptr<Job> job, OnEnd on_end) {
+  const Job::Echo to_own_output = [this](Chunk chunk) { return echo(std::move(chunk)); };
+  co_await jobs_.record(job, to_own_output);
+  is_active_ = false;
+  if (execution_->has_exited()) on_end(execution_->outcome());
+
+  // A start-up script may leave servers behind, and their output is wanted too.
+  execution_->follow_children();
+  while (std::optional<Chunk> chunk = co_await execution_->read()) co_await echo(std::move(*chunk));
+}
+
+asio::awaitable<void> MainJob::echo(Chunk chunk) {
+  auto writing = writer_.run([&] {
+    write_all(chunk.channel == "stdout" ? STDOUT_FILENO : STDERR_FILENO, chunk.bytes, "output");
+    return Nothing();
+  });
+  is_writing_ = true;
+  try {
+    co_await std::move(writing);
+  } catch (
+      const Error&) {  // NOLINT(*-empty-catch): there is nowhere to say so, and the job goes on.
+  }
+  is_writing_ = false;
+}
+
+}  // namespace bellhop::agent::exec

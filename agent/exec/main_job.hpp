@@ -1,0 +1,43 @@
+#pragma once
+
+#include "exec/jobs.hpp"
+
+namespace bellhop::agent::exec {
+
+/// The job `main`, from `--run`. It is a job like any other, and its output also goes to the
+/// agent's own standard output and error.
+class MainJob {
+ public:
+  using OnEnd = std::function<void(const Outcome& outcome)>;
+
+  MainJob(asio::any_io_executor executor, Jobs& jobs)
+      : executor_(std::move(executor)), jobs_(jobs) {}
+
+  /// `on_end` is called once it has exited, and what it wrote until then is passed on.
+  asio::awaitable<void> start(std::vector<std::string> words, OnEnd on_end);
+
+  /// Sends SIGTERM to its process group.
+  void terminate() const;
+
+  /// Stops passing on the output of the children that it left.
+  void close() const;
+
+  /// From `start` until `on_end`.
+  bool is_active() const { return is_active_; }
+
+  /// Whether a thread is writing its output, which a reader can put off for ever.
+  bool is_writing() const { return is_writing_; }
+
+ private:
+  asio::awaitable<void> follow(std::shared_ptr<Job> job, OnEnd on_end);
+  asio::awaitable<void> echo(Chunk chunk);
+
+  asio::any_io_executor executor_;
+  Jobs& jobs_;
+  std::shared_ptr<Execution> execution_;
+  bool is_active_ = false;
+  bool is_writing_ = false;
+  Workers writer_{"the output of main", 1};
+};
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,43 @@
+#include "exec/tree.hpp"
+
+#include <csignal>
+
+namespace bellhop::agent::exec {
+
+Tree::Tree(pid_t leader, std::shared_ptr<Cgroup> cgroup, TreeKiller& killer, OomTally& tally,
+           std::uint64_t oom_kills_at_start)
+    : leader_(leader),
+      cgroup_(std::move(cgroup)),
+      killer_(killer),
+      tally_(tally),
+      oom_kills_at_start_(oom_kills_at_start) {}
+
+void Tree::signal(int number) const {
+  if (cgroup_) {
+    cgroup_->signal(number);
+  } else {
+    TreeKiller::signal(leader_, number);
+  }
+}
+
+bool Tree::kill() const {
+  if (!killer_.is_armed()) return false;
+  if (cgroup_) {
+    cgroup_->kill();
+    ::kill(-leader_, SIGKILL);  // Root can move itself out of a cgroup.
+  } else {
+    killer_.kill(leader_);
+  }
+  return true;
+}
+
+bool Tree::lost_a_process_to_oom() const {
+  if (const auto kills = cgroup_ ? cgroup_->oom_kills() : std::nullopt) return *kills > 0;
+  return tally_.claim(oom_kills_at_start_);
+}
+
+std::chrono::microseconds Tree::cpu_time() const {
+  return std::chrono::microseconds(cgroup_ ? cgroup_->cpu_microseconds() : 0);
+}
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "exec/plan.hpp"
+#include "support/fd.hpp"
+
+#include <array>
+
+namespace bellhop::agent::exec {
+
+/// The agent's ends of a command's standard streams.
+struct Ends {
+  Fd input;
+  Fd output;    ///< Empty, as `errors` is then, if it shares the agent's.
+  Fd errors;    ///< Empty if they are merged into the output.
+  Fd terminal;  ///< Its master, if there is one.
+
+  /// Held until the command exits. Without it, a command that closes its streams and opens
+  /// /dev/tty later would seem to have ended its output.
+  Fd terminal_slave;
+};
+
+/// Pipes or a terminal, before the command starts.
+struct Wiring {
+  Ends ours;
+  std::array<Fd, 3> theirs;
+};
+
+Wiring make_wiring(const Plan& plan);
+
+}  // namespace bellhop::agent::exec

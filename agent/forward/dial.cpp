@@ -1,0 +1,85 @@
+#include "forward/dial.hpp"
+
+#include "runtime/params.hpp"
+#include "support/posix.hpp"
+
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/this_coro.hpp>
+
+#include <netinet/tcp.h>
+#include <sys/un.h>
+
+namespace bellhop::agent::forward {
+namespace {
+
+using transport::Socket;
+
+/// For a Unix server whose backlog is full. The kernel bounds the same wait on a port.
+constexpr timeval backlog_patience{3, 0};
+
+Fd open_socket(int family) { return Fd(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
+
+/// It blocks, since the path may lead through a stuck file system.
+Fd connect_to_path(const std::string& path) {
+  sockaddr_un address{AF_UNIX, {}};
+  if (path.size() >= sizeof address.sun_path) {
+    reject_param("path", fmt::format("is over the {} bytes of a socket's path",
+                                     sizeof address.sun_path - 1));
+  }
+  path.copy(address.sun_path, path.size());
+
+  Fd socket = open_socket(AF_UNIX);
+  if (!socket) throw_errno("open a Unix socket");
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &backlog_patience, sizeof backlog_patience);
+  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0)
+    return socket;
+  if (errno == EAGAIN)
+    throw Error(Errc::busy, fmt::format("the server at {} is not accepting", path));
+  throw_errno("connect to", path);
+}
+
+asio::awaitable<Socket> connect_to_port(asio::any_io_executor executor, std::uint16_t port) {
+  using asio::ip::tcp;
+  const std::array<tcp::endpoint, 2> loopbacks = {
+      tcp::endpoint(asio::ip::address_v4::loopback(), port),
+      tcp::endpoint(asio::ip::address_v6::loopback(), port)};
+  int first_reason = 0;  // The second is often only that the guest has no IPv6.
+  for (const tcp::endpoint& loopback : loopbacks) {
+    const int family = loopback.protocol().family();
+    Fd fd = open_socket(family);
+    if (!fd) {
+      if (first_reason == 0) first_reason = errno;
+      continue;
+    }
+    Socket socket = transport::adopt_socket(executor, family, std::move(fd));
+    socket.set_option(tcp::no_delay(true));
+    const Socket::endpoint_type endpoint(loopback);
+    const auto [error] =
+        co_await socket.async_connect(endpoint, asio::as_tuple(asio::use_awaitable));
+    if (!error) co_return socket;
+    if (first_reason == 0) first_reason = error.value();
+  }
+  throw Error::from_errno(first_reason, fmt::format("connect to port {} of the guest", port));
+}
+
+}  // namespace
+
+asio::awaitable<Socket> dial(const methods::ForwardParams& target, Workers& workers) {
+  if (target.port.has_value() == target.path.has_value())
+    reject_param("port", "or `path` is needed, and not both");
+  if (target.port == 0) reject_param("port", "must be from 1 to 65535");
+  const asio::any_io_executor executor = co_await asio::this_coro::executor;
+  if (target.port) co_return co_await connect_to_port(executor, *target.port);
+
+  const std::string& path = absolute_path(*target.path, "path");
+  auto connecting = workers.run([&] { return connect_to_path(path); });
+  Fd socket = co_await std::move(connecting);
+  co_return transport::adopt_socket(executor, AF_UNIX, std::move(socket));
+}
+
+std::string describe(const methods::ForwardParams& target) {
+  return target.port ? fmt::format("port {} of the guest", *target.port) : target.path->str();
+}
+
+}  // namespace bellhop::agent::forward

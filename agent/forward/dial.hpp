@@ -1,0 +1,16 @@
+#pragma once
+
+#include "runtime/workers.hpp"
+#include "transport/socket.hpp"
+
+#include <bellhop/methods/forward.hpp>
+
+namespace bellhop::agent::forward {
+
+/// Connects to a server in the guest: on a port of its loopback, or on a Unix socket.
+asio::awaitable<transport::Socket> dial(const methods::ForwardParams& target, Workers& workers);
+
+/// For an error message.
+std::string describe(const methods::ForwardParams& target);
+
+}  // namespace bellhop::agent::forward

@@ -1,0 +1,132 @@
+#include "runtime/account.hpp"
+
+#include "runtime/params.hpp"
+#include "support/number.hpp"
+#include "support/posix.hpp"
+#include "wire/text.hpp"
+
+#include <grp.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+
+namespace bellhop::agent {
+namespace {
+
+std::optional<std::uint32_t> parse_id(std::string_view digits) {
+  return parse_number(digits, UINT32_MAX - 1);  // To the kernel, the last one means "no change".
+}
+
+/// Shows `visit` each entry, until it gives true. A table that is there and cannot be read is an
+/// error, or a user would lose its groups unnoticed.
+template <class Entry, class Read, class Visit>
+void search_table(const char* path, Read read, std::size_t longest_line, Visit visit) {
+  const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path, "re"), close);
+  if (!file && (errno == ENOENT || errno == EACCES)) return;
+  if (!file) throw_errno("open", path);
+
+  Entry entry{};
+  Entry* found = nullptr;
+  std::string text(longest_line, '\0');
+  int error = 0;
+  while ((error = read(file.get(), &entry, text.data(), text.size(), &found)) == 0) {
+    if (visit(entry)) return;
+  }
+  if (error != ENOENT) throw Error::from_errno(error, fmt::format("read {}", path));
+}
+
+/// Such a line has null fields, and reads as id 0.
+bool is_for_nis(std::string_view name) { return name.starts_with('+') || name.starts_with('-'); }
+
+template <class Visit>
+void search_groups(Visit visit) {
+  constexpr std::size_t longest_line = 256 << 10;  // It lists all of its group's members.
+  search_table<group>("/etc/group", ::fgetgrent_r, longest_line, [&](const group& entry) {
+    return !is_for_nis(entry.gr_name) && visit(entry);
+  });
+}
+
+template <class Matches>
+std::optional<Account> find_entry(Matches matches) {
+  std::optional<Account> account;
+  search_table<passwd>("/etc/passwd", ::fgetpwent_r, 8192, [&](const passwd& entry) {
+    if (is_for_nis(entry.pw_name) || !matches(entry)) return false;
+    account = {entry.pw_name, *entry.pw_dir != '\0' ? entry.pw_dir : "/",
+               Credentials{entry.pw_uid, entry.pw_gid, {}}};
+    return true;
+  });
+  return account;
+}
+
+Account account_of(uid_t uid) {
+  return find_entry([&](const passwd& entry) { return entry.pw_uid == uid; })
+      .value_or(Account{uid == 0 ? "root" : std::to_string(uid), "/", Credentials{uid, uid, {}}});
+}
+
+[[noreturn]] void throw_unknown(std::string_view kind, std::string_view name) {
+  throw Error(Errc::not_found, fmt::format("there is no {} \"{}\"", kind, wire::excerpt(name)))
+      .with_field("user");
+}
+
+Account account_named(std::string_view name) {
+  if (const auto uid = parse_id(name)) return account_of(*uid);
+  const auto account = find_entry([&](const passwd& entry) { return entry.pw_name == name; });
+  if (!account) throw_unknown("user", name);
+  return *account;
+}
+
+std::vector<gid_t> groups_of(std::string_view name, gid_t first) {
+  std::vector<gid_t> groups = {first};
+  search_groups([&](const group& entry) {
+    for (char** member = entry.gr_mem; *member != nullptr; ++member) {
+      if (*member == name && entry.gr_gid != first) groups.push_back(entry.gr_gid);
+    }
+    return false;
+  });
+  return groups;
+}
+
+}  // namespace
+
+std::optional<gid_t> find_group(std::string_view group) {
+  std::optional<gid_t> gid = parse_id(group);
+  if (gid) return gid;
+  search_groups([&](const struct group& entry) {
+    if (entry.gr_name == group) gid = entry.gr_gid;
+    return gid.has_value();
+  });
+  return gid;
+}
+
+Account find_account(const std::optional<std::string>& user) {
+  if (!user) {
+    const Account own = account_of(::geteuid());
+    return {own.name, own.home};
+  }
+  if (user->empty() || user->starts_with(':') || user->ends_with(':')) {
+    reject_param("user", "must be a name or a uid, perhaps with :group");
+  }
+
+  const std::size_t colon = user->find(':');
+  Account account = account_named(user->substr(0, colon));
+  Credentials& wanted = *account.credentials;
+  if (colon != std::string::npos) {
+    const std::string group = user->substr(colon + 1);
+    const std::optional<gid_t> gid = find_group(group);
+    if (!gid) throw_unknown("group", group);
+    wanted.gid = *gid;
+  }
+  wanted.groups = groups_of(account.name, wanted.gid);
+
+  // Only root may set its groups, even to what they are.
+  if (wanted.uid != 0 && wanted.uid == ::geteuid() && wanted.gid == ::getegid()) {
+    return {account.name, account.home};
+  }
+  return account;
+}
+
+}  // namespace bellhop::agent

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+/// Users and groups, from /etc/passwd and /etc/group, since a static program cannot use NSS. An
+/// image may have no entry, or no such file.
+namespace bellhop::agent {
+
+struct Credentials {
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::vector<gid_t> groups;
+};
+
+struct Account {
+  std::string name;                             ///< Without an entry, the number, or "root".
+  std::string home;                             ///< Without an entry, `/`.
+  std::optional<Credentials> credentials = {};  ///< Nothing, to stay as the agent is.
+};
+
+/// The agent's own, or that of a `user` param: a name or a uid, perhaps with `:group`. A uid with
+/// no entry gets the gid of the same number. Throws `not_found` for a name that has none.
+Account find_account(const std::optional<std::string>& user);
+
+/// By number or by name.
+std::optional<gid_t> find_group(std::string_view group);
+
+}  // namespace bellhop::agent

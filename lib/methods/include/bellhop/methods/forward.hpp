@@ -1,0 +1,19 @@
+#pragma once
+
+#include <bellhop/bytes.hpp>
+
+#include <boost/describe/class.hpp>
+
+#include <cstdint>
+#include <optional>
+
+namespace bellhop::methods {
+
+/// One of the two.
+struct ForwardParams {
+  std::optional<std::uint16_t> port;
+  std::optional<Bytes> path;
+};
+BOOST_DESCRIBE_STRUCT(ForwardParams, (), (port, path))
+
+}  // namespace bellhop::methods
