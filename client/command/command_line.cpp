@@ -23,7 +23,8 @@ constexpr unsigned line_width = 100;
 std::vector<const Subcommand*> all_subcommands() {
   std::vector<const Subcommand*> all;
   for (const auto group :
-       {agent_subcommands(), exec_subcommands(), file_subcommands(), machine_subcommands()}) {
+       {agent_subcommands(), exec_subcommands(), job_subcommands(), file_subcommands(),
+        forward_subcommands(), dial_subcommands(), machine_subcommands()}) {
     for (const Subcommand& subcommand : group) all.push_back(&subcommand);
   }
   return all;
@@ -102,7 +103,7 @@ bool CommandLine::parse(const Words& words) {
     }
     known.add(common);
     operands_ = read_options(Words(operands_.begin() + 1, operands_.end()), known,
-                             subcommand_->runs_command);
+                             subcommand_->runs_command());
   }
 
   if (options_.contains("help")) {

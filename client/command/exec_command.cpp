@@ -1,8 +1,8 @@
+#include "conversation.hpp"
 #include "output.hpp"
-#include "overtime.hpp"
-#include "stdin_pump.hpp"
 #include "subcommand.hpp"
-#include "support/posix.hpp"
+
+#include <fmt/core.h>
 
 #include <array>
 #include <cstdlib>
@@ -10,8 +10,7 @@
 namespace bellhop::command {
 namespace {
 
-// As `timeout` and the shell have them.
-constexpr int exit_timed_out = 124;
+// As the shell has them.
 constexpr int exit_not_runnable = 126;
 constexpr int exit_not_found = 127;
 
@@ -19,10 +18,26 @@ void add_exec_options(po::options_description& options) {
   // clang-format off
   options.add_options()
     ("interactive,i", "pass standard input on; otherwise the command reads end of file")
+    ("tty,t", "run it on a terminal; with -i, type ~. at the start of a line to hang up")
+    ("detach,d", "start it as a job that outlives the connection, and print the job's name")
+    ("user,u", po::value<std::string>()->value_name("USER"), "a name or a uid, perhaps with :GROUP")
     ("workdir,w", po::value<std::string>()->value_name("DIR"), "run in this directory")
     ("env,e", po::value<Words>()->value_name("K=V"),
-     "set a variable, or with K alone, pass on its value here; may be repeated");
+     "set a variable, or with K alone, pass on its value here; may be repeated")
+    ("name", po::value<std::string>()->value_name("JOB"),
+     "with -d: the job's name, which makes the start safe to repeat")
+    ("lossless", "with -d: the job waits for a reader rather than lose output");
   // clang-format on
+}
+
+void check_combination(const Context& context) {
+  const bool detached = context.flag("detach");
+  if (!detached && (context.flag("name") || context.flag("lossless")))
+    throw UsageError("--name and --lossless need -d");
+  if (context.text("name") == "") throw UsageError("--name is empty");
+  if (!detached && context.flag("json") && (context.flag("interactive") || context.flag("tty"))) {
+    throw UsageError("--json does not go with -i or -t");
+  }
 }
 
 void add_variable(Command& command, const std::string& word) {
@@ -39,63 +54,81 @@ Command make_command(const Context& context) {
   for (const std::string& word : std::span(context.operands).subspan(1)) command.arg(word);
   command.timeout(context.timeout.value_or(Duration::zero()));
   if (const auto directory = context.text("workdir")) command.cwd(*directory);
+  if (const auto user = context.text("user")) command.user(*user);
   if (context.flag("interactive")) command.open_stdin();
+  if (context.flag("tty")) command.terminal(local_terminal_size().value_or(TerminalSize()));
+  if (context.flag("lossless")) command.lossless();
   for (const std::string& word : context.words("env")) add_variable(command, word);
   return command;
 }
 
-asio::awaitable<Outcome> relay_output(Process& process, Overtime& overtime) {
-  while (const std::optional<Chunk> chunk = co_await process.read()) {
-    const Time before = Clock::now();
-    if (chunk->channel == "stdout") {
-      print(chunk->bytes);
-    } else {
-      write_all(STDERR_FILENO, chunk->bytes, "standard error");
-    }
-    overtime.excuse(Clock::now() - before);
-  }
-  co_return co_await process.wait();
+asio::awaitable<void> end_input(Process& process) {
+  process.close_stdin();
+  co_return;
 }
 
-asio::awaitable<Outcome> run_live(const Context& context, const Command& command) {
-  const asio::any_io_executor executor = co_await asio::this_coro::executor;
-  Overtime overtime(executor, context.agent, methods::exec_deadline(command.params()));
-  Process process;
-  std::optional<StdinPump> pump;
+Conversation talk_to(Process& process, const Context& context, Overtime& overtime) {
+  std::optional<StdinPump::Sink> input;
+  if (context.flag("interactive")) {
+    input = {[&](std::string bytes) { return process.write(std::move(bytes)); },
+             [&] { return end_input(process); }, [&] { process.cancel(); }};
+  }
+  SignalRelay::Target target;
+  target.signal = [&](const Signal& signal, CallOptions options) {
+    return process.signal(signal, std::move(options));
+  };
+  if (context.flag("tty")) target.resize = [&](TerminalSize size) { return process.resize(size); };
+  return {std::move(input), target, overtime};
+}
+
+asio::awaitable<int> follow(Process& process, Conversation& conversation) {
   try {
-    process = co_await context.agent.spawn(command);
-    overtime.on_start();
-    if (context.flag("interactive")) pump.emplace(process);
-    co_return co_await relay_output(process, overtime);
+    while (const std::optional<Chunk> chunk = co_await process.read()) conversation.show(*chunk);
+    const Outcome outcome = co_await process.wait();
+    co_return conversation.conclude(outcome);
   } catch (const Error&) {
-    // Either of these may be the cause of this failure.
-    if (overtime.ran_out()) throw Error(Errc::timeout, "the agent did not keep to the timeout");
-    if (pump) pump->finish();
+    conversation.blame_input();
     throw;
   }
 }
 
-asio::awaitable<Outcome> run_for_json(const Context& context, const Command& command) {
-  if (context.flag("interactive")) throw UsageError("--json and -i do not go together");
-  const ExecResult result = co_await context.agent.exec(command);
-  print_json(to_json(result));
-  co_return result;
+asio::awaitable<int> run_live(const Context& context, const Command& command) {
+  const asio::any_io_executor executor = co_await asio::this_coro::executor;
+  Overtime overtime(executor, context.agent, methods::exec_deadline(command.params()));
+  try {
+    Process process = co_await context.agent.spawn(command);
+    overtime.on_start();
+    Conversation conversation = talk_to(process, context, overtime);
+    co_return co_await follow(process, conversation);
+  } catch (const Error&) {
+    if (overtime.ran_out()) throw Error(Errc::timeout, "the agent did not keep to the timeout");
+    throw;
+  }
 }
 
-int exit_status(const Outcome& outcome) {
-  if (outcome.reason == ExitReason::timeout) return exit_timed_out;
-  if (outcome.exit_code >= 0 && outcome.exit_code <= 255) return outcome.exit_code;
-  // The shell would see only its low byte, and could take it for success.
-  throw Error(Errc::bad_reply, fmt::format("the agent gave the exit code {}", outcome.exit_code));
+asio::awaitable<int> run_for_json(const Context& context, const Command& command) {
+  const ExecResult result = co_await context.agent.exec(command);
+  print_json(to_json(result));
+  co_return exit_status(result);
+}
+
+asio::awaitable<int> run_detached(const Context& context, const Command& command) {
+  const Job job = co_await context.agent.start(command, context.text("name").value_or(""));
+  if (context.flag("json")) {
+    print_json(params("job", job.name(), "pid", job.pid(), "started", job.started()));
+  } else {
+    print(printable(job.name()) + '\n');
+  }
+  co_return 0;
 }
 
 asio::awaitable<int> exec(const Context& context) {
+  check_combination(context);
   const Command command = make_command(context);
+  auto* run_command = context.flag("json") ? run_for_json : run_live;
+  if (context.flag("detach")) run_command = run_detached;
   try {
-    auto running =
-        context.flag("json") ? run_for_json(context, command) : run_live(context, command);
-    const Outcome outcome = co_await std::move(running);
-    co_return exit_status(outcome);
+    co_return co_await run_command(context, command);
   } catch (const Error& error) {
     if (error.field() != "cmd" || error.errc() == Errc::invalid_params) throw;
     complain(error.message());
@@ -104,9 +137,9 @@ asio::awaitable<int> exec(const Context& context) {
 }
 
 constexpr auto exec_table = std::to_array<Subcommand>({
-    {"exec", "[-i] [-w DIR] [-e K=V]... [--] CMD [ARG]...",
+    {"exec", "[-i] [-t] [-d] [-u USER] [-w DIR] [-e K=V]... [--] CMD [ARG]...",
      "Run a command with live output, and exit with its status", 1, any_number, exec,
-     add_exec_options, true},
+     add_exec_options, Subcommand::Kind::runs_command},
 });
 
 }  // namespace

@@ -84,7 +84,7 @@ asio::awaitable<int> shut_down(const Context& context) {
 
 constexpr auto machine_table = std::to_array<Subcommand>({
     {"keygen", "[-C TEXT] FILE", "Make a key, as FILE and FILE.pub, and print the public one", 1, 1,
-     keygen, add_keygen_options, false, true},
+     keygen, add_keygen_options, Subcommand::Kind::local},
     {"restored", "[OPTION]...", "Give a restored guest the time, entropy, and a name and keys", 0,
      0, restored, add_restored_options},
     {"shutdown", "[--grace DURATION]", "Shut the guest down in order", 0, 0, shut_down,

@@ -21,24 +21,26 @@ bool was_not_reached(const Error& error) {
   }
 }
 
-Agent make_agent(const asio::any_io_executor& executor, const CommandLine& line,
-                 std::optional<Duration> timeout) {
-  if (line.subcommand()->is_local) return {};
+void add_connection(Context& context, const asio::any_io_executor& executor,
+                    const CommandLine& line) try {
+  const Subcommand& subcommand = *line.subcommand();
+  if (subcommand.kind == Subcommand::Kind::local) return;
   ConnectOptions options;
-  if (timeout && !line.subcommand()->runs_command) options.timeout(*timeout);
-  try {
+  if (context.timeout && !subcommand.runs_command()) options.timeout(*context.timeout);
+  if (subcommand.kind != Subcommand::Kind::keyless) {
     for (const std::string& path : line.key_files()) options.key(PrivateKey::load(path));
-    return {executor, line.address(), options};
-  } catch (const Error& error) {
-    throw UsageError(error.message());
   }
+  context.address = line.address();
+  context.agent = Agent(executor, *context.address, options);
+} catch (const Error& error) {
+  throw UsageError(error.message());
 }
 
 int run(const CommandLine& line) {
   // Its own thread keeps the connection alive while this one is blocked on a pager.
   asio::thread_pool connection_thread(1);
   Context context = line.context();
-  context.agent = make_agent(connection_thread.get_executor(), line, context.timeout);
+  add_connection(context, connection_thread.get_executor(), line);
 
   // Even on a failure the loop must run out, since until then that thread may be using it.
   asio::io_context loop(1);
@@ -76,8 +78,8 @@ int run_and_report(const Words& words) {
   } catch (const std::exception& error) {
     complain(error.what());
   }
-  return line.subcommand() != nullptr && line.subcommand()->runs_command ? exit_own_failure
-                                                                         : status;
+  return line.subcommand() != nullptr && line.subcommand()->passes_status_on() ? exit_own_failure
+                                                                               : status;
 }
 
 }  // namespace

@@ -66,10 +66,25 @@ Fields flatten(const json::object& object) {
 }
 
 void print_fields(const Fields& fields) {
-  std::size_t width = 0;
-  for (const auto& [name, value] : fields) width = std::clamp(name.size(), width, widest_name);
+  Rows rows;
+  for (const auto& [name, value] : fields) rows.push_back({name, value});
+  print_table(rows);
+}
+
+void print_table(const Rows& rows) {
+  std::vector<std::size_t> widths(rows.empty() ? 0 : rows.front().size() - 1);
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      widths[column] = std::clamp(row[column].size(), widths[column], widest_name);
+    }
+  }
   std::string text;
-  for (const auto& [name, value] : fields) text += fmt::format("{:<{}}  {}\n", name, width, value);
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      text += fmt::format("{:<{}}  ", row[column], widths[column]);
+    }
+    text += row.back() + '\n';
+  }
   print(text);
 }
 

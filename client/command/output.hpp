@@ -26,6 +26,12 @@ Fields flatten(const json::object& object);
 /// A line for each field, with the values aligned.
 void print_fields(const Fields& fields);
 
+/// Cells that are `printable`, as many in each row.
+using Rows = std::vector<std::vector<std::string>>;
+
+/// A line for each row, with the columns aligned.
+void print_table(const Rows& rows);
+
 /// Writes "bellhop: `message`" to standard error, escaped.
 void complain(std::string_view message);
 

@@ -2,10 +2,6 @@
 
 #include "support/posix.hpp"
 
-#include <boost/asio/co_spawn.hpp>
-#include <boost/asio/detached.hpp>
-#include <boost/asio/io_context.hpp>
-
 #include <poll.h>
 #include <sys/eventfd.h>
 
@@ -13,17 +9,11 @@
 
 namespace bellhop::command {
 
-StdinPump::StdinPump(Process& process)
-    : process_(process),
-      stop_event_(checked(::eventfd(0, EFD_CLOEXEC), "create an eventfd")),
-      thread_([this] {
-        asio::io_context loop(1);
-        // A write that fails means that the call is over, which its reader reports.
-        asio::co_spawn(loop, copy(), asio::detached);
-        loop.run();
-      }) {}
-
-StdinPump::~StdinPump() { stop(); }
+StdinPump::StdinPump(Sink sink, bool heeds_escape)
+    : sink_(std::move(sink)), stop_event_(checked(::eventfd(0, EFD_CLOEXEC), "create an eventfd")) {
+  if (heeds_escape) escape_.emplace();
+  thread_.start(run());
+}
 
 void StdinPump::finish() {
   stop();
@@ -31,36 +21,40 @@ void StdinPump::finish() {
 }
 
 void StdinPump::stop() {
-  if (!thread_.joinable()) return;
-  process_.cancel();
   ::eventfd_write(stop_event_.get(), 1);
-  thread_.join();
+  thread_.stop();
+}
+
+asio::awaitable<void> StdinPump::run() {
+  try {
+    co_await copy();
+  } catch (const Error& error) {
+    const bool was_stopped =
+        error.errc() == Errc::cancelled && error.delivery() == Delivery::unknown;
+    if (was_stopped || error.errc() == Errc::closed) co_return;
+    failure_ = std::current_exception();
+    sink_.break_off();
+  }
 }
 
 asio::awaitable<void> StdinPump::copy() {
-  for (;;) {
-    std::string bytes;
-    try {
-      bytes = read_some();
-    } catch (const Error&) {
-      failure_ = std::current_exception();
-      process_.cancel();
-    }
-    if (bytes.empty()) break;
-    co_await process_.write(std::move(bytes));
+  while (std::optional<std::string> bytes = read_some()) {
+    if (bytes->empty()) co_return co_await sink_.end();
+    if (escape_) bytes = escape_->filter(*bytes);
+    if (!bytes) throw Error(Errc::cancelled, "hung up on ~.");
+    co_await sink_.write(std::move(*bytes));
   }
-  process_.close_stdin();
 }
 
-/// Gives nothing at the end of the input, or once stopped.
-std::string StdinPump::read_some() const {
+/// Gives no bytes at the end of the input, and nothing once stopped.
+std::optional<std::string> StdinPump::read_some() const {
   std::array<char, 128 << 10> buffer;  // NOLINT(*-member-init): only what is read into it is used.
   for (;;) {
     std::array<pollfd, 2> sources{{{stop_event_.get(), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}}};
     if (::poll(sources.data(), sources.size(), -1) < 0 && errno == EINTR) continue;
-    if (sources[0].revents != 0) return {};
+    if (sources[0].revents != 0) return std::nullopt;
     const ssize_t count = ::read(STDIN_FILENO, buffer.data(), buffer.size());
-    if (count >= 0) return {buffer.data(), static_cast<std::size_t>(count)};
+    if (count >= 0) return std::string(buffer.data(), static_cast<std::size_t>(count));
     if (errno != EAGAIN && errno != EINTR) throw_errno("read standard input");
   }
 }

@@ -1,40 +1,48 @@
 #pragma once
 
+#include "escape_filter.hpp"
+#include "sidecar.hpp"
 #include "support/fd.hpp"
 
-#include <bellhop/process.hpp>
-
 #include <exception>
-#include <thread>
+#include <functional>
 
 namespace bellhop::command {
 
-/// Copies standard input to a process, and then closes the process's.
+/// Copies standard input to the guest, and then its end.
 ///
 /// It has a thread, because the input may be a file, which epoll refuses, or a terminal that the
 /// shell shares, which must not be made non-blocking.
 class StdinPump {
  public:
-  explicit StdinPump(Process& process);
+  struct Sink {
+    /// Throws `closed` if no more is wanted.
+    std::function<asio::awaitable<void>(std::string bytes)> write;
+    std::function<asio::awaitable<void>()> end;
+
+    /// Makes the main thread fail. A command must not take a part of its input for the whole.
+    std::function<void()> break_off;
+  };
+
+  StdinPump(Sink sink, bool heeds_escape);
   StdinPump(const StdinPump&) = delete;
   StdinPump& operator=(const StdinPump&) = delete;
+  ~StdinPump() { stop(); }
 
-  /// Cancels the process if it still runs, since that is what ends a write to it.
-  ~StdinPump();
-
-  /// Stops as the destructor does. If reading had failed, which kills the process rather than let
-  /// it take part of its input for the whole, this throws the reason.
+  /// Stops as the destructor does. If it had broken off, this throws the reason.
   void finish();
 
  private:
+  asio::awaitable<void> run();
   asio::awaitable<void> copy();
-  std::string read_some() const;
+  std::optional<std::string> read_some() const;
   void stop();
 
-  Process& process_;
+  Sink sink_;
+  std::optional<EscapeFilter> escape_;
   Fd stop_event_;
   std::exception_ptr failure_;
-  std::thread thread_;
+  Sidecar thread_;
 };
 
 }  // namespace bellhop::command

@@ -24,6 +24,7 @@ inline constexpr int exit_unreached = 3;
 
 /// For a subcommand that passes on the status of a guest's command, and so cannot use those above.
 inline constexpr int exit_own_failure = 125;
+inline constexpr int exit_timed_out = 124;  // As `timeout` has it.
 
 struct UsageError : std::runtime_error {
   using runtime_error::runtime_error;
@@ -36,6 +37,7 @@ struct Context {
   Words operands;
   std::optional<Duration> timeout;
   Time started = Clock::now();
+  std::optional<Address> address = {};
 
   bool flag(const char* name) const { return options.contains(name); }
 
@@ -64,18 +66,27 @@ struct Subcommand {
   asio::awaitable<int> (*run)(const Context& context) = nullptr;
   void (*add_options)(po::options_description& options) = nullptr;
 
-  /// Its operands are a command: options end at the first, and the exit status is that command's.
-  bool runs_command = false;
+  enum class Kind : std::uint8_t {
+    usual,
+    runs_command,  ///< Options end at the first operand, and the exit status is the command's.
+    follows_job,   ///< The exit status is the job's.
+    keyless,       ///< It talks to no agent, so the keys are not even read.
+    local,         ///< Nor is the address.
+  };
+  Kind kind = Kind::usual;
 
-  /// It talks to no agent, so the address and the keys are not even read.
-  bool is_local = false;
+  bool runs_command() const { return kind == Kind::runs_command; }
+  bool passes_status_on() const { return runs_command() || kind == Kind::follows_job; }
 };
 
 inline constexpr std::size_t any_number = SIZE_MAX;
 
 std::span<const Subcommand> agent_subcommands();
 std::span<const Subcommand> exec_subcommands();
+std::span<const Subcommand> job_subcommands();
 std::span<const Subcommand> file_subcommands();
+std::span<const Subcommand> forward_subcommands();
+std::span<const Subcommand> dial_subcommands();
 std::span<const Subcommand> machine_subcommands();
 
 }  // namespace bellhop::command

@@ -5,6 +5,15 @@
 #include <boost/asio/this_coro.hpp>
 
 namespace bellhop {
+namespace {
+
+asio::awaitable<ExecResult> refuse_terminal() {
+  co_await asio::this_coro::executor;  // So that it throws when awaited, as any other failure does.
+  throw Error(Errc::invalid_params, "a command on a terminal needs spawn or start")
+      .with_field("pty");
+}
+
+}  // namespace
 
 asio::awaitable<void> Agent::ping(CallOptions options) const {
   return drop_result(call("ping", std::move(options)));
@@ -19,6 +28,7 @@ asio::awaitable<StatusReport> Agent::status(CallOptions options) const {
 }
 
 asio::awaitable<ExecResult> Agent::exec(const Command& command, CallOptions options) const {
+  if (command.params().pty) return refuse_terminal();
   const methods::ExecParams& params = command.params();
   if (!options.values().deadline) options.deadline(methods::exec_deadline(params));
   return call<ExecResult>("exec", params, std::move(options));
@@ -30,12 +40,12 @@ asio::awaitable<ExecResult> Agent::exec(const Command& command, std::string inpu
 }
 
 asio::awaitable<Process> Agent::spawn(const Command& command, CallOptions options) const {
-  return to_process(open("exec.stream", command.params(), std::move(options)));
+  return to_process(*this, open("exec.stream", command.params(), std::move(options)));
 }
 
-asio::awaitable<Process> Agent::to_process(asio::awaitable<ClientStream> opening) {
+asio::awaitable<Process> Agent::to_process(Client self, asio::awaitable<ClientStream> opening) {
   ClientStream stream = co_await std::move(opening);
-  co_return Process(std::move(stream));
+  co_return Process(std::move(self), std::move(stream));
 }
 
 asio::awaitable<Agent> connect(Address address, ConnectOptions options) {

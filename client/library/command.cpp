@@ -32,6 +32,11 @@ Command& Command::cwd(Bytes directory) & {
   return *this;
 }
 
+Command& Command::user(std::string user) & {
+  params_.user = std::move(user);
+  return *this;
+}
+
 Command& Command::timeout(std::chrono::milliseconds timeout) & {
   // Time that has already run out must not come to mean no limit.
   params_.timeout_ms = timeout.count() < 0 ? 1 : timeout.count();
@@ -45,6 +50,16 @@ Command& Command::merge_stderr() & {
 
 Command& Command::open_stdin() & {
   params_.takes_stdin = true;
+  return *this;
+}
+
+Command& Command::terminal(TerminalSize size) & {
+  params_.pty = size;
+  return *this;
+}
+
+Command& Command::lossless() & {
+  params_.lossless = true;
   return *this;
 }
 

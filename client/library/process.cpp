@@ -1,3 +1,5 @@
+#include "job_calls.hpp"
+
 #include <bellhop/codec.hpp>
 #include <bellhop/process.hpp>
 
@@ -5,8 +7,9 @@ namespace bellhop {
 
 Process::Process() noexcept = default;
 
-Process::Process(ClientStream stream)
-    : stream_(std::move(stream)),
+Process::Process(Client client, ClientStream stream)
+    : client_(std::move(client)),
+      stream_(std::move(stream)),
       started_(from_result<methods::ExecStarted>(stream_.start_result())) {}
 
 asio::awaitable<std::optional<Chunk>> Process::read() {
@@ -19,6 +22,14 @@ asio::awaitable<std::optional<Chunk>> Process::read() {
 
 asio::awaitable<void> Process::write(std::string bytes) {
   return stream_.write("stdin", std::move(bytes));
+}
+
+asio::awaitable<void> Process::signal(const Signal& signal, CallOptions options) const {
+  return send_signal(client_, job(), signal, std::move(options));
+}
+
+asio::awaitable<void> Process::resize(TerminalSize size, CallOptions options) const {
+  return send_size(client_, job(), size, std::move(options));
 }
 
 asio::awaitable<Outcome> Process::wait() {

@@ -4,8 +4,10 @@
 #include <bellhop/clone.hpp>
 #include <bellhop/command.hpp>
 #include <bellhop/file_options.hpp>
+#include <bellhop/job.hpp>
 #include <bellhop/methods/status.hpp>
 #include <bellhop/process.hpp>
+#include <bellhop/tunnel.hpp>
 
 namespace bellhop {
 
@@ -38,6 +40,31 @@ class Agent : public Client {
 
   /// Starts a command, and returns once it runs. Cancelling it kills the command's tree.
   asio::awaitable<Process> spawn(const Command& command, CallOptions options = CallOptions()) const;
+
+  /// Starts a command that outlives connections. With a `name` it is safe to repeat, whatever
+  /// became of an earlier try: a job of that name is not started again, and if it is another
+  /// command, the error is `already_exists`. Without one, the agent makes a name up.
+  asio::awaitable<Job> start(const Command& command, std::string name = std::string(),
+                             CallOptions options = CallOptions()) const;
+
+  /// Takes up a job, running or finished, to read it from `from` on. Of `options`, only the
+  /// deadline counts, and only until this returns.
+  asio::awaitable<Job> attach(std::string name, Job::Position from = Job::Position(),
+                              const CallOptions& options = CallOptions()) const;
+
+  /// The jobs, and the commands of calls that are running, oldest first.
+  asio::awaitable<std::vector<JobInfo>> jobs(CallOptions options = CallOptions()) const;
+
+  /// Signals any of those. It does nothing to one that has finished.
+  asio::awaitable<void> signal(std::string job, const Signal& signal,
+                               CallOptions options = CallOptions()) const;
+
+  /// Forgets a finished job and frees its name. While it runs, the error is `busy`.
+  asio::awaitable<void> remove_job(std::string name, CallOptions options = CallOptions()) const;
+
+  /// Connects to a server in the guest, on a port of its loopback or on a Unix socket.
+  asio::awaitable<Tunnel> forward(std::uint16_t port, CallOptions options = CallOptions()) const;
+  asio::awaitable<Tunnel> forward(Bytes path, CallOptions options = CallOptions()) const;
 
   /// Gives nothing if there is no such file.
   asio::awaitable<std::optional<FileEntry>> stat(Bytes path,
@@ -76,7 +103,11 @@ class Agent : public Client {
       CallOptions options = CallOptions()) const;
 
  private:
-  static asio::awaitable<Process> to_process(asio::awaitable<ClientStream> opening);
+  static asio::awaitable<Process> to_process(Client self, asio::awaitable<ClientStream> opening);
+  static asio::awaitable<Job> to_job(Client self, asio::awaitable<methods::StartResult> starting,
+                                     bool has_terminal);
+  static asio::awaitable<Job> attached(Job job, CallOptions options);
+  static asio::awaitable<Tunnel> to_tunnel(asio::awaitable<ClientStream> opening);
 };
 
 /// Dials until the agent answers, as `Client::connect` does. The connection's own work runs on the

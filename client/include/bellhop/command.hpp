@@ -1,7 +1,7 @@
 #pragma once
 
 #include <bellhop/bytes.hpp>
-#include <bellhop/methods/exec.hpp>
+#include <bellhop/methods/jobs.hpp>
 
 #include <chrono>
 #include <concepts>
@@ -42,8 +42,12 @@ class Command {
   Command& cwd(Bytes directory) &;
   Command cwd(Bytes directory) && { return std::move(cwd(std::move(directory))); }
 
+  /// A name or a uid, perhaps with `:group`. Otherwise the command runs as the agent does.
+  Command& user(std::string user) &;
+  Command user(std::string user) && { return std::move(this->user(std::move(user))); }
+
   /// Kills the command's tree after this long, with the outcome `ExitReason::timeout`; zero is
-  /// none. Otherwise `exec` allows ten minutes, and `spawn` has no limit.
+  /// none. Otherwise `exec` allows ten minutes, and the others have no limit.
   ///
   /// The guest enforces it. `exec` gives up 5 s later in any case; to bound a `spawn` whatever the
   /// guest does, give it a `CallOptions::deadline` as well.
@@ -56,14 +60,24 @@ class Command {
   Command& merge_stderr() &;
   Command merge_stderr() && { return std::move(merge_stderr()); }
 
-  /// For `spawn`: keeps standard input open for `Process::write`. Otherwise it reads end of file.
+  /// For `spawn` and `start`: keeps standard input open for `write`. Otherwise it reads end of
+  /// file.
   Command& open_stdin() &;
   Command open_stdin() && { return std::move(open_stdin()); }
+
+  /// For `spawn` and `start`: runs it on a terminal, all of whose output is "stdout".
+  Command& terminal(TerminalSize size = TerminalSize()) &;
+  Command terminal(TerminalSize size = TerminalSize()) && { return std::move(terminal(size)); }
+
+  /// For `start`: the job waits for a reader, as a spawned command does, rather than lose output.
+  Command& lossless() &;
+  Command lossless() && { return std::move(lossless()); }
 
   const methods::ExecStreamParams& params() const { return params_; }
 
  private:
-  methods::ExecStreamParams params_;
+  friend class Agent;
+  methods::StartParams params_;
 };
 
 }  // namespace bellhop

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <bellhop/client_stream.hpp>
+#include <bellhop/client.hpp>
 #include <bellhop/methods/exec.hpp>
+#include <bellhop/signal.hpp>
 
 namespace bellhop {
 
@@ -26,6 +27,10 @@ class Process {
   asio::awaitable<void> write(std::string bytes);
   void close_stdin() { stream_.end(); }
 
+  // These do nothing once the command has ended.
+  asio::awaitable<void> signal(const Signal& signal, CallOptions options = CallOptions()) const;
+  asio::awaitable<void> resize(TerminalSize size, CallOptions options = CallOptions()) const;
+
   /// How the command ended. It takes the place of `read`, and discards whatever output is left.
   /// Cancelling it leaves the command running.
   asio::awaitable<Outcome> wait();
@@ -35,8 +40,9 @@ class Process {
 
  private:
   friend class Agent;
-  explicit Process(ClientStream stream);
+  Process(Client client, ClientStream stream);
 
+  Client client_;
   ClientStream stream_;
   methods::ExecStarted started_;
 };

@@ -1,0 +1,53 @@
+#include "conversation.hpp"
+
+#include "output.hpp"
+#include "subcommand.hpp"
+#include "support/posix.hpp"
+
+#include <unistd.h>
+
+namespace bellhop::command {
+
+Conversation::Conversation(std::optional<StdinPump::Sink> input, const SignalRelay::Target& target,
+                           Overtime& overtime)
+    : overtime_(overtime), signals_(target) {
+  if (input && target.resize && ::isatty(STDIN_FILENO) == 1) raw_mode_.emplace();
+  if (input) pump_.emplace(std::move(*input), raw_mode_.has_value());
+}
+
+void Conversation::show(const Chunk& chunk) {
+  const Time before = Clock::now();
+  if (chunk.channel == "stdout") {
+    print(chunk.bytes);
+  } else {
+    write_all(STDERR_FILENO, chunk.bytes, "standard error");
+  }
+  overtime_.excuse(Clock::now() - before);
+}
+
+void Conversation::remark(std::string_view message) const {
+  complain(message);
+  if (raw_mode_) write_all(STDERR_FILENO, "\r", "standard error");
+}
+
+void Conversation::blame_input() {
+  if (pump_) pump_->finish();
+}
+
+int Conversation::conclude(const Outcome& outcome) const {
+  if (outcome.reason == ExitReason::out_of_memory) remark("the command ran out of memory");
+  const int status = exit_status(outcome);
+  // A shell stops its loop at Ctrl-C only if its child died of that.
+  if (outcome.reason == ExitReason::signaled && signals_.passed_on(status - 128))
+    die_of(status - 128);
+  return status;
+}
+
+int exit_status(const Outcome& outcome) {
+  if (outcome.reason == ExitReason::timeout) return exit_timed_out;
+  if (outcome.exit_code >= 0 && outcome.exit_code <= 255) return outcome.exit_code;
+  // The shell would see only its low byte, and could take it for success.
+  throw Error(Errc::bad_reply, fmt::format("the agent gave the exit code {}", outcome.exit_code));
+}
+
+}  // namespace bellhop::command

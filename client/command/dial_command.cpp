@@ -1,0 +1,109 @@
+#include "output.hpp"
+#include "stdin_pump.hpp"
+#include "subcommand.hpp"
+#include "support/posix.hpp"
+#include "transport/dial.hpp"
+
+#include <poll.h>
+
+#include <array>
+
+namespace bellhop::command {
+namespace {
+
+/// A connection that is no agent's, driven by blocking calls.
+class Line {
+ public:
+  Line(const Address& address, Time limit) {
+    std::optional<Error> failure = Error(Errc::timeout, "it got no answer");
+    const auto dial = std::make_shared<transport::Dial>(
+        loop_.get_executor(), address,
+        [&](transport::Socket socket, std::string_view early) {
+          socket_ = std::move(socket);
+          failure.reset();
+          print(early);
+        },
+        [&](const Error& error) { failure = error; });
+    dial->start();
+    loop_.run_until(std::min(limit, Clock::now() + ConnectOptions().values().timeout));
+    dial->abort();
+    if (!failure) return;
+    throw Error(Errc::unreachable, fmt::format("{}: the {} step failed: {}", address.str(),
+                                               dial->step(), failure->message()));
+  }
+
+  /// If the other side takes no more, what it has sent is still wanted.
+  asio::awaitable<void> write(std::string bytes) {
+    for (std::string_view rest = bytes; !rest.empty();) {
+      pollfd writable{socket_.native_handle(), POLLOUT, 0};
+      ::poll(&writable, 1, -1);
+      const ssize_t count =
+          ::send(writable.fd, rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+      if (count < 0 && errno != EAGAIN && errno != EINTR)
+        throw Error(Errc::closed, "it takes no more");
+      rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+    }
+    co_return;
+  }
+
+  void shut_down(int how) { ::shutdown(socket_.native_handle(), how); }
+
+  /// Until the other side closes, or nobody reads standard output any more.
+  void copy_to_output(Time limit) {
+    std::string buffer(128 << 10, '\0');
+    while (Clock::now() < limit) {
+      std::array<pollfd, 2> ends{{{socket_.native_handle(), POLLIN, 0}, {STDOUT_FILENO, 0, 0}}};
+      const auto wait =
+          limit == never ? -1 : std::clamp<Duration::rep>(time_left(limit).count(), 0, INT_MAX);
+      if (::poll(ends.data(), ends.size(), static_cast<int>(wait)) <= 0) continue;
+      if (ends[0].revents == 0) return;
+      const ssize_t count = ::recv(ends[0].fd, buffer.data(), buffer.size(), MSG_DONTWAIT);
+      if (count == 0) return;
+      if (count > 0) print({buffer.data(), static_cast<std::size_t>(count)});
+      if (count < 0 && errno != EAGAIN)
+        throw Error(Errc::disconnected,
+                    Error::from_errno(errno, "the connection was lost").message());
+    }
+    throw Error(Errc::timeout, "the time ran out");
+  }
+
+ private:
+  asio::io_context loop_{1};
+  transport::Socket socket_{loop_};
+};
+
+asio::awaitable<void> half_close(Line& line, const Address& address) {
+  // The VMM would make a full close of it, and the answer would be lost.
+  if (address.kind() != Address::Kind::firecracker) line.shut_down(SHUT_WR);
+  co_return;
+}
+
+asio::awaitable<int> dial(const Context& context) {
+  const Time limit = expiry(context.started, context.timeout.value_or(Duration::zero()));
+  Line line(*context.address, limit);
+  StdinPump pump(
+      {[&](std::string bytes) { return line.write(std::move(bytes)); },
+       [&] { return half_close(line, *context.address); }, [&] { line.shut_down(SHUT_RDWR); }},
+      false);
+  std::exception_ptr failure;
+  try {
+    line.copy_to_output(limit);
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  line.shut_down(SHUT_RDWR);  // It ends a write that is waiting.
+  pump.finish();
+  if (failure) std::rethrow_exception(failure);
+  co_return 0;
+}
+
+constexpr auto dial_table = std::to_array<Subcommand>({
+    {"dial", "", "Join standard input and output to the address, as ssh's ProxyCommand", 0, 0, dial,
+     nullptr, Subcommand::Kind::keyless},
+});
+
+}  // namespace
+
+std::span<const Subcommand> dial_subcommands() { return dial_table; }
+
+}  // namespace bellhop::command

@@ -1,0 +1,139 @@
+#include "conversation.hpp"
+#include "output.hpp"
+#include "subcommand.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace bellhop::command {
+namespace {
+
+void add_jobs_options(po::options_description& options) {
+  options.add_options()("all,a", "show the commands of running calls too");
+}
+
+std::string state_of(const JobInfo& job) {
+  if (!job.outcome) return "running";
+  switch (job.outcome->reason) {
+    case ExitReason::timeout: return "timed out";
+    case ExitReason::out_of_memory: return "out of memory";
+    case ExitReason::signaled: return printable(job.outcome->signal.value_or("killed"));
+    default: return fmt::format("exited {}", job.outcome->exit_code);
+  }
+}
+
+asio::awaitable<int> list_jobs(const Context& context) {
+  const std::vector<JobInfo> jobs = co_await context.agent.jobs(context.bounded());
+  Rows rows = {{"JOB", "PID", "STATE", "COMMAND"}};
+  for (const JobInfo& job : jobs) {
+    if (!job.detached && !context.flag("all")) continue;
+    if (context.flag("json")) print_json(methods::encode_job(job));
+    rows.push_back(
+        {printable(job.job), std::to_string(job.pid), state_of(job), printable(job.title)});
+  }
+  if (!context.flag("json")) print_table(rows);
+  co_return 0;
+}
+
+void add_attach_options(po::options_description& options) {
+  options.add_options()("interactive,i",
+                        "pass standard input on, and its end; on a terminal, type ~. at the start "
+                        "of a line to detach");
+}
+
+Conversation talk_to(Job& job, const Context& context, Overtime& overtime) {
+  std::optional<StdinPump::Sink> input;
+  SignalRelay::Target target;
+  if (context.flag("interactive")) {
+    input = {[&](std::string bytes) { return job.write(std::move(bytes)); },
+             [&] { return job.close_stdin(); }, [&] { context.agent.close(); }};
+    if (job.has_terminal()) target.resize = [&](TerminalSize size) { return job.resize(size); };
+  }
+  return {std::move(input), target, overtime};
+}
+
+asio::awaitable<int> follow(Job& job, Conversation& conversation) {
+  try {
+    while (const std::optional<JobChunk> chunk = co_await job.read()) {
+      if (chunk->lost > 0)
+        conversation.remark(fmt::format("{} bytes of {} were lost", chunk->lost, chunk->channel));
+      conversation.show(*chunk);
+    }
+    const Outcome outcome = co_await job.wait();
+    co_return conversation.conclude(outcome);
+  } catch (const Error&) {
+    conversation.blame_input();
+    throw;
+  }
+}
+
+asio::awaitable<int> attach(const Context& context) {
+  if (context.flag("json")) throw UsageError("attach has no --json");
+  const asio::any_io_executor executor = co_await asio::this_coro::executor;
+  Overtime overtime(executor, context.agent, context.timeout.value_or(Duration::zero()));
+  overtime.on_start();
+  try {
+    Job job = co_await context.agent.attach(context.operands[0]);
+    Conversation conversation = talk_to(job, context, overtime);
+    co_return co_await follow(job, conversation);
+  } catch (const Error&) {
+    if (!overtime.ran_out()) throw;
+    complain("the time ran out, and the job is left as it is");
+    co_return exit_timed_out;
+  }
+}
+
+/// Goes on after a job that the agent refuses.
+template <class Action>
+asio::awaitable<int> for_each_job(const Context& context, Action action) {
+  int status = 0;
+  for (const std::string& job : context.operands) {
+    try {
+      co_await action(job);
+      if (context.flag("json")) print_json(params("job", job));
+    } catch (const Error& error) {
+      if (error.delivery() != Delivery::answered) throw;
+      complain(error.message());
+      status = exit_refused;
+    }
+  }
+  co_return status;
+}
+
+void add_kill_options(po::options_description& options) {
+  // clang-format off
+  options.add_options()
+    ("signal,s", po::value<std::string>()->value_name("SIGNAL"), "a name or a number (default: TERM)")
+    ("no-tree", "spare the processes that the command has started");
+  // clang-format on
+}
+
+asio::awaitable<int> kill_jobs(const Context& context) {
+  return for_each_job(context, [&](const std::string& job) {
+    Signal signal(context.text("signal").value_or("SIGTERM"));
+    if (!context.flag("no-tree")) signal.tree();
+    return context.agent.signal(job, signal, context.bounded());
+  });
+}
+
+asio::awaitable<int> forget_jobs(const Context& context) {
+  return for_each_job(context, [&](const std::string& job) {
+    return context.agent.remove_job(job, context.bounded());
+  });
+}
+
+constexpr auto job_table = std::to_array<Subcommand>({
+    {"jobs", "[-a]", "List the jobs", 0, 0, list_jobs, add_jobs_options},
+    {"attach", "[-i] JOB", "Show a job's output to its end, and exit with its status", 1, 1, attach,
+     add_attach_options, Subcommand::Kind::follows_job},
+    {"kill", "[-s SIGNAL] [--no-tree] JOB...", "Signal jobs, and all that they have started", 1,
+     any_number, kill_jobs, add_kill_options},
+    {"forget", "JOB...", "Remove finished jobs, and free their names", 1, any_number, forget_jobs},
+});
+
+}  // namespace
+
+std::span<const Subcommand> job_subcommands() { return job_table; }
+
+}  // namespace bellhop::command

@@ -1,0 +1,62 @@
+#include "signal_relay.hpp"
+
+#include "local_terminal.hpp"
+
+#include <boost/asio/use_awaitable.hpp>
+
+#include <csignal>
+
+namespace bellhop::command {
+namespace {
+
+/// At this many, the user is taken to want out, whatever the command makes of them.
+constexpr int most_requests_to_end = 3;
+
+constexpr std::chrono::seconds time_to_pass_on(3);
+
+}  // namespace
+
+SignalRelay::SignalRelay(Target target) : target_(std::move(target)) {
+  auto signals = std::make_unique<asio::signal_set>(thread_.executor());
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
+    if (target_.signal && !is_ignored(signal)) signals->add(signal);  // As under nohup.
+  }
+  if (target_.resize) {
+    for (const int signal : {SIGCONT, SIGWINCH}) signals->add(signal);
+  }
+  thread_.start(run(std::move(signals)));
+}
+
+asio::awaitable<void> SignalRelay::run(std::unique_ptr<asio::signal_set> signals) {
+  if (target_.resize) co_await follow_window();
+  for (;;) {
+    const int signal = co_await signals->async_wait(asio::use_awaitable);
+    if (signal == SIGCONT) RawMode::enter_again();
+    auto acting = signal == SIGCONT || signal == SIGWINCH ? follow_window() : pass_on(signal);
+    co_await std::move(acting);
+  }
+}
+
+asio::awaitable<void> SignalRelay::pass_on(int signal) {
+  Signal passed(signal);
+  if (signal != SIGUSR1 && signal != SIGUSR2) {
+    passed.tree();  // As Ctrl-C reaches all of a pipeline, and so that none of it is left behind.
+    if (++requests_to_end_ == most_requests_to_end) die_of(signal);
+  }
+  passed_ |= 1U << signal;
+  try {
+    co_await target_.signal(passed, CallOptions().deadline(time_to_pass_on));
+  } catch (const Error& error) {
+    // The agent is gone, or too old. Hanging up kills the command, if anything does.
+    if (error.errc() != Errc::cancelled) die_of(signal);
+  }
+}
+
+asio::awaitable<void> SignalRelay::follow_window() const {
+  try {
+    if (const auto size = local_terminal_size()) co_await target_.resize(*size);
+  } catch (const Error&) {  // NOLINT(*-empty-catch): if it matters, the main thread fails too.
+  }
+}
+
+}  // namespace bellhop::command

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "sidecar.hpp"
+
+#include <bellhop/agent.hpp>
+
+#include <boost/asio/signal_set.hpp>
+
+#include <atomic>
+
+namespace bellhop::command {
+
+/// Passes this process's signals, and the size of its window, on to a command in the guest.
+class SignalRelay {
+ public:
+  struct Target {
+    std::function<asio::awaitable<void>(Signal signal, CallOptions options)> signal;
+    std::function<asio::awaitable<void>(TerminalSize size)> resize;
+  };
+
+  /// Either of the two may be null. Without the first, signals end this process as usual.
+  explicit SignalRelay(Target target);
+
+  /// Whether this process was sent `signal`.
+  bool passed_on(int signal) const {
+    return signal > 0 && signal < 32 && ((passed_ >> signal) & 1U) != 0;
+  }
+
+ private:
+  asio::awaitable<void> run(std::unique_ptr<asio::signal_set> signals);
+  asio::awaitable<void> pass_on(int signal);
+  asio::awaitable<void> follow_window() const;
+
+  Target target_;
+  std::atomic<std::uint32_t> passed_ = 0;
+  int requests_to_end_ = 0;
+  Sidecar thread_;
+};
+
+}  // namespace bellhop::command
