@@ -1,5 +1,6 @@
 #include "exec/spawn.hpp"
 
+#include "exec/vfork_into.hpp"
 #include "support/posix.hpp"
 
 #include <fcntl.h>
@@ -25,8 +26,8 @@ struct Handover {
   std::vector<char*> arguments;
   std::vector<char*> environment;
   const std::array<Fd, 3>& standard_descriptors;
-  const Cgroup* cgroup_to_join;
   std::atomic<pid_t>& starting;
+  const Cgroup* cgroup_to_join = nullptr;
 
   volatile Step failed_step = Step::none;
   volatile int failed_errno = 0;
@@ -147,6 +148,21 @@ Step take_steps(const Handover& handover) {
   return pid;
 }
 
+[[gnu::noinline]] long start_child_in(const Cgroup& cgroup, Handover& handover) {
+  const long pid = vfork_into(cgroup.directory().get());
+  if (pid == 0) become_command(handover);
+  return pid;
+}
+
+pid_t start_child(Handover& handover, const Cgroup* cgroup) {
+  if (cgroup != nullptr) {
+    if (const long pid = start_child_in(*cgroup, handover); pid > 0) return static_cast<pid_t>(pid);
+    // A sandbox may forbid that call. For any other reason, the slow way says which step fails.
+    handover.cgroup_to_join = cgroup;
+  }
+  return start_child(handover);
+}
+
 [[noreturn]] void throw_failure(const Handover& handover) {
   const Plan& plan = handover.plan;
   const int number = handover.failed_errno;
@@ -173,12 +189,12 @@ Child spawn(const Plan& plan, const Privileges& to_drop, const Cgroup* cgroup,
       .arguments = pointers_to(plan.arguments),
       .environment = pointers_to(plan.environment),
       .standard_descriptors = wiring.theirs,
-      .cgroup_to_join = cgroup,
       .starting = starting,
   };
 
   const Time started = Clock::now();
-  const pid_t pid = checked(start_child(handover), "start a process for", plan.arguments.front());
+  const pid_t pid =
+      checked(start_child(handover, cgroup), "start a process for", plan.arguments.front());
   starting = 0;
   if (handover.failed_step != Step::none) throw_failure(handover);
   return {pid, started, std::move(wiring.ours)};
