@@ -8,18 +8,27 @@ doctest_dep = dependency(
 # Each of these is one test to Meson, in the suite that its folder names.
 test_files = [
   'agent/exec_test.cpp',
+  'agent/forward_test.cpp',
   'agent/fs_test.cpp',
+  'agent/job_limits_test.cpp',
+  'agent/jobs_test.cpp',
   'agent/life_test.cpp',
   'agent/options_test.cpp',
   'agent/status_test.cpp',
   'agent/systemd_test.cpp',
+  'agent/terminal_test.cpp',
   'auth/authorized_keys_test.cpp',
   'auth/challenge_test.cpp',
   'auth/client_keys_test.cpp',
   'auth/keys_test.cpp',
   'client/command_test.cpp',
   'client/distrust_test.cpp',
+  'client/exec_command_test.cpp',
+  'client/job_commands_test.cpp',
+  'client/job_test.cpp',
   'client/machine_test.cpp',
+  'client/terminal_command_test.cpp',
+  'client/tunnel_commands_test.cpp',
   'docs/samples_test.cpp',
   'rpc/client_session_test.cpp',
   'rpc/client_test.cpp',
@@ -43,14 +52,14 @@ test_files = [
   'wire/text_test.cpp',
 ]
 
-# Optimizing the tests would take far longer than it saves.
-unoptimized = ['optimization=0']
+# Optimizing the tests, or building them one by one, would take far longer than it saves.
+quick_to_build = ['optimization=0', 'unity=on']
 
 doctest_main = static_library(
   'doctest-main',
   'harness/main.cpp',
   dependencies: doctest_dep,
-  override_options: unoptimized,
+  override_options: quick_to_build,
 )
 
 test_dep = declare_dependency(
@@ -71,6 +80,10 @@ test_dep = declare_dependency(
 
 harness_lib = static_library(
   'harness',
+  'harness/cable.cpp',
+  'harness/churn.cpp',
+  'harness/commands.cpp',
+  'harness/console.cpp',
   'harness/fake_link.cpp',
   'harness/folder.cpp',
   'harness/frames.cpp',
@@ -80,7 +93,7 @@ harness_lib = static_library(
   'harness/scripted.cpp',
   'rpc/simulated.cpp',
   dependencies: test_dep,
-  override_options: unoptimized,
+  override_options: quick_to_build,
 )
 
 tests_exe = executable(
@@ -88,7 +101,7 @@ tests_exe = executable(
   test_files,
   link_with: harness_lib,
   dependencies: test_dep,
-  override_options: unoptimized,
+  override_options: quick_to_build,
 )
 
 foreach file : test_files

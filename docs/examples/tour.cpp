@@ -44,6 +44,16 @@ asio::awaitable<void> stream_command(Agent agent) {
   std::cout << "sort exited with " << outcome.exit_code << '\n';
 }
 
+asio::awaitable<void> follow_job(Agent agent) {
+  std::cout << "== A job, which would outlast a snapshot\n";
+  auto job = co_await agent.start(Command{"seq", "3"}.lossless(), "count");
+  while (auto chunk = co_await job.read()) {
+    if (chunk->lost > 0) std::cout << "[" << chunk->lost << " bytes are missing]\n";
+    std::cout << chunk->bytes;
+  }
+  co_await agent.remove_job("count");
+}
+
 asio::awaitable<void> round_trip_file(Agent agent, std::string folder) {
   std::cout << "== A file, there and back\n";
   const std::string path = folder + "/notes/first.txt";
@@ -68,6 +78,7 @@ asio::awaitable<void> tour(std::string address, std::string folder, std::string 
   co_await call_at_once(agent);
   co_await call_by_name(agent);
   co_await stream_command(agent);
+  co_await follow_job(agent);
   co_await round_trip_file(agent, folder);
   co_await handle_failure(agent);
 }

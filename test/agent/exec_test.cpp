@@ -1,18 +1,10 @@
-#include "harness/program.hpp"
+#include "harness/churn.hpp"
+#include "harness/commands.hpp"
 
 #include <csignal>
 
 namespace bellhop::test {
 namespace {
-
-struct Commands : RunningAgent {
-  using RunningAgent::RunningAgent;
-
-  ExecResult run(const Command& command) { return loop.wait(agent.exec(command)); }
-  ExecResult sh(const char* script) { return run(Command::shell(script)); }
-  Process spawn(const Command& command) { return loop.wait(agent.spawn(command)); }
-  std::string read(Process& process) { return loop.wait(process.read()).value().bytes; }
-};
 
 asio::awaitable<void> start_commands_for_ever(Agent agent) {
   for (;;) co_await agent.exec(Command{"true"});
@@ -156,6 +148,61 @@ TEST_CASE_FIXTURE(Commands,
     loop.wait(agent.write_file(home / "script", "#!/bin/sh", WriteOptions().mode(0700)));
     REQUIRE(run(Command{home / "script"}).ok());
   }
+}
+
+TEST_CASE_FIXTURE(Commands, "a signal reaches the whole tree on request") {
+  Process process = spawn(Command::shell("setsid sh -c 'echo $$; exec sleep 600' & wait"));
+  const Watch child(std::stoi(read(process)));
+  SUBCASE("by name") { loop.wait(process.signal(Signal("term").tree())); }
+  SUBCASE("by number") { loop.wait(process.signal(Signal(SIGTERM).tree())); }
+  CHECK(loop.wait(process.wait()).signal == "SIGTERM");
+  CHECK(child.ends());
+  CHECK_NOTHROW(loop.wait(process.signal(SIGKILL)));
+}
+
+TEST_CASE_FIXTURE(Commands, "every signal has a name, and a wrong one is refused") {
+  Process process = spawn(Command{"sleep", "600"});
+  for (const Signal& wrong :
+       {Signal(0), Signal(-1), Signal(65), Signal(""), Signal("SIG"), Signal("TERM\0"s)}) {
+    CHECK(loop.failure(process.signal(wrong)).field() == "signal");
+  }
+  CHECK(loop.failure(agent.signal("nameless", SIGTERM)).name() == "not_found");
+  loop.wait(process.signal("SIGRTMIN+1"));
+  CHECK(loop.wait(process.wait()).signal == "SIGRTMIN+1");
+}
+
+TEST_CASE_FIXTURE(Commands, "a user that cannot be had is named, and nothing runs") {
+  const auto complaint = [&](const std::string& user) {
+    const Error error = loop.failure(agent.exec(Command{"touch", home / "ran"}.user(user)));
+    CHECK(error.field() == "user");
+    return error.name() + ": " + error.message();
+  };
+  CHECK(complaint("no-such") == "not_found: there is no user \"no-such\"");
+  CHECK(complaint("0:no-such") == "not_found: there is no group \"no-such\"");
+  CHECK(complaint("root\0x"s) == Contains("not_found"));
+  for (const char* unchanged : {"4294967295", "-1", "1:4294967295"})
+    CHECK(complaint(unchanged) == Contains("not_found"));
+  for (const char* partial : {"", ":0", "0:"})
+    CHECK(complaint(partial) == Contains("invalid_params"));
+  CHECK(home.names() == "agent.sock");
+}
+
+TEST_CASE_FIXTURE(Commands, "any agent may be asked for its own user") {
+  const std::string own = std::to_string(::geteuid()) + ":" + std::to_string(::getegid());
+  CHECK(run(Command::shell("printf $(id -u):$(id -g)").user(own)).out == own);
+}
+
+TEST_CASE_FIXTURE(Commands, "a flood on one command holds up no other call") {
+  Process unread = spawn(Command{"yes"});
+  const Job recorded = loop.wait(agent.start(Command{"yes"}));
+  for (int i = 0; i < 20; ++i) CHECK(sh("echo heard").out == "heard\n");
+  unread.cancel();
+  loop.wait(recorded.signal(SIGKILL));
+}
+
+TEST_CASE_FIXTURE(Commands, "a thousand commands, however they end, leave nothing behind") {
+  const auto dial = [&] { return loop.wait(connect(socket)); };
+  check_churn_leaves_nothing(loop, agent, dial);
 }
 
 }  // namespace

@@ -136,5 +136,46 @@ TEST_CASE_FIXTURE(Configured, "the agent raises its descriptor limit, and not it
   CHECK(loop.wait(client.exec(Command::shell(script))).out == "100\n900\n");
 }
 
+TEST_CASE_FIXTURE(Configured, "--cgroup takes only a cgroup, and creates nothing elsewhere") {
+  CHECK(complaint({"--cgroup", "relative"}) ==
+        Contains("2 bellhop-agent: --cgroup is an absolute path, or none"));
+  for (const std::string& path : {folder.path(), folder / "new"}) {
+    CHECK(complaint({"--cgroup", path}) == Contains("is not in a cgroup2 file system"));
+  }
+  CHECK(folder.names().empty());
+}
+
+TEST_CASE_FIXTURE(Configured, "all that main wrote is passed on before the agent stops with it") {
+  const Program::Result result = result_of(
+      {"--run", "sh -c 'head -c 3000000 /dev/zero; echo last >&2'", "--on-exit", "shutdown"});
+  CHECK(result.out.size() == 3'000'000);
+  CHECK(result.err == Contains("last\n"));
+}
+
+TEST_CASE_FIXTURE(Configured, "what main leaves running still writes where the agent does") {
+  output_of({"mkfifo", folder / "fifo"});
+  const std::string script = R"(sh -c 'echo early; (read go <$0; seq 100000; echo >$0) &' )";
+  RunningAgent guest({"--run", script + (folder / "fifo")});
+  Job job = guest.loop.wait(guest.agent.attach("main"));
+  CHECK(guest.loop.wait(job.read()).value().bytes == "early\n");
+  CHECK(guest.loop.wait(job.wait()).ok());
+  guest.loop.wait(guest.agent.remove_job("main"));
+
+  output_of({"sh", "-c", "echo >$0; read done <$0", folder / "fifo"});
+  guest.program.signal(SIGTERM);
+  CHECK(guest.program.wait().out.starts_with("early\n1\n2\n"));
+}
+
+TEST_CASE_FIXTURE(Configured, "an output that nobody reads holds up main, and not the agent") {
+  output_of({"mkfifo", folder / "fifo"});
+  Program agent({"sh", "-c", R"(exec "$@" 1<>$0)", folder / "fifo", BELLHOP_AGENT, "--listen",
+                 folder / "a.sock", "--run", "yes"});
+  Loop loop;
+  const Agent client = loop.wait(connect(folder / "a.sock"));
+  CHECK(loop.wait(client.exec(Command{"true"})).ok());
+  agent.signal(SIGTERM);
+  CHECK(agent.wait().status == 0);
+}
+
 }  // namespace
 }  // namespace bellhop::test

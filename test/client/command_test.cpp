@@ -1,32 +1,10 @@
-#include "harness/program.hpp"
+#include "client/shell.hpp"
 #include "harness/scripted.hpp"
 
 #include <bellhop/version.hpp>
 
 namespace bellhop::test {
 namespace {
-
-struct Shell : RunningAgent {
-  Program::Result bellhop(Words words, std::string_view input = {}) const {
-    words.insert(words.begin(), {BELLHOP_COMMAND, "-c", socket});
-    return Program(words, input).wait();
-  }
-
-  /// The output of a command that must succeed.
-  std::string output(Words words) const {
-    const Program::Result result = bellhop(std::move(words));
-    CHECK_MESSAGE(result.status == 0, result.err);
-    return result.out;
-  }
-
-  /// The exit status, and what was said on standard error.
-  std::string complaint(Words words) const {
-    const Program::Result result = bellhop(std::move(words));
-    return std::to_string(result.status) + " " + result.err;
-  }
-
-  Folder files;
-};
 
 TEST_CASE_FIXTURE(Shell, "the reports come for people and for programs") {
   CHECK(output({"ping"}) == Contains("ready in "));
@@ -68,31 +46,6 @@ TEST_CASE_FIXTURE(Shell, "an agent that is not reached exits 3, or 125 for exec"
   CHECK(complaint({"--timeout", "0.2", "status"}) == Contains("3 bellhop: unix:"));
 }
 
-TEST_CASE_FIXTURE(Shell, "exec passes on output, options and the exit status") {
-  const auto result = bellhop({"exec", "-w", files.path(), "-e", "K=a=b", "sh", "-c",
-                               "echo $K $PWD; echo oops >&2; exit 7"});
-  CHECK(result.out == "a=b " + files.path() + "\n");
-  CHECK(result.err == "oops\n");
-  CHECK(result.status == 7);
-  CHECK(output({"exec", "echo", "--json", "-i", "--", "--help"}) == "--json -i -- --help\n");
-  CHECK(json::parse(output({"--json", "exec", "--", "echo", "hi"})).at("stdout") == "hi\n");
-}
-
-TEST_CASE_FIXTURE(Shell, "exec passes on its input only when asked") {
-  const std::string input = noise(3 << 20);
-  CHECK((bellhop({"exec", "-i", "cat"}, input).out == input));
-  CHECK(bellhop({"exec", "-i", "true"}, input).status == 0);
-  CHECK(bellhop({"exec", "cat"}, input).out.empty());
-}
-
-TEST_CASE_FIXTURE(Shell, "exec tells apart the ways in which a command can fail") {
-  CHECK(complaint({"--timeout", "10ms", "exec", "sleep", "600"}) == Contains("124 "));
-  CHECK(complaint({"exec", "-w", files / "gone", "true"}) == Contains("125 bellhop: enter "));
-  CHECK(complaint({"exec", files.path()}) == Contains("126 bellhop: run "));
-  CHECK(complaint({"exec", "no-such"}) == Contains("127 bellhop: run no-such"));
-  CHECK(complaint({"exec", "sh", "-c", "kill -KILL $$"}) == "137 ");
-}
-
 TEST_CASE_FIXTURE(Shell, "ls and stat describe files, and escape their names") {
   files.write(".hidden", "");
   loop.wait(agent.write_file(files / "a\x1b[2J", "12345", WriteOptions().mode(04750).mtime_ns(0)));
@@ -114,19 +67,6 @@ TEST_CASE_FIXTURE(Shell, "cat copies files of any size, and goes on after a miss
   CHECK((result.out == large + "end"));
   CHECK(result.err == Contains("gone"));
   CHECK(result.status == 1);
-}
-
-TEST_CASE("exec gives up on an agent that ignores the timeout") {
-  Loop loop;
-  ScriptedServer socket(loop);
-  Program command({BELLHOP_COMMAND, "-c", socket.path(), "--timeout", "1ms", "exec", "true"});
-  ScriptedPeer guest = socket.accept();
-  guest.greet({"exec.stream"});
-  guest.receive();
-  guest.send(R"({"type":"stream_start","id":1,"result":{"job":"j","pid":7}})"_json);
-  const Program::Result result = command.wait();
-  CHECK(result.status == 125);
-  CHECK(result.err == Contains("timeout"));
 }
 
 TEST_CASE("keys come from keygen, and each one given is tried") {

@@ -41,8 +41,17 @@ Program::Program(const Words& words, std::string_view input) {
   for (std::string& word : copy) arguments.push_back(word.data());
   arguments.push_back(nullptr);
 
+  // Whatever started the tests may have had them ignore some.
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  sigset_t all;
+  ::sigfillset(&all);
+  ::posix_spawnattr_setsigdefault(&attributes, &all);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+
   const int error =
-      ::posix_spawnp(&pid_, arguments[0], &actions, nullptr, arguments.data(), environ);
+      ::posix_spawnp(&pid_, arguments[0], &actions, &attributes, arguments.data(), environ);
+  ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw Error::from_errno(error, "run " + words.front());
 }

@@ -25,6 +25,12 @@ std::string ScriptedPeer::read() {
   return bytes.substr(0, count);
 }
 
+std::string ScriptedPeer::read_all() {
+  std::string all;
+  for (std::string more; !(more = read()).empty();) all += more;
+  return all;
+}
+
 json::value ScriptedPeer::receive() {
   for (;;) {
     if (auto message = take_message(received_)) return std::move(*message);

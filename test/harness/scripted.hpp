@@ -31,6 +31,10 @@ class ScriptedPeer {
   /// Answers `hello` as a server with these methods.
   void greet(const json::array& methods);
 
+  /// What it reads until the other side has closed.
+  std::string read_all();
+
+  void half_close() { socket_.shutdown(Socket::shutdown_send); }
   void close() { socket_.close(); }
 
  private:

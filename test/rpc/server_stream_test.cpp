@@ -87,5 +87,15 @@ TEST_CASE_FIXTURE(StreamingServer, "wrong data costs the connection") {
   CHECK(link.closed());
 }
 
+TEST_CASE("each piece of a write carries its own offset") {
+  SimulatedServer server([](Registry& registry) {
+    registry.add_stream("x.placed",
+                        [](Stream& stream) { return stream.write_at("out", "abcde", 100); });
+  });
+  server.ask(request(1, "x.placed", params("window", 2)));
+  CHECK(server.link.receive().at("offset") == 100);
+  CHECK(server.ask(R"({"type":"credit","id":1,"bytes":3})"_json).at("offset") == 102);
+}
+
 }  // namespace
 }  // namespace bellhop::test

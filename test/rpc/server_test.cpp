@@ -97,5 +97,13 @@ TEST_CASE_FIXTURE(Served, "a handler that destroys its server is cancelled like 
   CHECK(unwound);
 }
 
+TEST_CASE("a program's own memory counts against the budget, until it says otherwise") {
+  Served served(ServerOptions().memory_budget_mib(1));
+  served.server->set_own_memory(1 << 20);
+  CHECK(served.loop.failure(served.client.call("x.echo", params("text", "a"))).name() == "busy");
+  served.server->set_own_memory(1 << 10);
+  CHECK_NOTHROW(served.loop.wait(served.client.call("x.echo", params("text", "a"))));
+}
+
 }  // namespace
 }  // namespace bellhop::test

@@ -18,6 +18,7 @@ Words rig_command(const Guest::Image& image, const Folder& folder) {
                  "--start=" + image.start,
                  "--append=" + image.kernel_words};
   for (const std::string& file : files) words.push_back("--file=" + file);
+  if (image.with_sshd) words.emplace_back("--sshd");
   words.emplace_back("--");
   words.insert(words.end(), image.command.begin(), image.command.end());
   return words;

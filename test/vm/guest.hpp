@@ -20,6 +20,7 @@ class Guest {
     std::string kernel_words = "-- " + keyed();
     Words command = {"/bellhop-agent"};
     Words files = {};  ///< Each "HOST:GUEST".
+    bool with_sshd = false;
   };
 
   /// An image whose PID 1 starts as this shell script.
@@ -54,7 +55,9 @@ class Guest {
   /// Waits for the VM to end, which must be without a panic, and gives its console.
   std::string last_words();
 
-  std::string address() const { return "firecracker:" + (folder_ / "vsock.sock") + ":1024"; }
+  std::string address(int port = 1024) const {
+    return "firecracker:" + (folder_ / "vsock.sock") + ":" + std::to_string(port);
+  }
 
   Loop loop;
 

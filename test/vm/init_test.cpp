@@ -160,5 +160,19 @@ TEST_CASE("an inherited vsock listener needs keys like any other") {
   CHECK(guest.loop.wait(inner.wait()).exit_code == 2);
 }
 
+TEST_CASE("under systemd commands get cgroups in the service's own, across a restart too") {
+  const std::string cgroup = "/system.slice/bellhop-agent.service";
+  const UnderSystemd system("--cgroup /sys/fs/cgroup" + cgroup + " --authorized-key " +
+                            image_key().public_key().word());
+  Guest guest(system.image);
+  for (int life = 0; life < 2; ++life) {
+    CHECK(guest.loop.wait(guest.agent().status()).kill_scope == "cgroup");
+    CHECK(guest.sh("cat /proc/self/cgroup") == Contains(cgroup + "/command-"));
+    CHECK(guest.sh("cat /sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup)/memory.events") ==
+          Contains("oom_kill 0"));
+    restart_agent(guest, image_key());
+  }
+}
+
 }  // namespace
 }  // namespace bellhop::test

@@ -3,16 +3,20 @@ assert(static_agent, 'The vm suite boots a bare image, and so needs the static a
 vm_files = [
   'access_test.cpp',
   'boot_test.cpp',
+  'commands_test.cpp',
   'init_test.cpp',
+  'reset_test.cpp',
   'restore_test.cpp',
   'shutdown_test.cpp',
+  'ssh_test.cpp',
+  'tree_test.cpp',
 ]
 
 bridge_exe = executable(
   'vsock-bridge',
   'vsock_bridge.cpp',
   dependencies: [rpc_dep, private_dep],
-  override_options: unoptimized,
+  override_options: quick_to_build,
 )
 
 vm_tests_exe = executable(
@@ -23,7 +27,7 @@ vm_tests_exe = executable(
   cpp_args: '-DBELLHOP_VSOCK_BRIDGE="@0@"'.format(bridge_exe.full_path()),
   link_with: harness_lib,
   dependencies: test_dep,
-  override_options: unoptimized,
+  override_options: quick_to_build,
 )
 
 foreach file : get_option('vsock') ? vm_files : ['no_vsock_test.cpp']

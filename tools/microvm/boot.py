@@ -13,6 +13,7 @@ from pathlib import Path
 import initramfs
 import kernel
 import kernel_arguments
+import packages
 from guest import Guest
 from host_tools import RigError
 
@@ -44,6 +45,7 @@ def parse_arguments() -> argparse.Namespace:
         help="run the command as PID 1 beside busybox (the default), as PID 1 with nothing but the "
         "files given, or under busybox's init",
     )
+    add("--sshd", action="store_true", help="add OpenSSH's server, as /sbin/sshd")
     add("--append", default="", metavar="WORDS", help="add to the kernel's command line")
     add("--memory", type=int, default=256, metavar="MIB", help="default: %(default)s")
     add("command", nargs="+", help="after --: the guest's command")
@@ -55,7 +57,10 @@ def boot(args: argparse.Namespace) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     linux = kernel.find_or_fetch()
     initrd = directory / "initramfs.cpio"
-    initrd.write_bytes(initramfs.build(args.command, linux.modules, dict(args.file), args.start))
+    files = dict(args.file)
+    if args.sshd:
+        files["/sbin/sshd"] = packages.sshd()
+    initrd.write_bytes(initramfs.build(args.command, linux.modules, files, args.start))
     arguments = f"{kernel_arguments.build()} {args.append}"
     with Guest(directory, linux.image, initrd, arguments, args.memory) as guest:
         signal.signal(signal.SIGUSR1, lambda *_: guest.reset_connections())

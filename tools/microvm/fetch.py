@@ -10,5 +10,6 @@ if __name__ == "__main__":
     try:
         kernel.find_or_fetch()
         packages.busybox()
+        packages.sshd()
     except RigError as error:
         sys.exit(f"microvm: {error}")

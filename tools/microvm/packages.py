@@ -1,7 +1,7 @@
 """Parts of Debian packages for the guest: fetched with apt once, kept in the user's cache.
 
-None is installed, since a kernel would change how this machine boots, and busybox-static would
-displace the busybox that most Debian systems have.
+None is installed, since a kernel would change how this machine boots, busybox-static would
+displace the busybox that most Debian systems have, and openssh-server would start a service.
 """
 
 import os
@@ -41,3 +41,12 @@ def busybox() -> Path:
         shutil.copy(next(tree.glob("**/bin/busybox")), folder)
 
     return cached("busybox", lambda: "busybox-static", keep) / "busybox"
+
+
+def sshd() -> Path:
+    """Return Debian's OpenSSH server. It uses this machine's libraries."""
+
+    def keep(tree: Path, folder: Path) -> None:
+        shutil.copy(tree / "usr/sbin/sshd", folder)
+
+    return cached("sshd", lambda: "openssh-server", keep) / "sshd"

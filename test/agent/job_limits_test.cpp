@@ -1,0 +1,85 @@
+#include "harness/commands.hpp"
+
+#include <csignal>
+
+namespace bellhop::test {
+namespace {
+
+constexpr std::size_t mib = 1 << 20;
+
+Command zeros(std::size_t bytes) {
+  return Command{"head", "-c", std::to_string(bytes), "/dev/zero"};
+}
+
+TEST_CASE_FIXTURE(Commands,
+                  "a job keeps the end of its output, and a reader is told what is lost") {
+  const std::string all = numbers_to(400'000);
+  finish(Command{"seq", "400000"}, "count");
+  const Transcript kept = transcript("count", {10, 0});
+  CHECK((kept.out == all.substr(all.size() - mib)));
+  CHECK(kept.lost == all.size() - mib - 10);
+}
+
+TEST_CASE_FIXTURE(Commands, "a lossless job waits for its reader, past its own exit too") {
+  SUBCASE("while it runs") {
+    start(Command{"seq", "400000"}.lossless(), "count");
+    CHECK((transcript("count").out == numbers_to(400'000)));
+  }
+  SUBCASE("with its last bytes still in the pipe") {
+    finish(zeros(mib / 2 + 1000).lossless(), "zeros");
+    CHECK(transcript("zeros").out.size() == mib / 2 + 1000);
+  }
+}
+
+TEST_CASE("when jobs fill their half of the budget, finished ones lose their output first") {
+  Commands guest({"--memory-budget-mib", "4"});
+  Job running = guest.start(
+      Command::shell("head -c 1048000 /dev/zero; echo . >&2; cat").open_stdin(), "running");
+  read_until(guest.loop, running, ".");
+  guest.finish(zeros(mib), "old");
+  guest.finish(zeros(mib), "new");
+  guest.loop.wait(running.close_stdin());
+
+  const Transcript old = guest.transcript("old");
+  CHECK(old.out.empty());
+  CHECK(old.lost == mib);
+  CHECK(guest.transcript("new").out.size() > mib * 3 / 4);
+  CHECK(guest.transcript("running").lost == 0);
+}
+
+TEST_CASE("a lossless job is promised its buffers, or refused") {
+  Commands guest({"--memory-budget-mib", "6"});
+  guest.finish(zeros(mib / 4).lossless(), "owed");
+  Job first = guest.start(Command{"cat"}.open_stdin().lossless());
+  const Error refusal = guest.loop.failure(guest.agent.start(Command{"true"}.lossless()));
+  CHECK(refusal.name() == "busy");
+  CHECK(refusal.message() == Contains("lossless jobs may hold 2304 KiB"));
+
+  guest.finish(zeros(4 * mib), "flood");
+  CHECK(guest.transcript("flood").out.size() <= mib * 3 / 4);
+  CHECK(guest.transcript("owed").lost == 0);
+  guest.loop.wait(first.close_stdin());
+  guest.loop.wait(first.wait());
+  CHECK(guest.start(Command{"true"}.lossless()).started());
+}
+
+TEST_CASE("a new job takes the place of the one that finished first and owes nothing") {
+  Commands guest({"--max-jobs", "3"});
+  guest.finish(Command{"echo", "unread"}.lossless(), "owed");
+  for (const char* name : {"a", "b", "c"}) guest.finish(Command{"true"}, name);
+  CHECK(guest.sh("true").ok());
+  CHECK(guest.job_names() == "owed b c ");
+}
+
+TEST_CASE("running jobs count toward the limit, and can be signalled at it") {
+  Commands guest({"--max-jobs", "1"});
+  Job job = guest.start(Command{"sleep", "600"}, "only");
+  CHECK(guest.loop.failure(guest.agent.exec(Command{"true"})).name() == "busy");
+  CHECK(guest.loop.failure(guest.agent.start(Command{"true"})).name() == "busy");
+  CHECK_FALSE(guest.start(Command{"sleep", "600"}, "only").started());
+  guest.loop.wait(job.signal(SIGKILL));
+  CHECK(guest.loop.wait(job.wait()).reason == ExitReason::signaled);
+}
+
+}  // namespace
+}  // namespace bellhop::test

@@ -1,0 +1,110 @@
+#include "harness/churn.hpp"
+
+#include <array>
+#include <csignal>
+
+namespace bellhop::test {
+namespace {
+
+Command endless_tree() { return Command::shell("sleep 600 & echo; exec sleep 600"); }
+
+asio::awaitable<void> run_plainly(Agent agent) {
+  const ExecResult result = co_await agent.exec(Command{"cat"}, "input");
+  CHECK(result.out == "input");
+}
+
+asio::awaitable<void> fail_to_start(Agent agent) {
+  try {
+    co_await agent.spawn(Command{"/no/such"}.terminal());
+  } catch (const Error&) {
+    co_return;
+  }
+}
+
+asio::awaitable<void> time_out(Agent agent) {
+  const ExecResult result = co_await agent.exec(Command{"sleep", "600"}.timeout(1ms));
+  CHECK(result.reason == ExitReason::timeout);
+}
+
+asio::awaitable<void> leave_a_child(Agent agent) {
+  const ExecResult result = co_await agent.exec(Command::shell("sleep 0.02 &"));
+  CHECK(result.ok());
+}
+
+asio::awaitable<void> cancel_midway(Agent agent) {
+  Process process = co_await agent.spawn(endless_tree());
+  co_await process.read();
+}
+
+asio::awaitable<void> cancel_on_terminal(Agent agent) {
+  Process process = co_await agent.spawn(Command{"yes"}.terminal().open_stdin());
+  co_await process.read();
+}
+
+asio::awaitable<void> kill_a_job(Agent agent) {
+  Job job = co_await agent.start(endless_tree().open_stdin());
+  co_await job.read();
+  co_await job.signal(Signal(SIGKILL).tree());
+  co_await job.wait();
+}
+
+asio::awaitable<void> remove_unread(Agent agent) {
+  Job job = co_await agent.start(Command{"yes"}.lossless().terminal());
+  co_await job.signal(SIGKILL);
+  for (bool removed = false; !removed;) {
+    try {
+      co_await agent.remove_job(job.name());
+      removed = true;
+    } catch (const Error& error) {
+      REQUIRE(error.name() == "busy");
+    }
+  }
+}
+
+constexpr std::array endings = {run_plainly,   fail_to_start,      time_out,   leave_a_child,
+                                cancel_midway, cancel_on_terminal, kill_a_job, remove_unread};
+
+/// As a command sees the agent, which is its parent.
+constexpr const char* census = R"sh(
+  read go
+  echo descriptors $(ls /proc/$PPID/fd | wc -l)
+  echo children $(cat /proc/[0-9]*/status 2>/dev/null | grep -c "^PPid:.$PPID$")
+  echo cgroups $(ls -d /sys/fs/cgroup/bellhop/*/ 2>/dev/null | wc -l))sh";
+
+std::string take_census(Loop& loop, const Agent& agent) {
+  Process process = loop.wait(agent.spawn(Command::shell(census).open_stdin()));
+  loop.wait(process.write("\n"));
+  std::string text;
+  while (const auto chunk = loop.wait(process.read())) text += chunk->bytes;
+  return text;
+}
+
+}  // namespace
+
+void check_churn_leaves_nothing(Loop& loop, const Agent& agent,
+                                const std::function<Agent()>& dial) {
+  const std::string before = take_census(loop, agent);
+  REQUIRE(before == Contains("children 1\n"));
+
+  for (int round = 0; round < 100; ++round) {
+    const Agent doomed = dial();
+    auto running = loop.start(doomed.spawn(endless_tree()));
+    std::vector<Pending<void>> others;
+    others.reserve(endings.size());
+    for (const auto ending : endings) others.push_back(loop.start(ending(agent)));
+    const Process process = running.get();
+    loop.start(doomed.exec(endless_tree()));  // This one is still starting.
+    doomed.close();
+    for (Pending<void>& other : others) other.get();
+  }
+
+  // Nothing tells a caller when the agent has finished clearing up.
+  const auto limit = std::chrono::steady_clock::now() + 30s;
+  std::string after;
+  while ((after = take_census(loop, agent)) != before && std::chrono::steady_clock::now() < limit) {
+  }
+  CHECK(after == before);
+  CHECK(loop.wait(agent.status()).counters.jobs == 0);
+}
+
+}  // namespace bellhop::test
