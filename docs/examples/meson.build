@@ -1,6 +1,7 @@
 example_exes = []
 foreach name, library : {
   'clone': bellhop_dep,
+  'fetch': bellhop_dep,
   'first': bellhop_dep,
   'own_server': rpc_dep,
   'tour': bellhop_dep,

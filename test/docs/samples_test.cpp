@@ -1,5 +1,8 @@
 #include "harness/program.hpp"
 
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/read.hpp>
+
 #include <fstream>
 
 namespace bellhop::test {
@@ -65,9 +68,23 @@ TEST_CASE_FIXTURE(RunningAgent, "the tour runs") {
   CHECK(output == Contains("names in / and runs on Linux\n"));
   CHECK(output == Contains("/ is a \"dir\"\n"));
   CHECK(output == Contains("apple\npear\nsort exited with 0\n"));
+  CHECK(output == Contains("snapshot\n1\n2\n3\n"));
   CHECK(output == Contains("hello from the host\n"));
   CHECK(output == Contains("run no-such-program: no such file or directory\n"));
   CHECK(home.read("notes/first.txt") == "hello from the host\n");
+}
+
+TEST_CASE_FIXTURE(RunningAgent, "the fetch runs") {
+  asio::ip::tcp::acceptor server(loop.executor(), {asio::ip::address_v4::loopback(), 0});
+  Program fetch(
+      {BELLHOP_EXAMPLES "/fetch", socket, std::to_string(server.local_endpoint().port())});
+  auto peer = loop.wait(server.async_accept(asio::use_awaitable));
+  std::string request;
+  boost::system::error_code end;
+  asio::read(peer, asio::dynamic_buffer(request), end);
+  peer.send(asio::buffer("for " + request));
+  peer.close();
+  CHECK(fetch.wait().out == "for GET / HTTP/1.0\r\n\r\n");
 }
 
 TEST_CASE("a server of one's own runs") {
