@@ -28,16 +28,16 @@ Fd open_cgroup(const Fd& parent, const std::string& name) {
   return Fd(::openat(parent.get(), name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
-void signal_members(const Fd& cgroup, int signal, int levels_left) {
+void list_members(const Fd& cgroup, int levels_left, std::vector<pid_t>& pids) {
   const std::string members = read_proc_file(cgroup, "cgroup.procs", longest_process_list);
   for (const std::string_view word : words_of(members)) {
     // A process of another PID namespace is listed as 0.
     const auto pid = static_cast<pid_t>(parse_number<unsigned>(word).value_or(0));
-    if (pid > 0) ::kill(pid, signal);
+    if (pid > 0) pids.push_back(pid);
   }
   if (levels_left == 0) return;
   for (const std::string& name : cgroups_below(cgroup)) {
-    signal_members(open_cgroup(cgroup, name), signal, levels_left - 1);
+    list_members(open_cgroup(cgroup, name), levels_left - 1, pids);
   }
 }
 
@@ -84,7 +84,15 @@ Cgroup::~Cgroup() {
   remove_cgroup(*parent_, name_, is_empty() ? deepest_nesting : 0);
 }
 
-void Cgroup::signal(int number) const { signal_members(directory_, number, deepest_nesting); }
+std::vector<pid_t> Cgroup::members() const {
+  std::vector<pid_t> pids;
+  list_members(directory_, deepest_nesting, pids);
+  return pids;
+}
+
+void Cgroup::kill_each() const {
+  for (const pid_t pid : members()) ::kill(pid, SIGKILL);
+}
 
 void Cgroup::kill() {
   if (write_cgroup_file(directory_, "cgroup.kill", "1")) return;
@@ -92,7 +100,7 @@ void Cgroup::kill() {
   // under way is born frozen, for `keep_until_empty` to find.
   write_cgroup_file(directory_, "cgroup.freeze", "1");
   frozen_to_die_ = true;
-  signal(SIGKILL);
+  kill_each();
 }
 
 std::optional<std::uint64_t> Cgroup::oom_kills() const {
@@ -116,7 +124,7 @@ asio::awaitable<void> Cgroup::keep_until_empty(std::shared_ptr<Cgroup> cgroup) {
     std::array<char, 64> seen{};
     checked(::pread(file, seen.data(), seen.size(), 0), "read cgroup.events");
     if (cgroup->is_empty()) co_return;
-    if (cgroup->frozen_to_die_) cgroup->signal(SIGKILL);
+    if (cgroup->frozen_to_die_) cgroup->kill_each();
     co_await events.async_wait(asio::posix::stream_descriptor::wait_error, asio::use_awaitable);
   }
 }

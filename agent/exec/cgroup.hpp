@@ -34,7 +34,7 @@ class Cgroup {
 
   const Fd& directory() const { return directory_; }
 
-  void signal(int number) const;
+  std::vector<pid_t> members() const;
   void kill();
 
   /// Nothing without the memory controller.
@@ -47,6 +47,8 @@ class Cgroup {
   static asio::awaitable<void> keep_until_empty(std::shared_ptr<Cgroup> cgroup);
 
  private:
+  void kill_each() const;
+
   std::shared_ptr<const Fd> parent_;
   std::string name_;
   Fd directory_;

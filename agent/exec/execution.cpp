@@ -1,7 +1,6 @@
 #include "exec/execution.hpp"
 
 #include "exec/signals.hpp"
-#include "exec/terminal.hpp"
 
 #include <bellhop/methods/jobs.hpp>
 
@@ -32,9 +31,10 @@ Execution::Execution(const asio::any_io_executor& executor, Child child, Tree tr
       started_(child.started),
       tree_(std::move(tree)),
       has_terminal_(child.ends.terminal),
-      terminal_(std::move(child.ends.terminal)),
-      terminal_slave_(std::move(child.ends.terminal_slave)),
-      input_(executor, std::move(child.ends.input), has_terminal_),
+      terminal_(has_terminal_
+                    ? std::make_shared<Terminal>(executor, std::move(*child.ends.terminal))
+                    : nullptr),
+      input_(executor, std::move(child.ends.input), terminal_),
       timeout_(executor) {
   outputs_[0] = std::make_shared<OutputPipe>(executor, std::move(child.ends.output));
   outputs_[1] = std::make_shared<OutputPipe>(executor, std::move(child.ends.errors));
@@ -62,9 +62,8 @@ void Execution::on_exit(const Exit& exit) {
   tree_.reset();
   timeout_.cancel();
   input_.close();
-  terminal_ = Fd();
-  terminal_slave_ = Fd();
-  for (const auto& output : outputs_) output->seal(has_terminal_);
+  terminal_.reset();
+  for (const auto& output : outputs_) output->seal();
   changed_.notify();
   if (when_exited_) std::exchange(when_exited_, nullptr)(outcome_);
 }
@@ -117,6 +116,10 @@ void Execution::follow_children() {
   for (const auto& output : outputs_) output->unseal();
 }
 
+void Execution::close_output(std::string_view channel) {
+  outputs_[methods::output_index(channel).value()]->close();
+}
+
 void Execution::signal(int number, bool whole_tree) {
   if (!still_runs()) return;
   if (number == SIGKILL) killed_ = true;
@@ -128,7 +131,7 @@ void Execution::signal(int number, bool whole_tree) {
 }
 
 void Execution::resize(TerminalSize size) const {
-  if (terminal_) set_terminal_size(terminal_, size);
+  if (terminal_) terminal_->resize(size);
 }
 
 void Execution::abandon() {

@@ -36,6 +36,9 @@ class Execution : public std::enable_shared_from_this<Execution> {
   /// After that end, lets `read` go on with the output of the children that it left, to theirs.
   void follow_children();
 
+  /// Its next write to `channel` fails, as to a pipe that has no reader.
+  void close_output(std::string_view channel);
+
   InputPipe& input() { return input_; }
 
   // These do nothing once it has exited.
@@ -65,8 +68,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
   Time started_;
   std::optional<Tree> tree_;  // Until it exits.
   bool has_terminal_;
-  Fd terminal_;
-  Fd terminal_slave_;
+  std::shared_ptr<Terminal> terminal_;  // Until it exits.
   InputPipe input_;
   std::array<std::shared_ptr<OutputPipe>, 2> outputs_;
   std::size_t turn_ = 1;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "support/fd.hpp"
-
-#include <bellhop/namespaces.hpp>
+#include "exec/terminal.hpp"
 
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -15,24 +13,28 @@ namespace bellhop::agent::exec {
 /// leaves it open.
 class InputPipe {
  public:
-  InputPipe(const asio::any_io_executor& executor, Fd fd, bool is_terminal);
+  struct Progress {
+    std::size_t written = 0;
+    bool is_over = false;
+  };
+
+  /// `terminal` is null for a pipe.
+  InputPipe(const asio::any_io_executor& executor, Fd fd, std::weak_ptr<Terminal> terminal);
 
   /// Input that the command will no longer take is dropped.
   asio::awaitable<void> write(std::string bytes);
 
-  /// Writes the bytes from `written` on, and counts them there. It looks at that count afresh for
-  /// each step, so two that share it write each byte once.
-  asio::awaitable<void> write_rest(std::string_view bytes, std::size_t& written);
+  /// It looks at `progress` afresh for each step, so two that share it write each byte once.
+  asio::awaitable<void> write_rest(std::string_view bytes, Progress& progress);
 
   /// Lets the command read end of file. A terminal stays open.
-  asio::awaitable<void> end();
+  void end();
 
   void close();
 
  private:
   asio::posix::stream_descriptor pipe_;
-  bool is_terminal_;
-  char last_ = '\n';
+  std::weak_ptr<Terminal> terminal_;
 };
 
 }  // namespace bellhop::agent::exec

@@ -54,10 +54,10 @@ asio::awaitable<void> Job::wait_for_start() {
 }
 
 asio::awaitable<void> Job::record(std::function<void()> on_growth, Echo echo) {
-  if (!takes_input_) co_await execution_->input().end();
+  if (!takes_input_) execution_->input().end();
   for (;;) {
-    while (!complete_ && recording_.room() == 0) co_await sent_.wait();
-    std::optional<Chunk> chunk = co_await execution_->read(recording_.room());
+    while (!complete_ && room() == 0) co_await room_made_.wait();
+    std::optional<Chunk> chunk = co_await execution_->read(room());
     if (!chunk) break;
     recording_.add(*chunk);
     on_growth();
@@ -71,7 +71,8 @@ asio::awaitable<void> Job::record(std::function<void()> on_growth, Echo echo) {
 asio::awaitable<std::optional<Chunk>> Job::read(Recording::Cursor& cursor) {
   for (;;) {
     recording_.mark_sent(cursor);
-    sent_.notify();
+    last_read_ = Clock::now();
+    room_made_.notify();
     std::optional<Chunk> chunk = recording_.next(cursor, OutputPipe::chunk_bytes);
     if (chunk || complete_) co_return chunk;
     co_await changed_.wait();
@@ -82,8 +83,15 @@ void Job::drop() {
   if (execution_ && !complete_) execution_->abandon();
   recording_.clear();
   complete_ = true;
-  sent_.notify();
+  room_made_.notify();
   changed_.notify();
+}
+
+/// What its pipes held at its exit is all taken, so that it lets go of them and of its reservation.
+std::size_t Job::room() const { return has_exited() ? OutputPipe::chunk_bytes : recording_.room(); }
+
+bool Job::may_be_resumed() const {
+  return recording_.is_lossless() && Clock::now() - last_read_ < std::chrono::minutes(1);
 }
 
 std::size_t Job::cost() const { return std::max(reserved(), recording_.size()); }

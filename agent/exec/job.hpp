@@ -23,6 +23,8 @@ class Job {
   void on_start(std::shared_ptr<Execution> execution);
   void on_failure(std::exception_ptr error);
 
+  void on_exit() { room_made_.notify(); }
+
   /// Throws why it could not start.
   asio::awaitable<void> wait_for_start();
 
@@ -46,11 +48,16 @@ class Job {
   /// Whether dropping it would break the promise of `lossless`.
   bool owes_output() const { return reserved() > 0 || recording_.owes_output(); }
 
+  /// Whether it is lossless, and what was last sent may have gone to a reader that will be back.
+  bool may_be_resumed() const;
+
   Recording& recording() { return recording_; }
   Writers& writers() { return writers_; }
   bool takes_input() const { return takes_input_; }
 
  private:
+  std::size_t room() const;
+
   std::size_t fingerprint_;
   bool takes_input_;
   std::size_t reserved_ = 0;
@@ -59,8 +66,9 @@ class Job {
   Recording recording_;
   Writers writers_;
   bool complete_ = false;
+  Time last_read_;
   Wakeup changed_;
-  Wakeup sent_;
+  Wakeup room_made_;
 };
 
 }  // namespace bellhop::agent::exec

@@ -4,8 +4,12 @@
 
 #include <fmt/core.h>
 
+#include <malloc.h>
+
 namespace bellhop::agent::exec {
 namespace {
+
+constexpr std::size_t worth_a_trim = 4 << 20;
 
 std::size_t from_mib(std::size_t mib) { return std::min<std::size_t>(mib, SIZE_MAX >> 24U) << 20U; }
 
@@ -51,13 +55,19 @@ void JobMemory::balance() {
     total += job->cost();
   }
   report_(total);
+
+  // A recording is many small blocks, whose pages glibc would otherwise keep.
+  most_since_trim_ = std::max(most_since_trim_, total);
+  if (most_since_trim_ - total < worth_a_trim) return;
+  ::malloc_trim(0);
+  most_since_trim_ = total;
 }
 
 Job* JobMemory::next_to_shed() const {
   Job* fullest = nullptr;
   for (Job* job : jobs_) {
     if (job->owes_output() || job->cost() == 0) continue;
-    if (job->has_exited()) return job;
+    if (job->has_exited() && !job->may_be_resumed()) return job;
     if (fullest == nullptr || job->cost() > fullest->cost()) fullest = job;
   }
   return fullest;

@@ -21,8 +21,8 @@ class JobMemory {
   void add(Job& job);
   void remove(Job& job);
 
-  /// Call it when a job's cost has changed. Finished jobs lose their output first, and then the
-  /// running job that has the most loses its oldest.
+  /// Call it when a job's cost has changed. Finished jobs lose their output first, but for those
+  /// that may yet be resumed. Then the job that has the most loses its oldest.
   void balance();
 
  private:
@@ -30,6 +30,7 @@ class JobMemory {
 
   std::size_t buffer_bytes_;
   std::size_t limit_;
+  std::size_t most_since_trim_ = 0;
   std::function<void(std::size_t bytes)> report_;
   std::vector<Job*> jobs_;  // The oldest first.
 };

@@ -33,18 +33,20 @@ asio::awaitable<methods::InputResult> input(Jobs& jobs, const methods::InputPara
                                             Call& call) {
   check_name(params.writer, longest_writer_name, "writer");
   const std::shared_ptr<Job> job = co_await jobs.find(params.job);
-  if (!job->takes_input()) {
+  if (params.pid && *params.pid != job->execution()->pid()) {
+    throw Error(Errc::not_found,
+                fmt::format("the job {} is gone, and another has its name", params.job));
+  }
+  const std::string_view bytes = call.body() ? *call.body() : std::string_view();
+  if (!job->takes_input() && !bytes.empty()) {
     throw Error(Errc::unsupported, fmt::format("the job {} was started without input", params.job));
   }
+
   InputPipe& pipe = job->execution()->input();
-  const std::string_view bytes = call.body() ? *call.body() : std::string_view();
   const auto progress = job->writers().resume(params.writer, params.sequence);
-  co_await pipe.write_rest(bytes, progress->written);
-  if (params.end.value_or(false) && !progress->ended) {
-    co_await pipe.end();
-    progress->ended = true;
-  }
-  co_return methods::InputResult{std::min(progress->written, bytes.size())};
+  co_await pipe.write_rest(bytes, *progress);
+  if (!std::exchange(progress->is_over, true) && params.end.value_or(false)) pipe.end();
+  co_return methods::InputResult{progress->written};
 }
 
 void send_signal(Jobs& jobs, const methods::SignalParams& params) {

@@ -46,7 +46,7 @@ Jobs::Jobs(asio::any_io_executor executor, Launcher& launcher, JobMemory memory)
       tag_(make_tag()) {}
 
 asio::awaitable<Jobs::Tether> Jobs::run(const methods::ExecStreamParams& params) {
-  std::shared_ptr<Execution> execution = co_await launcher_.start(params);
+  std::shared_ptr<Execution> execution = co_await launcher_.start(params, Output::piped);
   Tether tether(*this, next_name("call"), std::move(execution));
   insert(tether.name(), params, nullptr).execution = tether.execution();
   co_return tether;
@@ -62,7 +62,7 @@ asio::awaitable<methods::StartResult> Jobs::start(const methods::StartParams& pa
   if (result.started) {
     // A caller that loses its connection now will try again, and must find the job.
     co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
-    job = co_await add(result.job, params);
+    job = co_await add(result.job, params, Output::piped);
     asio::co_spawn(executor_, record(job, nullptr), asio::detached);
   } else {
     job = entry(result.job).job;
@@ -77,13 +77,13 @@ asio::awaitable<methods::StartResult> Jobs::start(const methods::StartParams& pa
 }
 
 asio::awaitable<std::shared_ptr<Job>> Jobs::add(std::string name,
-                                                const methods::StartParams& params) {
+                                                const methods::StartParams& params, Output output) {
   auto job = std::make_shared<Job>(params, memory_.buffer_bytes());
   memory_.check_room(*job);
   Entry& added = insert(name, params, job);
   try {
     memory_.add(*job);
-    added.execution = co_await launcher_.start(params);
+    added.execution = co_await launcher_.start(params, output);
   } catch (...) {
     job->on_failure(std::current_exception());
     forget(name);
@@ -184,6 +184,7 @@ void Jobs::on_exit(const std::string& name) {
   const auto found = table_.find(name);
   if (found == table_.end()) return;
   Entry& ended = found->second;
+  ended.job->on_exit();
   ended.expiry.emplace(executor_, outcome_lifetime)
       .async_wait([this, name, job = std::weak_ptr(ended.job)](boost::system::error_code error) {
         // The handler may already be queued when the name goes to another job.

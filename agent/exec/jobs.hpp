@@ -40,7 +40,8 @@ class Jobs {
   asio::awaitable<methods::StartResult> start(const methods::StartParams& params);
 
   /// The first step of `start`, for a name that is free.
-  asio::awaitable<std::shared_ptr<Job>> add(std::string name, const methods::StartParams& params);
+  asio::awaitable<std::shared_ptr<Job>> add(std::string name, const methods::StartParams& params,
+                                            Output output);
 
   /// The second. With an `echo`, the output of children that the job leaves is the caller's to
   /// read.

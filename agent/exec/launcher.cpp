@@ -45,23 +45,23 @@ Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Enviro
       workers_("starting commands", 4) {}
 
 asio::awaitable<std::shared_ptr<Execution>> Launcher::start(
-    const methods::ExecStreamParams& command) {
+    const methods::ExecStreamParams& command, Output output) {
   if (running_ >= max_jobs_) {
     throw Error(Errc::busy, fmt::format("the agent is at its limit of {} commands", max_jobs_));
   }
-  co_return co_await launch(command, false);
+  co_return co_await launch(command, output);
 }
 
 asio::awaitable<std::shared_ptr<Execution>> Launcher::start_own(std::string program) {
   methods::ExecStreamParams command;
   command.cmd = std::move(program);
-  std::shared_ptr<Execution> execution = co_await launch(command, true);
+  std::shared_ptr<Execution> execution = co_await launch(command, Output::shared);
   execution->input().close();
   co_return execution;
 }
 
 asio::awaitable<std::shared_ptr<Execution>> Launcher::launch(
-    const methods::ExecStreamParams& command, bool is_own) {
+    const methods::ExecStreamParams& command, Output output) {
   ++running_;
   Reaper::Expectation expectation(reaper_);
   std::shared_ptr<Cgroup> cgroup;
@@ -71,7 +71,7 @@ asio::awaitable<std::shared_ptr<Execution>> Launcher::launch(
     StartGuard guard(executor_);
     auto spawning = workers_.run([&] {
       Plan plan = make_plan(command, additions_);
-      plan.shares_output = is_own;
+      plan.output = output;
       if (cgroups_) cgroup = cgroups_->create();
       Child child = spawn(plan, privileges_, cgroup.get(), guard.child());
       tree.emplace(child.pid, cgroup, killer_, oom_tally_, OomTally::count());

@@ -19,7 +19,8 @@ class Launcher {
   std::string kill_scope() const { return cgroups_ ? "cgroup" : "session"; }
 
   /// Throws `busy` at the limit, and whatever `make_plan` and `spawn` throw.
-  asio::awaitable<std::shared_ptr<Execution>> start(const methods::ExecStreamParams& command);
+  asio::awaitable<std::shared_ptr<Execution>> start(const methods::ExecStreamParams& command,
+                                                    Output output);
 
   /// Starts a program of the agent's own, whatever the limit. It has no input, and writes where the
   /// agent does.
@@ -39,7 +40,7 @@ class Launcher {
 
  private:
   asio::awaitable<std::shared_ptr<Execution>> launch(const methods::ExecStreamParams& command,
-                                                     bool is_own);
+                                                     Output output);
   void release(std::shared_ptr<Cgroup> cgroup);
 
   asio::any_io_executor executor_;

@@ -13,7 +13,7 @@ asio::awaitable<void> MainJob::start(std::vector<std::string> words, OnEnd on_en
   methods::StartParams params;
   params.cmd = words.front();
   params.args.emplace(words.begin() + 1, words.end());
-  std::shared_ptr<Job> job = co_await jobs_.add("main", params);
+  std::shared_ptr<Job> job = co_await jobs_.add("main", params, Output::echoed);
   execution_ = job->execution();
   is_active_ = true;
   asio::co_spawn(executor_, follow(std::move(job), std::move(on_end)), asio::detached);
@@ -46,8 +46,9 @@ asio::awaitable<void> MainJob::echo(Chunk chunk) {
   is_writing_ = true;
   try {
     co_await std::move(writing);
-  } catch (
-      const Error&) {  // NOLINT(*-empty-catch): there is nowhere to say so, and the job goes on.
+  } catch (const Error& error) {
+    // Of any other failure there is nowhere to tell, and the job goes on.
+    if (error.errno_name() == "EPIPE") execution_->close_output(chunk.channel);
   }
   is_writing_ = false;
 }

@@ -37,7 +37,7 @@ class Capture {
 
 asio::awaitable<void> feed_all(std::shared_ptr<Execution> execution, std::string input) {
   co_await execution->input().write(std::move(input));
-  co_await execution->input().end();
+  execution->input().end();
 }
 
 asio::awaitable<ExecResult> run(Jobs& jobs, ExecParams given, Call& call) {
@@ -48,7 +48,7 @@ asio::awaitable<ExecResult> run(Jobs& jobs, ExecParams given, Call& call) {
   if (auto& input = call.body()) {
     call.spawn(feed_all(command.execution(), std::move(*input)));
   } else {
-    command->input().close();
+    command->input().end();
   }
 
   Capture out;
@@ -68,7 +68,11 @@ asio::awaitable<Outcome> stream(Jobs& jobs, const ExecStreamParams& params, Stre
   const Jobs::Tether command = co_await jobs.run(params);
   const methods::ExecStarted started{command.name(), command->pid()};
   call.start(started);
-  call.spawn(feed(command.execution(), call));  // A stream that takes no input is at its end.
+  if (takes_stdin) {
+    call.spawn(feed(command.execution(), call));
+  } else {
+    command->input().end();
+  }
 
   while (std::optional<Chunk> chunk = co_await command->read()) {
     co_await call.write(std::move(chunk->channel), std::move(chunk->bytes));
@@ -82,7 +86,7 @@ asio::awaitable<void> feed(std::shared_ptr<Execution> execution, Stream& stream)
   while (std::optional<Chunk> chunk = co_await stream.read()) {
     co_await execution->input().write(std::move(chunk->bytes));
   }
-  co_await execution->input().end();
+  execution->input().end();
 }
 
 void add_methods(Registry& registry, Jobs& jobs) {

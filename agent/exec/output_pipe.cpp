@@ -44,10 +44,10 @@ void OutputPipe::when_readable(std::function<void()> notify) {
                    });
 }
 
-void OutputPipe::seal(bool is_terminal) {
-  if (is_terminal) {
-    // It does not say how much it holds, so it is read until it is empty, or has given more than it
-    // could have held.
+void OutputPipe::seal() {
+  if (::isatty(pipe_.native_handle()) == 1) {
+    // A terminal does not say how much it holds, so it is read until it is empty, or has given more
+    // than it could have held.
     left_ = 1 << 20;
     return;
   }
@@ -60,6 +60,10 @@ void OutputPipe::discard() {
   discarding_ = true;
   read_some(chunk_bytes);
   when_readable(nullptr);
+}
+
+void OutputPipe::close() {
+  if (pipe_.is_open()) pipe_.close();
 }
 
 }  // namespace bellhop::agent::exec

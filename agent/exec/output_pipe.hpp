@@ -31,7 +31,7 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
 
   /// The command has exited. What is in the pipe now is its last output; whatever comes later is
   /// from children that it left behind, which the call does not wait for.
-  void seal(bool is_terminal);
+  void seal();
   void unseal() { left_.reset(); }
 
   /// Whether a `read` that gave nothing was the last.
@@ -39,6 +39,8 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
 
   /// Reads and drops the rest, so that those children are neither blocked nor sent SIGPIPE.
   void discard();
+
+  void close();
 
  private:
   std::string read_some(std::size_t most);

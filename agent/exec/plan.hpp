@@ -12,6 +12,13 @@ namespace bellhop::agent::exec {
 
 using Environment = std::map<std::string, std::string>;
 
+/// Where a command without a terminal of its own writes.
+enum class Output : std::uint8_t {
+  piped,
+  shared,  ///< To the agent's own standard output and error.
+  echoed,  ///< To what looks like those, since a program buffers differently on a terminal.
+};
+
 /// All that a child needs, worked out beforehand: between `vfork` and `execve` it may not allocate.
 struct Plan {
   std::vector<std::string> programs;     ///< Tried in turn, as a shell searches its `PATH`.
@@ -22,7 +29,7 @@ struct Plan {
   std::optional<Credentials> credentials;
   std::optional<TerminalSize> terminal;
   bool merge_stderr = false;
-  bool shares_output = false;  ///< It writes to the agent's own standard output and error.
+  Output output = Output::piped;
 };
 
 /// `additions` go over the base environment, and the command's own `env` over those. Throws

@@ -16,16 +16,18 @@ std::size_t Recording::most_unsent() const {
 }
 
 std::size_t Recording::room() const {
-  return lossless_ ? capacity_ / 2 - most_unsent() : capacity_;
+  return lossless_ ? capacity_ / 2 - std::min(most_unsent(), capacity_ / 2) : capacity_;
 }
 
 bool Recording::owes_output() const { return lossless_ && most_unsent() > 0; }
 
 void Recording::add(const Chunk& chunk) {
-  Track& track = tracks_[chunk.channel == methods::output_channels[0] ? 0 : 1];
+  Track& track = tracks_[methods::output_index(chunk.channel).value()];
   track.kept.insert(track.kept.end(), chunk.bytes.data(), chunk.bytes.data() + chunk.bytes.size());
   track.end += chunk.bytes.size();
-  if (track.kept.size() > capacity_) track.drop(track.kept.size() - capacity_);
+  const std::size_t unsent = lossless_ ? track.end - track.sent : 0;
+  const std::size_t to_keep = std::max(capacity_, unsent + capacity_ / 2);
+  if (track.kept.size() > to_keep) track.drop(track.kept.size() - to_keep);
 }
 
 std::optional<Chunk> Recording::next(Cursor& cursor, std::size_t most) const {

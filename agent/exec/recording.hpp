@@ -22,6 +22,8 @@ class Recording {
   /// How much may be added now. A lossless one holds at most half its capacity unsent, so that the
   /// other half still has what was sent to a reader that turns out to be gone.
   std::size_t room() const;
+
+  /// Past its room, a lossless one grows.
   void add(const Chunk& chunk);
 
   /// Up to `most` bytes from `cursor` on, or from the oldest that is kept. The channels take turns.

@@ -14,7 +14,10 @@ Tree::Tree(pid_t leader, std::shared_ptr<Cgroup> cgroup, TreeKiller& killer, Oom
 
 void Tree::signal(int number) const {
   if (cgroup_) {
-    cgroup_->signal(number);
+    for (const pid_t pid : cgroup_->members()) {
+      if (pid != leader_) ::kill(pid, number);
+    }
+    ::kill(leader_, number);  // Root can move itself out of a cgroup.
   } else {
     TreeKiller::signal(leader_, number);
   }
@@ -24,7 +27,7 @@ bool Tree::kill() const {
   if (!killer_.is_armed()) return false;
   if (cgroup_) {
     cgroup_->kill();
-    ::kill(-leader_, SIGKILL);  // Root can move itself out of a cgroup.
+    ::kill(-leader_, SIGKILL);
   } else {
     killer_.kill(leader_);
   }

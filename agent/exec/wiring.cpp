@@ -1,6 +1,5 @@
 #include "exec/wiring.hpp"
 
-#include "exec/terminal.hpp"
 #include "support/posix.hpp"
 
 #include <fcntl.h>
@@ -19,15 +18,25 @@ void make_pipe(Fd& read_end, Fd& write_end) {
   ::fchmod(ends[0], 0666);  // Or a command that changes its user could not open /dev/stdout.
 }
 
+void make_output(const Plan& plan, int number, Fd& ours, Fd& theirs) {
+  if (plan.output == Output::shared) {
+    theirs = duplicate(number);
+  } else if (auto pty = plan.output == Output::echoed ? open_pty_like(number) : std::nullopt) {
+    ours = std::move(pty->master);
+    theirs = std::move(pty->slave);
+  } else {
+    make_pipe(ours, theirs);
+  }
+}
+
 Wiring wire_terminal(const Plan& plan) {
   const auto owner = plan.credentials ? std::optional(plan.credentials->uid) : std::nullopt;
-  Terminal terminal = open_terminal(*plan.terminal, owner);
+  Pty terminal = open_pty(*plan.terminal, owner);
   Wiring wiring;
   for (Fd& fd : wiring.theirs) fd = duplicate(terminal.slave.get());
   wiring.ours.input = duplicate(terminal.master.get());
   wiring.ours.output = duplicate(terminal.master.get());
-  wiring.ours.terminal = std::move(terminal.master);
-  wiring.ours.terminal_slave = std::move(terminal.slave);
+  wiring.ours.terminal = std::move(terminal);
   return wiring;
 }
 
@@ -35,16 +44,11 @@ Wiring wire_pipes(const Plan& plan) {
   Wiring wiring;
   auto& [input, output, errors] = wiring.theirs;
   make_pipe(input, wiring.ours.input);
-  if (plan.shares_output) {
-    output = duplicate(STDOUT_FILENO);
-    errors = duplicate(STDERR_FILENO);
-    return wiring;
-  }
-  make_pipe(wiring.ours.output, output);
+  make_output(plan, STDOUT_FILENO, wiring.ours.output, output);
   if (plan.merge_stderr) {
     errors = duplicate(output.get());
   } else {
-    make_pipe(wiring.ours.errors, errors);
+    make_output(plan, STDERR_FILENO, wiring.ours.errors, errors);
   }
   return wiring;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "exec/plan.hpp"
-#include "support/fd.hpp"
+#include "exec/terminal.hpp"
 
 #include <array>
 
@@ -10,13 +10,9 @@ namespace bellhop::agent::exec {
 /// The agent's ends of a command's standard streams.
 struct Ends {
   Fd input;
-  Fd output;    ///< Empty, as `errors` is then, if it shares the agent's.
-  Fd errors;    ///< Empty if they are merged into the output.
-  Fd terminal;  ///< Its master, if there is one.
-
-  /// Held until the command exits. Without it, a command that closes its streams and opens
-  /// /dev/tty later would seem to have ended its output.
-  Fd terminal_slave;
+  Fd output;  ///< Empty, as `errors` is then, if it shares the agent's.
+  Fd errors;  ///< Empty if they are merged into the output.
+  std::optional<Pty> terminal;
 };
 
 /// Pipes or a terminal, before the command starts.

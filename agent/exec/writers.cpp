@@ -6,7 +6,6 @@ namespace bellhop::agent::exec {
 namespace {
 
 constexpr std::size_t most_writers = 64;
-constexpr Writers::Progress given_up{SIZE_MAX, true};
 
 }  // namespace
 
@@ -15,8 +14,8 @@ std::shared_ptr<Writers::Progress> Writers::resume(const std::string& name,
   if (const auto known = std::ranges::find(writers_, name, &Writer::name);
       known != writers_.end()) {
     if (sequence == known->sequence) return known->progress;
-    if (sequence < known->sequence) return std::make_shared<Progress>(given_up);
-    *known->progress = given_up;
+    if (sequence < known->sequence) return std::make_shared<Progress>(Progress{0, true});
+    known->progress->is_over = true;
     writers_.erase(known);
   }
   writers_.push_front({name, sequence});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "exec/input_pipe.hpp"
+
 #include <cstdint>
 #include <list>
 #include <memory>
@@ -11,10 +13,7 @@ namespace bellhop::agent::exec {
 /// sent again after a reset is written once.
 class Writers {
  public:
-  struct Progress {
-    std::size_t written = 0;
-    bool ended = false;
-  };
+  using Progress = InputPipe::Progress;
 
   /// A new `sequence` gives up the writer's last piece. An earlier one has nothing left to do.
   std::shared_ptr<Progress> resume(const std::string& name, std::uint64_t sequence);

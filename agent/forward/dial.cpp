@@ -2,9 +2,11 @@
 
 #include "runtime/params.hpp"
 #include "support/posix.hpp"
+#include "support/time.hpp"
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/this_coro.hpp>
 
 #include <netinet/tcp.h>
@@ -16,27 +18,40 @@ namespace {
 using transport::Socket;
 
 /// For a Unix server whose backlog is full. The kernel bounds the same wait on a port.
-constexpr timeval backlog_patience{3, 0};
+constexpr std::chrono::seconds backlog_patience(3);
+constexpr std::chrono::milliseconds backlog_pause(10);
 
-Fd open_socket(int family) { return Fd(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
+Fd open_socket(int family) {
+  return Fd(::socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+}
 
-/// It blocks, since the path may lead through a stuck file system.
-Fd connect_to_path(const std::string& path) {
+asio::awaitable<Socket> connect_to_path(asio::any_io_executor executor, const std::string& path,
+                                        Workers& workers) {
   sockaddr_un address{AF_UNIX, {}};
   if (path.size() >= sizeof address.sun_path) {
     reject_param("path", fmt::format("is over the {} bytes of a socket's path",
                                      sizeof address.sun_path - 1));
   }
   path.copy(address.sun_path, path.size());
-
   Fd socket = open_socket(AF_UNIX);
   if (!socket) throw_errno("open a Unix socket");
-  ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &backlog_patience, sizeof backlog_patience);
-  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0)
-    return socket;
-  if (errno == EAGAIN)
-    throw Error(Errc::busy, fmt::format("the server at {} is not accepting", path));
-  throw_errno("connect to", path);
+
+  asio::steady_timer pause(executor);
+  for (const Time limit = Clock::now() + backlog_patience; Clock::now() < limit;) {
+    // On a thread, since the path may lead through a stuck file system.
+    auto connecting = workers.run([&] {
+      return ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) ==
+                     0
+                 ? 0
+                 : errno;
+    });
+    const int reason = co_await std::move(connecting);
+    if (reason == 0) co_return transport::adopt_socket(executor, AF_UNIX, std::move(socket));
+    if (reason != EAGAIN) throw Error::from_errno(reason, "connect to " + path);
+    pause.expires_after(backlog_pause);
+    co_await pause.async_wait(asio::use_awaitable);
+  }
+  throw Error(Errc::busy, fmt::format("the server at {} is not accepting", path));
 }
 
 asio::awaitable<Socket> connect_to_port(asio::any_io_executor executor, std::uint16_t port) {
@@ -70,12 +85,10 @@ asio::awaitable<Socket> dial(const methods::ForwardParams& target, Workers& work
     reject_param("port", "or `path` is needed, and not both");
   if (target.port == 0) reject_param("port", "must be from 1 to 65535");
   const asio::any_io_executor executor = co_await asio::this_coro::executor;
-  if (target.port) co_return co_await connect_to_port(executor, *target.port);
-
-  const std::string& path = absolute_path(*target.path, "path");
-  auto connecting = workers.run([&] { return connect_to_path(path); });
-  Fd socket = co_await std::move(connecting);
-  co_return transport::adopt_socket(executor, AF_UNIX, std::move(socket));
+  auto connecting = target.port
+                        ? connect_to_port(executor, *target.port)
+                        : connect_to_path(executor, absolute_path(*target.path, "path"), workers);
+  co_return co_await std::move(connecting);
 }
 
 std::string describe(const methods::ForwardParams& target) {

@@ -16,6 +16,9 @@
 namespace bellhop::agent {
 namespace {
 
+/// A group's line lists all of its members.
+constexpr std::size_t longest_line = 1 << 20;
+
 std::optional<std::uint32_t> parse_id(std::string_view digits) {
   return parse_number(digits, UINT32_MAX - 1);  // To the kernel, the last one means "no change".
 }
@@ -23,7 +26,7 @@ std::optional<std::uint32_t> parse_id(std::string_view digits) {
 /// Shows `visit` each entry, until it gives true. A table that is there and cannot be read is an
 /// error, or a user would lose its groups unnoticed.
 template <class Entry, class Read, class Visit>
-void search_table(const char* path, Read read, std::size_t longest_line, Visit visit) {
+void search_table(const char* path, Read read, Visit visit) {
   const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path, "re"), close);
   if (!file && (errno == ENOENT || errno == EACCES)) return;
@@ -31,10 +34,12 @@ void search_table(const char* path, Read read, std::size_t longest_line, Visit v
 
   Entry entry{};
   Entry* found = nullptr;
-  std::string text(longest_line, '\0');
+  std::string text(4096, '\0');
   int error = 0;
-  while ((error = read(file.get(), &entry, text.data(), text.size(), &found)) == 0) {
-    if (visit(entry)) return;
+  while (error == 0 || (error == ERANGE && text.size() < longest_line)) {
+    if (error == ERANGE) text.resize(2 * text.size());  // glibc has gone back to the line's start.
+    error = read(file.get(), &entry, text.data(), text.size(), &found);
+    if (error == 0 && visit(entry)) return;
   }
   if (error != ENOENT) throw Error::from_errno(error, fmt::format("read {}", path));
 }
@@ -44,8 +49,7 @@ bool is_for_nis(std::string_view name) { return name.starts_with('+') || name.st
 
 template <class Visit>
 void search_groups(Visit visit) {
-  constexpr std::size_t longest_line = 256 << 10;  // It lists all of its group's members.
-  search_table<group>("/etc/group", ::fgetgrent_r, longest_line, [&](const group& entry) {
+  search_table<group>("/etc/group", ::fgetgrent_r, [&](const group& entry) {
     return !is_for_nis(entry.gr_name) && visit(entry);
   });
 }
@@ -53,7 +57,7 @@ void search_groups(Visit visit) {
 template <class Matches>
 std::optional<Account> find_entry(Matches matches) {
   std::optional<Account> account;
-  search_table<passwd>("/etc/passwd", ::fgetpwent_r, 8192, [&](const passwd& entry) {
+  search_table<passwd>("/etc/passwd", ::fgetpwent_r, [&](const passwd& entry) {
     if (is_for_nis(entry.pw_name) || !matches(entry)) return false;
     account = {entry.pw_name, *entry.pw_dir != '\0' ? entry.pw_dir : "/",
                Credentials{entry.pw_uid, entry.pw_gid, {}}};
@@ -62,9 +66,18 @@ std::optional<Account> find_entry(Matches matches) {
   return account;
 }
 
+Account without_entry(uid_t uid) {
+  return {uid == 0 ? "root" : std::to_string(uid), "/", Credentials{uid, uid, {}}};
+}
+
 Account account_of(uid_t uid) {
   return find_entry([&](const passwd& entry) { return entry.pw_uid == uid; })
-      .value_or(Account{uid == 0 ? "root" : std::to_string(uid), "/", Credentials{uid, uid, {}}});
+      .value_or(without_entry(uid));
+}
+
+/// It never fails, since a command may be what is needed to mend the table.
+Account own_account() try { return account_of(::geteuid()); } catch (const Error&) {
+  return without_entry(::geteuid());
 }
 
 [[noreturn]] void throw_unknown(std::string_view kind, std::string_view name) {
@@ -104,7 +117,7 @@ std::optional<gid_t> find_group(std::string_view group) {
 
 Account find_account(const std::optional<std::string>& user) {
   if (!user) {
-    const Account own = account_of(::geteuid());
+    const Account own = own_account();
     return {own.name, own.home};
   }
   if (user->empty() || user->starts_with(':') || user->ends_with(':')) {

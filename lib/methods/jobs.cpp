@@ -3,6 +3,13 @@
 
 namespace bellhop::methods {
 
+std::optional<std::size_t> output_index(std::string_view channel) {
+  for (std::size_t index = 0; index < output_channels.size(); ++index) {
+    if (output_channels[index] == channel) return index;
+  }
+  return std::nullopt;
+}
+
 json::value encode_job(const JobInfo& job) {
   json::value fields = to_json(job);
   if (job.outcome) {
@@ -13,7 +20,10 @@ json::value encode_job(const JobInfo& job) {
 }
 
 JobInfo decode_job(const json::value& job) {
-  auto info = from_result<JobInfo>(job);
+  json::object fields = from_result<json::object>(job);
+  fields.emplace("title", json::value(fields["cmd"]));  // An agent may leave these two out.
+  fields.emplace("detached", true);
+  auto info = from_result<JobInfo>(fields);
   if (!info.running) info.outcome = from_result<Outcome>(job);
   return info;
 }

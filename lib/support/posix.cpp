@@ -4,12 +4,21 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
 
 namespace bellhop {
+namespace {
+
+void wait_until_writable(int fd) {
+  pollfd writable{fd, POLLOUT, 0};
+  ::poll(&writable, 1, -1);
+}
+
+}  // namespace
 
 void throw_errno(std::string_view action, std::string_view subject) {
   const int number = errno;
@@ -27,12 +36,25 @@ void write_off(int fd, std::string_view& bytes, std::string_view subject) {
     if (count >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(count));
     } else if (errno == EAGAIN) {  // Another program that shares it has made it non-blocking.
-      pollfd writable{fd, POLLOUT, 0};
-      ::poll(&writable, 1, -1);
+      wait_until_writable(fd);
     } else if (errno != EINTR) {
       throw_errno("write", subject);
     }
   }
+}
+
+bool send_all(int socket, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {
+      wait_until_writable(socket);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
 }
 
 void write_new_file(const std::string& path, std::string_view bytes, mode_t mode) {

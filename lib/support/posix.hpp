@@ -28,6 +28,10 @@ void write_all(int fd, std::string_view bytes, std::string_view subject);
 /// The same, and if it throws, `bytes` is what was not written.
 void write_off(int fd, std::string_view& bytes, std::string_view subject);
 
+/// Sends all of `bytes` on a socket, however long that blocks. Gives false, with no SIGPIPE, if it
+/// takes no more.
+bool send_all(int socket, std::string_view bytes);
+
 /// Creates a file and syncs it, or throws and leaves none. It never replaces one.
 void write_new_file(const std::string& path, std::string_view bytes, mode_t mode);
 

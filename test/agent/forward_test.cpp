@@ -92,5 +92,16 @@ TEST_CASE("forward is a group of its own") {
   CHECK(guest.loop.failure(guest.agent.forward(guest.socket)).name() == "unknown_method");
 }
 
+TEST_CASE_FIXTURE(Forwarding, "a server with a full backlog is waited for, and delays no other") {
+  asio::local::stream_protocol::acceptor slow(loop.executor(), home / "slow.sock");
+  slow.listen(0);
+  std::vector<Pending<Tunnel>> waiting;
+  waiting.reserve(10);
+  for (int i = 0; i < 10; ++i) waiting.push_back(loop.start(agent.forward(home / "slow.sock")));
+  CHECK_NOTHROW(loop.wait(agent.forward(server.path())));
+  slow.listen(10);
+  for (Pending<Tunnel>& each : waiting) CHECK_NOTHROW(each.get());
+}
+
 }  // namespace
 }  // namespace bellhop::test

@@ -81,5 +81,19 @@ TEST_CASE("running jobs count toward the limit, and can be signalled at it") {
   CHECK(guest.loop.wait(job.wait()).reason == ExitReason::signaled);
 }
 
+TEST_CASE("a lossless job that has ended holds only what it wrote") {
+  Commands guest({"--memory-budget-mib", "8"});
+  guest.finish(zeros(mib / 2 + 1000).lossless(), "unread");
+  CHECK(guest.start(Command{"true"}.lossless()).started());
+}
+
+TEST_CASE("what a finished lossless job has just sent outlasts the floods of others") {
+  Commands guest({"--memory-budget-mib", "8"});
+  guest.start(zeros(100'000).lossless(), "sent");
+  guest.transcript("sent");
+  for (const char* name : {"a", "b", "c", "d", "e"}) guest.finish(zeros(2 * mib), name);
+  CHECK(guest.transcript("sent").out.size() == 100'000);
+}
+
 }  // namespace
 }  // namespace bellhop::test

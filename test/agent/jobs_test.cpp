@@ -132,5 +132,28 @@ TEST_CASE_FIXTURE(Commands, "when the agent stops, it kills the jobs that outlas
   CHECK(child.ends());
 }
 
+TEST_CASE_FIXTURE(Commands, "a piece of input that is given up says how much of it was written") {
+  Job job = start(Command{"sleep", "600"}.open_stdin(), "deaf");
+  const auto send = [&](int sequence, std::string bytes) {
+    return loop.start(agent.call("exec.input",
+                                 params("job", "deaf", "writer", "w", "sequence", sequence),
+                                 CallOptions().body(std::move(bytes))));
+  };
+  auto stuck = send(1, noise(2 << 20));
+  send(2, "").get();
+  loop.wait(job.signal(SIGKILL));
+  CHECK(stuck.get().at("bytes_written").as_int64() < 2 << 20);
+}
+
+TEST_CASE_FIXTURE(Commands, "input does not reach a later job of the same name") {
+  Job old = start(Command{"true"}.open_stdin(), "name");
+  loop.wait(old.wait());
+  loop.wait(agent.remove_job("name"));
+  Job later = start(Command{"cat"}.open_stdin(), "name");
+  CHECK(loop.failure(old.write("stray")).name() == "not_found");
+  loop.wait(later.close_stdin());
+  CHECK(Transcript(loop, later).out.empty());
+}
+
 }  // namespace
 }  // namespace bellhop::test

@@ -1,4 +1,4 @@
-#include "harness/program.hpp"
+#include "harness/console.hpp"
 
 #include <csignal>
 
@@ -175,6 +175,21 @@ TEST_CASE_FIXTURE(Configured, "an output that nobody reads holds up main, and no
   CHECK(loop.wait(client.exec(Command{"true"})).ok());
   agent.signal(SIGTERM);
   CHECK(agent.wait().status == 0);
+}
+
+TEST_CASE_FIXTURE(Configured,
+                  "main finds a terminal where the agent has one, and a broken pipe too") {
+  const Words agent = {BELLHOP_AGENT, "--listen", folder / "a.sock",
+                       "--on-exit",   "shutdown", "--run"};
+  Words words = agent;
+  words.emplace_back("sh -c '[ -t 1 ] && [ -t 2 ] && seq 3'");
+  Console console(words);
+  console.expect("1\r\n2\r\n3\r\n");
+  CHECK(console.program.wait().status == 0);
+
+  words = {"sh", "-c", R"("$@" yes | head -1)", "sh"};
+  words.insert(words.end(), agent.begin(), agent.end());
+  CHECK(Program(words).wait().err == Contains("main was killed by SIGPIPE"));
 }
 
 }  // namespace

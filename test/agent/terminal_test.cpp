@@ -63,5 +63,10 @@ TEST_CASE_FIXTURE(Commands, "a child left on a terminal is hung up on") {
   CHECK(child.ends());
 }
 
+TEST_CASE_FIXTURE(Commands, "a terminal's end of file lasts for every reader, and into raw mode") {
+  Process process = spawn(Command::shell("cat; cat; exec bash --norc").terminal());
+  CHECK(loop.wait(process.wait()).ok());
+}
+
 }  // namespace
 }  // namespace bellhop::test

@@ -71,5 +71,20 @@ TEST_CASE_FIXTURE(Guest, "a server in the guest is reached through forward") {
   }
 }
 
+TEST_CASE_FIXTURE(
+    Guest, "a long line in the tables hides no user, and a hopeless one spares the agent's own") {
+  const auto prepend = [&](const std::string& table, int bytes) {
+    sh("(printf long:x:7:7:; head -c " + std::to_string(bytes) +
+       " /dev/zero | tr '\\0' x; echo; cat " + table + ") >/tmp/t; cp /tmp/t " + table);
+  };
+  const Command as_worker = Command{"grep", "Groups", "/proc/self/status"}.user("worker");
+  prepend("/etc/passwd", 20'000);
+  prepend("/etc/group", 300'000);
+  CHECK(loop.wait(agent().exec(as_worker)).out == Contains("100 1000"));
+  prepend("/etc/passwd", 2'000'000);
+  CHECK(loop.failure(agent().exec(as_worker)).message() == Contains("read /etc/passwd"));
+  CHECK(sh("echo $USER") == "root\n");
+}
+
 }  // namespace
 }  // namespace bellhop::test

@@ -37,6 +37,10 @@ TEST_CASE_FIXTURE(Guest, "with a cgroup, a double-forked setsid child dies with 
   loop.wait(signalled.signal(Signal(SIGTERM).tree()));
   wait_for_cleanup(*this, child);
 
+  Process moved = begin("echo 0 >/sys/fs/cgroup/cgroup.procs; echo; exec sleep 600");
+  loop.wait(moved.signal(Signal(SIGTERM).tree()));
+  CHECK(loop.wait(moved.wait()).signal == "SIGTERM");
+
   Process nested = spawn(own_cgroup + "mkdir -p a/b; echo 0 >a/b/cgroup.procs; "s, 0s);
   child = child_of(nested);
   reset_connections();

@@ -25,6 +25,9 @@ namespace methods {
 
 inline constexpr std::array<std::string_view, 2> output_channels = {"stdout", "stderr"};
 
+/// Its place among those. Nothing for a channel from a later agent.
+std::optional<std::size_t> output_index(std::string_view channel);
+
 struct StartParams : ExecStreamParams {
   std::optional<std::string> job = {};
   std::optional<bool> lossless = {};
@@ -48,14 +51,14 @@ struct AttachParams : JobParams {
 BOOST_DESCRIBE_STRUCT(AttachParams, (JobParams), (stdout_offset, stderr_offset))
 
 struct Attached : ExecStarted {
-  bool terminal = false;
+  std::optional<bool> terminal;
 };
 BOOST_DESCRIBE_STRUCT(Attached, (ExecStarted), (terminal))
 
 /// The totals show a loss at the very end, which no later offset could.
 struct AttachResult : Outcome {
-  std::uint64_t stdout_bytes = 0;
-  std::uint64_t stderr_bytes = 0;
+  std::optional<std::uint64_t> stdout_bytes;
+  std::optional<std::uint64_t> stderr_bytes;
 };
 BOOST_DESCRIBE_STRUCT(AttachResult, (Outcome), (stdout_bytes, stderr_bytes))
 
@@ -63,8 +66,9 @@ struct InputParams : JobParams {
   std::string writer;
   std::uint64_t sequence = 0;
   std::optional<bool> end;
+  std::optional<std::int32_t> pid;
 };
-BOOST_DESCRIBE_STRUCT(InputParams, (JobParams), (writer, sequence, end))
+BOOST_DESCRIBE_STRUCT(InputParams, (JobParams), (writer, sequence, end, pid))
 
 struct InputResult {
   std::uint64_t bytes_written = 0;
