@@ -1,5 +1,6 @@
 #include "conversation.hpp"
 
+#include "keyboard.hpp"
 #include "output.hpp"
 #include "subcommand.hpp"
 #include "support/posix.hpp"
@@ -8,30 +9,30 @@
 
 namespace bellhop::command {
 
-Conversation::Conversation(std::optional<StdinPump::Sink> input, const SignalRelay::Target& target,
-                           Overtime& overtime)
-    : overtime_(overtime), signals_(target) {
-  if (input && target.resize && ::isatty(STDIN_FILENO) == 1) raw_mode_.emplace();
-  if (input) pump_.emplace(std::move(*input), raw_mode_.has_value());
+Conversation::Conversation(std::optional<StdinPump::Sink> input, const SignalRelay::Target& target)
+    : is_raw_(input && target.resize && ::isatty(STDIN_FILENO) == 1), signals_(target, is_raw_) {
+  if (is_raw_) raw_mode_.emplace();
+  if (input) pump_.emplace(std::move(*input), is_raw_ ? watch_keyboard() : Fd());
 }
 
 void Conversation::show(const Chunk& chunk) {
-  const Time before = Clock::now();
+  signals_.note_write();
   if (chunk.channel == "stdout") {
     print(chunk.bytes);
   } else {
     write_all(STDERR_FILENO, chunk.bytes, "standard error");
   }
-  overtime_.excuse(Clock::now() - before);
+  signals_.note_write();
+}
+
+void Conversation::show(const JobChunk& chunk) {
+  if (chunk.lost > 0) remark(fmt::format("{} bytes of {} were lost", chunk.lost, chunk.channel));
+  show(static_cast<const Chunk&>(chunk));
 }
 
 void Conversation::remark(std::string_view message) const {
   complain(message);
-  if (raw_mode_) write_all(STDERR_FILENO, "\r", "standard error");
-}
-
-void Conversation::blame_input() {
-  if (pump_) pump_->finish();
+  if (is_raw_) write_all(STDERR_FILENO, "\r", "standard error");
 }
 
 int Conversation::conclude(const Outcome& outcome) const {

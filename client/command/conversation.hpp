@@ -12,23 +12,33 @@ namespace bellhop::command {
 class Conversation {
  public:
   /// `input` is null if standard input is not to be read.
-  Conversation(std::optional<StdinPump::Sink> input, const SignalRelay::Target& target,
-               Overtime& overtime);
+  Conversation(std::optional<StdinPump::Sink> input, const SignalRelay::Target& target);
 
-  /// Writes a piece of output where it belongs.
-  void show(const Chunk& chunk);
-
-  /// A line on standard error.
-  void remark(std::string_view message) const;
-
-  /// For a failure that the input may have caused: throws that cause, if so.
-  void blame_input();
-
-  /// Gives the status to exit with, or ends the process by the signal that ended the command.
-  int conclude(const Outcome& outcome) const;
+  /// Shows the output of a `Process` or a `Job`, and gives the status to exit with. Time spent on
+  /// writing it is excused to `overtime`, unless that is null.
+  template <class Source>
+  asio::awaitable<int> follow(Source& source, Overtime* overtime) {
+    try {
+      while (const auto chunk = co_await source.read()) {
+        const Time before = Clock::now();
+        show(*chunk);
+        if (overtime != nullptr) overtime->excuse(Clock::now() - before);
+      }
+      const Outcome outcome = co_await source.wait();
+      co_return conclude(outcome);
+    } catch (const Error&) {
+      if (pump_) pump_->finish();  // It may be the cause.
+      throw;
+    }
+  }
 
  private:
-  Overtime& overtime_;
+  void show(const Chunk& chunk);
+  void show(const JobChunk& chunk);
+  void remark(std::string_view message) const;
+  int conclude(const Outcome& outcome) const;
+
+  bool is_raw_;
   SignalRelay signals_;  // It outlasts raw mode, since its signals get their default back.
   std::optional<RawMode> raw_mode_;
   std::optional<StdinPump> pump_;

@@ -14,7 +14,8 @@ namespace {
 /// A connection that is no agent's, driven by blocking calls.
 class Line {
  public:
-  Line(const Address& address, Time limit) {
+  Line(const Address& address, Time limit)
+      : has_half_close_(address.kind() != Address::Kind::firecracker) {
     std::optional<Error> failure = Error(Errc::timeout, "it got no answer");
     const auto dial = std::make_shared<transport::Dial>(
         loop_.get_executor(), address,
@@ -34,57 +35,64 @@ class Line {
 
   /// If the other side takes no more, what it has sent is still wanted.
   asio::awaitable<void> write(std::string bytes) {
-    for (std::string_view rest = bytes; !rest.empty();) {
-      pollfd writable{socket_.native_handle(), POLLOUT, 0};
-      ::poll(&writable, 1, -1);
-      const ssize_t count =
-          ::send(writable.fd, rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-      if (count < 0 && errno != EAGAIN && errno != EINTR)
-        throw Error(Errc::closed, "it takes no more");
-      rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    }
+    if (!send_all(socket_.native_handle(), bytes)) throw Error(Errc::closed, "it takes no more");
     co_return;
   }
 
   void shut_down(int how) { ::shutdown(socket_.native_handle(), how); }
 
-  /// Until the other side closes, or nobody reads standard output any more.
+  asio::awaitable<void> end() {
+    if (has_half_close_) shut_down(SHUT_WR);
+    co_return;
+  }
+
+  /// Until both sides have closed, or nobody reads standard output any more.
   void copy_to_output(Time limit) {
     std::string buffer(128 << 10, '\0');
-    while (Clock::now() < limit) {
-      std::array<pollfd, 2> ends{{{socket_.native_handle(), POLLIN, 0}, {STDOUT_FILENO, 0, 0}}};
-      const auto wait =
-          limit == never ? -1 : std::clamp<Duration::rep>(time_left(limit).count(), 0, INT_MAX);
-      if (::poll(ends.data(), ends.size(), static_cast<int>(wait)) <= 0) continue;
-      if (ends[0].revents == 0) return;
-      const ssize_t count = ::recv(ends[0].fd, buffer.data(), buffer.size(), MSG_DONTWAIT);
-      if (count == 0) return;
+    while (wait_for(POLLIN, limit)) {
+      const ssize_t count =
+          ::recv(socket_.native_handle(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+      if (count == 0) return pass_end_on(limit);
       if (count > 0) print({buffer.data(), static_cast<std::size_t>(count)});
-      if (count < 0 && errno != EAGAIN)
+      if (count < 0 && errno != EAGAIN) {
         throw Error(Errc::disconnected,
                     Error::from_errno(errno, "the connection was lost").message());
+      }
+    }
+  }
+
+ private:
+  /// Gives false if standard output has lost its reader.
+  bool wait_for(short events, Time limit) {
+    std::array<pollfd, 2> ends{{{socket_.native_handle(), events, 0}, {output_, 0, 0}}};
+    while (Clock::now() < limit) {
+      const auto wait =
+          limit == never ? -1 : std::clamp<Duration::rep>(time_left(limit).count(), 0, INT_MAX);
+      if (::poll(ends.data(), ends.size(), static_cast<int>(wait)) > 0) return ends[0].revents != 0;
     }
     throw Error(Errc::timeout, "the time ran out");
   }
 
- private:
+  /// The other side may still be reading.
+  void pass_end_on(Time limit) {
+    if (!has_half_close_) return;
+    ::shutdown(output_, SHUT_WR);  // It may be one socket with standard input.
+    ::close(std::exchange(output_, -1));
+    reserve_standard_descriptors();
+    wait_for(POLLHUP, limit);
+  }
+
+  bool has_half_close_;  // A VMM would make a full close of one, and the answer would be lost.
+  int output_ = STDOUT_FILENO;
   asio::io_context loop_{1};
   transport::Socket socket_{loop_};
 };
 
-asio::awaitable<void> half_close(Line& line, const Address& address) {
-  // The VMM would make a full close of it, and the answer would be lost.
-  if (address.kind() != Address::Kind::firecracker) line.shut_down(SHUT_WR);
-  co_return;
-}
-
 asio::awaitable<int> dial(const Context& context) {
   const Time limit = expiry(context.started, context.timeout.value_or(Duration::zero()));
   Line line(*context.address, limit);
-  StdinPump pump(
-      {[&](std::string bytes) { return line.write(std::move(bytes)); },
-       [&] { return half_close(line, *context.address); }, [&] { line.shut_down(SHUT_RDWR); }},
-      false);
+  StdinPump pump({[&](std::string bytes) { return line.write(std::move(bytes)); },
+                  [&] { return line.end(); }, [&] { line.shut_down(SHUT_RDWR); }});
   std::exception_ptr failure;
   try {
     line.copy_to_output(limit);

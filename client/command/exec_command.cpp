@@ -67,7 +67,7 @@ asio::awaitable<void> end_input(Process& process) {
   co_return;
 }
 
-Conversation talk_to(Process& process, const Context& context, Overtime& overtime) {
+Conversation talk_to(Process& process, const Context& context) {
   std::optional<StdinPump::Sink> input;
   if (context.flag("interactive")) {
     input = {[&](std::string bytes) { return process.write(std::move(bytes)); },
@@ -78,28 +78,18 @@ Conversation talk_to(Process& process, const Context& context, Overtime& overtim
     return process.signal(signal, std::move(options));
   };
   if (context.flag("tty")) target.resize = [&](TerminalSize size) { return process.resize(size); };
-  return {std::move(input), target, overtime};
-}
-
-asio::awaitable<int> follow(Process& process, Conversation& conversation) {
-  try {
-    while (const std::optional<Chunk> chunk = co_await process.read()) conversation.show(*chunk);
-    const Outcome outcome = co_await process.wait();
-    co_return conversation.conclude(outcome);
-  } catch (const Error&) {
-    conversation.blame_input();
-    throw;
-  }
+  return {std::move(input), target};
 }
 
 asio::awaitable<int> run_live(const Context& context, const Command& command) {
+  if (context.flag("interactive") && context.flag("tty")) wait_for_foreground();
   const asio::any_io_executor executor = co_await asio::this_coro::executor;
   Overtime overtime(executor, context.agent, methods::exec_deadline(command.params()));
   try {
     Process process = co_await context.agent.spawn(command);
     overtime.on_start();
-    Conversation conversation = talk_to(process, context, overtime);
-    co_return co_await follow(process, conversation);
+    Conversation conversation = talk_to(process, context);
+    co_return co_await conversation.follow(process, &overtime);
   } catch (const Error&) {
     if (overtime.ran_out()) throw Error(Errc::timeout, "the agent did not keep to the timeout");
     throw;

@@ -42,7 +42,7 @@ void add_attach_options(po::options_description& options) {
                         "of a line to detach");
 }
 
-Conversation talk_to(Job& job, const Context& context, Overtime& overtime) {
+Conversation talk_to(Job& job, const Context& context) {
   std::optional<StdinPump::Sink> input;
   SignalRelay::Target target;
   if (context.flag("interactive")) {
@@ -50,22 +50,7 @@ Conversation talk_to(Job& job, const Context& context, Overtime& overtime) {
              [&] { return job.close_stdin(); }, [&] { context.agent.close(); }};
     if (job.has_terminal()) target.resize = [&](TerminalSize size) { return job.resize(size); };
   }
-  return {std::move(input), target, overtime};
-}
-
-asio::awaitable<int> follow(Job& job, Conversation& conversation) {
-  try {
-    while (const std::optional<JobChunk> chunk = co_await job.read()) {
-      if (chunk->lost > 0)
-        conversation.remark(fmt::format("{} bytes of {} were lost", chunk->lost, chunk->channel));
-      conversation.show(*chunk);
-    }
-    const Outcome outcome = co_await job.wait();
-    co_return conversation.conclude(outcome);
-  } catch (const Error&) {
-    conversation.blame_input();
-    throw;
-  }
+  return {std::move(input), target};
 }
 
 asio::awaitable<int> attach(const Context& context) {
@@ -75,8 +60,9 @@ asio::awaitable<int> attach(const Context& context) {
   overtime.on_start();
   try {
     Job job = co_await context.agent.attach(context.operands[0]);
-    Conversation conversation = talk_to(job, context, overtime);
-    co_return co_await follow(job, conversation);
+    if (context.flag("interactive") && job.has_terminal()) wait_for_foreground();
+    Conversation conversation = talk_to(job, context);
+    co_return co_await conversation.follow(job, nullptr);
   } catch (const Error&) {
     if (!overtime.ran_out()) throw;
     complain("the time ran out, and the job is left as it is");

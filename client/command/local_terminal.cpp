@@ -19,10 +19,6 @@ termios usual_modes;
 std::atomic<bool> is_raw = false;
 // NOLINTEND(*-global-variables)
 
-void leave_raw_mode() {
-  if (is_raw.exchange(false)) ::tcsetattr(STDIN_FILENO, TCSANOW, &usual_modes);
-}
-
 int set_raw_modes() {
   termios modes = usual_modes;
   ::cfmakeraw(&modes);
@@ -51,10 +47,11 @@ std::optional<TerminalSize> local_terminal_size() {
   return std::nullopt;
 }
 
+void wait_for_foreground() {
+  ::tcdrain(STDIN_FILENO);  // NOLINT(*-mt-unsafe): glibc's is safe.
+}
+
 RawMode::RawMode() {
-  // In the background this stops the process, so that the modes which are saved are not the
-  // shell's.
-  ::tcdrain(STDIN_FILENO);  // NOLINT(*-mt-unsafe)
   checked(::tcgetattr(STDIN_FILENO, &usual_modes), "read the terminal's modes");
   for (int signal = 1; signal < NSIG; ++signal) {
     if (would_end_process(signal)) static_cast<void>(std::signal(signal, die_of));
@@ -63,14 +60,18 @@ RawMode::RawMode() {
   checked(set_raw_modes(), "put the terminal in raw mode");
 }
 
-RawMode::~RawMode() { leave_raw_mode(); }
+RawMode::~RawMode() { leave(); }
+
+void RawMode::leave() {
+  if (is_raw.exchange(false)) ::tcsetattr(STDIN_FILENO, TCSANOW, &usual_modes);
+}
 
 void RawMode::enter_again() {
   if (is_raw) set_raw_modes();
 }
 
 void die_of(int signal) {
-  leave_raw_mode();
+  RawMode::leave();
   static_cast<void>(std::signal(signal, SIG_DFL));
   sigset_t only;
   ::sigemptyset(&only);

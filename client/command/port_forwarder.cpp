@@ -15,8 +15,8 @@ using asio::ip::tcp;
 
 namespace {
 
-/// More wait in the kernel's backlog.
-constexpr std::size_t most_connections = 256;
+/// With room left in an agent's usual memory budget. More wait in the kernel's backlog.
+constexpr std::size_t most_connections = 128;
 constexpr std::size_t tunnel_window = 256 << 10;
 
 /// After an accept has failed, as for want of descriptors.

@@ -2,6 +2,7 @@
 
 #include "local_terminal.hpp"
 
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 #include <csignal>
@@ -9,14 +10,18 @@
 namespace bellhop::command {
 namespace {
 
-/// At this many, the user is taken to want out, whatever the command makes of them.
+/// At this many in quick succession, the user is taken to want out, whatever the command makes of
+/// them.
 constexpr int most_requests_to_end = 3;
+constexpr std::chrono::seconds impatience(2);
 
 constexpr std::chrono::seconds time_to_pass_on(3);
+constexpr std::chrono::seconds time_to_end(1);
 
 }  // namespace
 
-SignalRelay::SignalRelay(Target target) : target_(std::move(target)) {
+SignalRelay::SignalRelay(Target target, bool must_end)
+    : target_(std::move(target)), must_end_(must_end) {
   auto signals = std::make_unique<asio::signal_set>(thread_.executor());
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
     if (target_.signal && !is_ignored(signal)) signals->add(signal);  // As under nohup.
@@ -38,9 +43,12 @@ asio::awaitable<void> SignalRelay::run(std::unique_ptr<asio::signal_set> signals
 }
 
 asio::awaitable<void> SignalRelay::pass_on(int signal) {
+  const bool asks_for_end = signal != SIGUSR1 && signal != SIGUSR2;
   Signal passed(signal);
-  if (signal != SIGUSR1 && signal != SIGUSR2) {
-    passed.tree();  // As Ctrl-C reaches all of a pipeline, and so that none of it is left behind.
+  if (asks_for_end) {
+    passed.tree();  // As Ctrl-C reaches all of a pipeline.
+    const Time now = Clock::now();
+    if (now - std::exchange(last_request_, now) > impatience) requests_to_end_ = 0;
     if (++requests_to_end_ == most_requests_to_end) die_of(signal);
   }
   passed_ |= 1U << signal;
@@ -50,6 +58,12 @@ asio::awaitable<void> SignalRelay::pass_on(int signal) {
     // The agent is gone, or too old. Hanging up kills the command, if anything does.
     if (error.errc() != Errc::cancelled) die_of(signal);
   }
+
+  const std::uint64_t edges = write_edges_;
+  if (!asks_for_end || (!must_end_ && edges % 2 == 0)) co_return;
+  asio::steady_timer grace(thread_.executor(), time_to_end);
+  co_await grace.async_wait(asio::use_awaitable);
+  if (must_end_ || write_edges_ == edges) die_of(signal);
 }
 
 asio::awaitable<void> SignalRelay::follow_window() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sidecar.hpp"
+#include "support/time.hpp"
 
 #include <bellhop/agent.hpp>
 
@@ -18,8 +19,12 @@ class SignalRelay {
     std::function<asio::awaitable<void>(TerminalSize size)> resize;
   };
 
-  /// Either of the two may be null. Without the first, signals end this process as usual.
-  explicit SignalRelay(Target target);
+  /// Either of the two may be null. Without the first, signals end this process as usual. If
+  /// `must_end`, one that asks for an end does so here too, whatever the command makes of it.
+  SignalRelay(Target target, bool must_end);
+
+  /// Tells it that the main thread begins or ends a write, which a reader can put off for ever.
+  void note_write() { ++write_edges_; }
 
   /// Whether this process was sent `signal`.
   bool passed_on(int signal) const {
@@ -32,8 +37,11 @@ class SignalRelay {
   asio::awaitable<void> follow_window() const;
 
   Target target_;
+  bool must_end_;
+  std::atomic<std::uint64_t> write_edges_ = 0;
   std::atomic<std::uint32_t> passed_ = 0;
   int requests_to_end_ = 0;
+  Time last_request_;
   Sidecar thread_;
 };
 

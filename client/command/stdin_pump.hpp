@@ -1,11 +1,13 @@
 #pragma once
 
-#include "escape_filter.hpp"
 #include "sidecar.hpp"
 #include "support/fd.hpp"
 
+#include <atomic>
 #include <exception>
 #include <functional>
+#include <optional>
+#include <string>
 
 namespace bellhop::command {
 
@@ -24,7 +26,8 @@ class StdinPump {
     std::function<void()> break_off;
   };
 
-  StdinPump(Sink sink, bool heeds_escape);
+  /// `source` takes the place of standard input.
+  explicit StdinPump(Sink sink, Fd source = Fd());
   StdinPump(const StdinPump&) = delete;
   StdinPump& operator=(const StdinPump&) = delete;
   ~StdinPump() { stop(); }
@@ -39,7 +42,8 @@ class StdinPump {
   void stop();
 
   Sink sink_;
-  std::optional<EscapeFilter> escape_;
+  Fd source_;
+  std::atomic<bool> stopping_ = false;
   Fd stop_event_;
   std::exception_ptr failure_;
   Sidecar thread_;

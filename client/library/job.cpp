@@ -3,9 +3,11 @@
 
 #include <bellhop/job.hpp>
 
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/this_coro.hpp>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <random>
 
 namespace bellhop {
@@ -19,9 +21,20 @@ constexpr std::size_t job_window = 512 << 10;
 constexpr std::size_t input_piece_bytes = 256 << 10;
 
 /// Decides whether an operation starts again after a failure. A guest that drops each connection
-/// as soon as it is made must not keep the host dialling for ever.
+/// as soon as it is made must not keep the host dialling for ever, nor at full speed.
 class Persistence {
  public:
+  asio::awaitable<void> connect(const Client& client) const {
+    if (in_a_row_ > 0) {
+      const asio::any_io_executor executor = co_await asio::this_coro::executor;
+      asio::steady_timer pause(executor, std::chrono::milliseconds(25));
+      const auto [cancelled] = co_await pause.async_wait(asio::as_tuple(asio::use_awaitable));
+      if (cancelled)
+        throw Error(Errc::cancelled, "the wait was cancelled").with_delivery(Delivery::unknown);
+    }
+    co_await client.connect();
+  }
+
   bool allows_retry(const Error& error) {
     if (error.errc() != Errc::disconnected && error.errc() != Errc::unreachable) return false;
     const Time now = Clock::now();
@@ -63,14 +76,14 @@ asio::awaitable<void> Job::open(CallOptions options) {
   }
   if (pid() == 0) {
     identity_.pid = attached.pid;
-    has_terminal_ = attached.terminal;
+    has_terminal_ = attached.terminal.value_or(false);
   }
   stream_ = std::move(stream);
 }
 
 asio::awaitable<std::optional<JobChunk>> Job::read() {
   for (Persistence persistence; !ending_;) {
-    if (!stream_) co_await client_.connect();
+    if (!stream_) co_await persistence.connect(client_);
     try {
       if (!stream_) co_await open(CallOptions());
       if (std::optional<JobChunk> chunk = co_await read_attached()) co_return chunk;
@@ -96,12 +109,12 @@ asio::awaitable<std::optional<JobChunk>> Job::read_attached() {
 
 /// Gives nothing for a channel from a later agent.
 std::optional<JobChunk> Job::place(Chunk chunk) {
-  const auto* channel = std::ranges::find(output_channels, chunk.channel);
-  if (channel == output_channels.end()) return std::nullopt;
-  std::uint64_t& expected = offsets_[static_cast<std::size_t>(channel - output_channels.begin())];
+  const std::optional<std::size_t> channel = methods::output_index(chunk.channel);
+  if (!channel) return std::nullopt;
+  std::uint64_t& expected = offsets_[*channel];
   if (!chunk.offset || *chunk.offset < expected) {
     throw_about_answer(Errc::bad_reply,
-                       fmt::format("the agent sent a job's {} out of order", *channel));
+                       fmt::format("the agent sent a job's {} out of order", chunk.channel));
   }
   const std::uint64_t lost = *chunk.offset - expected;
   expected = *chunk.offset + chunk.bytes.size();
@@ -109,7 +122,8 @@ std::optional<JobChunk> Job::place(Chunk chunk) {
 }
 
 std::optional<JobChunk> Job::loss_at_end() {
-  const std::array<std::uint64_t, 2> totals = {ending_->stdout_bytes, ending_->stderr_bytes};
+  const std::array<std::uint64_t, 2> totals = {ending_->stdout_bytes.value_or(0),
+                                               ending_->stderr_bytes.value_or(0)};
   for (std::size_t channel = 0; channel < totals.size(); ++channel) {
     if (totals[channel] > offsets_[channel])
       return place({std::string(output_channels[channel]), "", totals[channel]});
@@ -134,11 +148,11 @@ asio::awaitable<void> Job::close_stdin() { return send_input({}, true); }
 /// The agent knows a piece by its writer and number, and writes it once however often it comes.
 asio::awaitable<void> Job::send_input(std::string bytes, bool end) {
   if (writer_.empty()) writer_ = make_writer_name();
-  const methods::InputParams params{{name()}, writer_, ++pieces_written_, end};
+  const methods::InputParams params{{name()}, writer_, ++pieces_written_, end, pid()};
   const CallOptions options = CallOptions().deadline(Duration::zero()).body(bytes);
   std::optional<methods::InputResult> result;
   for (Persistence persistence; !result;) {
-    co_await client_.connect();
+    co_await persistence.connect(client_);
     try {
       result = co_await client_.call<methods::InputResult>("exec.input", params, options);
     } catch (const Error& error) {

@@ -15,8 +15,7 @@ Process::Process(Client client, ClientStream stream)
 asio::awaitable<std::optional<Chunk>> Process::read() {
   for (;;) {
     std::optional<Chunk> chunk = co_await stream_.read();
-    // A later agent may add channels.
-    if (!chunk || chunk->channel == "stdout" || chunk->channel == "stderr") co_return chunk;
+    if (!chunk || methods::output_index(chunk->channel)) co_return chunk;
   }
 }
 

@@ -2,6 +2,9 @@
 #include "harness/console.hpp"
 #include "harness/scripted.hpp"
 
+#include <fcntl.h>
+#include <poll.h>
+
 #include <csignal>
 
 namespace bellhop::test {
@@ -29,6 +32,7 @@ TEST_CASE_FIXTURE(Shell, "exec tells apart the ways in which a command can fail"
   CHECK(complaint({"exec", "-w", files / "gone", "true"}) == Contains("125 bellhop: enter "));
   CHECK(complaint({"exec", files.path()}) == Contains("126 bellhop: run "));
   CHECK(complaint({"exec", "no-such"}) == Contains("127 bellhop: run no-such"));
+  CHECK(complaint({"exec", "-d", "no-such"}) == Contains("127 "));
   CHECK(complaint({"exec", "sh", "-c", "kill -KILL $$"}) == "137 ");
 }
 
@@ -129,6 +133,29 @@ TEST_CASE("with an agent that cannot pass a signal on, exec dies of it") {
   console.expect("running");
   console.program.signal(SIGTERM);
   CHECK(console.program.wait().status == 128 + SIGTERM);
+}
+
+TEST_CASE_FIXTURE(Shell, "a signal ends exec although nobody reads its output") {
+  output_of({"mkfifo", files / "unread"});
+  const Fd pipe(::open((files / "unread").c_str(), O_RDWR | O_CLOEXEC));
+  Program stalled({"sh", "-c", R"(exec "$@" >$0)", files / "unread", BELLHOP_COMMAND, "-c", socket,
+                   "exec", "yes"});
+  for (pollfd room{pipe.get(), POLLOUT, 0};
+       ::poll(&room, 1, 0) == 1 && !Watch(stalled.pid()).has_ended();) {
+  }
+  stalled.signal(SIGTERM);
+  CHECK(stalled.wait().status == 128 + SIGTERM);
+}
+
+TEST_CASE_FIXTURE(Shell, "in the background exec -i leaves the terminal alone, and can be killed") {
+  output_of({"mkfifo", files / "out"});
+  Console console(
+      {"bash", "-mc",
+       R"(read first; "$@" exec -i sh -c 'echo; cat' >$0 & read line <$0; kill %1; wait %1; echo =$?; read second; echo $second)",
+       files / "out", BELLHOP_COMMAND, "-c", socket});
+  console.type("first\rkept\r");
+  console.expect("=143");
+  console.expect("kept");
 }
 
 }  // namespace

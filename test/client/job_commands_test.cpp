@@ -29,12 +29,11 @@ TEST_CASE_FIXTURE(Shell, "a named start can be repeated, and kill ends the job")
   CHECK(json::parse(output(start)).at("started") == false);
   CHECK(complaint({"exec", "-d", "--name", "nap", "true"}) ==
         "125 bellhop: the job nap is another command\n");
-  CHECK(complaint({"exec", "-d", "no-such"}) == Contains("127 "));
   CHECK(complaint({"attach", "--timeout", "50ms", "nap"}) ==
         Contains("124 bellhop: the time ran out"));
   CHECK(complaint({"kill", "-s", "LOUD", "nap"}) == Contains("1 bellhop: param `signal` must be"));
   output({"kill", "-s", "9", "nap"});
-  CHECK(complaint({"attach", "nap"}) == "137 ");
+  CHECK(complaint({"attach", "-i", "nap"}) == "137 ");
   CHECK(output({"jobs"}) == Contains("SIGKILL"));
 }
 

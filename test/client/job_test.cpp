@@ -23,8 +23,7 @@ struct ScriptedJob {
   json::value open_stream(int pid = 7) {
     const json::value asked = guest->receive();
     id = asked.at("id");
-    guest->send(params("type", "stream_start", "id", id, "result",
-                       params("job", "j", "pid", pid, "terminal", false)));
+    guest->send(params("type", "stream_start", "id", id, "result", params("job", "j", "pid", pid)));
     return asked.at("params");
   }
 
@@ -115,6 +114,14 @@ TEST_CASE_FIXTURE(ScriptedJob, "a job gives up on a guest that hangs up on every
     accept();
   }
   CHECK(reading.failure().name() == "disconnected");
+}
+
+TEST_CASE("a listed job needs only the fields that every agent gives") {
+  const JobInfo job =
+      methods::decode_job(params("job", "j", "pid", 7, "cmd", "make", "running", true));
+  CHECK(job.title == "make");
+  CHECK(job.detached);
+  CHECK(failure_of([] { methods::decode_job(params("job", "j")); }).name() == "bad_reply");
 }
 
 TEST_CASE("empty handles fail, and do nothing worse") {

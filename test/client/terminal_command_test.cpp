@@ -48,7 +48,8 @@ TEST_CASE_FIXTURE(RemoteShell, "the terminal is put back however exec ends") {
     status = 128 + signal;
   };
   SUBCASE("by a signal that is passed on") { by_signal(SIGHUP); }
-  SUBCASE("by one that is not") { by_signal(SIGALRM); }
+  SUBCASE("by one that the shell ignores") { by_signal(SIGTERM); }
+  SUBCASE("by one that is not passed on") { by_signal(SIGALRM); }
   SUBCASE("by a broken pipe") { by_signal(SIGPIPE); }
   SUBCASE("by the escape") {
     console.type("~.");
@@ -69,6 +70,17 @@ TEST_CASE_FIXTURE(Shell, "a tilde is special only at the start of a line, and be
   console.type("a~.\r~~.\r~b\r");
   CHECK(console.expect("b\r\n") == "a~.\r\n~.\r\n~");
   CHECK(console.program.wait().status == 0);
+}
+
+TEST_CASE_FIXTURE(Shell, "the escape works while the guest is away") {
+  output({"exec", "-dit", "--name", "cat", "sh", "-c", "echo ready; cat"});
+  Console console(command({"attach", "-i", "cat"}));
+  console.expect("ready");
+  program.signal(SIGSTOP);
+  console.type(std::string(5000, 'x') + "\r~.");
+  console.expect("hung up on ~.");
+  program.signal(SIGCONT);
+  output({"kill", "cat"});
 }
 
 TEST_CASE_FIXTURE(Shell, "exec -t needs no terminal here, and takes no escape from a file") {

@@ -90,8 +90,15 @@ TEST_CASE("dial joins its input and output to a socket, and passes the end on") 
   Program dial({"env", "BELLHOP_KEY=/unread", BELLHOP_COMMAND, "-c", server.path(), "dial"},
                request);
   ScriptedPeer peer = server.accept();
-  CHECK((peer.read_all() == request));
-  peer.write("answer");
+  SUBCASE("before the answer") {
+    CHECK((peer.read_all() == request));
+    peer.write("answer");
+  }
+  SUBCASE("after it") {
+    peer.write("answer");
+    peer.half_close();
+    CHECK((peer.read_all() == request));
+  }
   peer.close();
   const Program::Result result = dial.wait();
   CHECK(result.out == "answer");

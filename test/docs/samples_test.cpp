@@ -78,7 +78,8 @@ TEST_CASE_FIXTURE(RunningAgent, "the fetch runs") {
   asio::ip::tcp::acceptor server(loop.executor(), {asio::ip::address_v4::loopback(), 0});
   Program fetch(
       {BELLHOP_EXAMPLES "/fetch", socket, std::to_string(server.local_endpoint().port())});
-  auto peer = loop.wait(server.async_accept(asio::use_awaitable));
+  asio::ip::tcp::socket peer(loop.executor());
+  loop.wait(server.async_accept(peer, asio::use_awaitable));
   std::string request;
   boost::system::error_code end;
   asio::read(peer, asio::dynamic_buffer(request), end);
