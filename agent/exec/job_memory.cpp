@@ -59,7 +59,7 @@ void JobMemory::balance() {
   // A recording is many small blocks, whose pages glibc would otherwise keep.
   most_since_trim_ = std::max(most_since_trim_, total);
   if (most_since_trim_ - total < worth_a_trim) return;
-  ::malloc_trim(0);
+  static_cast<void>(::malloc_trim(0));
   most_since_trim_ = total;
 }
 

@@ -3,6 +3,8 @@
 #include "runtime/params.hpp"
 #include "wire/text.hpp"
 
+#include <bellhop/error.hpp>
+
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/this_coro.hpp>

@@ -52,7 +52,10 @@ class Line {
     while (wait_for(POLLIN, limit)) {
       const ssize_t count =
           ::recv(socket_.native_handle(), buffer.data(), buffer.size(), MSG_DONTWAIT);
-      if (count == 0) return pass_end_on(limit);
+      if (count == 0) {
+        pass_end_on(limit);
+        return;
+      }
       if (count > 0) print({buffer.data(), static_cast<std::size_t>(count)});
       if (count < 0 && errno != EAGAIN) {
         throw Error(Errc::disconnected,

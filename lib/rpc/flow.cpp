@@ -136,15 +136,15 @@ void Flow::send_writes() {
   if (!is_open()) return;
   while (!writes_.empty()) {
     Write& write = writes_.front();
-    auto& [channel, bytes, offset] = write.chunk;
-    const std::size_t total = bytes.size();
+    const std::size_t total = write.chunk.bytes.size();
     while (write.sent < total) {
       if (!session_->outbox().has_room(id_)) return;
       const std::size_t size = credit_.spend(total - write.sent);
       if (size == 0) return;
       wire::Envelope data{
-          .type = wire::Type::data, .id = id_, .channel = channel, .has_body = true};
-      if (offset) data.offset = *offset + write.sent;
+          .type = wire::Type::data, .id = id_, .channel = write.chunk.channel, .has_body = true};
+      if (write.chunk.offset) data.offset = *write.chunk.offset + write.sent;
+      std::string& bytes = write.chunk.bytes;
       session_->send(data, nullptr,
                      size == total ? std::move(bytes) : bytes.substr(write.sent, size));
       write.sent += size;

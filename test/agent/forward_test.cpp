@@ -74,7 +74,7 @@ TEST_CASE_FIXTURE(Forwarding, "on a port, a broken connection does not pass for 
 }
 
 TEST_CASE_FIXTURE(Forwarding, "a target that cannot be reached is named") {
-  tcp::socket closed(loop.executor(), {asio::ip::address_v4::loopback(), 0});
+  const tcp::socket closed(loop.executor(), {asio::ip::address_v4::loopback(), 0});
   const std::uint16_t port = closed.local_endpoint().port();
   CHECK(loop.failure(agent.forward(port)).message() ==
         "connect to port " + std::to_string(port) + " of the guest: connection refused");

@@ -133,7 +133,7 @@ TEST_CASE_FIXTURE(Commands, "when the agent stops, it kills the jobs that outlas
 }
 
 TEST_CASE_FIXTURE(Commands, "a piece of input that is given up says how much of it was written") {
-  Job job = start(Command{"sleep", "600"}.open_stdin(), "deaf");
+  const Job job = start(Command{"sleep", "600"}.open_stdin(), "deaf");
   const auto send = [&](int sequence, std::string bytes) {
     return loop.start(agent.call("exec.input",
                                  params("job", "deaf", "writer", "w", "sequence", sequence),

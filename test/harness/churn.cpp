@@ -49,7 +49,7 @@ asio::awaitable<void> kill_a_job(Agent agent) {
 }
 
 asio::awaitable<void> remove_unread(Agent agent) {
-  Job job = co_await agent.start(Command{"yes"}.lossless().terminal());
+  const Job job = co_await agent.start(Command{"yes"}.lossless().terminal());
   co_await job.signal(SIGKILL);
   for (bool removed = false; !removed;) {
     try {
