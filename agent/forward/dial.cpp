@@ -1,13 +1,16 @@
 #include "forward/dial.hpp"
 
 #include "runtime/params.hpp"
-#include "support/posix.hpp"
 #include "support/time.hpp"
+#include "transport/endpoint.hpp"
+
+#include <bellhop/error.hpp>
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/this_coro.hpp>
+#include <fmt/core.h>
 
 #include <netinet/tcp.h>
 #include <sys/un.h>
@@ -21,30 +24,20 @@ using transport::Socket;
 constexpr std::chrono::seconds backlog_patience(3);
 constexpr std::chrono::milliseconds backlog_pause(10);
 
-Fd open_socket(int family) {
-  return Fd(::socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-}
-
 asio::awaitable<Socket> connect_to_path(asio::any_io_executor executor, const std::string& path,
                                         Workers& workers) {
-  sockaddr_un address{AF_UNIX, {}};
-  if (path.size() >= sizeof address.sun_path) {
-    reject_param("path", fmt::format("is over the {} bytes of a socket's path",
-                                     sizeof address.sun_path - 1));
+  constexpr std::size_t longest_path = sizeof sockaddr_un::sun_path - 1;
+  if (path.size() > longest_path) {
+    reject_param("path", fmt::format("is over the {} bytes of a socket's path", longest_path));
   }
-  path.copy(address.sun_path, path.size());
-  Fd socket = open_socket(AF_UNIX);
-  if (!socket) throw_errno("open a Unix socket");
+  const transport::Endpoint endpoint(path);
+  Fd socket = endpoint.open_socket();
 
   asio::steady_timer pause(executor);
   for (const Time limit = Clock::now() + backlog_patience; Clock::now() < limit;) {
     // On a thread, since the path may lead through a stuck file system.
-    auto connecting = workers.run([&] {
-      return ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) ==
-                     0
-                 ? 0
-                 : errno;
-    });
+    auto connecting = workers.run(
+        [&] { return ::connect(socket.get(), endpoint.data(), endpoint.size()) == 0 ? 0 : errno; });
     const int reason = co_await std::move(connecting);
     if (reason == 0) co_return transport::adopt_socket(executor, AF_UNIX, std::move(socket));
     if (reason != EAGAIN) throw Error::from_errno(reason, "connect to " + path);
@@ -62,7 +55,7 @@ asio::awaitable<Socket> connect_to_port(asio::any_io_executor executor, std::uin
   int first_reason = 0;  // The second is often only that the guest has no IPv6.
   for (const tcp::endpoint& loopback : loopbacks) {
     const int family = loopback.protocol().family();
-    Fd fd = open_socket(family);
+    Fd fd(::socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (!fd) {
       if (first_reason == 0) first_reason = errno;
       continue;

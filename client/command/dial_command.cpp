@@ -92,13 +92,12 @@ class Line {
 };
 
 asio::awaitable<int> dial(const Context& context) {
-  const Time limit = expiry(context.started, context.timeout.value_or(Duration::zero()));
-  Line line(*context.address, limit);
+  Line line(*context.address, context.limit());
   StdinPump pump({[&](std::string bytes) { return line.write(std::move(bytes)); },
                   [&] { return line.end(); }, [&] { line.shut_down(SHUT_RDWR); }});
   std::exception_ptr failure;
   try {
-    line.copy_to_output(limit);
+    line.copy_to_output(context.limit());
   } catch (const Error&) {
     failure = std::current_exception();
   }

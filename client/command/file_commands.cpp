@@ -1,3 +1,4 @@
+#include "each_operand.hpp"
 #include "output.hpp"
 #include "subcommand.hpp"
 
@@ -42,23 +43,6 @@ asio::awaitable<FileEntry> look_up(const Context& context, const std::string& pa
       co_await context.agent.stat(path, context.bounded(StatOptions().follow(follow)));
   if (!entry) throw Error::from_errno(ENOENT, path).with_delivery(Delivery::answered);
   co_return *entry;
-}
-
-/// As `ls` and `cat` do, it goes on after a path that the agent refuses.
-template <asio::awaitable<void> (*Action)(const Context&, const std::string&)>
-asio::awaitable<int> for_each_path(const Context& context) {
-  int status = 0;
-  const Words paths = context.operands.empty() ? Words(1, "/") : context.operands;
-  for (const std::string& path : paths) {
-    try {
-      co_await Action(context, path);
-    } catch (const Error& error) {
-      if (error.delivery() != Delivery::answered || error.errc() == Errc::bad_reply) throw;
-      complain(error.message());
-      status = exit_refused;
-    }
-  }
-  co_return status;
 }
 
 void print_entry(const Context& context, const DirEntry& entry) {
@@ -126,11 +110,11 @@ void add_stat_options(po::options_description& options) {
 }
 
 constexpr auto file_table = std::to_array<Subcommand>({
-    {"ls", "[-l] [-a] [PATH]...", "List directories", 0, any_number, for_each_path<list>,
+    {"ls", "[-l] [-a] [PATH]...", "List directories", 0, any_number, for_each_operand<list>,
      add_ls_options},
-    {"stat", "[-L] PATH...", "Describe files", 1, any_number, for_each_path<stat>,
+    {"stat", "[-L] PATH...", "Describe files", 1, any_number, for_each_operand<stat>,
      add_stat_options},
-    {"cat", "PATH...", "Copy files to standard output", 1, any_number, for_each_path<cat>},
+    {"cat", "PATH...", "Copy files to standard output", 1, any_number, for_each_operand<cat>},
 });
 
 }  // namespace

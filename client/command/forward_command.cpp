@@ -63,8 +63,7 @@ asio::awaitable<int> forward(const Context& context) {
   for (const Route& route : routes) announce(context, route);
   for (const auto& forwarder : forwarders) forwarder->start();
 
-  asio::steady_timer end(executor,
-                         expiry(context.started, context.timeout.value_or(Duration::zero())));
+  asio::steady_timer end(executor, context.limit());
   co_await end.async_wait(asio::use_awaitable);
   for (const auto& forwarder : forwarders) forwarder->stop();
   context.agent.close();

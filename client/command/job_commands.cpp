@@ -1,4 +1,5 @@
 #include "conversation.hpp"
+#include "each_operand.hpp"
 #include "output.hpp"
 #include "subcommand.hpp"
 
@@ -70,23 +71,6 @@ asio::awaitable<int> attach(const Context& context) {
   }
 }
 
-/// Goes on after a job that the agent refuses.
-template <class Action>
-asio::awaitable<int> for_each_job(const Context& context, Action action) {
-  int status = 0;
-  for (const std::string& job : context.operands) {
-    try {
-      co_await action(job);
-      if (context.flag("json")) print_json(params("job", job));
-    } catch (const Error& error) {
-      if (error.delivery() != Delivery::answered) throw;
-      complain(error.message());
-      status = exit_refused;
-    }
-  }
-  co_return status;
-}
-
 void add_kill_options(po::options_description& options) {
   // clang-format off
   options.add_options()
@@ -95,18 +79,16 @@ void add_kill_options(po::options_description& options) {
   // clang-format on
 }
 
-asio::awaitable<int> kill_jobs(const Context& context) {
-  return for_each_job(context, [&](const std::string& job) {
-    Signal signal(context.text("signal").value_or("SIGTERM"));
-    if (!context.flag("no-tree")) signal.tree();
-    return context.agent.signal(job, signal, context.bounded());
-  });
+asio::awaitable<void> kill_job(const Context& context, const std::string& job) {
+  Signal signal(context.text("signal").value_or("SIGTERM"));
+  if (!context.flag("no-tree")) signal.tree();
+  co_await context.agent.signal(job, signal, context.bounded());
+  if (context.flag("json")) print_json(params("job", job));
 }
 
-asio::awaitable<int> forget_jobs(const Context& context) {
-  return for_each_job(context, [&](const std::string& job) {
-    return context.agent.remove_job(job, context.bounded());
-  });
+asio::awaitable<void> forget_job(const Context& context, const std::string& job) {
+  co_await context.agent.remove_job(job, context.bounded());
+  if (context.flag("json")) print_json(params("job", job));
 }
 
 constexpr auto job_table = std::to_array<Subcommand>({
@@ -114,8 +96,9 @@ constexpr auto job_table = std::to_array<Subcommand>({
     {"attach", "[-i] JOB", "Show a job's output to its end, and exit with its status", 1, 1, attach,
      add_attach_options, Subcommand::Kind::follows_job},
     {"kill", "[-s SIGNAL] [--no-tree] JOB...", "Signal jobs, and all that they have started", 1,
-     any_number, kill_jobs, add_kill_options},
-    {"forget", "JOB...", "Remove finished jobs, and free their names", 1, any_number, forget_jobs},
+     any_number, for_each_operand<kill_job>, add_kill_options},
+    {"forget", "JOB...", "Remove finished jobs, and free their names", 1, any_number,
+     for_each_operand<forget_job>},
 });
 
 }  // namespace

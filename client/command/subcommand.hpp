@@ -47,10 +47,13 @@ struct Context {
 
   Words words(const char* name) const { return flag(name) ? options[name].as<Words>() : Words(); }
 
+  /// When `--timeout` runs out.
+  Time limit() const { return timeout ? expiry(started, *timeout) : never; }
+
   /// `options`, with what is left of `--timeout` as their deadline.
   template <class Options = CallOptions>
   Options bounded(Options options = Options()) const {
-    if (timeout) options.deadline(time_left(expiry(started, *timeout)));
+    if (timeout) options.deadline(time_left(limit()));
     return options;
   }
 };
