@@ -24,7 +24,7 @@ std::optional<Error> check_shape(const wire::Message& request, const detail::Met
         .with_field(std::move(field));
   };
   if (method.streaming && !request.id) return misfit("is a stream, and needs an `id`", "id");
-  if (method.streaming && !request.window) {
+  if (is_bare(request, method) && !method.traits.may_be_bare) {
     return misfit("is a stream, and needs a `window`", "window");
   }
   if (!method.streaming && request.window) {
@@ -74,6 +74,10 @@ std::variant<Ticket, Error> Dispatcher::admit(const wire::Message& request, std:
   if (auto misfit = check_shape(request, *method)) return std::move(*misfit);
   if (on_change_) return Error(Errc::busy, "the server is stopping");
   if (!request.payload) return over_budget();
+  if (is_bare(request, *method) && (caller.calls_in_flight > 0 || caller.has_bulk_to_write)) {
+    return Error(Errc::busy,
+                 fmt::format("`{}` without a `window` needs an idle connection", request.method));
+  }
 
   Ticket ticket{method, wire::Reservation(budget_.get())};
   if (method->traits.essential && !request.has_body) return ticket;

@@ -20,6 +20,11 @@ struct Ticket {
   wire::Reservation memory;
 };
 
+/// Whether a request is for a bare stream.
+inline bool is_bare(const wire::Message& request, const detail::Method& method) {
+  return method.streaming && !request.window;
+}
+
 /// The one gate that every request passes, and all else that a server's connections share.
 class Dispatcher {
  public:
@@ -27,6 +32,7 @@ class Dispatcher {
   struct Caller {
     bool authenticated;
     std::size_t calls_in_flight;
+    bool has_bulk_to_write;
   };
 
   /// Adds `ping`, `hello` and `auth` to the registry.

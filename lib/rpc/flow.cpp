@@ -29,6 +29,17 @@ void Flow::open(Session& session, wire::Id id, std::optional<std::uint64_t> cred
   credit_.grant(credit.value_or(0));
 }
 
+void Flow::open_bare(Session& session, wire::Id id) {
+  open(session, std::move(id), wire::max_integer, 0);
+  is_bare_ = true;
+}
+
+void Flow::close_bare() {
+  if (!is_bare_ || !is_open() || output_ == Output::ended) return;
+  output_ = Output::ended;
+  session_->send_bare(id_, {});
+}
+
 void Flow::finish(std::exception_ptr error) {
   session_ = nullptr;
   finished_ = true;
@@ -141,21 +152,32 @@ void Flow::send_writes() {
       if (!session_->outbox().has_room(id_)) return;
       const std::size_t size = credit_.spend(total - write.sent);
       if (size == 0) return;
-      wire::Envelope data{
-          .type = wire::Type::data, .id = id_, .channel = write.chunk.channel, .has_body = true};
-      if (write.chunk.offset) data.offset = *write.chunk.offset + write.sent;
-      std::string& bytes = write.chunk.bytes;
-      session_->send(data, nullptr,
-                     size == total ? std::move(bytes) : bytes.substr(write.sent, size));
-      write.sent += size;
+      send_piece(write, size);
     }
     write.done.succeed();
     writes_.pop_front();
   }
-  if (output_ == Output::ending) {
+  if (output_ != Output::ending) return;
+  if (is_bare_) {
+    close_bare();
+  } else {
     output_ = Output::ended;
     session_->send({.type = wire::Type::end, .id = id_});
   }
+}
+
+void Flow::send_piece(Write& write, std::size_t size) {
+  const std::size_t start = std::exchange(write.sent, write.sent + size);
+  std::string& all = write.chunk.bytes;
+  std::string piece = size == all.size() ? std::move(all) : all.substr(start, size);
+  if (is_bare_) {
+    session_->send_bare(id_, std::move(piece));
+    return;
+  }
+  wire::Envelope data{
+      .type = wire::Type::data, .id = id_, .channel = write.chunk.channel, .has_body = true};
+  if (write.chunk.offset) data.offset = *write.chunk.offset + start;
+  session_->send(data, nullptr, std::move(piece));
 }
 
 void Flow::fail_writes(const std::exception_ptr& error) {

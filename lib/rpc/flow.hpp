@@ -20,6 +20,12 @@ class Flow {
   void open(Session& session, wire::Id id, std::optional<std::uint64_t> credit, std::size_t window);
   bool is_open() const { return session_ != nullptr; }
 
+  /// Output leaves as raw frames, paced by the socket alone, and an empty frame ends it.
+  void open_bare(Session& session, wire::Id id);
+
+  /// Cuts a bare stream off, as its response requires. It does nothing to any other.
+  void close_bare();
+
   /// The call is over. Reads still get what has arrived, and then `error`, or the end if it is
   /// null.
   void finish(std::exception_ptr error);
@@ -58,6 +64,7 @@ class Flow {
   void serve_reader();
   void give_back(std::size_t bytes);
   void send_writes();
+  void send_piece(Write& write, std::size_t size);
   void fail_writes(const std::exception_ptr& error);
   std::exception_ptr why_unwritable(std::string_view channel) const;
 
@@ -76,6 +83,7 @@ class Flow {
   wire::SendCredit credit_;
   std::list<Write> writes_;
   Output output_ = Output::none;
+  bool is_bare_ = false;
 };
 
 /// Throws `malformed` unless a `data` message may have a body of this length.

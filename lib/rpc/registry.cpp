@@ -33,6 +33,11 @@ Traits& Traits::pre_auth() & {
   return *this;
 }
 
+Traits& Traits::may_be_bare() & {
+  values_.may_be_bare = true;
+  return *this;
+}
+
 Registry::Registry() noexcept = default;
 
 void Registry::insert(std::string name, const Traits& traits, bool streaming,

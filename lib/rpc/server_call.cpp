@@ -58,9 +58,9 @@ ServerCall::ServerCall(ServerSession& session, const wire::Message& request, wir
       caller_chose_deadline_(request.deadline_ms.has_value()),
       deadline_(expiry(session.received_at(), first_deadline(request, method_))) {
   if (request.has_body) body_ = std::move(body);
-  if (request.window) {
+  if (method_.streaming) {
     stream_ = std::make_unique<StreamState>();
-    stream_->first_credit = *request.window;
+    stream_->first_credit = request.window;
   }
   dispatcher_->count_call();
 }
@@ -97,6 +97,7 @@ void ServerCall::cancel_tasks() {
 void ServerCall::reply(detail::ResultRef result) {
   if (is_over()) return;
   ensure_started();
+  if (stream_) stream_->flow.close_bare();
   try {
     send_result(result, false);
   } catch (const Error& first) {
@@ -143,6 +144,7 @@ void ServerCall::fail_with(const std::exception_ptr& thrown) {
 void ServerCall::fail(const Error& error) {
   if (is_over()) return;
   const auto self = shared_from_this();
+  if (stream_) stream_->flow.close_bare();
   if (!one_way_) session_->send_error(key_, error);
   conclude(&error);
   cancel_tasks();
@@ -196,6 +198,7 @@ void ServerCall::accept_input(std::string channel) {
   if (stream_->started || stream_->input_channel) {
     throw Error(Errc::internal, "accept_input comes once, before the stream starts");
   }
+  if (!stream_->first_credit) throw Error(Errc::internal, "a bare stream takes no input");
   // Windows shrink as the budget fills, so that many streams slow down before any is refused.
   const std::size_t window =
       std::clamp(dispatcher_->budget()->available() / 128, least_input_window, most_input_window);
@@ -215,7 +218,11 @@ void ServerCall::start_with(const json::value& result) {
     throw unsendable(error);
   }
   stream_->started = true;
-  stream_->flow.open(*session_, key_, stream_->first_credit, stream_->input_window);
+  if (stream_->first_credit) {
+    stream_->flow.open(*session_, key_, stream_->first_credit, stream_->input_window);
+  } else {
+    stream_->flow.open_bare(*session_, key_);
+  }
   if (!stream_->input_channel) stream_->flow.on_end();
 }
 

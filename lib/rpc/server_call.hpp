@@ -77,7 +77,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
  private:
   struct StreamState {
     Flow flow;
-    std::uint64_t first_credit = 0;
+    std::optional<std::uint64_t> first_credit;  // A bare stream has none.
     std::optional<std::string> input_channel;
     std::size_t input_window = 0;
     bool started = false;

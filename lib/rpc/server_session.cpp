@@ -47,12 +47,19 @@ std::size_t ServerSession::max_frame_bytes() const {
 }
 
 bool ServerSession::is_backlogged() const {
-  return outbox().small_backlog() > most_small_backlog ||
+  return lease_ == Lease::awaited || outbox().small_backlog() > most_small_backlog ||
          outbox().bulk_backlog() > most_bulk_backlog;
 }
 
+bool ServerSession::defers(const wire::Message& message) {
+  if (lease_ == Lease::none || message.type != Type::request) return false;
+  lease_ = Lease::awaited;
+  return true;
+}
+
 bool ServerSession::has_room_for_events(const wire::Id& id) const {
-  return outbox().small_backlog() < most_small_backlog / 2 && outbox().has_room(id);
+  return lease_ == Lease::none && outbox().small_backlog() < most_small_backlog / 2 &&
+         outbox().has_room(id);
 }
 
 bool ServerSession::wants_body(const wire::Message& message, std::size_t length) {
@@ -86,7 +93,8 @@ std::optional<Ticket> ServerSession::admit(const wire::Message& request, std::si
                 fmt::format("id {} is already in flight", wire::describe(*request.id)));
   }
   last_busy_ = received_at();
-  auto verdict = dispatcher_->admit(request, body_bytes, {gate_.is_open(), calls_.size()});
+  auto verdict = dispatcher_->admit(request, body_bytes,
+                                    {gate_.is_open(), calls_.size(), outbox().has_bulk()});
   if (auto* ticket = std::get_if<Ticket>(&verdict)) return std::move(*ticket);
   dispatcher_->count_refusal();
   if (request.id) send_error(request.id, std::get<Error>(verdict));
@@ -97,6 +105,7 @@ void ServerSession::start_call(const wire::Message& request, std::string&& body)
   auto ticket = request.has_body ? std::exchange(ticket_, std::nullopt) : admit(request, 0);
   if (!ticket || !request.payload) return;
 
+  if (is_bare(request, *ticket->method)) lease_ = Lease::taken;
   wire::Id key = request.id ? *request.id : wire::Id(++last_one_way_key_);
   auto call = std::make_shared<ServerCall>(*this, request, std::move(key), std::move(*ticket),
                                            std::move(body));
@@ -146,7 +155,7 @@ void ServerSession::expel(ServerCall& call, const Error& error) {
 }
 
 void ServerSession::announce_stopping() {
-  if (closing_) return;
+  if (closing_ || lease_ != Lease::none) return;
   const json::value params = json::object();
   send({.type = Type::event, .method = "stopping"}, &params);
 }
@@ -196,6 +205,7 @@ void ServerSession::on_written(std::span<const wire::Id> calls) {
     const ServerCall* call = find(id);
     if (call != nullptr && call->flow() != nullptr) call->flow()->on_room();
   }
+  if (calls_.empty() && outbox().empty()) lease_ = Lease::none;
   if (closing_) close_when_written();
 }
 
@@ -223,7 +233,9 @@ ServerSession::Patience ServerSession::patience() const {
   limit(!gate_.is_open(), opened_at_, time_to_authenticate, "it did not authenticate in time");
   limit(is_listening() && inside_message(), last_input(), options.client_timeout,
         "it stopped inside a message");
-  limit(!outbox().empty(), last_output(), options.client_timeout, "it stopped reading");
+  const bool may_pause = lease_ != Lease::none && !closing_;
+  limit(!outbox().empty() && !may_pause, last_output(), options.client_timeout,
+        "it stopped reading");
   limit(idle, last_busy_, options.idle_timeout, "it had nothing in flight for too long");
   limit(is_listening(), last_input(), keepalive_, "it was silent for longer than it promised");
   return least;

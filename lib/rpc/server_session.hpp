@@ -56,10 +56,14 @@ class ServerSession final : public Session {
     Error error;
   };
 
+  /// A bare stream has the connection to itself, from its request until its response is written.
+  enum class Lease : std::uint8_t { none, taken, awaited };
+
   void on_start() override;
   std::size_t max_frame_bytes() const override;
   std::size_t max_weight() const override { return dispatcher_->max_weight(); }
   bool is_backlogged() const override;
+  bool defers(const wire::Message& message) override;
   bool wants_body(const wire::Message& message, std::size_t length) override;
   void on_message(wire::Message& message, std::string&& body) override;
   void on_violation(const Error& error, const std::optional<wire::Id>& id) override;
@@ -86,6 +90,7 @@ class ServerSession final : public Session {
   Time opened_at_;
   Time last_busy_;
   Duration keepalive_{};
+  Lease lease_ = Lease::none;
   bool closing_ = false;
   std::optional<LastWord> last_word_;
 };

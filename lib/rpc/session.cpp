@@ -55,7 +55,17 @@ void Session::send(const wire::Envelope& envelope, const json::value* payload, s
   if (!is_open()) return;
   const bool was_empty = outbox_.empty();
   outbox_.push(envelope, payload, std::move(body), std::move(on_gone));
-  if (!was_empty) return;
+  if (was_empty) begin_writing();
+}
+
+void Session::send_bare(const wire::Id& id, std::string bytes) {
+  if (!is_open()) return;
+  const bool was_empty = outbox_.empty();
+  outbox_.push_bare(id, std::move(bytes));
+  if (was_empty) begin_writing();
+}
+
+void Session::begin_writing() {
   last_output_ = now();
   link_->flush();
   wake_by(next_due());
@@ -105,6 +115,13 @@ bool Session::read_frame() {
 
   wire::Message& message = message_.emplace();
   dialect_->decode(reader_.frame(), max_weight(), message);
+  if (defers(message)) {  // Its frame stays where it is, to be decoded again.
+    message_.reset();
+    dialect_->release_payload();
+    frame_ = Frame::gathering;
+    intake_ = Intake::backlogged;
+    return false;
+  }
   reader_.pop();
   message_share_.release();
   if (!message.has_body) {

@@ -38,6 +38,7 @@ class Session {
   /// See `Outbox::push`.
   void send(const wire::Envelope& envelope, const json::value* payload = nullptr,
             std::string&& body = {}, std::function<void()> on_gone = {});
+  void send_bare(const wire::Id& id, std::string bytes);
 
  protected:
   /// `budget` may be null.
@@ -49,6 +50,9 @@ class Session {
 
   /// While this holds, no new message is read.
   virtual bool is_backlogged() const { return false; }
+
+  /// Says whether to leave `message` unread for now. If so, `is_backlogged` holds until its turn.
+  virtual bool defers(const wire::Message& /*message*/) { return false; }
 
   /// Says whether to read the body of `message`. If not, the message is dropped with it.
   virtual bool wants_body(const wire::Message& message, std::size_t length) = 0;
@@ -84,6 +88,7 @@ class Session {
   enum class Intake : std::uint8_t { reading, backlogged, starved, stopped };
   enum class Frame : std::uint8_t { undecided, gathering, skipping };
 
+  void begin_writing();
   void read_messages();
   bool read_frame();
   bool decide(std::size_t length);

@@ -53,6 +53,11 @@ void Outbox::push(const Envelope& envelope, const json::value* payload, std::str
   enqueue(id, std::move(parcel));
 }
 
+void Outbox::push_bare(const Id& id, std::string bytes) {
+  const auto header = frame_header(bytes.size(), "the frame");
+  enqueue(id, {{header.begin(), header.end()}, std::move(bytes), true, Reservation(budget_), {}});
+}
+
 void Outbox::enqueue(const Id& id, Parcel parcel) {
   parcel.reservation.charge(sizeof parcel + parcel.size());
   if (!parcel.is_data) bulk_backlog_ += parcel.size();

@@ -31,10 +31,15 @@ class Outbox {
   void push(const Envelope& envelope, const json::value* payload, std::string&& body = {},
             std::function<void()> on_gone = {});
 
+  /// Queues a frame of a bare stream, which has no message before it.
+  void push_bare(const Id& id, std::string bytes);
+
   /// Whether a stream may queue more `data`. If not, `advance` will name it when it may.
   bool has_room(const Id& id) const;
 
   bool empty() const { return small_.empty() && turns_.empty() && sent_ == batch_.size(); }
+
+  bool has_bulk() const { return !turns_.empty(); }
 
   /// Bytes that wait in the buffer of small messages.
   std::size_t small_backlog() const { return small_.size(); }

@@ -26,6 +26,7 @@ class Traits {
     bool takes_body = false;
     bool essential = false;
     bool pre_auth = false;
+    bool may_be_bare = false;
   };
 
   Traits() noexcept;
@@ -49,6 +50,11 @@ class Traits {
   /// May be called by a peer that is not yet authenticated.
   Traits& pre_auth() &;
   Traits pre_auth() && { return pre_auth(); }
+
+  /// For a stream with one channel and no input: a caller that gives no `window` gets the bytes as
+  /// raw frames, and the connection carries nothing else meanwhile.
+  Traits& may_be_bare() &;
+  Traits may_be_bare() && { return may_be_bare(); }
 
   const Values& values() const { return values_; }
 
