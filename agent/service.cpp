@@ -8,6 +8,7 @@
 #include "machine/power.hpp"
 #include "runtime/lifecycle.hpp"
 #include "runtime/systemd.hpp"
+#include "scan/methods.hpp"
 #include "startup/listeners.hpp"
 #include "status/disk_survey.hpp"
 #include "status/methods.hpp"
@@ -93,6 +94,7 @@ class Service {
     exec::add_methods(registry, jobs_);
     forward::add_methods(registry);
     fs::add_methods(registry, options_.root, backlogs_);
+    scan::add_methods(registry);
     machine::add_methods(registry, server_, lifecycle_, launcher_, identity, is_machine_init_);
     for (const auto& [group, on] : options_.groups) {
       if (!on) registry.remove_group(group);

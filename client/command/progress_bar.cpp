@@ -1,13 +1,8 @@
 #include "progress_bar.hpp"
 
-#include "local_terminal.hpp"
-
 #include <fmt/core.h>
 
-#include <unistd.h>
-
 #include <cmath>
-#include <iostream>
 
 namespace bellhop::command {
 namespace {
@@ -45,29 +40,19 @@ double work_done(const TransferProgress& progress) {
 
 }  // namespace
 
-ProgressBar::ProgressBar() : is_wanted_(::isatty(STDERR_FILENO) == 1) {}
-
-ProgressBar::~ProgressBar() {
-  if (is_drawn_) std::cerr << "\r\x1b[K";
-}
-
 void ProgressBar::show(const TransferProgress& progress) {
   const Time now = Clock::now();
   const bool is_last = progress.total_entries > 0 && progress.entries == progress.total_entries;
-  if (!is_wanted_ || (is_drawn_ && !is_last && now < recent_.back().time + between_drawings))
-    return;
-  // From the background it would scribble over whatever the user is doing.
-  if (const pid_t front = ::tcgetpgrp(STDERR_FILENO); front > 0 && front != ::getpgrp()) return;
+  const bool is_early =
+      line_.is_drawn() && !is_last && now < recent_.back().time + between_drawings;
+  if (is_early || !line_.is_wanted()) return;
 
   recent_.push_back({now, progress});
   while (recent_.size() > 2 &&
          (recent_[1].progress.counting || recent_[1].time < now - rate_span)) {
     recent_.pop_front();
   }
-  // The last column is left free, or the line would wrap.
-  const std::size_t width = local_terminal_size().value_or(TerminalSize{24, 80}).cols - 1U;
-  std::cerr << '\r' + describe(width).substr(0, width) + "\x1b[K";
-  is_drawn_ = true;
+  line_.draw(describe(StatusLine::width()));
 }
 
 std::string ProgressBar::describe(std::size_t width) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "status_line.hpp"
 #include "support/time.hpp"
 
 #include <bellhop/transfer.hpp>
@@ -8,14 +9,9 @@
 
 namespace bellhop::command {
 
-/// A line on standard error, if that is a terminal. It is wiped when this goes.
+/// How far a transfer has come, as a `StatusLine`.
 class ProgressBar {
  public:
-  ProgressBar();
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
-
   /// With no entries in total, there is no end in sight, and it shows only the bytes and the rate.
   void show(const TransferProgress& progress);
 
@@ -27,8 +23,7 @@ class ProgressBar {
 
   std::string describe(std::size_t width) const;
 
-  bool is_wanted_;
-  bool is_drawn_ = false;
+  StatusLine line_;
   std::deque<Sample> recent_;
 };
 

@@ -100,6 +100,7 @@ std::span<const Subcommand> job_subcommands();
 std::span<const Subcommand> file_subcommands();
 std::span<const Subcommand> name_subcommands();
 std::span<const Subcommand> transfer_subcommands();
+std::span<const Subcommand> scan_subcommands();
 std::span<const Subcommand> forward_subcommands();
 std::span<const Subcommand> dial_subcommands();
 std::span<const Subcommand> machine_subcommands();

@@ -69,17 +69,13 @@ asio::awaitable<std::optional<std::string>> Download::read() {
 FileWatch::FileWatch() noexcept = default;
 
 asio::awaitable<std::optional<FileEvent>> FileWatch::read() {
-  for (std::size_t searched = taken_;;) {
-    if (const std::size_t end = lines_.find('\n', searched); end != std::string::npos) {
-      const std::size_t start = std::exchange(taken_, end + 1);
-      co_return parse_event(std::string_view(lines_).substr(start, end - start));
-    }
-    lines_.erase(0, std::exchange(taken_, 0));
-    searched = lines_.size();
-    if (searched > longest_event) reject(Errc::bad_reply, "the agent sent an event without end");
+  for (;;) {
+    if (const std::optional<std::string_view> line = lines_.next()) co_return parse_event(*line);
+    if (lines_.size() > longest_event)
+      reject(Errc::bad_reply, "the agent sent an event without end");
     const std::optional<Chunk> chunk = co_await stream_.read();
     if (!chunk) co_return std::nullopt;
-    if (chunk->channel == "events") lines_ += chunk->bytes;
+    if (chunk->channel == "events") lines_.add(chunk->bytes);
   }
 }
 

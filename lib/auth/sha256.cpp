@@ -1,13 +1,12 @@
 #include "auth/sha256.hpp"
 
 #include "auth/crypto.hpp"
+#include "support/text_file.hpp"
 
 #include <bellhop/error.hpp>
 
 #include <boost/algorithm/hex.hpp>
 #include <fmt/core.h>
-
-#include <cctype>
 
 namespace bellhop::auth {
 
@@ -38,9 +37,7 @@ std::optional<std::string> Sha256::parse(std::string_view hex) {
       hex.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) {
     return std::nullopt;
   }
-  std::string digest(hex);
-  for (char& digit : digest) digit = static_cast<char>(std::tolower(digit));
-  return digest;
+  return lower_case(hex);
 }
 
 }  // namespace bellhop::auth

@@ -24,6 +24,10 @@ class DirectoryReader {
   /// Of the last name. A link is not one.
   bool is_directory() const;
 
+  /// A place after the last name, at which another reader of the same directory can go on.
+  long tell() const { return ::telldir(stream_.get()); }
+  void seek(long position) { ::seekdir(stream_.get(), position); }
+
  private:
   struct Close {
     void operator()(DIR* stream) const { ::closedir(stream); }

@@ -69,22 +69,36 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(white_space) + 1);
 }
 
+std::string_view cut(std::string_view& text, char separator) {
+  const std::string_view first = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(first.size() + 1, text.size()));
+  return first;
+}
+
+std::string_view cut_word(std::string_view& text) {
+  text = trim(text);
+  const std::string_view word = text.substr(0, text.find_first_of(white_space));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find('\n', start), text.size());
-    lines.push_back(trim(text.substr(start, end - start)));
-    start = end + 1;
-  }
+  while (!text.empty()) lines.push_back(trim(cut(text, '\n')));
   return lines;
 }
 
 std::vector<std::string_view> words_of(std::string_view text) {
   std::vector<std::string_view> words;
-  while (!(text = trim(text)).empty()) {
-    words.push_back(text.substr(0, text.find_first_of(white_space)));
-    text.remove_prefix(words.back().size());
-  }
+  while (!trim(text).empty()) words.push_back(cut_word(text));
   return words;
 }
 

@@ -8,6 +8,7 @@
 #include <bellhop/job.hpp>
 #include <bellhop/methods/status.hpp>
 #include <bellhop/process.hpp>
+#include <bellhop/scan.hpp>
 #include <bellhop/transfer.hpp>
 #include <bellhop/tunnel.hpp>
 
@@ -121,6 +122,10 @@ class Agent : public Client {
   /// Returns once the watch is set, so that every later change is told.
   asio::awaitable<FileWatch> watch(Bytes path, const WatchOptions& options = WatchOptions()) const;
 
+  /// Audits the guest, or an image in it, and changes nothing. It returns once the report has
+  /// begun, or where the agent lacks `scan_stream`, once it is whole.
+  asio::awaitable<Scan> scan(const ScanOptions& options = ScanOptions()) const;
+
   /// Tells a guest that was restored from a snapshot the time, and gives it fresh entropy and what
   /// `clone` names. It waits for the guest as `connect` does, and is safe to repeat whatever became
   /// of an earlier try. Of `options`, only the deadline counts.
@@ -140,6 +145,7 @@ class Agent : public Client {
   static asio::awaitable<Job> to_job(Client self, asio::awaitable<methods::StartResult> starting,
                                      bool has_terminal);
   static asio::awaitable<Job> attached(Job job, CallOptions options);
+  static asio::awaitable<Scan> begin_scan(Client self, ScanOptions options);
 
   template <class Handle, class... More>
   static asio::awaitable<Handle> to_handle(asio::awaitable<ClientStream> opening, More... more) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellhop/client_stream.hpp>
+#include <bellhop/detail/line_buffer.hpp>
 #include <bellhop/methods/fs.hpp>
 
 // Each of these must stay in place while an operation on it is pending, and takes one at a time.
@@ -71,8 +72,7 @@ class FileWatch {
   explicit FileWatch(ClientStream stream) : stream_(std::move(stream)) {}
 
   ClientStream stream_;
-  std::string lines_;
-  std::size_t taken_ = 0;
+  detail::LineBuffer lines_;
 };
 
 }  // namespace bellhop

@@ -1,0 +1,60 @@
+#include "scan/methods.hpp"
+
+#include "runtime/workers.hpp"
+#include "scan/scanner.hpp"
+#include "wire/limits.hpp"
+
+namespace bellhop::agent::scan {
+namespace {
+
+using methods::ScanParams;
+
+/// A scan has a thread only while it works, so one with a slow reader delays no other.
+asio::awaitable<std::string> next_lines(Workers& workers, Scanner& scanner, Call& call) {
+  const auto advance = [&] { return scanner.advance(); };
+  std::string lines = co_await workers.run(advance);
+  const ScanProgress progress = scanner.progress();
+  call.progress(to_json(progress).get_object());
+  co_return lines;
+}
+
+asio::awaitable<ScanSummary> scan_whole(Workers& workers, const ScanParams& params, Call& call) {
+  Scanner scanner(params, call);
+  std::string report;
+  while (!scanner.is_done()) {
+    const std::string lines = co_await next_lines(workers, scanner, call);
+    if (report.size() + lines.size() > wire::max_frame_bytes) {
+      throw Error(Errc::too_large, "the report is over 4 MiB; `scan_stream` has no such limit");
+    }
+    call.reserve(lines.size());
+    report += lines;
+  }
+  call.set_reply_body(std::move(report));
+  co_return scanner.summary();
+}
+
+asio::awaitable<ScanSummary> scan_stream(Workers& workers, const ScanParams& params, Stream& call) {
+  Scanner scanner(params, call);
+  while (!scanner.is_done()) {
+    std::string lines = co_await next_lines(workers, scanner, call);
+    co_await call.write("stdout", std::move(lines));
+  }
+  co_return scanner.summary();
+}
+
+}  // namespace
+
+void add_methods(Registry& registry) {
+  const auto workers = std::make_shared<Workers>("scans", 2);
+  const auto whole = [workers](const ScanParams& params, Call& call) {
+    return scan_whole(*workers, params, call);
+  };
+  const auto stream = [workers](const ScanParams& params, Stream& call) {
+    return scan_stream(*workers, params, call);
+  };
+  const Traits traits = Traits().group("scan").deadline(methods::default_scan_deadline);
+  registry.add("scan", whole, traits);
+  registry.add_stream("scan_stream", stream, Traits(traits).may_be_bare());
+}
+
+}  // namespace bellhop::agent::scan

@@ -1,0 +1,157 @@
+#include "scan/access.hpp"
+#include "scan/check.hpp"
+#include "scan/sudoers.hpp"
+#include "scan/tables.hpp"
+#include "support/text_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace bellhop::agent::scan {
+namespace {
+
+/// Gives `judge` each password field, and reports what it says, once for an account.
+template <class Judge>
+void judge_passwords(Audit& audit, Severity severity, Judge judge) {
+  std::set<std::string, std::less<>> reported;
+  for (const char* table : {"/etc/passwd", "/etc/shadow"}) {
+    for_each_row(audit, table, [&](const Row& row) {
+      std::optional<std::string> message = judge(row.password);
+      if (message && reported.emplace(row.name).second)
+        audit.find(severity, row.name, std::move(*message));
+    });
+  }
+}
+
+void empty_password(Audit& audit) {
+  judge_passwords(audit, Severity::high, [](std::string_view field) -> std::optional<std::string> {
+    if (!field.empty()) return std::nullopt;
+    return "Anybody can become this user, since it has an empty password.";
+  });
+}
+
+bool is_des(std::string_view hash) {
+  const auto is_digit = [](char each) {
+    return std::isalnum(static_cast<unsigned char>(each)) != 0 || each == '.' || each == '/';
+  };
+  if (hash.size() == 20 && hash.starts_with('_'))
+    return std::ranges::all_of(hash.substr(1), is_digit);
+  return hash.size() >= 13 && (hash.size() - 2) % 11 == 0 && std::ranges::all_of(hash, is_digit);
+}
+
+std::optional<std::string_view> weak_method(std::string_view hash) {
+  constexpr auto methods =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"$1$", "MD5"},
+                                                                    {"$md5", "MD5"},
+                                                                    {"$3$", "MD4"},
+                                                                    {"$sha1$", "SHA-1"},
+                                                                    {"$2$", "a faulty bcrypt"},
+                                                                    {"$2x$", "a faulty bcrypt"}});
+  for (const auto& [prefix, name] : methods) {
+    if (hash.starts_with(prefix)) return name;
+  }
+  if (is_des(hash)) return "DES";
+  return std::nullopt;
+}
+
+void weak_hash(Audit& audit) {
+  judge_passwords(
+      audit, Severity::medium, [](std::string_view field) -> std::optional<std::string> {
+        const auto method = weak_method(field);
+        if (!method) return std::nullopt;
+        return fmt::format("Its password is hashed with {}, which is quick to crack.", *method);
+      });
+}
+
+void unshadowed_hash(Audit& audit) {
+  for_each_row(audit, "/etc/passwd", [&](const Row& user) {
+    if (!contains(user.password, "$") && !is_des(user.password)) return;
+    audit.find(Severity::high, user.name,
+               "Its password's hash stands where every user can read it.");
+  });
+}
+
+void extra_root(Audit& audit) {
+  for_each_row(audit, "/etc/passwd", [&](const Row& user) {
+    if (user.id != 0U || user.name == "root") return;
+    audit.find(Severity::high, user.name,
+               "This account has uid 0, and so is root by another name.");
+  });
+}
+
+void readable_shadow(Audit& audit) {
+  for (const char* path : {"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-"}) {
+    const std::optional<Located> file = locate(audit, path);
+    if (const auto who = file ? who_else_may(audit, Right::read, *file, path) : std::nullopt) {
+      audit.find(Severity::high, path, *who + " can read this file of password hashes.");
+    }
+  }
+}
+
+/// Takes a list such as "alice, %staff" off the front of a rule.
+std::vector<std::string_view> cut_users(std::string_view& rule) {
+  std::vector<std::string_view> users;
+  for (bool goes_on = true; goes_on;) {
+    rule = trim(rule);
+    const std::size_t end = rule.starts_with('"') ? rule.find('"', 1) : 0;
+    users.push_back(rule.substr(0, rule.find_first_of(", \t", end)));
+    rule = trim(rule.substr(users.back().size()));
+    goes_on = rule.starts_with(',');
+    if (goes_on) rule.remove_prefix(1);
+  }
+  return users;
+}
+
+/// What a rule, without its white space, lets run with no password. A tag holds until the next.
+std::optional<Severity> without_password(std::string_view rule) {
+  std::optional<Severity> worst;
+  for (bool is_free = false; !rule.empty();) {
+    std::string_view command = cut(rule, ',');
+    if (contains(command, "PASSWD:")) is_free = contains(command, "NOPASSWD:");
+    command.remove_prefix(command.find_last_of(":)") + 1);
+    if (is_free) worst = command == "ALL" ? Severity::high : worst.value_or(Severity::medium);
+  }
+  return worst;
+}
+
+void sudo_without_password(Audit& audit) {
+  for_each_sudoers_line(audit, [&](std::string_view line, std::string_view path) {
+    std::string packed(line);
+    std::erase_if(packed, [](char each) { return each == ' ' || each == '\t'; });
+    std::optional<Severity> severity;
+    if (!line.starts_with("Defaults")) {
+      severity = without_password(packed);
+    } else if (contains(packed, "!authenticate")) {
+      severity = Severity::high;
+      line = line.starts_with("Defaults:") ? line.substr(line.find(':') + 1) : "ALL";
+    }
+    if (!severity) return;
+    for (const std::string_view user : cut_users(line)) {
+      if (user == "root" || user == "#0" || user.starts_with('!')) continue;
+      audit.find(
+          *severity, user,
+          fmt::format("By {}, it can run {} through sudo with no password.", audit.mention(path),
+                      severity == Severity::high ? "all that it may" : "some commands"));
+    }
+  });
+}
+
+constexpr auto accounts_table = std::to_array<Check>({
+    {"accounts.empty_password", empty_password, "Lock the account with passwd -l."},
+    {"accounts.extra_root", extra_root, "Remove the account, or give it another uid."},
+    {"accounts.weak_hash", weak_hash,
+     "Lock the account, or set a new password with yescrypt or SHA-512."},
+    {"accounts.unshadowed_hash", unshadowed_hash, "Run pwconv, and set a new password."},
+    {"accounts.readable_shadow", readable_shadow, "Give it to root, with mode 0600."},
+    {"accounts.sudo_nopasswd", sudo_without_password,
+     "Remove the rule, or its NOPASSWD or !authenticate."},
+});
+
+}  // namespace
+
+std::span<const Check> accounts_checks() { return accounts_table; }
+
+}  // namespace bellhop::agent::scan

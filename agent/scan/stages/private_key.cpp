@@ -1,0 +1,80 @@
+#include "scan/stages/private_key.hpp"
+
+#include "support/text_file.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace bellhop::agent::scan {
+namespace {
+
+/// Source code, documents, media and what compilers make. They are most of an image, and to open
+/// each would take several times as long as the rest of the scan.
+// clang-format off
+constexpr auto unread_extensions = std::to_array<std::string_view>({
+    "a", "bz2", "c", "cc", "cjs", "class", "cmake", "cpp", "cs", "css", "cts", "cxx", "def", "el",
+    "elc", "gif", "go", "gz", "h", "hh", "hpp", "htm", "html", "hxx", "ico", "inc", "ipp", "jar",
+    "java", "jpeg", "jpg", "js", "jsx", "ko", "list", "lua", "m4", "map", "md", "md5sums", "mjs",
+    "mo", "mts", "o", "pc", "pdf", "ph", "php", "pl", "pm", "png", "po", "pod", "proto", "py",
+    "pyc", "pyi", "rb", "rbs", "ri", "rlib", "rmeta", "rs", "rst", "s", "scss", "so", "sty", "svg",
+    "tcc", "tcl", "td", "tex", "tfm", "ts", "tsx", "ttf", "vim", "wasm", "woff", "woff2", "xz",
+    "zip", "zst"});
+// clang-format on
+static_assert(std::ranges::is_sorted(unread_extensions));
+
+bool might_be_key(const Entry& entry) {
+  constexpr std::uint64_t smallest = 48;
+  constexpr std::uint64_t largest = 32 << 10;
+  if (entry.size() < smallest) return false;
+  const std::string_view name = entry.name();
+  const std::size_t dot = name.rfind('.');
+  const std::string_view extension = dot == std::string_view::npos ? "" : name.substr(dot + 1);
+  if (entry.size() > largest) return extension == "pem" || extension == "key" || extension == "asc";
+  return !std::ranges::binary_search(unread_extensions, extension);
+}
+
+/// Whether a line's worth of base64 comes soon, as it does not in a text that only speaks of keys.
+bool has_key_material(std::string_view rest) {
+  constexpr std::size_t room_for_headers = 400;
+  constexpr std::size_t least_run = 40;
+  std::size_t run = 0;
+  for (const char each : rest.substr(0, std::min(rest.find("-----END"), room_for_headers))) {
+    const bool is_base64 =
+        std::isalnum(static_cast<unsigned char>(each)) != 0 || each == '+' || each == '/';
+    run = is_base64 ? run + 1 : 0;
+    if (run == least_run) return true;
+  }
+  return false;
+}
+
+bool holds_key(std::string_view text) {
+  constexpr std::string_view begin = "-----BEGIN ";
+  constexpr std::size_t longest_label = 40;
+  text = trim(text);
+  if (text.starts_with("PuTTY-User-Key-File-")) return true;
+  if (text.starts_with("AGE-SECRET-KEY-1") ||
+      (text.starts_with("# created: ") && contains(text, "\nAGE-SECRET-KEY-1")))
+    return true;
+
+  for (std::size_t at = 0; (at = text.find(begin, at)) != std::string_view::npos; ++at) {
+    const std::string_view rest = text.substr(at + begin.size());
+    const std::string_view label = rest.substr(0, rest.substr(0, longest_label).find('-'));
+    if (label.size() > longest_label || !contains(label, "PRIVATE KEY")) continue;
+    if (at == 0 || has_key_material(rest)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void private_key(Audit& audit, Entry& entry) {
+  if (!entry.is_file() || !might_be_key(entry) || !holds_key(entry.head(audit))) return;
+  if (entry.is_within("/usr/lib") || entry.is_within("/usr/share")) {
+    audit.find(Severity::medium, entry.path(),
+               "It holds a private key, which here is often a package's sample.");
+  } else {
+    audit.find(Severity::high, entry.path(), "It holds a private key.");
+  }
+}
+
+}  // namespace bellhop::agent::scan

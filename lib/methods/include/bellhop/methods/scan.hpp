@@ -1,0 +1,99 @@
+#pragma once
+
+#include <bellhop/bytes.hpp>
+
+#include <boost/describe/class.hpp>
+#include <boost/describe/enum.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bellhop {
+
+enum class Severity : std::uint8_t {
+  high,
+  medium,
+  low,
+  other,  ///< One from a later agent.
+};
+BOOST_DESCRIBE_ENUM(Severity, high, medium, low, other)
+
+struct Finding {
+  std::string stage;
+  std::string check;  ///< A stable id, such as "files.setuid".
+  Severity severity = Severity::other;
+  Bytes subject;  ///< A path as seen from inside the root, an account, an address or a setting.
+  std::string message;
+  std::string fix;
+};
+BOOST_DESCRIBE_STRUCT(Finding, (), (stage, check, severity, subject, message, fix))
+
+enum class StageState : std::uint8_t {
+  complete,
+  partial,      ///< It left something out, so it may have missed a fault.
+  unavailable,  ///< It does not apply here.
+  other,        ///< One from a later agent.
+};
+BOOST_DESCRIBE_ENUM(StageState, complete, partial, unavailable, other)
+
+struct StageReport {
+  std::string stage;
+  StageState state = StageState::other;
+  std::optional<std::string> reason = {};  ///< Why it is not complete.
+};
+BOOST_DESCRIBE_STRUCT(StageReport, (), (stage, state, reason))
+
+struct FindingCounts {
+  std::uint64_t high = 0;
+  std::uint64_t medium = 0;
+  std::uint64_t low = 0;
+
+  void count(Severity severity) {
+    if (severity == Severity::high) ++high;
+    if (severity == Severity::medium) ++medium;
+    if (severity == Severity::low) ++low;
+  }
+
+  bool operator==(const FindingCounts&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(FindingCounts, (), (high, medium, low))
+
+/// The last line of a report, and the result of its call.
+struct ScanSummary {
+  int exit_code = 0;  ///< 1 where `fail_on` tripped.
+  bool partial = false;
+  FindingCounts findings;
+
+  /// What a gate should ask: a scan that left something out has not shown that nothing is there.
+  bool passed() const { return exit_code == 0 && !partial; }
+};
+BOOST_DESCRIBE_STRUCT(ScanSummary, (), (exit_code, partial, findings))
+
+struct ScanProgress {
+  std::string stage;
+  std::uint64_t entries = 0;  ///< How many files and directories the walk has seen.
+  FindingCounts findings;
+};
+BOOST_DESCRIBE_STRUCT(ScanProgress, (), (stage, entries, findings))
+
+namespace methods {
+
+inline constexpr std::chrono::minutes default_scan_deadline(10);
+
+/// The walk enters no directory with a longer path, and any other subject is cut to this.
+inline constexpr std::size_t max_subject_bytes = 128 << 10;
+
+struct ScanParams {
+  std::optional<Bytes> root = {};
+  std::optional<std::vector<std::string>> stages = {};
+  std::optional<bool> redact = {};
+  std::optional<Severity> fail_on = {};
+  std::optional<std::uint64_t> budget_ms = {};
+};
+BOOST_DESCRIBE_STRUCT(ScanParams, (), (root, stages, redact, fail_on, budget_ms))
+
+}  // namespace methods
+}  // namespace bellhop
