@@ -23,10 +23,13 @@ class Entry {
 
   /// `directory` holds it. Both that and `path` outlast this.
   Entry(int directory, std::string_view path, const struct stat& status)
-      : directory_(directory), path_(path), status_(status) {}
+      : directory_(directory),
+        path_(path),
+        name_(path.substr(path.rfind('/') + 1)),
+        status_(status) {}
 
   std::string_view path() const { return path_; }
-  std::string_view name() const { return path_.substr(path_.rfind('/') + 1); }
+  std::string_view name() const { return name_; }
   const struct stat& status() const { return status_; }
   bool is_file() const { return S_ISREG(status_.st_mode); }
   bool is_directory() const { return S_ISDIR(status_.st_mode); }
@@ -45,6 +48,7 @@ class Entry {
 
   int directory_;
   std::string_view path_;
+  std::string_view name_;
   struct stat status_;
   Fd file_;
   std::optional<std::string> head_;

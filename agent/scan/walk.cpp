@@ -47,7 +47,13 @@ Entry* Walk::next() {
     }
     if (levels_.size() > 1) path_ += '/';
     path_ += *name;
-    if (visit(levels_.back().reader->fd(), &path_[path_.size() - name->size()])) return &*entry_;
+    const DirectoryReader& reader = *levels_.back().reader;
+    if (reader.is_surely_link()) {  // Its owner and its mode mean nothing, which saves a call.
+      struct stat link{};
+      link.st_mode = S_IFLNK;
+      return &entry_.emplace(reader.fd(), path_, link);
+    }
+    if (visit(reader.fd(), &path_[path_.size() - name->size()])) return &*entry_;
   }
   return nullptr;
 }

@@ -24,6 +24,9 @@ class DirectoryReader {
   /// Of the last name. A link is not one.
   bool is_directory() const;
 
+  /// Of the last name, and false where the file system does not say.
+  bool is_surely_link() const { return last_->d_type == DT_LNK; }
+
   /// A place after the last name, at which another reader of the same directory can go on.
   long tell() const { return ::telldir(stream_.get()); }
   void seek(long position) { ::seekdir(stream_.get(), position); }

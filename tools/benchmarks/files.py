@@ -1,57 +1,19 @@
 """A tree against `tar | tar`, the memory that a large file takes, and long listings."""
 
-import contextlib
 import filecmp
 import hashlib
 import os
-import re
 import shutil
 import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Iterator
 from pathlib import Path
 
+from agent import AGENT, COMMAND, Words, fresh_agent, seconds_for
 from bench import BUILD, build, print_row, ratios, summary
 
-AGENT, COMMAND = "agent/bellhop-agent", "client/bellhop"
 TREE = Path("/usr/include")
 MIB = 1 << 20
 LISTING_SIZES = (20_000, 200_000)
-
-Words = list[str | Path]
-
-
-class Agent:
-    """An agent of its own, and the command that talks to it."""
-
-    def __init__(self, folder: Path) -> None:
-        socket = folder / "agent.sock"
-        self.process = subprocess.Popen([BUILD / AGENT, "--listen", socket, "--log-level", "error"])
-        self.command: Words = [BUILD / COMMAND, "-c", socket]
-        subprocess.run([*self.command, "wait"], check=True)
-
-    def close(self) -> None:
-        self.process.terminate()
-        self.process.wait()
-
-    def peak_mib(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
-
-
-@contextlib.contextmanager
-def fresh_agent() -> Iterator[tuple[Agent, Path]]:
-    with tempfile.TemporaryDirectory() as folder, contextlib.closing(Agent(Path(folder))) as agent:
-        yield agent, Path(folder)
-
-
-def seconds_for(words: Words) -> float:
-    os.sync()  # Or it would pay for the writes of the one before.
-    start = time.perf_counter()
-    subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
 
 
 def describe(top: Path) -> dict[Path, tuple[int, int, bytes]]:

@@ -3,6 +3,7 @@
 import lzma
 import re
 import struct
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import packages
 from host_tools import RigError, require, run
 
 METAPACKAGE = "linux-image-cloud-amd64"
-MODULES = ("virtio_mmio", "vmw_vsock_virtio_transport", "vsock_loopback")
+MODULES = ("virtio_mmio", "vmw_vsock_virtio_transport", "vsock_loopback", "fuse")
 DECOMPRESSORS = {b"\x02\x21\x4c\x18": "lz4", b"\xfd7zX": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
@@ -22,7 +23,9 @@ class Kernel:
 
 def find_or_fetch() -> Kernel:
     """Return the cached kernel, fetching the current one if there is none."""
-    directory = packages.cached("kernel", _current_package, _keep)
+    # Named for the modules, so that a cache which lacks one is not used.
+    name = f"kernel-{zlib.crc32(repr(MODULES).encode()):08x}"
+    directory = packages.cached(name, _current_package, _keep)
     return Kernel(directory / "vmlinux", sorted(directory.glob("*.ko")))
 
 

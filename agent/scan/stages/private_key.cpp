@@ -12,25 +12,31 @@ namespace {
 /// each would take several times as long as the rest of the scan.
 // clang-format off
 constexpr auto unread_extensions = std::to_array<std::string_view>({
-    "a", "bz2", "c", "cc", "cjs", "class", "cmake", "cpp", "cs", "css", "cts", "cxx", "def", "el",
-    "elc", "gif", "go", "gz", "h", "hh", "hpp", "htm", "html", "hxx", "ico", "inc", "ipp", "jar",
-    "java", "jpeg", "jpg", "js", "jsx", "ko", "list", "lua", "m4", "map", "md", "md5sums", "mjs",
-    "mo", "mts", "o", "pc", "pdf", "ph", "php", "pl", "pm", "png", "po", "pod", "proto", "py",
-    "pyc", "pyi", "rb", "rbs", "ri", "rlib", "rmeta", "rs", "rst", "s", "scss", "so", "sty", "svg",
-    "tcc", "tcl", "td", "tex", "tfm", "ts", "tsx", "ttf", "vim", "wasm", "woff", "woff2", "xz",
-    "zip", "zst"});
+    "a", "adb", "ads", "ali", "bc", "bz2", "c", "cc", "cjs", "class", "cmake", "cpp", "cs",
+    "css", "cts", "cu", "cuh", "cxx", "debug", "def", "el", "elc", "ex", "gif", "go", "gz", "h",
+    "hh", "hpp", "hs", "htm", "html", "hxx", "ico", "inc", "inl", "ipp", "jar", "java", "jpeg",
+    "jpg", "js", "jsx", "ko", "kt", "list", "lua", "m4", "map", "md", "md5sums", "mjs", "mo",
+    "mod", "mts", "o", "pas", "pc", "pdf", "ph", "php", "pl", "pm", "png", "po", "pod", "pp",
+    "ppu", "proto", "py", "pyc", "pyi", "rb", "rbs", "ri", "rlib", "rmeta", "rs", "rst", "s",
+    "scala", "scss", "so", "sty", "svg", "swift", "tcc", "tcl", "td", "tex", "tfm", "ts", "tsx",
+    "ttf", "vim", "wasm", "woff", "woff2", "xz", "zip", "zst"});
 // clang-format on
 static_assert(std::ranges::is_sorted(unread_extensions));
 
+constexpr auto unread_names =
+    std::to_array<std::string_view>({"COPYING", "LICENSE", "Makefile", "README", "copyright"});
+
 bool might_be_key(const Entry& entry) {
-  constexpr std::uint64_t smallest = 48;
+  constexpr std::uint64_t smallest = 112;  // A bare Ed25519 key has 119 bytes.
   constexpr std::uint64_t largest = 32 << 10;
-  if (entry.size() < smallest) return false;
   const std::string_view name = entry.name();
   const std::size_t dot = name.rfind('.');
   const std::string_view extension = dot == std::string_view::npos ? "" : name.substr(dot + 1);
-  if (entry.size() > largest) return extension == "pem" || extension == "key" || extension == "asc";
-  return !std::ranges::binary_search(unread_extensions, extension);
+  if (name.starts_with("id_") || name.ends_with("key") || extension == "pem" || extension == "asc")
+    return true;
+  return entry.size() >= smallest && entry.size() <= largest &&
+         !std::ranges::binary_search(unread_extensions, extension) &&
+         std::ranges::count(unread_names, name) == 0;
 }
 
 /// Whether a line's worth of base64 comes soon, as it does not in a text that only speaks of keys.

@@ -110,15 +110,16 @@ bool any_line(Audit& audit, Entry& entry, Holds holds) {
 template <const auto& Stores>
 void credentials(Audit& audit, Entry& entry) {
   if (!entry.is_file()) return;
+  const std::string_view path = entry.path();
   for (const Store& store : Stores) {
-    if (!entry.path().ends_with(store.end_of_path)) continue;
+    // This runs for every file, and the last letter rules out most.
+    if (path.back() != store.end_of_path.back() || !path.ends_with(store.end_of_path)) continue;
     const std::vector<std::string_view> keys = words_of(store.keys);
     const auto holds_secret = [&](std::string_view line) {
       return keys.empty() || std::ranges::any_of(keys, [&](auto key) { return sets(line, key); });
     };
     if (!any_line(audit, entry, holds_secret)) continue;
-    audit.find(Severity::high, entry.path(),
-               fmt::format("It holds credentials for {}.", store.tool));
+    audit.find(Severity::high, path, fmt::format("It holds credentials for {}.", store.tool));
   }
 }
 
