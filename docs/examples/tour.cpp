@@ -61,6 +61,16 @@ asio::awaitable<void> round_trip_file(Agent agent, std::string folder) {
   std::cout << co_await agent.read_file(path);
 }
 
+asio::awaitable<void> audit(Agent agent, std::string folder) {
+  using bellhop::ScanOptions;
+  std::cout << "== A scan of that folder, as if it were an image\n";
+  auto scan = co_await agent.scan(ScanOptions().root(folder).fail_on(bellhop::Severity::high));
+  while (auto finding = co_await scan.read()) {
+    std::cout << bellhop::printable(finding->check + " " + finding->subject.str()) << '\n';
+  }
+  std::cout << (scan.summary().passed() ? "passed\n" : "failed, or was partial\n");
+}
+
 asio::awaitable<void> handle_failure(Agent agent) {
   std::cout << "== A failure\n";
   try {
@@ -80,6 +90,7 @@ asio::awaitable<void> tour(std::string address, std::string folder, std::string 
   co_await stream_command(agent);
   co_await follow_job(agent);
   co_await round_trip_file(agent, folder);
+  co_await audit(agent, folder);
   co_await handle_failure(agent);
 }
 

@@ -70,6 +70,7 @@ TEST_CASE_FIXTURE(RunningAgent, "the tour runs") {
   CHECK(output == Contains("apple\npear\nsort exited with 0\n"));
   CHECK(output == Contains("snapshot\n1\n2\n3\n"));
   CHECK(output == Contains("hello from the host\n"));
+  CHECK(output == Contains("as if it were an image\npassed\n"));
   CHECK(output == Contains("run no-such-program: no such file or directory\n"));
   CHECK(home.read("notes/first.txt") == "hello from the host\n");
 }

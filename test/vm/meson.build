@@ -8,6 +8,8 @@ vm_files = [
   'init_test.cpp',
   'reset_test.cpp',
   'restore_test.cpp',
+  'scan_sshd_test.cpp',
+  'scan_test.cpp',
   'shutdown_test.cpp',
   'ssh_test.cpp',
   'tree_test.cpp',

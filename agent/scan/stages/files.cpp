@@ -45,10 +45,9 @@ void set_id_file(Audit& audit, Entry& entry) {
   if (is_in_system_directory(entry)) {
     const bool is_usual = is_usual_helper(entry);
     severity = is_usual ? Severity::low : Severity::medium;
-    remark = is_usual ? "it has the name of a usual helper" : "it is none of the usual helpers";
+    remark = is_usual ? "it is a usual helper" : "it is none of the usual helpers";
   }
-  audit.find(severity, entry.path(),
-             fmt::format("Whoever runs it gets {}, and {}.", rights, remark));
+  audit.find(severity, entry.path(), fmt::format("Whoever runs it gets {}; {}.", rights, remark));
 }
 
 void world_writable(Audit& audit, Entry& entry) {

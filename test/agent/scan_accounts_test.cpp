@@ -1,0 +1,90 @@
+#include "harness/files.hpp"
+#include "harness/scans.hpp"
+
+namespace bellhop::test {
+namespace {
+
+TEST_CASE_FIXTURE(Scans, "an empty password is found in either table, and once") {
+  plant("/etc/passwd",
+        "root:x:0:0::/:\nold::5:5::/:\ndev:x:6:6::/:\n# off::7:7::/:\n+::::::\n\njunk\n");
+  plant("/etc/shadow", "root:*:1::::::\nold::1::::::\nlocked:!:1::::::\r\ndev::1::::::", 0600);
+  CHECK(found("accounts.empty_password") == "high dev, high old");
+}
+
+TEST_CASE_FIXTURE(Scans, "every spelling of uid 0 is another root") {
+  plant("/etc/passwd",
+        "root:x:0:0::/:\ntoor:x:0:0::/:\nzeros:x:000:1::/:\nplus:x:+0:1::/:\n  spaced:x: 0:1::/:\n"
+        "sync:x:5:0::/:\nten:x:10:10::/:\nblank:x::1::/:\n#hidden:x:0:0::/:\n+nis::0:0:::\n");
+  CHECK(found("accounts.extra_root") == "high plus, high spaced, high toor, high zeros");
+}
+
+TEST_CASE_FIXTURE(Scans, "weak hashes are found, and never shown") {
+  plant("/etc/shadow",
+        "des:saHW9GdxihkGQ:1::::::\nmd5:$1$salt$qJH7.N4xYta3aEG/dfqo/0:1::::::\n"
+        "bsdi:_J9..CCCCXBrJUJV154M:1::::::\nlocked:!$1$salt$qJH7:1::::::\nstar:*:1::::::\n"
+        "yes:$y$j9T$salt$hash:1::::::\nsha:$6$salt$hash:1::::::\nbcrypt:$2b$12$hash:1::::::\n",
+        0600);
+  CHECK(found("accounts.weak_hash") == "medium bsdi, medium des, medium md5");
+  CHECK(found("accounts.unshadowed_hash") == "");
+  plant("/etc/passwd", "root:x:0:0::/:\nopen:$6$salt$qJH7:5:5::/:\n");
+  CHECK(found("accounts.unshadowed_hash") == "high open");
+  CHECK(lines() != Contains("qJH7"));
+}
+
+TEST_CASE_FIXTURE(Scans,
+                  "a shadow file is readable if some other user can read it" * needs_root()) {
+  plant("/etc/shadow", "", 0640);
+  give("/etc/shadow", 0, 42);
+  CHECK(found("accounts.readable_shadow") == "");
+  give("/etc/shadow", 0, 50);
+  plant("/etc/shadow-", "", 0644);
+  plant("/etc/gshadow", "", 0600);
+  give("/etc/gshadow", 1000, 0);
+  CHECK(found("accounts.readable_shadow") ==
+        "high /etc/gshadow, high /etc/shadow, high /etc/shadow-");
+}
+
+TEST_CASE_FIXTURE(Scans, "sudo's rules are read as sudo reads them") {
+  const auto judge = [&](const char* text) {
+    plant("/etc/sudoers", text, 0640);
+    return found("accounts.sudo_nopasswd");
+  };
+  CHECK(judge("%sudo ALL=(ALL:ALL) ALL\n# dev ALL=NOPASSWD: ALL\nroot ALL=NOPASSWD: ALL\n") == "");
+  CHECK(judge("dev ALL=(ALL) ALL # not NOPASSWD: here\nDefaults env_reset, authenticate\n") == "");
+  CHECK(judge("dev ALL=(ALL) NOPASSWD:ALL") == "high dev");
+  CHECK(judge("#1000 ALL = (a, b) NOPASSWD : SETENV : ALL\n") == "high #1000");
+  CHECK(judge("dev, %ops , !eve ALL = \\\n  NOPASSWD: /bin/ls, \\\n ALL\n") ==
+        "high %ops, high dev");
+  CHECK(judge("dev ALL = NOPASSWD: /bin/ls, PASSWD: ALL\n") == "medium dev");
+  CHECK(judge("Defaults:dev !authenticate\nDefaults env_reset,!authenticate\n") ==
+        "high ALL, high dev");
+}
+
+TEST_CASE_FIXTURE(Scans, "sudo's includes are followed") {
+  for (const char* name : {"dev", "old.bak", "old~"}) {
+    plant("/etc/sudoers.d/"s + name, name + " ALL=NOPASSWD: ALL\n"s, 0640);
+  }
+  CHECK(found("accounts.sudo_nopasswd") == "high dev");
+  plant("/etc/sudoers", "root ALL=(ALL) ALL\n# includedir /etc/sudoers.d\n");
+  CHECK(found("accounts.sudo_nopasswd") == "");
+  plant("/etc/more rules", "ops ALL=NOPASSWD: ALL\n@include sudoers\n");
+  plant("/etc/sudoers", "#includedir /etc/sudoers.d\n@include \"more rules\"\n");
+  const Scanned report = scan();
+  CHECK(report.found("accounts.sudo_nopasswd") == "high dev, high ops");
+  CHECK(report.message("dev") == Contains("/etc/sudoers.d/dev"));
+  CHECK(report.state("accounts") == "complete");
+}
+
+TEST_CASE_FIXTURE(Scans, "a table that is too much for a check makes its stage partial") {
+  std::string table;
+  for (int number = 0; table.size() < 2 << 20; ++number)
+    table += std::to_string(number) + ":x:0:0::/:\n";
+  plant("/etc/passwd", table);
+  const Scanned report = scan();
+  CHECK(report.state("accounts") ==
+        "partial: read only the first MiB of /etc/passwd; accounts.extra_root reached its limit");
+  CHECK(report.summary.findings.high > 1000);
+}
+
+}  // namespace
+}  // namespace bellhop::test
