@@ -25,9 +25,10 @@ Memberships read_memberships(Audit& audit) {
     if (group.id) groups[*group.id] |= !group.fourth.empty() && group.fourth != "root";
   });
   for_each_row(audit, "/etc/passwd", [&](const Row& user) {
-    // Some systems put accounts such as `sync` and `halt`, which nobody can use, in root's group.
+    // Some systems put these, which nobody can use, in root's group.
+    const bool is_relic = is_member("sync,shutdown,halt,operator", user.name);
     const std::optional<gid_t> gid = read_id(user.fourth);
-    if (gid && user.id != 0U && (*gid != 0 || user.id >= first_ordinary_id)) groups[*gid] = true;
+    if (gid && user.id != 0U && !is_relic) groups[*gid] = true;
   });
   return groups;
 }
@@ -57,11 +58,6 @@ std::vector<posix_acl_xattr_entry> access_list(Audit& audit, const Located& file
 }
 
 }  // namespace
-
-bool others_might(const Audit& audit, Right right, const struct stat& file) {
-  const auto bit = static_cast<mode_t>(right);
-  return !audit.is_root(file.st_uid) || (file.st_mode & (bit | bit << group_shift)) != 0;
-}
 
 std::optional<std::string> who_else_may(Audit& audit, Right right, const Located& file,
                                         std::string_view path) {

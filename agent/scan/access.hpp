@@ -11,7 +11,4 @@ enum class Right : std::uint8_t { read = S_IROTH, write = S_IWOTH };
 std::optional<std::string> who_else_may(Audit& audit, Right right, const Located& file,
                                         std::string_view path);
 
-/// False if the owner and the mode alone show that nobody has.
-bool others_might(const Audit& audit, Right right, const struct stat& file);
-
 }  // namespace bellhop::agent::scan

@@ -12,7 +12,7 @@ namespace bellhop::agent::scan {
 namespace {
 
 // For one run of one check. An image chooses how many files include each other, and what they hold.
-constexpr std::size_t most_to_read = 8 << 20;
+constexpr std::size_t most_to_read = 16 << 20;
 constexpr std::size_t most_to_report = 1 << 20;
 
 }  // namespace
@@ -27,7 +27,7 @@ void Audit::find(Severity severity, std::string_view subject, std::string messag
                  std::string_view fix) {
   if (report_.pending_bytes() - lines_before_ > most_to_report) throw OverLimit();
   report_.add({std::string(stage_), std::string(check_->id), severity,
-               subject.substr(0, methods::max_subject_bytes), std::move(message),
+               subject.substr(0, methods::max_scan_subject_bytes), std::move(message),
                std::string(fix.empty() ? check_->fix : fix)});
 }
 
@@ -47,10 +47,11 @@ void Audit::spend(std::size_t bytes) {
   if (spent_ > most_to_read) throw OverLimit();
 }
 
-StageReport Audit::verdict() const {
+ScanStage Audit::verdict() const {
   const std::string name(stage_);
-  if (!gaps_.empty()) return {name, StageState::partial, gaps_.describe()};
-  return {name, not_applicable_ ? StageState::unavailable : StageState::complete, not_applicable_};
+  if (!gaps_.empty()) return {name, ScanStageState::partial, gaps_.describe()};
+  return {name, not_applicable_ ? ScanStageState::unavailable : ScanStageState::complete,
+          not_applicable_};
 }
 
 }  // namespace bellhop::agent::scan

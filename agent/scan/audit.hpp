@@ -68,14 +68,14 @@ class Audit {
   const Scope& scope() const { return scope_; }
   bool is_root(uid_t uid) const { return uid == 0 || uid == scope_.root_uid; }
 
-  /// Kept here for `who_else_may`, which the walk may call very often.
+  /// Kept here for `who_else_may`, which a check may call very often.
   std::optional<Memberships>& memberships() { return memberships_; }
 
   // For the scanner.
 
   std::string_view stage() const { return stage_; }
   void begin(const Check& check);
-  StageReport verdict() const;
+  ScanStage verdict() const;
 
  private:
   std::string_view stage_;

@@ -16,6 +16,15 @@ bool Entry::open(Audit& audit) {
   return static_cast<bool>(file_);
 }
 
+void Entry::admit_unread_rest(Audit& audit) const {
+  if (size() > most_head_bytes) audit.skip("read only the first MiB of", path_);
+}
+
+void Entry::close() {
+  file_ = Fd();
+  head_.reset();
+}
+
 std::string_view Entry::head(Audit& audit) {
   if (head_) return *head_;
   if (size() == 0 || !open(audit)) return {};

@@ -19,7 +19,7 @@ inline bool lies_within(std::string_view path, std::string_view directory) {
 /// What the walk has come to. It is opened and read only if a check asks, and then only once.
 class Entry {
  public:
-  static constexpr std::size_t most_head_bytes = 64 << 10;
+  static constexpr std::size_t most_head_bytes = 1 << 20;
 
   /// `directory` holds it. Both that and `path` outlast this.
   Entry(int directory, std::string_view path, const struct stat& status)
@@ -42,6 +42,12 @@ class Entry {
   // makes the stage partial.
   std::string_view head(Audit& audit);
   std::string attribute(Audit& audit, const char* name);  ///< Of up to 64 bytes.
+
+  /// Makes the stage partial if the file is longer than its head.
+  void admit_unread_rest(Audit& audit) const;
+
+  /// Lets go of the file, and of what was read.
+  void close();
 
  private:
   bool open(Audit& audit);

@@ -28,22 +28,6 @@ bool is_null_device(const struct stat& file) {
   return S_ISCHR(file.st_mode) && file.st_rdev == makedev(1, 3);
 }
 
-void add_matches(Audit& audit, const std::string& directory, const std::string& pattern,
-                 std::vector<std::string>& paths) {
-  audit.spend(cost_of_a_name);
-  Fd opened = open_quietly(audit.scope().root.get(), directory, O_DIRECTORY, inside_root);
-  if (!opened) {
-    if (!is_absent()) audit.skip_unreadable(directory);
-    return;
-  }
-  DirectoryReader reader(std::move(opened), directory);
-  while (const auto name = reader.next()) {
-    const bool matches = ::fnmatch(pattern.c_str(), std::string(*name).c_str(), FNM_PERIOD) == 0;
-    if (matches) paths.push_back(join_path(directory, *name));
-    audit.spend(matches ? cost_of_a_name + paths.back().size() : 1);
-  }
-}
-
 }  // namespace
 
 Fd open_quietly(int directory, const std::string& name, int flags, std::uint64_t resolve) {
@@ -99,16 +83,35 @@ std::optional<std::string> read_lines(Audit& audit, const std::string& path) {
   return text;
 }
 
+std::vector<std::string> names_in(Audit& audit, const std::string& directory,
+                                  const std::string& pattern) {
+  audit.spend(cost_of_a_name);
+  std::vector<std::string> names;
+  Fd opened = open_quietly(audit.scope().root.get(), directory, O_DIRECTORY, inside_root);
+  if (!opened) {
+    if (!is_absent()) audit.skip_unreadable(directory);
+    return names;
+  }
+  DirectoryReader reader(std::move(opened), directory);
+  while (const auto next = reader.next()) {
+    std::string name(*next);
+    const bool matches = ::fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD) == 0;
+    audit.spend(matches ? cost_of_a_name + directory.size() : 1);
+    if (matches) names.push_back(std::move(name));
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
 std::vector<std::string> expand(Audit& audit, std::string_view pattern) {
   std::vector<std::string> paths = {"/"};
   while (!pattern.empty() && !paths.empty()) {
     const std::string name(cut(pattern, '/'));
     const bool is_literal = name.find_first_of("*?[\\") == std::string::npos;
     for (const std::string& directory : std::exchange(paths, {})) {
-      if (is_literal) {
-        audit.spend(paths.emplace_back(join_path(directory, name)).size());
-      } else {
-        add_matches(audit, directory, name, paths);
+      for (const std::string& match :
+           is_literal ? std::vector{name} : names_in(audit, directory, name)) {
+        audit.spend(paths.emplace_back(join_path(directory, match)).size());
       }
     }
   }

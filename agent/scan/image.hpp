@@ -29,6 +29,10 @@ bool require(Audit& audit, const std::string& path);
 /// Up to 1 MiB of whole lines.
 std::optional<std::string> read_lines(Audit& audit, const std::string& path);
 
+/// Those that match a shell pattern, sorted.
+std::vector<std::string> names_in(Audit& audit, const std::string& directory,
+                                  const std::string& pattern);
+
 /// The paths that match a shell pattern, sorted, as from `glob`.
 std::vector<std::string> expand(Audit& audit, std::string_view pattern);
 

@@ -10,19 +10,22 @@ namespace {
 using methods::ScanParams;
 
 /// A scan has a thread only while it works, so one with a slow reader delays no other.
-asio::awaitable<std::string> next_lines(Workers& workers, Scanner& scanner, Call& call) {
-  const auto advance = [&] { return scanner.advance(); };
-  std::string lines = co_await workers.run(advance);
-  const ScanProgress progress = scanner.progress();
-  call.progress(to_json(progress).get_object());
-  co_return lines;
+asio::awaitable<std::string> next_lines(Workers& workers, Scanner& scanner) {
+  return workers.run([&scanner] { return scanner.advance(); });
+}
+
+void tell_progress(Scanner& scanner, Call& call) {
+  if (const std::optional<ScanProgress> progress = scanner.take_progress()) {
+    call.progress(to_json(*progress).get_object());
+  }
 }
 
 asio::awaitable<ScanSummary> scan_whole(Workers& workers, const ScanParams& params, Call& call) {
   Scanner scanner(params, call);
   std::string report;
   while (!scanner.is_done()) {
-    const std::string lines = co_await next_lines(workers, scanner, call);
+    const std::string lines = co_await next_lines(workers, scanner);
+    tell_progress(scanner, call);
     if (report.size() + lines.size() > wire::max_frame_bytes) {
       throw Error(Errc::too_large, "the report is over 4 MiB; `scan_stream` has no such limit");
     }
@@ -35,8 +38,10 @@ asio::awaitable<ScanSummary> scan_whole(Workers& workers, const ScanParams& para
 
 asio::awaitable<ScanSummary> scan_stream(Workers& workers, const ScanParams& params, Stream& call) {
   Scanner scanner(params, call);
-  while (!scanner.is_done()) {
-    std::string lines = co_await next_lines(workers, scanner, call);
+  for (bool is_first = true; !scanner.is_done(); is_first = false) {
+    std::string lines = co_await next_lines(workers, scanner);
+    if (is_first) call.start(json::object());  // Not before, so that a bad root opens no stream.
+    tell_progress(scanner, call);
     co_await call.write("stdout", std::move(lines));
   }
   co_return scanner.summary();

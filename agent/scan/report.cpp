@@ -28,13 +28,13 @@ std::string Report::mention(std::string_view name) const {
 
 void Report::add(Finding finding) {
   if (redacts_) finding.subject = redacted;
-  summary_.findings.count(finding.severity);
-  if (fail_on_ && finding.severity <= *fail_on_) summary_.exit_code = 1;
+  summary_.findings.add(finding.severity);
+  if (fail_on_ && finding.severity >= *fail_on_) summary_.exit_code = 1;
   write_line(lines_, "finding", finding);
 }
 
-void Report::add(const StageReport& stage) {
-  if (stage.state == StageState::partial) summary_.partial = true;
+void Report::add(const ScanStage& stage) {
+  if (stage.state == ScanStageState::partial) summary_.partial = true;
   write_line(lines_, "stage", stage);
 }
 

@@ -19,7 +19,7 @@ class Report {
   std::string mention(std::string_view name) const;
 
   void add(Finding finding);
-  void add(const StageReport& stage);
+  void add(const ScanStage& stage);
   void finish();
 
   std::size_t pending_bytes() const { return lines_.size(); }

@@ -149,6 +149,7 @@ void Scanner::step_walk() {
   for (Stage& stage : walking_) {
     for (const Check& check : stage.checks) run_check(stage.audit, check, *entry);
   }
+  entry->close();
 }
 
 void Scanner::end_walk() {
@@ -157,8 +158,11 @@ void Scanner::end_walk() {
   walk_.reset();
 }
 
-ScanProgress Scanner::progress() const {
-  return {std::string(latest_stage_), entries_, summary().findings};
+std::optional<ScanProgress> Scanner::take_progress() {
+  const Time now = Clock::now();
+  if (now < next_progress_ && !is_done()) return std::nullopt;
+  next_progress_ = now + slice_time;
+  return ScanProgress{std::string(latest_stage_), entries_, summary().findings};
 }
 
 }  // namespace bellhop::agent::scan

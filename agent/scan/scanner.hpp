@@ -23,8 +23,10 @@ class Scanner {
   std::string advance();
 
   bool is_done() const { return waiting_.empty() && walking_.empty(); }
-  ScanProgress progress() const;
   const ScanSummary& summary() const { return report_.summary(); }
+
+  /// Nothing if it has only just been told, and the scan goes on.
+  std::optional<ScanProgress> take_progress();
 
  private:
   struct Stage {
@@ -48,6 +50,7 @@ class Scanner {
   std::optional<Walk> walk_;
   std::string_view latest_stage_;
   std::uint64_t entries_ = 0;
+  Time next_progress_;
   std::size_t reserved_ = 0;
 };
 

@@ -17,7 +17,9 @@ constexpr int most_include_depth = 16;  // As sshd has it.
 
 /// What stands first in a line ends at white space or at one `=`, and may be in quotes.
 std::string cut_keyword(std::string_view& line) {
-  if (line.starts_with('=')) line = trim(line.substr(1));
+  // sshd passes over one empty word.
+  if (line.starts_with('=') || line.starts_with(R"("")"))
+    line = trim(line.substr(line.front() == '=' ? 1 : 2));
   std::string keyword(line.substr(0, line.find_first_of(" \t\r=\"")));
   line.remove_prefix(keyword.size());
   if (line.starts_with('"')) {

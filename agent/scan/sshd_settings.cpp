@@ -3,6 +3,8 @@
 #include "scan/tables.hpp"
 #include "support/text_file.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -21,19 +23,26 @@ struct Login {
 
 enum class Applies : std::uint8_t { no, perhaps, always };
 
+/// sshd's patterns have `*` and `?`, and no sets.
+bool fits_any(std::string_view pattern, const Names& names) {
+  const std::string plain = boost::replace_all_copy(std::string(pattern), "[", "[[]");
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    return ::fnmatch(plain.c_str(), name.c_str(), FNM_NOESCAPE) == 0;
+  });
+}
+
 /// A list holds if a name fits one of its patterns, and none fits one that starts with `!`.
-Applies judge(const Criterion& criterion, const Names& names) {
+Applies judge(Audit& audit, const Criterion& criterion, const Names& names) {
+  const bool all_have_one = criterion.attribute != "rdomain";
   bool has_positive = false;
   bool has_negative = false;
   bool fits = false;
   for (std::string_view rest = criterion.patterns; !rest.empty();) {
-    std::string pattern(cut(rest, ','));
+    std::string_view pattern = cut(rest, ',');
+    audit.spend((1 + pattern.size()) * (1 + names.size()));
     const bool is_negative = pattern.starts_with('!');
-    if (is_negative) pattern.erase(0, 1);
-    const bool fits_this =
-        pattern == "*" || std::ranges::any_of(names, [&](const std::string& name) {
-          return ::fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE) == 0;
-        });
+    if (is_negative) pattern.remove_prefix(1);
+    const bool fits_this = (pattern == "*" && all_have_one) || fits_any(pattern, names);
     if (is_negative && fits_this) return Applies::no;
     (is_negative ? has_negative : has_positive) = true;
     fits = fits || fits_this;
@@ -43,13 +52,14 @@ Applies judge(const Criterion& criterion, const Names& names) {
 }
 
 /// What is left to chance of a `Match`, or nothing if it cannot apply to `login`.
-std::optional<std::set<Criterion>> open_criteria(const std::vector<Criterion>& match,
+std::optional<std::set<Criterion>> open_criteria(Audit& audit, const std::vector<Criterion>& match,
                                                  const Login& login) {
   const Names unknown;
   std::set<Criterion> open;
   for (const Criterion& criterion : match) {
     const Names& groups = criterion.attribute == "group" ? login.groups : unknown;
-    const Applies applies = judge(criterion, criterion.attribute == "user" ? login.user : groups);
+    const Applies applies =
+        judge(audit, criterion, criterion.attribute == "user" ? login.user : groups);
     if (applies == Applies::no) return std::nullopt;
     if (applies == Applies::perhaps) open.insert(criterion);
   }
@@ -83,8 +93,8 @@ void add_deciders(Audit& audit, const std::vector<SshdLine>& lines, const Login&
   std::vector<std::set<Criterion>> earlier;
   for (std::size_t index = 0; index < lines.size(); ++index) {
     if (!lines[index].match) continue;
-    audit.spend(earlier.size() + login.groups.size());
-    auto open = open_criteria(*lines[index].match, login);
+    audit.spend(earlier.size());
+    auto open = open_criteria(audit, *lines[index].match, login);
     const auto takes_all = [&](const auto& other) { return std::ranges::includes(*open, other); };
     if (!open || std::ranges::any_of(earlier, takes_all)) continue;
     deciders.insert(index);

@@ -60,9 +60,9 @@ class SudoersReader {
   }
 
   void read_directory(const std::string& directory, int depth) {
-    for (const std::string& path : expand(audit_, join_path(directory, "*"))) {
-      const std::string name = split_path(path).name;
-      if (!contains(name, ".") && !name.ends_with('~')) read_file(path, depth);
+    for (const std::string& name : names_in(audit_, directory, "*")) {
+      if (!contains(name, ".") && !name.ends_with('~'))
+        read_file(join_path(directory, name), depth);
     }
   }
 

@@ -15,10 +15,11 @@ struct Row {
   std::string_view fourth;          ///< A user's gid, or a group's members.
 };
 
-/// Leaves out what the C library does: comments, lines that are no entry, and those for NIS.
+/// Leaves out what the image's C library does. glibc knows comments and lines for NIS, and musl
+/// does not.
 void for_each_row(Audit& audit, const char* table, const std::function<void(const Row&)>& visit);
 
-/// As the C library reads it, which takes " 0", "+0" and "00" for root's too.
+/// As glibc reads it, which takes " 0", "+0" and "00" for root's too.
 std::optional<std::uint32_t> read_id(std::string_view digits);
 
 /// Whether a group's list names `user`.

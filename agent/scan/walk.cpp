@@ -7,6 +7,7 @@
 #include <bellhop/error.hpp>
 
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/sysmacros.h>
 
 #include <algorithm>
@@ -15,8 +16,9 @@
 namespace bellhop::agent::scan {
 namespace {
 
-/// Below these, only the deepest directory is open, and the way back is through `..`.
-constexpr std::size_t open_levels = 24;
+/// So many of the first levels are open, and as many of the deepest. The way back to one in between
+/// is through `..`.
+constexpr std::size_t open_levels = 12;
 constexpr std::size_t most_levels = 16'384;
 
 constexpr std::size_t most_mountinfo_bytes = 1 << 20;
@@ -35,7 +37,6 @@ Entry* Walk::next() {
     path_ = "/";
     return visit(root_.get(), "") ? &*entry_ : nullptr;
   }
-  if (entry_ && entry_->is_directory()) descend();
   entry_.reset();
 
   while (!levels_.empty()) {
@@ -45,14 +46,10 @@ Entry* Walk::next() {
       ascend();
       continue;
     }
+    const DirectoryReader& reader = *levels_.back().reader;
+    if (reader.is_surely_link()) continue;
     if (levels_.size() > 1) path_ += '/';
     path_ += *name;
-    const DirectoryReader& reader = *levels_.back().reader;
-    if (reader.is_surely_link()) {  // Its owner and its mode mean nothing, which saves a call.
-      struct stat link{};
-      link.st_mode = S_IFLNK;
-      return &entry_.emplace(reader.fd(), path_, link);
-    }
     if (visit(reader.fd(), &path_[path_.size() - name->size()])) return &*entry_;
   }
   return nullptr;
@@ -76,10 +73,8 @@ bool Walk::visit(int directory, const char* name) {
     skip_unreadable();
     return false;
   }
-  entry_mount_ = found.stx_mnt_id;
-  if ((levels_.empty() || entry_mount_ != levels_.back().mount) && !may_enter(entry_mount_)) {
-    return false;
-  }
+  const bool crosses = levels_.empty() || found.stx_mnt_id != levels_.back().mount;
+  if (S_ISLNK(found.stx_mode) || (crosses && !may_enter(found.stx_mnt_id))) return false;
 
   struct stat status{};
   status.st_dev = makedev(found.stx_dev_major, found.stx_dev_minor);
@@ -89,6 +84,8 @@ bool Walk::visit(int directory, const char* name) {
   status.st_gid = found.stx_gid;
   status.st_size = static_cast<off_t>(found.stx_size);
   entry_.emplace(directory, path_, status);
+  // At once, since a slow reader could leave any time for a swap before the next step.
+  if (entry_->is_directory()) descend(directory, found.stx_mnt_id, crosses);
   return true;
 }
 
@@ -108,24 +105,26 @@ bool Walk::may_enter(std::uint64_t mount) {
   return false;
 }
 
-void Walk::descend() {
+void Walk::descend(int parent, std::uint64_t mount, bool crosses) {
   const Identity identity{entry_->status().st_dev, entry_->status().st_ino};
   // A directory that is mounted inside itself holds nothing new.
   if (std::ranges::count(levels_, identity, &Level::identity) > 0) return;
-  if (levels_.size() == most_levels || path_.size() + 1 + NAME_MAX > methods::max_subject_bytes) {
+  if (levels_.size() == most_levels ||
+      path_.size() + 1 + NAME_MAX > methods::max_scan_subject_bytes) {
     skip_("did not go as deep as", path_, {});
     return;
   }
 
-  Level level{identity, entry_mount_, path_.size()};
-  const int parent = levels_.empty() ? root_.get() : levels_.back().reader->fd();
+  Level level{identity, mount, path_.size()};
   const std::string name(levels_.empty() ? "." : entry_->name());
-  if (!open(level, open_quietly(parent, name, O_DIRECTORY | O_NOFOLLOW))) return;
-  if (levels_.size() > open_levels) {
-    levels_.back().position = levels_.back().reader->tell();
-    levels_.back().reader.reset();
-  }
+  const std::uint64_t resolve = crosses ? 0 : RESOLVE_NO_XDEV;
+  if (!open(level, open_quietly(parent, name, O_DIRECTORY | O_NOFOLLOW, resolve))) return;
   levels_.push_back(std::move(level));
+  if (levels_.size() <= 2 * open_levels) return;
+  if (Level& far = levels_[levels_.size() - open_levels - 1]; far.reader) {
+    far.position = far.reader->tell();
+    far.reader.reset();
+  }
 }
 
 void Walk::ascend() {
@@ -163,9 +162,9 @@ void Walk::skip_unreadable() const {
 }
 
 std::size_t Walk::memory() const {
-  return std::min(levels_.size(), open_levels + 1) * reader_bytes +
+  return std::min(levels_.size(), 2 * open_levels) * reader_bytes +
          levels_.capacity() * sizeof(Level) + mounts_.capacity() * 2 * sizeof(Mount) +
-         path_.capacity() + Entry::most_head_bytes;
+         path_.capacity();
 }
 
 }  // namespace bellhop::agent::scan

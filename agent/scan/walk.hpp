@@ -11,7 +11,7 @@
 
 namespace bellhop::agent::scan {
 
-/// Everything below a directory, depth first, in the file system's own order.
+/// Everything below a directory but its links, depth first, in the file system's own order.
 ///
 /// Each step is one name taken from an open directory, so no link is followed and no path is too
 /// long for the kernel. It holds no list of names, and only a few directories open.
@@ -37,16 +37,16 @@ class Walk {
   };
 
   struct Level {
-    Identity identity;
-    std::uint64_t mount;
-    std::size_t path_size;
+    Identity identity = {};
+    std::uint64_t mount = 0;
+    std::size_t path_size = 0;
     std::optional<DirectoryReader> reader = {};
     long position = 0;  // Where to go on, while it has no reader.
   };
 
   bool visit(int directory, const char* name);
   bool may_enter(std::uint64_t mount);
-  void descend();
+  void descend(int parent, std::uint64_t mount, bool crosses);
   void ascend();
   bool open(Level& level, Fd directory);
   std::optional<std::string_view> next_name();
@@ -58,7 +58,6 @@ class Walk {
   std::vector<Level> levels_;
   std::string path_;
   std::optional<Entry> entry_;
-  std::uint64_t entry_mount_ = 0;
 };
 
 }  // namespace bellhop::agent::scan

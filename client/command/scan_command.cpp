@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace bellhop::command {
@@ -18,6 +19,8 @@ Severity parse_severity(const std::string& name) {
 }
 
 ScanOptions scan_options(const Context& context) {
+  if (context.flag("allow-partial") && !context.flag("fail-on"))
+    throw UsageError("--allow-partial needs --fail-on");
   auto options = context.bounded<ScanOptions>();
   if (const auto root = context.text("root")) options.root(*root);
   for (const std::string& stage : context.words("stage")) options.stage(stage);
@@ -31,12 +34,16 @@ int pass_gate(const Context& context, const Scan& scan) {
   const ScanSummary& summary = scan.summary();
   const auto gate = context.text("fail-on");
   if (gate || context.flag("json")) {  // Either way, the table is not in front of anybody.
-    for (const StageReport& stage : scan.stages()) {
-      if (stage.state != StageState::partial) continue;
+    for (const ScanStage& stage : scan.stages()) {
+      if (stage.state != ScanStageState::partial) continue;
       complain(fmt::format("the stage {} is partial: {}", stage.stage, stage.reason.value_or("")));
     }
   }
   if (!gate) return 0;
+  if (std::ranges::count(scan.stages(), ScanStageState::unavailable, &ScanStage::state) ==
+      std::ssize(scan.stages())) {
+    complain("none of the stages applies here, so nothing was checked");
+  }
   if (summary.exit_code != 0) {
     complain(fmt::format("--fail-on {} tripped: {}", *gate, spell_counts(summary.findings)));
   } else if (summary.partial && !context.flag("allow-partial")) {
@@ -66,7 +73,7 @@ asio::awaitable<int> run_scan(const Context& context) {
     while (const std::optional<Finding> finding = co_await scan.read()) view.add(*finding);
     status.wipe();
     view.print_findings();
-    ScanView::print_verdict(scan.stages(), scan.summary());
+    print_verdict(scan.stages(), scan.summary());
   }
   status.wipe();
   co_return pass_gate(context, scan);

@@ -10,38 +10,47 @@ namespace bellhop::command {
 using boost::describe::enum_to_string;
 
 void ScanView::add(const Finding& finding) {
-  constexpr std::size_t most_bytes = 2 << 20;
-  constexpr std::size_t overhead = 256;
-  Group& group = groups_[finding.severity];
-  if (group.bytes > most_bytes) {
+  constexpr std::size_t most_groups = 256;
+  constexpr std::size_t most_rows = 1000;
+  constexpr std::size_t most_bytes = 16 << 20;
+  constexpr std::size_t longest_heading = 1000;
+
+  const Heading heading{finding.severity, printable(finding.check.substr(0, longest_heading)),
+                        printable(finding.fix.substr(0, longest_heading))};
+  if (groups_.size() == most_groups && !groups_.contains(heading)) {
+    ++left_out_;
+    return;
+  }
+  Group& group = groups_[heading];
+  if (group.rows.size() == most_rows || bytes_ > most_bytes) {
     ++group.left_out;
     return;
   }
-  group.bytes += overhead + finding.check.size() + finding.subject.size() + finding.message.size() +
-                 finding.fix.size();
-  group.checks[{printable(finding.check), printable(finding.fix)}].emplace(
-      printable(finding.subject), printable(finding.message));
+  const std::pair row(printable(finding.subject), printable(finding.message));
+  if (++group.rows[row] == 1) bytes_ += sizeof row + row.first.size() + row.second.size();
 }
 
 void ScanView::print_findings() const {
-  for (const auto& [severity, group] : groups_) {
-    const char* name = enum_to_string(severity, "");
-    for (const auto& [heading, findings] : group.checks) {
-      print(fmt::format("{:<8}{}\n", name, heading.first));
-      Rows rows;
-      for (const auto& [subject, message] : findings) rows.push_back({"      ", subject, message});
-      print_table(rows);
-      print(fmt::format("        Fix: {}\n\n", heading.second));
+  const auto print_left_out = [](std::uint64_t count) {
+    if (count > 0) print(fmt::format("        and {} more, which --json lists\n", count));
+  };
+  for (const auto& [heading, group] : groups_) {
+    print(fmt::format("{:<8}{}\n", enum_to_string(heading.severity, ""), heading.check));
+    Rows rows;
+    for (const auto& [row, count] : group.rows) {
+      const std::string times = count > 1 ? fmt::format(" ({} times)", count) : "";
+      rows.push_back({"      ", row.first + times, row.second});
     }
-    if (group.left_out > 0) {
-      print(fmt::format("{:<8}and {} more, which --json lists\n\n", name, group.left_out));
-    }
+    print_table(rows);
+    print_left_out(group.left_out);
+    print(fmt::format("        Fix: {}\n\n", heading.fix));
   }
+  print_left_out(left_out_);
 }
 
-void ScanView::print_verdict(std::span<const StageReport> stages, const ScanSummary& summary) {
+void print_verdict(std::span<const ScanStage> stages, const ScanSummary& summary) {
   Rows rows;
-  for (const StageReport& stage : stages) {
+  for (const ScanStage& stage : stages) {
     const std::string reason = stage.reason ? ": " + printable(*stage.reason) : "";
     rows.push_back({printable(stage.stage), enum_to_string(stage.state, "") + reason});
   }

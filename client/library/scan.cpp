@@ -12,7 +12,7 @@ namespace bellhop {
 namespace {
 
 /// Room for the longest subject, with every byte escaped.
-constexpr std::size_t longest_record = 8 * methods::max_subject_bytes;
+constexpr std::size_t longest_record = 8 * methods::max_scan_subject_bytes;
 
 constexpr std::size_t most_stages = 64;
 
@@ -45,6 +45,19 @@ asio::awaitable<std::optional<Finding>> Scan::read() {
 }
 
 asio::awaitable<std::optional<json::object>> Scan::read_record() {
+  if (fault_) std::rethrow_exception(fault_);
+  try {
+    co_return co_await next_record();
+  } catch (const Error& error) {
+    if (error.errc() == Errc::bad_reply) {
+      fault_ = std::current_exception();
+      cancel();
+    }
+    throw;
+  }
+}
+
+asio::awaitable<std::optional<json::object>> Scan::next_record() {
   for (;;) {
     if (const std::optional<std::string_view> line = lines_.next()) {
       if (line->empty() || *line == "\r") continue;
@@ -54,7 +67,7 @@ asio::awaitable<std::optional<json::object>> Scan::read_record() {
     if (lines_.size() > longest_record) reject_report("has a line without end");
     const std::optional<Chunk> chunk = co_await stream_.read();
     if (!chunk) {
-      co_await stream_.wait();
+      result_ = co_await stream_.wait();
       has_all_lines_ = true;
     } else if (chunk->channel == "stdout") {
       lines_.add(chunk->bytes);
@@ -72,10 +85,12 @@ json::object Scan::take(std::string_view line) {
 
   const json::object& record = parsed.get_object();
   if (is_record(record, "finding")) {
-    counted_.count(from_result<Finding>(parsed).severity);
+    const Severity severity = from_result<Finding>(parsed).severity;
+    counted_.add(severity);
+    has_tripped_ = has_tripped_ || (fail_on_ && severity >= *fail_on_);
   } else if (is_record(record, "stage")) {
     if (stages_.size() == most_stages) reject_report("has too many stages");
-    stages_.push_back(from_result<StageReport>(parsed));
+    stages_.push_back(from_result<ScanStage>(parsed));
   } else if (is_record(record, "summary")) {
     claimed_ = from_result<ScanSummary>(parsed);
   }
@@ -85,11 +100,17 @@ json::object Scan::take(std::string_view line) {
 /// A gate goes by the summary, so it must not say less than the lines do.
 void Scan::conclude() {
   if (!claimed_ || lines_.size() > 0) reject_report("stops short of its summary");
-  const bool has_gap = std::ranges::count(stages_, StageState::partial, &StageReport::state) > 0;
-  if (claimed_->findings != counted_ || (has_gap && !claimed_->partial)) {
+  const auto any_is = [&](ScanStageState state) {
+    return std::ranges::count(stages_, state, &ScanStage::state) > 0;
+  };
+  if (stages_.empty() || claimed_->findings != counted_ ||
+      (has_tripped_ && claimed_->exit_code == 0) ||
+      (any_is(ScanStageState::partial) && !claimed_->partial) ||
+      (result_ && from_result<ScanSummary>(*result_) != *claimed_)) {
     reject_report("does not agree with its summary");
   }
   summary_ = *claimed_;
+  if (any_is(ScanStageState::other)) summary_.partial = true;
 }
 
 asio::awaitable<Scan> Agent::scan(const ScanOptions& options) const {
@@ -97,13 +118,21 @@ asio::awaitable<Scan> Agent::scan(const ScanOptions& options) const {
 }
 
 asio::awaitable<Scan> Agent::begin_scan(Client self, ScanOptions options) {
+  Scan scan;
+  bool streams = true;
   try {
-    co_return Scan(co_await self.open("scan_stream", options.params_, options.call_options()));
+    scan.stream_ = co_await self.open("scan_stream", options.params_, options.call_options());
   } catch (const Error& error) {
     if (error.errc() != Errc::unknown_method || error.delivery() != Delivery::not_sent) throw;
+    streams = false;
   }
-  const Reply reply = co_await self.call<Reply>("scan", options.params_, options.call_options());
-  co_return Scan::from_report(reply.body);
+  if (!streams) {
+    Reply reply = co_await self.call<Reply>("scan", options.params_, options.call_options());
+    scan = Scan::from_report(reply.body);
+    scan.result_ = std::move(reply.result);
+  }
+  scan.fail_on_ = options.params_.fail_on;
+  co_return scan;
 }
 
 }  // namespace bellhop

@@ -16,6 +16,9 @@ TEST_CASE_FIXTURE(Scans, "every spelling of uid 0 is another root") {
         "root:x:0:0::/:\ntoor:x:0:0::/:\nzeros:x:000:1::/:\nplus:x:+0:1::/:\n  spaced:x: 0:1::/:\n"
         "sync:x:5:0::/:\nten:x:10:10::/:\nblank:x::1::/:\n#hidden:x:0:0::/:\n+nis::0:0:::\n");
   CHECK(found("accounts.extra_root") == "high plus, high spaced, high toor, high zeros");
+  plant("/lib/ld-musl-x86_64.so.1", "");
+  CHECK(found("accounts.extra_root") ==
+        "high #hidden, high +nis, high blank, high toor, high zeros");
 }
 
 TEST_CASE_FIXTURE(Scans, "weak hashes are found, and never shown") {
@@ -44,6 +47,16 @@ TEST_CASE_FIXTURE(Scans,
         "high /etc/gshadow, high /etc/shadow, high /etc/shadow-");
 }
 
+TEST_CASE_FIXTURE(Scans, "the files that decide who is root are root's alone" * needs_root()) {
+  plant("/etc/sudoers.d/rules", "", 0660);
+  plant("/root/.ssh/authorized_keys", "", 0600);
+  plant("/etc/passwd", "root:x:0:0::/:\nsync:x:5:0::/:\n");
+  CHECK(found("accounts.writable_file") == "");
+  plant("/etc/passwd", "root:x:0:0::/:\nservice:x:472:0::/:\n");
+  give("/root/.ssh", 1000, 1000);
+  CHECK(found("accounts.writable_file") == "high /etc/sudoers.d/rules, high /root/.ssh");
+}
+
 TEST_CASE_FIXTURE(Scans, "sudo's rules are read as sudo reads them") {
   const auto judge = [&](const char* text) {
     plant("/etc/sudoers", text, 0640);
@@ -56,6 +69,14 @@ TEST_CASE_FIXTURE(Scans, "sudo's rules are read as sudo reads them") {
   CHECK(judge("dev, %ops , !eve ALL = \\\n  NOPASSWD: /bin/ls, \\\n ALL\n") ==
         "high %ops, high dev");
   CHECK(judge("dev ALL = NOPASSWD: /bin/ls, PASSWD: ALL\n") == "medium dev");
+  CHECK(judge("dev ALL=(ALL:ALL) NOPASSWD:SETENV: /bin/ls -l, (a, b) /bin/id, !/bin/sh") ==
+        "medium dev");
+  for (const char* rule :
+       {"ALL : other = /bin/ls", "/bin/ls : other = ALL", "CWD=* ALL", "ALIAS"}) {
+    CHECK(judge(("dev ALL = NOPASSWD: "s + rule).c_str()) == "high dev");
+  }
+  CHECK(judge("Defaults exempt_group=sudo\nDefaults!/bin/ls !authenticate") ==
+        "high %sudo, medium ALL");
   CHECK(judge("Defaults:dev !authenticate\nDefaults env_reset,!authenticate\n") ==
         "high ALL, high dev");
 }

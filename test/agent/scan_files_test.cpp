@@ -14,12 +14,14 @@ TEST_CASE_FIXTURE(Scans, "set-id files are high outside the system's directories
        {"/tmp/sh", "/usr/local/bin/su", "/usr/bin/su", "/usr/bin/tool", "/usr/binx/su"}) {
     plant(path, "a program", 04755);
   }
+  plant("/snap/core/1/usr/bin/su", "a program", 04755);
   plant("/opt/setgid", "a program", 02755);
   plant("/usr/bin/plain", "a program", 0755);
   make_directory("/var/mail", 02775);
   link("/tmp/link", "sh");
   CHECK(found("files.setuid") ==
-        "high /opt/setgid, high /tmp/sh, low /usr/bin/su, medium /usr/bin/tool, "
+        "high /opt/setgid, low /snap/core/1/usr/bin/su, high /tmp/sh, low /usr/bin/su, medium "
+        "/usr/bin/tool, "
         "high /usr/binx/su, high /usr/local/bin/su");
 }
 
@@ -76,7 +78,7 @@ TEST_CASE_FIXTURE(Startup, "start-up files that only root can change are quiet" 
   give("/var/spool/cron/crontabs/dev", 1000, 1000);
   make_directory("/var/spool/cron/crontabs", 01730);
   give("/var/spool/cron/crontabs", 0, 50);
-  make_directory("/usr/local", 0777);  // It holds none.
+  make_directory("/srv", 0777);
   link("/etc/init.d/loop", "loop");
   CHECK(changeable() == "");
 }
@@ -125,17 +127,32 @@ TEST_CASE_FIXTURE(Startup, "or through its access list" * needs_root()) {
 TEST_CASE_FIXTURE(Startup,
                   "or by way of a directory above it, or of a link's target" * needs_root()) {
   give("/usr/lib/systemd", 1000, 1000);
-  CHECK(changeable() == "high /etc/systemd/system/app.service, high /usr/lib/systemd");
+  CHECK(changeable() == "high /usr/lib/systemd");
+  CHECK(scan().message("/usr/lib/systemd") ==
+        Contains(", and so change /etc/systemd/system/app.service, "));
   give("/usr/lib/systemd", 0, 0);
 
   plant("/home/dev/app/run.service", "");
+  plant("/opt/daily/job", "");
   plant("/tmp/roots.sh", "");
-  link("/etc/systemd/system/run.service", "../../../home/dev/app/run.service");
-  link("/etc/init.d/safe", "/tmp/roots.sh");
+  link("/etc/systemd/system/run.service", "../../../home//dev/./app/run.service");
+  link("/etc/cron.daily", "/opt/daily");
+  link("/tmp/link", "roots.sh");
+  link("/etc/init.d/script", "/tmp/link");
   CHECK(changeable() == "");
-  give("/home/dev", 1000, 1000);
+  for (const char* path : {"/home/dev", "/opt/daily/job", "/tmp/link"}) give(path, 1000, 1000);
+  CHECK(changeable() == "high /home/dev, high /opt/daily/job, high /tmp");
+}
+
+TEST_CASE_FIXTURE(Startup,
+                  "one that is missing counts if another user can make it" * needs_root()) {
+  make_directory("/etc", 01777);
+  make_directory("/usr/local/lib");
+  give("/usr/local/lib", 1000, 0);
   link("/etc/init.d/dangling", "/tmp/anybodys.sh");
-  CHECK(changeable() == "high /etc/init.d/dangling, high /etc/systemd/system/run.service");
+  const Scanned report = scan();
+  CHECK(report.found("files.writable_startup") == "high /etc, high /tmp, medium /usr/local/lib");
+  CHECK(report.message("/usr/local/lib") == Contains("and so make /usr/local/lib/systemd/system"));
 }
 
 TEST_CASE_FIXTURE(Scans, "what every clone would share is found") {

@@ -15,7 +15,7 @@ TEST_CASE_FIXTURE(Scans, "a private key is known by its contents, under any name
   plant("/opt/deploy", armored("RSA PRIVATE KEY", "\r\n"), 0755);
   plant("/opt/account.json", R"({"private_key": ")" + armored("PRIVATE KEY", "\\n") + "\"}");
   plant("/opt/bundle.pem",
-        armored("CERTIFICATE") + std::string(40'000, '\n') + armored("EC PRIVATE KEY"));
+        armored("CERTIFICATE") + std::string(100'000, '\n') + armored("EC PRIVATE KEY"));
   plant("/opt/gpg.txt", armored("PGP PRIVATE KEY BLOCK"));
   plant("/opt/putty.ppk", "PuTTY-User-Key-File-3: ssh-ed25519\n" + std::string(200, 'A'));
   plant("/usr/share/sample.key", armored("ENCRYPTED PRIVATE KEY"));
@@ -58,7 +58,13 @@ TEST_CASE_FIXTURE(Scans, "a tool's file counts only where it holds a secret") {
        R"({"auths":{"r":{"auth":""}},"credsStore":"pass"})"},
       {"registry", ".npmrc", "//r/:_authToken=hunter2\r\n", "//r/:_authToken=${NPM_TOKEN}\n"},
       {"registry", ".pypirc", "password: hunter2\n", "username = dev\n"},
-      {"registry", ".m2/settings.xml", "<password>hunter2</password>", "<password></password>"},
+      {"registry", ".m2/settings.xml", "<password>hunter2</password>",
+       "<password></password>\n<!-- as in\n<password>sample</password>\n-->"},
+      {"registry", "pip.conf", "url = https://a/b https://dev:hunter2@c/",
+       "url = https://a/b dev:x@c"},
+      {"registry", "etc/apt/auth.conf.d/90pro", "machine m login l password hunter2", ""},
+      {"git", ".git/modules/m/config", "extraHeader = Authorization: hunter2",
+       "extraHeader = X-Trace: 1"},
       {"git", ".git-credentials", "https://dev:hunter2@git.example\n", ""},
       {"git", "app/.git/config", "url = https://dev:hunter2@git.example/a\n",
        "url = ssh://git@git.example:22/a@b\n"},
@@ -78,17 +84,18 @@ TEST_CASE_FIXTURE(Scans, "a tool's file counts only where it holds a secret") {
 }
 
 TEST_CASE_FIXTURE(Scans, "an .env file is high if it seems to hold a secret") {
-  plant("/a/.env", "export API_KEY='hunter2'\n");
+  plant("/a/.env", "export API_KEY='$hunter2'\n");
   plant("/b/.env.production", "DATABASE=postgres://app:hunter2@db/app\n");
-  plant("/c/.env", "PORT=80\nTOKEN=\n");
+  plant("/c/.env", "AUTHOR=me\nKEYCLOAK=on\nTOKEN=\nPASSWORD= # yours\n");
   plant("/d/.env", "# TOKEN=hunter2\n");
   plant("/d/.env.example", "TOKEN=yours\n");
   plant("/e/.env/bin/activate", "TOKEN=hunter2\n");
   CHECK(found("secrets.env_file") == "high /a/.env, high /b/.env.production, low /c/.env");
   CHECK(lines() != Contains("hunter2"));
 
-  plant("/d/.env", std::string(70'000, '\n') + "TOKEN=hunter2\n");
-  CHECK(scan().state("secrets") == "partial: read only the first 64 KiB of /d/.env");
+  for (const char* path : {"/d/.env", "/d/long.pem"}) plant(path, std::string(2 << 20, '\n'));
+  CHECK(scan().state("secrets").starts_with("partial: read only the first MiB of /d/"));
+  CHECK(scan().state("secrets").ends_with(" and 1 more"));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "harness/scans.hpp"
 
+#include <fmt/core.h>
+
 #include <sys/stat.h>
 
 // The vm suite compares many more configs with what sshd itself makes of them.
@@ -59,8 +61,7 @@ TEST_CASE_FIXTURE(Sshd, "a config that sshd would refuse makes the stage partial
 
 TEST_CASE_FIXTURE(Sshd, "includes without end, and files that would block, end the check") {
   for (int level = 0; level < 15; ++level) {
-    const std::string next = " " + std::to_string(level + 1);
-    plant("/etc/ssh/" + std::to_string(level), "Include" + next + next + next + next);
+    plant(fmt::format("/etc/ssh/{}", level), fmt::format("Include {0} {0} {0} {0}", level + 1));
   }
   CHECK(with("Include 0").state("ssh") == Contains("ssh.permit_root_login reached its limit"));
 

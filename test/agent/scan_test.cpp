@@ -1,3 +1,4 @@
+#include "harness/commands.hpp"
 #include "harness/scans.hpp"
 #include "support/text_file.hpp"
 
@@ -64,17 +65,20 @@ struct Noisy : Scans {
   static constexpr std::size_t count = 1200;
 
   Noisy() {
-    std::string directory;
-    while (directory.size() < 3700) directory += "/" + std::string(250, 'd');
-    for (std::size_t number = 0; number < count; ++number) {
-      plant(directory + "/" + std::to_string(number), "", 0666);
-    }
+    for (std::size_t number = 0; number < count; ++number)
+      plant(down(40) + "/" + std::to_string(number), "", 0666);
   }
 
-  /// One whose reader has stopped, in the middle of the walk.
-  ClientStream stalled(json::object request = {}) {
-    request["root"] = image.path();
-    return loop.wait(agent.open("scan_stream", request, CallOptions().window(1)));
+  static std::string down(int levels) {
+    return levels == 0 ? "" : down(levels - 1) + "/" + std::string(92, 'd');
+  }
+
+  /// One whose reader has stopped, at the bottom of the tree.
+  ClientStream stalled() {
+    ClientStream stream = loop.wait(
+        agent.open("scan_stream", params("root", image.path()), CallOptions().window(4096)));
+    read_until(loop, stream, "world_writable");
+    return stream;
   }
 };
 
@@ -85,15 +89,15 @@ TEST_CASE_FIXTURE(Noisy,
   std::vector<ScanProgress> events;
   const auto note = [&](const ScanProgress& progress) { events.push_back(progress); };
   CHECK(Scanned(loop, agent, options().progress(note)).summary.findings.medium == count);
-  REQUIRE(events.size() > 1);
+  REQUIRE_FALSE(events.empty());
   CHECK(events.back().stage == "files");
-  CHECK(events.back().entries > events.front().entries);
+  CHECK(events.back().entries > 0);
   CHECK(events.back().findings.medium > 0);
 }
 
 TEST_CASE_FIXTURE(Noisy, "a reader paces the walk, holds up no other scan, and can cancel it") {
   const auto open_files = [&] {
-    return output_of({"ls", "-l", "/proc/" + std::to_string(program.pid()) + "/fd"});
+    return Program({"ls", "-l", "/proc/" + std::to_string(program.pid()) + "/fd"}).wait().out;
   };
   std::vector<ClientStream> streams;
   streams.reserve(4);
@@ -105,6 +109,16 @@ TEST_CASE_FIXTURE(Noisy, "a reader paces the walk, holds up no other scan, and c
   do loop.wait(agent.ping());
   while (contains(open_files(), image.path()));
   CHECK(loop.wait(agent.status()).counters.calls_in_flight == 1);
+}
+
+TEST_CASE_FIXTURE(Noisy, "a directory that is moved away does not take the walk out of the root") {
+  const Folder outside;
+  outside.write("id_outside", sample_key());
+  ClientStream stream = stalled();
+  std::filesystem::rename(image.path() + down(20), outside / "moved");
+  const std::string rest = read_until(loop, stream, R"("record":"summary")");
+  CHECK(contains(rest, R"("state":"partial","reason":"lost its way back from /ddd)"));
+  CHECK_FALSE(contains(rest, "id_outside"));
 }
 
 TEST_CASE_FIXTURE(Noisy, "a spent budget ends the scan as partial, with a whole report") {

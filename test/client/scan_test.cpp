@@ -4,6 +4,8 @@
 
 #include <bellhop/server.hpp>
 
+#include <boost/algorithm/string/replace.hpp>
+
 namespace bellhop::test {
 namespace {
 
@@ -40,6 +42,12 @@ TEST_CASE("a stored report opens whole, also with a later release's additions") 
   CHECK(report.findings.front().severity == Severity::other);
 }
 
+TEST_CASE("a report stays refused, however long its caller reads on") {
+  Loop loop;
+  Scan scan = Scan::from_report("junk\n" + std::string(stored_report));
+  for (int read = 0; read < 3; ++read) CHECK(loop.failure(scan.read()).errc() == Errc::bad_reply);
+}
+
 /// An agent whose report is whatever the test says.
 struct ScriptedScan {
   explicit ScriptedScan(bool streams = true) : server(loop.executor(), methods(streams)) {
@@ -54,17 +62,19 @@ struct ScriptedScan {
     registry.add("scan", [this](const json::object& /*params*/, Call& call) {
       was_unary = true;
       call.set_reply_body(report);
+      return result;
     });
     const auto stream = [this](const json::object& /*params*/, Stream& call) { return send(call); };
     if (streams) registry.add_stream("scan_stream", stream);
     return registry;
   }
 
-  asio::awaitable<void> send(Stream& call) const {
+  asio::awaitable<json::value> send(Stream& call) const {
     call.progress(params("stage", 7));
     co_await call.write("later-channel", "junk");
     do co_await call.write("stdout", report);
     while (repeats);
+    co_return result;
   }
 
   std::string complaint(std::string lines) {
@@ -72,12 +82,14 @@ struct ScriptedScan {
     const ScanOptions::Progress ignore = [](const ScanProgress& /*progress*/) {
       FAIL("junk came");
     };
-    const Error error =
-        failure_of([&] { return Scanned(loop, agent, ScanOptions().progress(ignore)); });
+    const Error error = failure_of([&] {
+      return Scanned(loop, agent, ScanOptions().fail_on(Severity::high).progress(ignore));
+    });
     return error.name() + ": " + error.message();
   }
 
   std::string report{stored_report};
+  json::value result = json::parse(lines_of(stored_report).back());
   bool repeats = false;
   bool was_unary = false;
   Folder home;
@@ -102,8 +114,15 @@ TEST_CASE_FIXTURE(ScriptedScan,
       R"({"record":"summary","exit_code":0,"partial":false,"findings":{"high":0,"medium":0,"low":0}})"
       "\n";
   CHECK(complaint(line(0)) == "bad_reply: the scan's report stops short of its summary");
-  CHECK(complaint(line(1) + clean) == Contains("does not agree with its summary"));
-  CHECK(complaint(line(2) + clean) == Contains("does not agree with its summary"));
+  const auto belied = [&](const std::string& records, const std::string& summary) {
+    result = json::parse(summary);
+    return complaint(records + summary).ends_with("does not agree with its summary");
+  };
+  CHECK(belied("", clean));
+  CHECK(belied(line(0) + line(1), clean));
+  CHECK(belied(line(2), clean));
+  CHECK(belied(line(0) + line(1), boost::replace_first_copy(clean, R"("high":0)", R"("high":1)")));
+  CHECK(complaint(line(0) + clean) == Contains("does not agree"));  // With the call's result.
   CHECK(complaint(clean + line(1)) == Contains("goes on after its summary"));
   CHECK(complaint("[]\n" + clean) == Contains(R"(has the line "[]")"));
   CHECK(complaint(R"({"record":"finding"})"
@@ -163,6 +182,8 @@ TEST_CASE_FIXTURE(ScanCommand, "--fail-on is a gate, which a partial scan passes
   CHECK(gate({"--fail-on", "medium", "--json"}) ==
         "1 bellhop: --fail-on medium tripped: 0 high, 1 medium, 0 low\n");
   CHECK(gate({"--fail-on", "other"}).starts_with("2 bellhop: --fail-on takes high, medium or low"));
+  CHECK(gate({"--allow-partial"}).starts_with("2 "));
+  CHECK(gate({"--stage", "kernel", "--fail-on", "low"}) == Contains("nothing was checked"));
   CHECK(gate({"--stage", "file"}) == Contains("the stages are files, accounts"));
 
   plant("/etc/ssh/sshd_config", "PasswordAuthentication no\nUsePAM maybe\n");
@@ -173,6 +194,16 @@ TEST_CASE_FIXTURE(ScanCommand, "--fail-on is a gate, which a partial scan passes
   CHECK(gate({"--json"}) == "0 " + warning);
   CHECK(gate({}) == "0 ");
   CHECK(run().out == Contains("; the scan is partial\n"));
+}
+
+TEST_CASE_FIXTURE(ScanCommand, "one noisy check crowds no other out of the table") {
+  for (int number = 0; number < 1003; ++number)
+    plant("/etc/open" + std::to_string(number), "", 0666);
+  plant("/tmp/sh", "", 04755);
+  const std::string table = run().out;
+  CHECK(table == Contains("and 3 more, which --json lists"));
+  CHECK(table == Contains("/tmp/sh"));
+  CHECK(run({"--redact"}).out == Contains("[redacted] (1003 times)"));
 }
 
 TEST_CASE_FIXTURE(ScanCommand, "on a terminal, scan shows its progress and wipes that") {

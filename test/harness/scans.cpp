@@ -38,7 +38,7 @@ std::string Scanned::message(std::string_view subject) const {
 }
 
 std::string Scanned::state(std::string_view stage) const {
-  const auto found = std::ranges::find(stages, stage, &StageReport::stage);
+  const auto found = std::ranges::find(stages, stage, &ScanStage::stage);
   if (found == stages.end()) return "not listed";
   return enum_to_string(found->state, "") + (found->reason ? ": " + *found->reason : "");
 }

@@ -20,7 +20,7 @@ struct Scanned {
   std::string state(std::string_view stage) const;
 
   std::vector<Finding> findings;
-  std::vector<StageReport> stages;
+  std::vector<ScanStage> stages;
   ScanSummary summary;
 };
 

@@ -40,6 +40,8 @@ constexpr auto tricky_configs = std::to_array({
     "PermitRootLogin no\nMatch User worker\nPermitRootLogin yes\nMatch All\nPasswordAuthentication no\n",
     "PermitRootLogin yes\nMatch User r??t,other\nPermitRootLogin no\n",
     "PermitRootLogin yes\nMatch User root Address 10.0.0.0/8\nPermitRootLogin no\n",
+    "PermitRootLogin yes\nMatch User [r]oot\nPermitRootLogin no\n",
+    "\"\" PermitRootLogin yes\n= PermitEmptyPasswords yes\nMatch RDomain *\nPermitRootLogin no\n",
     "Match User *,!root\nPermitRootLogin yes\nPermitEmptyPasswords yes\n",
     "Match User !worker\nPermitRootLogin yes\nPermitEmptyPasswords yes\n",
     "Match Group users\nPermitRootLogin yes\nPermitEmptyPasswords yes\n",

@@ -29,8 +29,10 @@ TEST_CASE_FIXTURE(ScannedGuest, "the running machine is scanned whole, across it
   CHECK(report.stages.size() == 8);
   CHECK_FALSE(report.summary.partial);
 
-  mount_dead("fuse.sshfs", "rw", "/remote");
-  CHECK(scan("files").state("files") == "partial: did not enter the mount at /remote (fuse)");
+  const std::string forged = "/x\ra\r-\rext4\rb";  // As if it were the rest of its line.
+  mount_dead("fuse.sshfs", "rw", forged);
+  CHECK(scan("files").state("files") ==
+        "partial: did not enter the mount at " + forged + " (fuse)");
   CHECK(Scanned(loop, agent(), ScanOptions().root("/proc")).state("files") ==
         "partial: did not enter the mount at / (proc)");
 

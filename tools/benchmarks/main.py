@@ -1,4 +1,4 @@
-"""Measure Bellhop beside its peers: an echo against gRPC, files against tar, a scan against find."""
+"""Measure Bellhop: an echo against gRPC, files against tar, and a scan against find."""
 
 import argparse
 import subprocess

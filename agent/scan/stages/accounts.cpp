@@ -1,5 +1,7 @@
 #include "scan/access.hpp"
+#include "scan/changeable.hpp"
 #include "scan/check.hpp"
+#include "scan/sudo_rule.hpp"
 #include "scan/sudoers.hpp"
 #include "scan/tables.hpp"
 #include "support/text_file.hpp"
@@ -91,50 +93,22 @@ void readable_shadow(Audit& audit) {
   }
 }
 
-/// Takes a list such as "alice, %staff" off the front of a rule.
-std::vector<std::string_view> cut_users(std::string_view& rule) {
-  std::vector<std::string_view> users;
-  for (bool goes_on = true; goes_on;) {
-    rule = trim(rule);
-    const std::size_t end = rule.starts_with('"') ? rule.find('"', 1) : 0;
-    users.push_back(rule.substr(0, rule.find_first_of(", \t", end)));
-    rule = trim(rule.substr(users.back().size()));
-    goes_on = rule.starts_with(',');
-    if (goes_on) rule.remove_prefix(1);
-  }
-  return users;
-}
-
-/// What a rule, without its white space, lets run with no password. A tag holds until the next.
-std::optional<Severity> without_password(std::string_view rule) {
-  std::optional<Severity> worst;
-  for (bool is_free = false; !rule.empty();) {
-    std::string_view command = cut(rule, ',');
-    if (contains(command, "PASSWD:")) is_free = contains(command, "NOPASSWD:");
-    command.remove_prefix(command.find_last_of(":)") + 1);
-    if (is_free) worst = command == "ALL" ? Severity::high : worst.value_or(Severity::medium);
-  }
-  return worst;
+void writable_file(Audit& audit) {
+  constexpr auto places = std::to_array<std::string_view>(
+      {"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/pam.d", "/etc/sudoers", "/etc/sudoers.d",
+       "/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d", "/root/.ssh/authorized_keys"});
+  find_changeable(audit, places, "which decides who can become root");
 }
 
 void sudo_without_password(Audit& audit) {
   for_each_sudoers_line(audit, [&](std::string_view line, std::string_view path) {
-    std::string packed(line);
-    std::erase_if(packed, [](char each) { return each == ' ' || each == '\t'; });
-    std::optional<Severity> severity;
-    if (!line.starts_with("Defaults")) {
-      severity = without_password(packed);
-    } else if (contains(packed, "!authenticate")) {
-      severity = Severity::high;
-      line = line.starts_with("Defaults:") ? line.substr(line.find(':') + 1) : "ALL";
-    }
-    if (!severity) return;
-    for (const std::string_view user : cut_users(line)) {
+    const std::optional<Waiver> waiver = waiver_in(line);
+    if (!waiver) return;
+    for (const std::string& user : waiver->users) {
       if (user == "root" || user == "#0" || user.starts_with('!')) continue;
-      audit.find(
-          *severity, user,
-          fmt::format("By {}, it can run {} through sudo with no password.", audit.mention(path),
-                      severity == Severity::high ? "all that it may" : "some commands"));
+      audit.find(waiver->is_for_named_programs ? Severity::medium : Severity::high, user,
+                 fmt::format("By {}, sudo asks it for no password{}.", audit.mention(path),
+                             waiver->is_for_named_programs ? " to run certain programs" : ""));
     }
   });
 }
@@ -146,8 +120,8 @@ constexpr auto accounts_table = std::to_array<Check>({
      "Lock the account, or set a new password with yescrypt or SHA-512."},
     {"accounts.unshadowed_hash", unshadowed_hash, "Run pwconv, and set a new password."},
     {"accounts.readable_shadow", readable_shadow, "Give it to root, with mode 0600."},
-    {"accounts.sudo_nopasswd", sudo_without_password,
-     "Remove the rule, or its NOPASSWD or !authenticate."},
+    {"accounts.writable_file", writable_file, "Give it to root, and let nobody else write to it."},
+    {"accounts.sudo_nopasswd", sudo_without_password, "Remove the rule, or its NOPASSWD."},
 });
 
 }  // namespace

@@ -1,5 +1,5 @@
+#include "scan/changeable.hpp"
 #include "scan/check.hpp"
-#include "scan/stages/startup.hpp"
 
 #include <fmt/core.h>
 
@@ -18,7 +18,12 @@ bool is_in_system_directory(const Entry& entry) {
   constexpr auto directories = std::to_array<std::string_view>(
       {"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libexec", "/usr/bin", "/usr/sbin", "/usr/lib",
        "/usr/lib32", "/usr/lib64", "/usr/libexec"});
-  return std::ranges::any_of(directories, [&](auto each) { return entry.is_within(each); });
+  std::string_view path = entry.path();
+  if (path.starts_with("/snap/")) {  // Each /snap/NAME/REVISION is a system of its own.
+    for (int level = 0; level < 3; ++level)
+      path.remove_prefix(std::min(path.find('/', 1), path.size()));
+  }
+  return std::ranges::any_of(directories, [&](auto each) { return lies_within(path, each); });
 }
 
 /// What distributions ship with privileges, and have written for that.
@@ -53,7 +58,9 @@ void set_id_file(Audit& audit, Entry& entry) {
 void world_writable(Audit& audit, Entry& entry) {
   if (!entry.has_any(S_IWOTH)) return;
   if (!entry.is_file() && (!entry.is_directory() || entry.has_any(S_ISVTX))) return;
-  const bool root_trusts_it = entry.path() == "/" || entry.path() == "/usr" ||
+  constexpr auto on_roots_way = std::to_array<std::string_view>(
+      {"/", "/root", "/usr", "/usr/local", "/usr/local/bin", "/usr/local/sbin"});
+  const bool root_trusts_it = std::ranges::count(on_roots_way, entry.path()) > 0 ||
                               entry.is_within("/etc") || is_in_system_directory(entry);
   audit.find(root_trusts_it ? Severity::high : Severity::medium, entry.path(),
              entry.is_file() ? "Every user can change this file."
@@ -104,6 +111,29 @@ void capabilities(Audit& audit, Entry& entry) {
   }
 }
 
+void writable_startup(Audit& audit) {
+  // clang-format off
+  constexpr auto places = std::to_array<std::string_view>({
+      "/etc/ld.so.preload", "/etc/inittab", "/etc/init", "/etc/init.d", "/etc/rc", "/etc/rc.d",
+      "/etc/rc.local", "/etc/rc0.d", "/etc/rc1.d", "/etc/rc2.d", "/etc/rc3.d", "/etc/rc4.d",
+      "/etc/rc5.d", "/etc/rc6.d", "/etc/rcS.d", "/etc/conf.d", "/etc/default", "/etc/local.d",
+      "/etc/runlevels", "/init", "/sbin/init",
+
+      "/etc/environment", "/etc/profile", "/etc/profile.d", "/etc/bash.bashrc", "/etc/bashrc",
+      "/root/.profile", "/root/.bash_profile", "/root/.bashrc",
+
+      "/etc/systemd/system", "/etc/systemd/user", "/etc/systemd/system-generators",
+      "/run/systemd/system", "/usr/local/lib/systemd/system", "/usr/lib/systemd/system",
+      "/usr/lib/systemd/user", "/usr/lib/systemd/system-generators", "/lib/systemd/system",
+      "/lib/systemd/system-generators",
+
+      "/etc/crontab", "/etc/anacrontab", "/etc/cron.d", "/etc/cron.hourly", "/etc/cron.daily",
+      "/etc/cron.weekly", "/etc/cron.monthly", "/etc/cron.yearly", "/etc/periodic",
+      "/etc/crontabs/root", "/var/spool/cron/root", "/var/spool/cron/crontabs/root"});
+  // clang-format on
+  find_changeable(audit, places, "which root uses at start-up, at login or on a schedule");
+}
+
 constexpr auto files_table = std::to_array<Check>({
     {"files.setuid", set_id_file,
      "Unless the workload needs it, run chmod ug-s on it or remove it."},
@@ -111,7 +141,7 @@ constexpr auto files_table = std::to_array<Check>({
      "Run chmod o-w on it, or chmod +t on a directory that users share."},
     {"files.capabilities", capabilities, "Unless the workload needs them, run setcap -r on it."},
     {"files.writable_startup", writable_startup,
-     "Give it, and all on the way to it, to root, and let nobody else write there."},
+     "Give it to root, and let nobody else write to it."},
 });
 
 }  // namespace

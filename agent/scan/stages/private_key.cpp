@@ -44,7 +44,8 @@ bool has_key_material(std::string_view rest) {
   constexpr std::size_t room_for_headers = 400;
   constexpr std::size_t least_run = 40;
   std::size_t run = 0;
-  for (const char each : rest.substr(0, std::min(rest.find("-----END"), room_for_headers))) {
+  rest = rest.substr(0, room_for_headers);
+  for (const char each : rest.substr(0, rest.find("-----END"))) {
     const bool is_base64 =
         std::isalnum(static_cast<unsigned char>(each)) != 0 || each == '+' || each == '/';
     run = is_base64 ? run + 1 : 0;
@@ -71,11 +72,21 @@ bool holds_key(std::string_view text) {
   return false;
 }
 
+bool is_where_samples_are(const Entry& entry) {
+  return entry.is_within("/usr/lib") || entry.is_within("/usr/lib64") ||
+         entry.is_within("/usr/share") ||
+         (entry.is_within("/usr") && contains(entry.path(), "/test"));
+}
+
 }  // namespace
 
 void private_key(Audit& audit, Entry& entry) {
-  if (!entry.is_file() || !might_be_key(entry) || !holds_key(entry.head(audit))) return;
-  if (entry.is_within("/usr/lib") || entry.is_within("/usr/share")) {
+  if (!entry.is_file() || !might_be_key(entry)) return;
+  const std::string_view head = entry.head(audit);
+  if (!holds_key(head)) {
+    const bool is_text = !head.empty() && head.find('\0') == std::string_view::npos;
+    if (is_text) entry.admit_unread_rest(audit);
+  } else if (is_where_samples_are(entry)) {
     audit.find(Severity::medium, entry.path(),
                "It holds a private key, which here is often a package's sample.");
   } else {

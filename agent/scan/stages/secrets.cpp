@@ -18,6 +18,14 @@ struct Store {
   /// Words, in lower case, of which one stands before the secret. With none, all of it is secret.
   /// "@" stands for a URL with a password.
   std::string_view keys = {};
+
+  std::string_view within = {};  ///< What must stand somewhere in the path.
+
+  /// This runs for every file, and the last letter rules out most.
+  bool is_at(std::string_view path) const {
+    return (end_of_path.empty() || path.back() == end_of_path.back()) &&
+           path.ends_with(end_of_path) && contains(path, within);
+  }
 };
 
 constexpr auto cloud_stores = std::to_array<Store>({
@@ -33,6 +41,8 @@ constexpr auto cloud_stores = std::to_array<Store>({
     {"/.azure/service_principal_entries.json", "Azure", "client_secret"},
     {"/doctl/config.yaml", "DigitalOcean", "access-token"},
     {"/.kube/config", "Kubernetes", "token client-key-data password"},
+    {".conf", "Kubernetes", "token client-key-data", "/etc/kubernetes/"},
+    {"/k3s/k3s.yaml", "Kubernetes", "token client-key-data password"},
     {"/credentials.tfrc.json", "Terraform", "token"},
     {"/.vault-token", "Vault"},
 });
@@ -41,7 +51,7 @@ constexpr auto registry_stores = std::to_array<Store>({
     {"/.docker/config.json", "a container registry", "auth identitytoken password"},
     {"/containers/auth.json", "a container registry", "auth identitytoken"},
     {"/.dockercfg", "a container registry", "auth"},
-    {"/.npmrc", "npm", "_authtoken _auth _password"},
+    {"npmrc", "npm", "_authtoken _auth _password"},
     {"/.yarnrc.yml", "npm", "npmauthtoken npmauthident"},
     {"/.pypirc", "PyPI", "password"},
     {"/pip.conf", "a Python index", "@"},
@@ -50,38 +60,45 @@ constexpr auto registry_stores = std::to_array<Store>({
     {"/.gem/credentials", "RubyGems", "rubygems_api_key github"},
     {"/.m2/settings.xml", "Maven", "<password"},
     {"/apt/auth.conf", "apt", "password"},
+    {"", "apt", "password", "/apt/auth.conf.d/"},
 });
 
 constexpr auto git_stores = std::to_array<Store>({
     {"/.git-credentials", "git", "@"},
     {"/git/credentials", "git", "@"},
-    {"/.gitconfig", "git", "@ extraheader"},
-    {"/.git/config", "git", "@ extraheader"},
-    {"/.config/git/config", "git", "@ extraheader"},
+    {"gitconfig", "git", "@ authorization"},
+    {"/config", "git", "@ authorization", "/.git/"},
+    {"/.config/git/config", "git", "@ authorization"},
     {"/.netrc", "git and curl", "password"},
     {"/gh/hosts.yml", "GitHub", "oauth_token"},
     {"/glab-cli/config.yml", "GitLab", "token"},
 });
 
-/// Whether a value stands at the start of `rest`, and not a gap or a variable's name.
+/// Whether a value stands at the start of `rest`, and not a gap, a comment or a variable.
 bool starts_value(std::string_view rest) {
   const std::size_t start = rest.find_first_not_of(" \t=:>\"'");
-  return start > 0 && start != std::string_view::npos &&
-         !contains("$<{},\r", rest.substr(start, 1));
+  if (start == 0 || start == std::string_view::npos) return false;
+  const bool is_comment = rest[start] == '#' && rest[start - 1] == ' ';
+  rest.remove_prefix(start);
+  return !is_comment && !contains("<{},", rest.substr(0, 1)) && !rest.starts_with("${") &&
+         !rest.starts_with("$(");
 }
 
 /// As in `https://user:password@host`, or with a token in the user's place.
 bool has_url_with_secret(std::string_view line) {
-  constexpr std::size_t shortest_token = 32;
-  const std::size_t scheme = line.find("://");
-  if (scheme == std::string_view::npos) return false;
-  line.remove_prefix(scheme + 3);
-  const std::string_view authority = cut(line, '/');
-  const std::string_view user = authority.substr(0, authority.rfind('@'));
-  if (user.size() == authority.size()) return false;
-  const std::size_t colon = user.find(':');
-  return colon == std::string_view::npos ? user.size() >= shortest_token
-                                         : starts_value(user.substr(colon));
+  constexpr std::string_view mark = "://";
+  constexpr std::size_t shortest_token = 20;
+  for (std::size_t at = 0; (at = line.find(mark)) != std::string_view::npos;) {
+    line.remove_prefix(at + mark.size());
+    const std::string_view authority = line.substr(0, line.find_first_of("/ "));
+    if (!contains(authority, "@")) continue;
+    const std::string_view user = authority.substr(0, authority.rfind('@'));
+    const std::size_t colon = user.find(':');
+    if (colon == std::string_view::npos ? user.size() >= shortest_token
+                                        : starts_value(user.substr(colon)))
+      return true;
+  }
+  return false;
 }
 
 bool sets(std::string_view line, std::string_view key) {
@@ -97,13 +114,15 @@ bool sets(std::string_view line, std::string_view key) {
 template <class Holds>
 bool any_line(Audit& audit, Entry& entry, Holds holds) {
   const std::string text = lower_case(entry.head(audit));
+  bool is_in_xml_comment = false;
   for (std::string_view rest = text; !rest.empty();) {
     const std::string_view line = trim(cut(rest, '\n'));
-    if (!line.empty() && !line.starts_with('#') && !line.starts_with(';') && holds(line))
-      return true;
+    if (line.starts_with("<!--")) is_in_xml_comment = true;
+    const bool is_comment = is_in_xml_comment || line.starts_with('#') || line.starts_with(';');
+    if (!line.empty() && !is_comment && holds(line)) return true;
+    if (line.ends_with("-->")) is_in_xml_comment = false;
   }
-  if (entry.size() > Entry::most_head_bytes)
-    audit.skip("read only the first 64 KiB of", entry.path());
+  entry.admit_unread_rest(audit);
   return false;
 }
 
@@ -112,8 +131,7 @@ void credentials(Audit& audit, Entry& entry) {
   if (!entry.is_file()) return;
   const std::string_view path = entry.path();
   for (const Store& store : Stores) {
-    // This runs for every file, and the last letter rules out most.
-    if (path.back() != store.end_of_path.back() || !path.ends_with(store.end_of_path)) continue;
+    if (!store.is_at(path)) continue;
     const std::vector<std::string_view> keys = words_of(store.keys);
     const auto holds_secret = [&](std::string_view line) {
       return keys.empty() || std::ranges::any_of(keys, [&](auto key) { return sets(line, key); });
@@ -130,17 +148,26 @@ bool is_env_file(std::string_view name) {
          std::ranges::none_of(samples, [&](auto sample) { return name.ends_with(sample); });
 }
 
+/// As "stripe_apikey" does, and "author" does not.
+bool suggests_secret(std::string_view variable) {
+  constexpr auto words =
+      std::to_array<std::string_view>({"secret", "token", "pass", "passwd", "password",
+                                       "passphrase", "pwd", "key", "credentials", "auth", "dsn"});
+  while (!variable.empty()) {
+    const std::string_view part = trim(cut(variable, '_'));
+    if (std::ranges::any_of(words, [&](auto word) { return part.ends_with(word); })) return true;
+  }
+  return false;
+}
+
 void env_file(Audit& audit, Entry& entry) {
-  constexpr auto telling_words = std::to_array<std::string_view>(
-      {"secret", "token", "pass", "pwd", "key", "credential", "auth", "dsn"});
   if (!entry.is_file() || !is_env_file(entry.name())) return;
   bool sets_any = false;
   const bool sets_secret = any_line(audit, entry, [&](std::string_view line) {
     const std::string_view name = line.substr(0, line.find('='));
     if (!starts_value(line.substr(name.size()))) return false;
     sets_any = true;
-    return has_url_with_secret(line) ||
-           std::ranges::any_of(telling_words, [&](auto word) { return contains(name, word); });
+    return suggests_secret(name) || has_url_with_secret(line);
   });
   if (sets_secret) {
     audit.find(Severity::high, entry.path(), "It sets a variable that looks like a secret.");

@@ -39,7 +39,7 @@ class ScanOptions {
   ScanOptions& deadline(Duration deadline) &;
   ScanOptions deadline(Duration deadline) && { return std::move(this->deadline(deadline)); }
 
-  /// Called as `CallOptions::progress` is, about ten times a second.
+  /// Called as `CallOptions::progress` is, up to ten times a second.
   template <std::convertible_to<Progress> Callback>
   ScanOptions& progress(Callback&& callback) & {
     detail::refuse_closure_temporary<Callback, Progress>();
@@ -73,14 +73,14 @@ class Scan {
   static Scan from_report(std::string_view lines);
 
   /// The next finding, or nothing after the last. A report that stops short of its summary, or
-  /// that does not bear it out, is `bad_reply`.
+  /// that does not bear it out, is `bad_reply`, as every later read then is.
   asio::awaitable<std::optional<Finding>> read();
 
   /// The same, for a line of any kind and with all of its fields.
   asio::awaitable<std::optional<json::object>> read_record();
 
   /// Those that have ended, as far as the report has been read.
-  const std::vector<StageReport>& stages() const { return stages_; }
+  const std::vector<ScanStage>& stages() const { return stages_; }
 
   /// Once a read has given nothing. Until then it is `partial`, so that no gate passes too early.
   const ScanSummary& summary() const { return summary_; }
@@ -89,16 +89,20 @@ class Scan {
 
  private:
   friend class Agent;
-  explicit Scan(ClientStream stream) : stream_(std::move(stream)) {}
 
+  asio::awaitable<std::optional<json::object>> next_record();
   json::object take(std::string_view line);
   void conclude();
 
   ClientStream stream_;
+  std::optional<Severity> fail_on_;
+  std::optional<json::value> result_;  // Of the call, if there was one and it has ended.
   bool has_all_lines_ = false;
+  std::exception_ptr fault_;
   detail::LineBuffer lines_;
-  std::vector<StageReport> stages_;
+  std::vector<ScanStage> stages_;
   FindingCounts counted_;
+  bool has_tripped_ = false;
   std::optional<ScanSummary> claimed_;
   ScanSummary summary_{.partial = true, .findings = {}};
 };

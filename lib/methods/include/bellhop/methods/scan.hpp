@@ -13,13 +13,14 @@
 
 namespace bellhop {
 
+/// A worse one compares greater.
 enum class Severity : std::uint8_t {
-  high,
-  medium,
-  low,
   other,  ///< One from a later agent.
+  low,
+  medium,
+  high,
 };
-BOOST_DESCRIBE_ENUM(Severity, high, medium, low, other)
+BOOST_DESCRIBE_ENUM(Severity, other, low, medium, high)
 
 struct Finding {
   std::string stage;
@@ -31,27 +32,27 @@ struct Finding {
 };
 BOOST_DESCRIBE_STRUCT(Finding, (), (stage, check, severity, subject, message, fix))
 
-enum class StageState : std::uint8_t {
+enum class ScanStageState : std::uint8_t {
   complete,
   partial,      ///< It left something out, so it may have missed a fault.
   unavailable,  ///< It does not apply here.
   other,        ///< One from a later agent.
 };
-BOOST_DESCRIBE_ENUM(StageState, complete, partial, unavailable, other)
+BOOST_DESCRIBE_ENUM(ScanStageState, complete, partial, unavailable, other)
 
-struct StageReport {
+struct ScanStage {
   std::string stage;
-  StageState state = StageState::other;
+  ScanStageState state = ScanStageState::other;
   std::optional<std::string> reason = {};  ///< Why it is not complete.
 };
-BOOST_DESCRIBE_STRUCT(StageReport, (), (stage, state, reason))
+BOOST_DESCRIBE_STRUCT(ScanStage, (), (stage, state, reason))
 
 struct FindingCounts {
   std::uint64_t high = 0;
   std::uint64_t medium = 0;
   std::uint64_t low = 0;
 
-  void count(Severity severity) {
+  void add(Severity severity) {
     if (severity == Severity::high) ++high;
     if (severity == Severity::medium) ++medium;
     if (severity == Severity::low) ++low;
@@ -69,6 +70,8 @@ struct ScanSummary {
 
   /// What a gate should ask: a scan that left something out has not shown that nothing is there.
   bool passed() const { return exit_code == 0 && !partial; }
+
+  bool operator==(const ScanSummary&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(ScanSummary, (), (exit_code, partial, findings))
 
@@ -84,7 +87,7 @@ namespace methods {
 inline constexpr std::chrono::minutes default_scan_deadline(10);
 
 /// The walk enters no directory with a longer path, and any other subject is cut to this.
-inline constexpr std::size_t max_subject_bytes = 128 << 10;
+inline constexpr std::size_t max_scan_subject_bytes = 128 << 10;
 
 struct ScanParams {
   std::optional<Bytes> root = {};
