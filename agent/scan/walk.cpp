@@ -107,8 +107,11 @@ bool Walk::may_enter(std::uint64_t mount) {
 
 void Walk::descend(int parent, std::uint64_t mount, bool crosses) {
   const Identity identity{entry_->status().st_dev, entry_->status().st_ino};
-  // A directory that is mounted inside itself holds nothing new.
-  if (std::ranges::count(levels_, identity, &Level::identity) > 0) return;
+  if (std::ranges::count(levels_, identity, &Level::identity) > 0) {
+    // One that is mounted inside itself holds nothing new. Otherwise its file system is at fault.
+    if (!crosses) skip_("met a loop at", path_, {});
+    return;
+  }
   if (levels_.size() == most_levels ||
       path_.size() + 1 + NAME_MAX > methods::max_scan_subject_bytes) {
     skip_("did not go as deep as", path_, {});

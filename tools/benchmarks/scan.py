@@ -1,4 +1,4 @@
-"""A scan against `find`, on a real tree and on the kind that is worst for it."""
+"""A scan against `find`, on a real tree and on a kind that is bad for it."""
 
 import json
 import os
