@@ -13,9 +13,11 @@ void Loop::settle() {
 void Loop::until(const std::function<bool()>& condition) {
   const auto limit = std::chrono::steady_clock::now() + 1min;
   const auto work = asio::make_work_guard(context_);
-  context_.restart();
   while (!condition()) {
-    if (context_.run_one_until(limit) == 0) throw std::logic_error("it never happened");
+    context_.restart();  // Each time, since a thread that let go of earlier work may stop it late.
+    if (context_.run_one_until(limit) == 0 && std::chrono::steady_clock::now() >= limit) {
+      throw std::logic_error("it never happened");
+    }
   }
 }
 

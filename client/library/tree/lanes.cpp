@@ -3,6 +3,7 @@
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -19,6 +20,9 @@ constexpr Duration longest_pause(200);
 }  // namespace
 
 void Lanes::run(std::size_t count, std::size_t width, const Task& task) {
+  // A thread that lets go of the last work stops the loop a moment later. Were `run` to begin in
+  // between, it would return at once, and that stop would hit the loop's next use.
+  auto work = asio::make_work_guard(loop_);
   std::size_t next = 0;
   std::list<asio::cancellation_signal> running;
   while (running.size() < std::min(count, width)) {
@@ -40,6 +44,7 @@ void Lanes::run(std::size_t count, std::size_t width, const Task& task) {
   }
   loop_.poll();  // Asio 1.81 mishandles a coroutine that is cancelled before it has begun.
   for (asio::cancellation_signal& signal : running) signal.emit(asio::cancellation_type::terminal);
+  asio::post(loop_, [&work] { work.reset(); });
   loop_.run();  // Until the connection's thread has let go of it too.
 
   require_wanted();

@@ -76,8 +76,8 @@ void Transfer::plan() {
   }
 }
 
-/// Directories are sealed from the
-/// bottom up, since a mode may bar the way to those below. One that is merged into stays as it is.
+/// Directories are sealed from the bottom up, since a mode may bar the way to those below. One that
+/// is merged into stays as it is.
 void Transfer::copy() {
   const std::deque<Items>& levels = manifest_.levels();
   const std::size_t first = merges_ ? 1 : 0;
