@@ -103,7 +103,7 @@ std::vector<OpenPort> open_ports(Audit& audit) {
   if (!require(audit, "/proc/self")) return ports;
   for (const char* table : {"tcp", "tcp6", "udp", "udp6"}) add_ports(audit, table, ports);
   if (!ports.empty()) name_holders(audit, ports);
-  std::ranges::stable_sort(ports, {}, &OpenPort::address);
+  std::ranges::sort(ports);
   const auto repeats = std::ranges::unique(ports, {}, &OpenPort::address);
   ports.erase(repeats.begin(), repeats.end());
   return ports;

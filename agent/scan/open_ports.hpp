@@ -14,6 +14,8 @@ struct OpenPort {
 
   /// As "sshd (pid 7)". Empty if it is the kernel's own, or if the agent may not see who has it.
   std::string process = {};
+
+  auto operator<=>(const OpenPort&) const = default;
 };
 
 /// Those of the agent's network namespace that are not on loopback, sorted by address.

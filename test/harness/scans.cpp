@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <tuple>
 
 namespace bellhop::test {
 
@@ -15,7 +16,8 @@ using boost::describe::enum_to_string;
 
 Scanned::Scanned(Loop& loop, Scan scan) {
   while (std::optional<Finding> finding = loop.wait(scan.read())) findings.push_back(*finding);
-  std::ranges::stable_sort(findings, {}, &Finding::subject);
+  std::ranges::sort(findings, {},
+                    [](const Finding& each) { return std::tie(each.subject, each.check); });
   stages = scan.stages();
   summary = scan.summary();
 }
