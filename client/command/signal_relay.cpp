@@ -2,7 +2,6 @@
 
 #include "local_terminal.hpp"
 
-#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 #include <csignal>
@@ -17,6 +16,7 @@ constexpr std::chrono::seconds impatience(2);
 
 constexpr std::chrono::seconds time_to_pass_on(3);
 constexpr std::chrono::seconds time_to_end(1);
+constexpr int looks_for_a_stall = 4;
 
 }  // namespace
 
@@ -33,16 +33,18 @@ SignalRelay::SignalRelay(Target target, bool must_end)
 }
 
 asio::awaitable<void> SignalRelay::run(std::unique_ptr<asio::signal_set> signals) {
+  const auto grace = std::make_shared<asio::steady_timer>(thread_.executor());
   if (target_.resize) co_await follow_window();
   for (;;) {
     const int signal = co_await signals->async_wait(asio::use_awaitable);
     if (signal == SIGCONT) RawMode::enter_again();
-    auto acting = signal == SIGCONT || signal == SIGWINCH ? follow_window() : pass_on(signal);
+    auto acting =
+        signal == SIGCONT || signal == SIGWINCH ? follow_window() : pass_on(signal, grace);
     co_await std::move(acting);
   }
 }
 
-asio::awaitable<void> SignalRelay::pass_on(int signal) {
+asio::awaitable<void> SignalRelay::pass_on(int signal, const Timer& grace) {
   const bool asks_for_end = signal != SIGUSR1 && signal != SIGUSR2;
   Signal passed(signal);
   if (asks_for_end) {
@@ -58,12 +60,19 @@ asio::awaitable<void> SignalRelay::pass_on(int signal) {
     // The agent is gone, or too old. Hanging up kills the command, if anything does.
     if (error.errc() != Errc::cancelled) die_of(signal);
   }
+  if (asks_for_end) end_if_stalled(grace, signal, looks_for_a_stall);
+}
 
-  const std::uint64_t edges = write_edges_;
-  if (!asks_for_end || (!must_end_ && edges % 2 == 0)) co_return;
-  asio::steady_timer grace(thread_.executor(), time_to_end);
-  co_await grace.async_wait(asio::use_awaitable);
-  if (must_end_ || write_edges_ == edges) die_of(signal);
+/// It looks more than once, since output that was on its way may be what fills the pipe.
+void SignalRelay::end_if_stalled(const Timer& grace, int signal, int looks) {
+  grace->expires_after(time_to_end);
+  grace->async_wait([this, weak = std::weak_ptr(grace), signal, looks,
+                     edges = write_edges_.load()](boost::system::error_code error) {
+    const Timer timer = weak.lock();
+    if (error || !timer) return;
+    if (must_end_ || (edges % 2 == 1 && write_edges_ == edges)) die_of(signal);
+    if (looks > 1) end_if_stalled(timer, signal, looks - 1);
+  });
 }
 
 asio::awaitable<void> SignalRelay::follow_window() const {

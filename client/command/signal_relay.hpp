@@ -6,6 +6,7 @@
 #include <bellhop/agent.hpp>
 
 #include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
 
 #include <atomic>
 
@@ -32,8 +33,11 @@ class SignalRelay {
   }
 
  private:
+  using Timer = std::shared_ptr<asio::steady_timer>;
+
   asio::awaitable<void> run(std::unique_ptr<asio::signal_set> signals);
-  asio::awaitable<void> pass_on(int signal);
+  asio::awaitable<void> pass_on(int signal, const Timer& grace);
+  void end_if_stalled(const Timer& grace, int signal, int looks);
   asio::awaitable<void> follow_window() const;
 
   Target target_;

@@ -147,6 +147,17 @@ TEST_CASE_FIXTURE(Shell, "a signal ends exec although nobody reads its output") 
   CHECK(stalled.wait().status == 128 + SIGTERM);
 }
 
+TEST_CASE_FIXTURE(Shell, "a signal also ends exec if its output stalls only afterwards") {
+  output_of({"mkfifo", files / "unread"});
+  const Fd pipe(::open((files / "unread").c_str(), O_RDWR | O_CLOEXEC));
+  Program stalled({"sh", "-c", R"(exec "$@" >$0)", files / "unread", BELLHOP_COMMAND, "-c", socket,
+                   "exec", "sh", "-c", "trap 'exec yes' TERM; sleep 1000 & echo; wait"});
+  pollfd ready{pipe.get(), POLLIN, 0};
+  REQUIRE(::poll(&ready, 1, 60'000) == 1);
+  stalled.signal(SIGTERM);
+  CHECK(stalled.wait().status == 128 + SIGTERM);
+}
+
 TEST_CASE_FIXTURE(Shell, "in the background exec -i leaves the terminal alone, and can be killed") {
   output_of({"mkfifo", files / "out"});
   Console console(
