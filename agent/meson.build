@@ -1,6 +1,14 @@
-agent_exe = executable(
+agent_headers = include_directories('include')
+
+agent_lib = static_library(
   'bellhop-agent',
   files(
+    'agent_main.cpp',
+    'compat/dialects.cpp',
+    'compat/heading.cpp',
+    'compat/op_dialect.cpp',
+    'compat/t_dialect.cpp',
+    'compat/t_files.cpp',
     'exec/cgroup.cpp',
     'exec/cgroup_home.cpp',
     'exec/execution.cpp',
@@ -45,7 +53,6 @@ agent_exe = executable(
     'machine/methods.cpp',
     'machine/power.cpp',
     'machine/restore.cpp',
-    'main.cpp',
     'runtime/account.cpp',
     'runtime/impersonation.cpp',
     'runtime/lifecycle.cpp',
@@ -85,17 +92,30 @@ agent_exe = executable(
     'service.cpp',
     'startup/config_file.cpp',
     'startup/flags.cpp',
+    'startup/invocation.cpp',
     'startup/listeners.cpp',
     'startup/options.cpp',
     'startup/shell_words.cpp',
     'status/build_identity.cpp',
     'status/disk_survey.cpp',
     'status/methods.cpp',
+    'update/candidate.cpp',
+    'update/elf.cpp',
+    'update/methods.cpp',
+    'update/succession.cpp',
   ),
-  link_args: static_agent ? ['-static'] : [],
+  include_directories: agent_headers,
   dependencies: [methods_dep, private_dep, program_options_dep, sodium_dep],
-  install: true,
 )
+agent_dep = declare_dependency(
+  link_with: agent_lib,
+  link_args: static_agent ? ['-static'] : [],
+  include_directories: agent_headers,
+  dependencies: methods_dep,
+)
+meson.override_dependency('bellhop-agent', agent_dep)
+
+agent_exe = executable('bellhop-agent', 'main.cpp', dependencies: agent_dep, install: true)
 
 # What `build_identity_status` checks the binary against.
 agent_manifest = custom_target(

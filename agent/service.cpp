@@ -1,17 +1,22 @@
 #include "service.hpp"
 
+#include "compat/dialects.hpp"
 #include "exec/main_job.hpp"
 #include "exec/methods.hpp"
 #include "forward/methods.hpp"
 #include "fs/methods.hpp"
 #include "machine/methods.hpp"
 #include "machine/power.hpp"
+#include "rpc/backstage.hpp"
 #include "runtime/lifecycle.hpp"
 #include "runtime/systemd.hpp"
 #include "scan/methods.hpp"
 #include "startup/listeners.hpp"
 #include "status/disk_survey.hpp"
 #include "status/methods.hpp"
+#include "support/posix.hpp"
+#include "update/methods.hpp"
+#include "update/succession.hpp"
 
 #include <boost/asio/post.hpp>
 #include <fmt/core.h>
@@ -30,19 +35,22 @@ constexpr Duration time_to_die(500);
 
 class Service {
  public:
-  Service(const Options& options, Listeners listeners, const machine::Identity& identity,
-          bool is_machine_init)
-      : options_(options),
-        is_machine_init_(is_machine_init),
+  Service(const Invocation& invocation, const Options& options, Listeners listeners,
+          machine::Identity identity, Registry own)
+      : invocation_(invocation),
+        options_(options),
+        is_machine_init_(invocation.is_machine_init),
+        identity_(std::move(identity)),
         listeners_(std::move(listeners)),
         launcher_(loop_.get_executor(), reaper_, options.env, take_privileges(), options.max_jobs),
         jobs_(loop_.get_executor(), launcher_, make_job_memory()),
-        server_(loop_.get_executor(), make_registry(identity), options.server) {
-    if (identity.instance) server_.set_instance(*identity.instance);
-    choose_kill_scope();
+        server_(loop_.get_executor(), make_registry(std::move(own)), options.server) {
+    if (identity_.instance) server_.set_instance(*identity_.instance);
+    if (options.groups.at("compat")) rpc::Backstage::set_dialects(server_, compat::choose_dialect);
   }
 
   void run() {
+    choose_kill_scope();
     lifecycle_.run(live());
     // Said again, since the log drops a line while another process has the console.
     if (is_machine_init_) machine::end_vm("ending the VM " + lifecycle_.occasion());
@@ -88,14 +96,19 @@ class Service {
     }
   }
 
-  Registry make_registry(const machine::Identity& identity) {
-    Registry registry;
+  Registry make_registry(Registry registry) {
+    for (const std::string& name : registry.names()) {
+      if (name.starts_with("x.")) continue;
+      throw Error(Errc::unsupported,
+                  fmt::format("a program's own methods start with `x.`, and `{}` does not", name));
+    }
     status::add_methods(registry, {server_, launcher_, disk_, listeners_.auto_selected});
     exec::add_methods(registry, jobs_);
     forward::add_methods(registry);
     fs::add_methods(registry, options_.root, backlogs_);
     scan::add_methods(registry);
-    machine::add_methods(registry, server_, lifecycle_, launcher_, identity, is_machine_init_);
+    machine::add_methods(registry, server_, lifecycle_, launcher_, identity_, is_machine_init_);
+    update::add_methods(registry, {lifecycle_, launcher_, jobs_, main_job_, succession_});
     for (const auto& [group, on] : options_.groups) {
       if (!on) registry.remove_group(group);
     }
@@ -104,13 +117,19 @@ class Service {
 
   asio::awaitable<void> live() {
     for (const Listener& listener : listeners_.open) announce(listener);
-    if (!options_.run.empty()) co_await start_main_job();
+    if (invocation_.handover) {
+      succession_.inherit(loop_.get_executor(), *invocation_.handover);
+    } else if (!options_.run.empty()) {
+      co_await start_main_job();
+    }
     for (Listener& listener : std::exchange(listeners_.open, {})) {
       server_.listen(std::move(listener));
     }
     systemd::notify("READY=1", log_);
 
-    const Duration grace = co_await lifecycle_.wait_for_stop();
+    co_await lifecycle_.wait_for_end();
+    if (lifecycle_.successor()) co_await make_way();
+    const Duration grace = co_await lifecycle_.wait_for_end();
     systemd::notify("STOPPING=1", log_);
     auto stopping = is_machine_init_ ? stop_machine(grace) : stop_agent(grace);
     co_await std::move(stopping);
@@ -132,6 +151,15 @@ class Service {
     for (const std::string& warning : listener.info().warnings) {
       log_(LogLevel::warning, fmt::format("{}: {}", address, warning));
     }
+  }
+
+  /// Returns only if the agent has meanwhile been told to stop.
+  asio::awaitable<void> make_way() {
+    const update::Succession::Sockets sockets = rpc::Backstage::release_listeners(server_);
+    co_await server_.stop(Lifecycle::usual_grace);
+    co_await lifecycle_.hold_signals();
+    launcher_.finish_kills();
+    if (const auto program = lifecycle_.successor()) succession_.hand_over(*program, sockets);
   }
 
   asio::awaitable<void> stop_agent(Duration grace) {
@@ -164,8 +192,10 @@ class Service {
     co_await delivery.async_wait(asio::use_awaitable);
   }
 
+  const Invocation& invocation_;
   const Options& options_;
   bool is_machine_init_;
+  machine::Identity identity_;
   Listeners listeners_;
   Log log_{options_.log_level};
   asio::io_context loop_{1};
@@ -178,19 +208,36 @@ class Service {
   exec::MainJob main_job_{loop_.get_executor(), jobs_};
   status::DiskSurvey disk_{loop_.get_executor(), options_.root};
   fs::Backlogs backlogs_ = make_backlogs();
+  update::Succession succession_{
+      {invocation_, options_, identity_, listeners_.auto_selected, launcher_, main_job_}};
   Server server_;
   bool handlers_are_done_ = false;
 };
 
+machine::Identity first_identity(const Invocation& invocation, const Options& options) {
+  if (const auto& handover = invocation.handover) {
+    return machine::Identity::from_words(handover->instance, handover->authorized_keys);
+  }
+  if (options.groups.at("machine") && !invocation.is_machine_init) return machine::load_identity();
+  return {};
+}
+
 }  // namespace
 
-void run_service(Options options, bool is_machine_init) {
+void run_service(const Invocation& invocation, Options options, Registry own) {
   if (options.groups.at("fs")) options.server.announce_feature(methods::force_feature);
-  machine::Identity identity;
-  if (options.groups.at("machine") && !is_machine_init) identity = machine::load_identity();
+  machine::Identity identity = first_identity(invocation, options);
   if (!identity.keys.empty()) options.access.only_keys(identity.keys);
 
-  Service(options, open_listeners(options.listen, options.access), identity, is_machine_init).run();
+  Listeners listeners = invocation.handover
+                            ? inherit_listeners(*invocation.handover, options.access)
+                            : open_listeners(options.listen, options.access);
+  Service service(invocation, options, std::move(listeners), std::move(identity), std::move(own));
+  if (invocation.is_trial) {
+    write_all(STDOUT_FILENO, trial_verdict, "standard output");
+  } else {
+    service.run();
+  }
 }
 
 }  // namespace bellhop::agent

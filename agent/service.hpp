@@ -2,10 +2,13 @@
 
 #include "startup/options.hpp"
 
+#include <bellhop/registry.hpp>
+
 namespace bellhop::agent {
 
 /// Puts the agent together, serves until it is told to stop, and stops in order. Throws if it
-/// cannot start. As a machine's PID 1 it never returns, but ends the VM.
-void run_service(Options options, bool is_machine_init);
+/// cannot start. As a machine's PID 1 it never returns, but ends the VM. A trial takes only the
+/// first step.
+void run_service(const Invocation& invocation, Options options, Registry own);
 
 }  // namespace bellhop::agent

@@ -27,6 +27,7 @@ bellhop_dep = declare_dependency(
       'library/tree/push.cpp',
       'library/tree/transfer.cpp',
       'library/tunnel.cpp',
+      'library/update.cpp',
     ),
     include_directories: client_headers,
     dependencies: [methods_dep, private_dep, sodium_dep],
@@ -40,6 +41,7 @@ bellhop_exe = executable(
   'bellhop',
   files(
     'command/agent_commands.cpp',
+    'command/call_command.cpp',
     'command/command_line.cpp',
     'command/conversation.cpp',
     'command/dial_command.cpp',

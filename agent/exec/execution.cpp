@@ -116,10 +116,6 @@ void Execution::follow_children() {
   for (const auto& output : outputs_) output->unseal();
 }
 
-void Execution::close_output(std::string_view channel) {
-  outputs_[methods::output_index(channel).value()]->close();
-}
-
 void Execution::signal(int number, bool whole_tree) {
   if (!still_runs()) return;
   if (number == SIGKILL) killed_ = true;

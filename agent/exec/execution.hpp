@@ -36,10 +36,10 @@ class Execution : public std::enable_shared_from_this<Execution> {
   /// After that end, lets `read` go on with the output of the children that it left, to theirs.
   void follow_children();
 
-  /// Its next write to `channel` fails, as to a pipe that has no reader.
-  void close_output(std::string_view channel);
-
   InputPipe& input() { return input_; }
+
+  /// In the order of `methods::output_channels`.
+  const std::array<std::shared_ptr<OutputPipe>, 2>& outputs() const { return outputs_; }
 
   // These do nothing once it has exited.
   void signal(int number, bool whole_tree);

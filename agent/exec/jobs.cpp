@@ -152,6 +152,13 @@ bool Jobs::any_runs_detached() const {
       table_, [](const auto& each) { return each.second.job && !each.second.job->has_exited(); });
 }
 
+std::optional<std::string> Jobs::find_owing() const {
+  for (const auto& [name, each] : table_) {
+    if (each.job && each.job->owes_output()) return name;
+  }
+  return std::nullopt;
+}
+
 void Jobs::close() {
   closed_ = true;
   for (const JobInfo& info : list()) {

@@ -58,6 +58,9 @@ class Jobs {
 
   bool any_runs_detached() const;
 
+  /// The name of a lossless job with output that no reader was sent, if there is one.
+  std::optional<std::string> find_owing() const;
+
   /// Kills and forgets the detached ones, and any that is still starting.
   void close();
 

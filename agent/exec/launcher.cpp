@@ -46,21 +46,14 @@ Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Enviro
 
 asio::awaitable<std::shared_ptr<Execution>> Launcher::start(
     const methods::ExecStreamParams& command, Output output) {
+  if (is_held_) throw Error(Errc::busy, "the agent is being updated");
   if (running_ >= max_jobs_) {
     throw Error(Errc::busy, fmt::format("the agent is at its limit of {} commands", max_jobs_));
   }
-  co_return co_await launch(command, output);
+  co_return co_await start_own(command, output);
 }
 
-asio::awaitable<std::shared_ptr<Execution>> Launcher::start_own(std::string program) {
-  methods::ExecStreamParams command;
-  command.cmd = std::move(program);
-  std::shared_ptr<Execution> execution = co_await launch(command, Output::shared);
-  execution->input().close();
-  co_return execution;
-}
-
-asio::awaitable<std::shared_ptr<Execution>> Launcher::launch(
+asio::awaitable<std::shared_ptr<Execution>> Launcher::start_own(
     const methods::ExecStreamParams& command, Output output) {
   ++running_;
   Reaper::Expectation expectation(reaper_);
@@ -88,6 +81,7 @@ asio::awaitable<std::shared_ptr<Execution>> Launcher::launch(
   if (terminating_) ::kill(-execution->pid(), SIGTERM);
   expectation.watch(execution->pid(), [this, execution, cgroup](const Exit& exit) {
     release(cgroup);
+    for (const auto& pipe : execution->outputs()) add_leftover(pipe);
     execution->on_exit(exit);
   });
   execution->set_timeout(from_milliseconds(command.timeout_ms.value_or(0)));
@@ -97,6 +91,19 @@ asio::awaitable<std::shared_ptr<Execution>> Launcher::launch(
 void Launcher::release(std::shared_ptr<Cgroup> cgroup) {
   --running_;
   if (cgroup) cgroups_->retire(std::move(cgroup));
+}
+
+std::vector<std::shared_ptr<OutputPipe>> Launcher::leftover_pipes() const {
+  std::vector<std::shared_ptr<OutputPipe>> pipes;
+  for (const auto& weak : leftovers_) {
+    if (auto pipe = weak.lock(); pipe && pipe->is_open()) pipes.push_back(std::move(pipe));
+  }
+  return pipes;
+}
+
+void Launcher::add_leftover(const std::shared_ptr<OutputPipe>& pipe) {
+  std::erase_if(leftovers_, [](const auto& other) { return other.expired(); });
+  leftovers_.push_back(pipe);
 }
 
 void Launcher::terminate_all() {

@@ -22,9 +22,16 @@ class Launcher {
   asio::awaitable<std::shared_ptr<Execution>> start(const methods::ExecStreamParams& command,
                                                     Output output);
 
-  /// Starts a program of the agent's own, whatever the limit. It has no input, and writes where the
-  /// agent does.
-  asio::awaitable<std::shared_ptr<Execution>> start_own(std::string program);
+  /// Starts a program of the agent's own, whatever the limit.
+  asio::awaitable<std::shared_ptr<Execution>> start_own(const methods::ExecStreamParams& command,
+                                                        Output output);
+
+  /// While this is set, `start` throws `busy`.
+  void hold_for_update(bool on) { is_held_ = on; }
+
+  /// The pipes of finished commands, which their background children may still write to.
+  std::vector<std::shared_ptr<OutputPipe>> leftover_pipes() const;
+  void add_leftover(const std::shared_ptr<OutputPipe>& pipe);
 
   /// The machine is shutting down, and every process gets its grace: nothing is killed any more.
   void spare_all() { killer_.disarm(); }
@@ -34,13 +41,12 @@ class Launcher {
 
   std::size_t running() const { return running_; }
   std::size_t max_jobs() const { return max_jobs_; }
+  const Privileges& privileges() const { return privileges_; }
 
   /// Before the process exits: a tree that waits to be killed would stay stopped for ever.
   void finish_kills() { killer_.sweep(); }
 
  private:
-  asio::awaitable<std::shared_ptr<Execution>> launch(const methods::ExecStreamParams& command,
-                                                     Output output);
   void release(std::shared_ptr<Cgroup> cgroup);
 
   asio::any_io_executor executor_;
@@ -50,6 +56,8 @@ class Launcher {
   std::size_t max_jobs_;
   std::size_t running_ = 0;
   bool terminating_ = false;
+  bool is_held_ = false;
+  std::vector<std::weak_ptr<OutputPipe>> leftovers_;
   std::optional<CgroupHome> cgroups_;
   TreeKiller killer_;
   OomTally oom_tally_;

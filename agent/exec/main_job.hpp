@@ -16,6 +16,12 @@ class MainJob {
   /// `on_end` is called once it has exited, and what it wrote until then is passed on.
   asio::awaitable<void> start(std::vector<std::string> words, OnEnd on_end);
 
+  /// In place of `start`, after an update: goes on passing on what its children write.
+  void adopt(std::shared_ptr<OutputPipe> pipe, const std::string& channel);
+
+  /// Nothing if the pipe is another command's.
+  std::optional<std::string> channel_of(const OutputPipe& pipe) const;
+
   /// Sends SIGTERM to its process group.
   void terminate() const;
 
@@ -26,17 +32,19 @@ class MainJob {
   bool is_active() const { return is_active_; }
 
   /// Whether a thread is writing its output, which a reader can put off for ever.
-  bool is_writing() const { return is_writing_; }
+  bool is_writing() const { return writes_ > 0; }
 
  private:
   asio::awaitable<void> follow(std::shared_ptr<Job> job, OnEnd on_end);
+  asio::awaitable<void> follow_pipe(std::shared_ptr<OutputPipe> pipe, std::string channel);
   asio::awaitable<void> echo(Chunk chunk);
 
   asio::any_io_executor executor_;
   Jobs& jobs_;
   std::shared_ptr<Execution> execution_;
+  std::array<std::shared_ptr<OutputPipe>, 2> pipes_;
   bool is_active_ = false;
-  bool is_writing_ = false;
+  std::size_t writes_ = 0;
   Workers writer_{"the output of main", 1};
 };
 

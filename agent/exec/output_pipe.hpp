@@ -41,6 +41,8 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
   void discard();
 
   void close();
+  bool is_open() const { return pipe_.is_open(); }
+  int descriptor() { return pipe_.native_handle(); }
 
  private:
   std::string read_some(std::size_t most);

@@ -34,15 +34,24 @@ Identity read_identity() {
   // Where either id is unknown, it may well be the same boot.
   const std::string this_boot = boot_id();
   if (!saved.boot_id.empty() && !this_boot.empty() && saved.boot_id != this_boot) return {};
-
-  Identity identity{saved.instance, {}};
-  for (const std::string& word : saved.authorized_keys) {
-    identity.keys.push_back(PublicKey::parse(word));
-  }
-  return identity;
+  return Identity::from_words(saved.instance, saved.authorized_keys);
 }
 
 }  // namespace
+
+Identity Identity::from_words(std::optional<std::string> instance,
+                              const std::vector<std::string>& keys) {
+  Identity identity{std::move(instance), {}};
+  for (const std::string& word : keys) identity.keys.push_back(PublicKey::parse(word));
+  return identity;
+}
+
+std::vector<std::string> Identity::key_words() const {
+  std::vector<std::string> words;
+  words.reserve(keys.size());
+  for (const PublicKey& key : keys) words.push_back(key.word());
+  return words;
+}
 
 Identity load_identity() {
   if (::access(identity_file, F_OK) < 0 && errno == ENOENT) return {};
@@ -55,8 +64,7 @@ Identity load_identity() {
 }
 
 void save_identity(const Identity& identity) {
-  SavedIdentity saved{boot_id(), identity.instance, {}};
-  for (const PublicKey& key : identity.keys) saved.authorized_keys.push_back(key.word());
+  const SavedIdentity saved{boot_id(), identity.instance, identity.key_words()};
 
   make_directories(identity_folder);
   if (const auto reason = why_untrusted(identity_folder)) {

@@ -16,6 +16,10 @@ struct Identity {
   std::optional<std::string> instance;
   std::vector<PublicKey> keys;  ///< Sorted. While it is empty, those of the options hold.
 
+  static Identity from_words(std::optional<std::string> instance,
+                             const std::vector<std::string>& keys);
+  std::vector<std::string> key_words() const;
+
   bool operator==(const Identity&) const = default;
 };
 

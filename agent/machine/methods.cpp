@@ -29,7 +29,10 @@ std::optional<int> signal_for_init(bool by_reboot) {
 
 /// Waits only for a prompt failure: one that works may not end before the machine does.
 asio::awaitable<void> run_power_command(exec::Launcher& launcher, std::string program) {
-  const auto execution = co_await launcher.start_own(program);
+  methods::ExecStreamParams command;
+  command.cmd = program;
+  const auto execution = co_await launcher.start_own(command, exec::Output::shared);
+  execution->input().close();
   const auto patience = std::make_shared<asio::steady_timer>(co_await asio::this_coro::executor,
                                                              std::chrono::seconds(1));
   execution->when_exited([patience](const Outcome& /*outcome*/) { patience->expires_at({}); });
@@ -65,9 +68,9 @@ asio::awaitable<void> shut_down(Lifecycle& lifecycle, exec::Launcher& launcher,
 }  // namespace
 
 void add_methods(Registry& registry, Server& server, Lifecycle& lifecycle, exec::Launcher& launcher,
-                 Identity identity, bool is_machine_init) {
+                 Identity& identity, bool is_machine_init) {
   const Traits traits = Traits().group("machine");
-  registry.add("machine.restored", Restorer(server, std::move(identity), !is_machine_init), traits);
+  registry.add("machine.restored", Restorer(server, identity, !is_machine_init), traits);
   registry.add(
       "machine.shutdown",
       [&, is_machine_init](const methods::ShutdownParams& params, Call& call) {

@@ -16,6 +16,6 @@ namespace bellhop::agent::machine {
 
 /// Adds the `machine` group. `server` is not used until a call comes.
 void add_methods(Registry& registry, Server& server, Lifecycle& lifecycle, exec::Launcher& launcher,
-                 Identity identity, bool is_machine_init);
+                 Identity& identity, bool is_machine_init);
 
 }  // namespace bellhop::agent::machine

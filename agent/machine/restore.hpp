@@ -14,8 +14,8 @@ namespace bellhop::agent::machine {
 class Restorer {
  public:
   /// A machine's PID 1 is never restarted, and so has no need to save an identity.
-  Restorer(Server& server, Identity identity, bool saves_identity)
-      : server_(server), identity_(std::move(identity)), saves_identity_(saves_identity) {}
+  Restorer(Server& server, Identity& identity, bool saves_identity)
+      : server_(server), identity_(identity), saves_identity_(saves_identity) {}
 
   void operator()(const methods::RestoredParams& params, Call& call);
 
@@ -24,7 +24,7 @@ class Restorer {
   void assume(Identity identity, const Call& call);
 
   Server& server_;
-  Identity identity_;
+  Identity& identity_;
   bool saves_identity_;
   bool unsaved_ = false;
 };

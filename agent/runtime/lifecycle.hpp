@@ -10,15 +10,15 @@
 namespace bellhop::agent {
 
 /// Turns the event loop, and gathers every reason to stop into one: a signal, a call, or the end of
-/// the main job.
+/// the main job. An update is the other way for the agent to end, and gives way to any of those.
 class Lifecycle {
  public:
   static constexpr Duration usual_grace = std::chrono::seconds(2);
 
-  /// From here on, a signal to stop waits for `wait_for_stop` and does not kill the process.
+  /// From here on, a signal to stop waits for `wait_for_end` and does not kill the process.
   Lifecycle(asio::io_context& loop, Log log, bool is_machine_init);
 
-  /// Turns the loop until `life` ends, and throws what that throws.
+  /// Unblocks signals, turns the loop until `life` ends, and throws what that throws.
   void run(asio::awaitable<void> life);
 
   /// Only the first request counts. `occasion` completes "stopping ...", for the log.
@@ -26,8 +26,18 @@ class Lifecycle {
 
   const std::string& occasion() const { return occasion_; }
 
-  /// Gives the grace that was asked for.
-  asio::awaitable<Duration> wait_for_stop();
+  /// Asks that the process go on as `program`.
+  void replace(std::string program);
+
+  /// Nothing once it is to stop.
+  std::optional<std::string> successor() const { return grace_ ? std::nullopt : successor_; }
+
+  /// Returns after `stop` or `replace`, with the grace for calls.
+  asio::awaitable<Duration> wait_for_end();
+
+  /// From now on a signal to stop stays pending, also across `execve`. One that had already come
+  /// has taken effect when this returns.
+  asio::awaitable<void> hold_signals();
 
  private:
   asio::io_context& loop_;
@@ -35,6 +45,7 @@ class Lifecycle {
   asio::signal_set signals_;
   std::optional<Duration> grace_;
   std::string occasion_;
+  std::optional<std::string> successor_;
   Wakeup asked_;
 };
 

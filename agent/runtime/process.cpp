@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <csignal>
 #include <utility>
 
@@ -21,9 +22,6 @@ void prepare_process() {
 
   // A command that closes its input, or a write past a file size limit, is an error like any other.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
-  sigset_t none;
-  ::sigemptyset(&none);
-  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
 }
 
 Privileges take_privileges() {
@@ -36,6 +34,13 @@ Privileges take_privileges() {
     ::setrlimit(RLIMIT_NOFILE, &descriptors);
   }
   return privileges;
+}
+
+void give_back(const Privileges& privileges) {
+  if (rlimit descriptors{}; ::getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+    descriptors.rlim_cur = std::min(descriptors.rlim_cur, privileges.usual_descriptors);
+    ::setrlimit(RLIMIT_NOFILE, &descriptors);
+  }
 }
 
 }  // namespace bellhop::agent

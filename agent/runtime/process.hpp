@@ -21,4 +21,7 @@ void prepare_process();
 /// Raises the descriptor limit, and notes what commands will have to give up.
 Privileges take_privileges();
 
+/// Lowers that limit again, or the agent's successor would take it for the usual one.
+void give_back(const Privileges& privileges);
+
 }  // namespace bellhop::agent

@@ -52,8 +52,8 @@ po::variables_map to_values(const po::parsed_options& settings) {
 
 }  // namespace
 
-po::variables_map read_config_file(const std::string& path, const po::options_description& known) {
-  const std::string text = read_text_file(path);
+po::variables_map parse_config_file(std::string_view text, std::string_view path,
+                                    const po::options_description& known) {
   po::parsed_options settings(&known);
   std::set<std::string> seen;
   std::size_t number = 0;

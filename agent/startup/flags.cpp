@@ -46,8 +46,8 @@ po::options_description describe_settings() {
     ("authorized-keys", text("FILE"), "require a key, and admit those in this OpenSSH file")
     ("no-auth", po::bool_switch(), "let a vsock listener start without keys")
     ("enable", list("GROUP"),
-     "switch on a group of methods, such as machine; may be repeated")
-    ("disable", list("GROUP"), "switch one off, such as exec or fs; may be repeated")
+     "switch on a group of methods, such as machine or update; may be repeated")
+    ("disable", list("GROUP"), "switch one off, such as exec, fs or compat; may be repeated")
     ("run", text("COMMAND"), "start this, split into words as a shell would")
     ("on-exit", text("ACTION")->default_value("stay"), "when it ends: stay or shutdown")
     ("root", text("DIR")->default_value("/"),

@@ -1,5 +1,6 @@
 #include "startup/listeners.hpp"
 
+#include "rpc/backstage.hpp"
 #include "runtime/systemd.hpp"
 #include "support/posix.hpp"
 
@@ -26,6 +27,17 @@ Listeners open_listeners(const std::vector<Address>& addresses, const ListenOpti
 
   listeners.auto_selected = listeners.open.empty();
   if (listeners.auto_selected) listeners.open.emplace_back(make_standard_address(), access);
+  return listeners;
+}
+
+Listeners inherit_listeners(const Handover& handover, const ListenOptions& access) {
+  using transport::ListeningSocket;
+  Listeners listeners{{}, handover.auto_selected};
+  for (const auto& [descriptor, socket_activation, owns_file] : handover.listeners) {
+    const ListeningSocket::Bequest bequest{descriptor, socket_activation, owns_file};
+    listeners.open.push_back(
+        rpc::Backstage::to_listener(std::make_unique<ListeningSocket>(bequest, access.values())));
+  }
   return listeners;
 }
 

@@ -16,4 +16,6 @@ struct Listeners {
 /// one.
 Listeners open_listeners(const std::vector<Address>& addresses, const ListenOptions& access);
 
+Listeners inherit_listeners(const Handover& handover, const ListenOptions& access);
+
 }  // namespace bellhop::agent

@@ -6,6 +6,7 @@
 #include "startup/flags.hpp"
 #include "startup/shell_words.hpp"
 #include "support/number.hpp"
+#include "support/text_file.hpp"
 #include "transport/admission.hpp"
 #include "transport/listening_socket.hpp"
 
@@ -192,14 +193,17 @@ void check_kernel_words(const Options& options) {
 
 }  // namespace
 
-std::optional<Options> parse_options(const Words& arguments, bool is_machine_init) {
+std::optional<Options> parse_options(const Invocation& invocation) {
+  const bool is_machine_init = invocation.is_machine_init;
   namespace style = po::command_line_style;
   // An abbreviation that works today could become ambiguous in the next release. And what the
   // kernel hands to init may start with a dash, as `-s` does.
   const int refused = style::allow_guessing | (is_machine_init ? style::allow_short : 0);
   const po::options_description known = describe_flags();
-  const po::parsed_options parsed =
-      po::command_line_parser(arguments).options(known).style(style::unix_style ^ refused).run();
+  const po::parsed_options parsed = po::command_line_parser(invocation.arguments)
+                                        .options(known)
+                                        .style(style::unix_style ^ refused)
+                                        .run();
   Words stray = po::collect_unrecognized(parsed.options, po::include_positional);
   if (!stray.empty() && !is_machine_init) {
     throw po::error(fmt::format("unexpected argument \"{}\"", stray.front()));
@@ -218,11 +222,15 @@ std::optional<Options> parse_options(const Words& arguments, bool is_machine_ini
     std::cout << program_name << ' ' << version() << '\n' << std::flush;
     return std::nullopt;
   }
-  if (const auto path = given.text("config"))
-    given.file = read_config_file(*path, describe_settings());
+  std::optional<Bytes> config = invocation.handover ? invocation.handover->config : std::nullopt;
+  if (const auto path = given.text("config")) {
+    if (!config) config = read_text_file(*path);
+    given.file = parse_config_file(*config, *path, describe_settings());
+  }
 
   Options options = interpret(given, is_machine_init);
   options.stray_words = std::move(stray);
+  options.config = std::move(config);
   if (is_machine_init) check_kernel_words(options);
   return options;
 }

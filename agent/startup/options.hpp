@@ -1,5 +1,7 @@
 #pragma once
 
+#include "startup/invocation.hpp"
+
 #include <bellhop/address.hpp>
 #include <bellhop/listener.hpp>
 #include <bellhop/server_options.hpp>
@@ -12,8 +14,6 @@
 namespace bellhop::agent {
 
 inline constexpr std::string_view program_name = "bellhop-agent";
-
-using Words = std::vector<std::string>;
 
 struct Options {
   std::vector<Address> listen;
@@ -28,11 +28,14 @@ struct Options {
   std::optional<std::string> cgroup;  ///< A path, or "none".
   LogLevel log_level = LogLevel::info;
   ServerOptions server;
-  Words stray_words;  ///< What the kernel handed to init, and is no option.
+  Words stray_words;            ///< What the kernel handed to init, and is no option.
+  std::optional<Bytes> config;  ///< The text of the config file.
 };
 
 /// Reads the command line and the file that it names. Gives nothing if it has answered `--help` or
 /// `--version`. Whatever it throws is a usage error.
-std::optional<Options> parse_options(const Words& arguments, bool is_machine_init);
+///
+/// After an update the file is not read again, so that nothing changes but the binary.
+std::optional<Options> parse_options(const Invocation& invocation);
 
 }  // namespace bellhop::agent

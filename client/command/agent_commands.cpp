@@ -4,7 +4,6 @@
 
 #include <bellhop/version.hpp>
 
-#include <boost/json/parse.hpp>
 #include <fmt/core.h>
 
 #include <array>
@@ -53,32 +52,11 @@ asio::awaitable<int> show_version(const Context& context) {
   co_return 0;
 }
 
-json::value parse_params(const Words& operands) {
-  if (operands.size() < 2) return json::object();
-  boost::system::error_code error;
-  json::value params = json::parse(operands[1], error);
-  if (error) throw UsageError("the params are not JSON: " + error.message());
-  if (!params.is_object()) throw UsageError("the params must be a JSON object");
-  return params;
-}
-
-asio::awaitable<int> call(const Context& context) {
-  const json::value params = parse_params(context.operands);
-  const Reply reply =
-      co_await context.agent.call<Reply>(context.operands[0], params, context.bounded());
-  print_json(reply.result);
-  if (!reply.body.empty()) {
-    complain(fmt::format("the response's body of {} bytes is not shown", reply.body.size()));
-  }
-  co_return 0;
-}
-
 constexpr auto agent_table = std::to_array<Subcommand>({
     {"ping", "", "Check that the agent answers", 0, 0, ping},
     {"wait", "", "Retry until the agent answers, for 30 s by default", 0, 0, wait},
     {"status", "", "Show the agent's full report", 0, 0, status},
     {"version", "", "Show the version of this program and of the agent", 0, 0, show_version},
-    {"call", "METHOD [JSON]", "Call any unary method and print its result", 1, 2, call},
 });
 
 }  // namespace

@@ -23,9 +23,9 @@ constexpr unsigned line_width = 100;
 std::vector<const Subcommand*> all_subcommands() {
   std::vector<const Subcommand*> all;
   for (const auto group :
-       {agent_subcommands(), exec_subcommands(), job_subcommands(), transfer_subcommands(),
-        file_subcommands(), name_subcommands(), scan_subcommands(), forward_subcommands(),
-        dial_subcommands(), machine_subcommands()}) {
+       {agent_subcommands(), call_subcommands(), exec_subcommands(), job_subcommands(),
+        transfer_subcommands(), file_subcommands(), name_subcommands(), scan_subcommands(),
+        forward_subcommands(), dial_subcommands(), machine_subcommands()}) {
     for (const Subcommand& subcommand : group) all.push_back(&subcommand);
   }
   return all;

@@ -1,7 +1,13 @@
 #include "command_line.hpp"
 #include "output.hpp"
+#include "support/file.hpp"
+#include "support/posix.hpp"
+
+#include <bellhop/methods/update.hpp>
 
 #include <fmt/core.h>
+
+#include <fcntl.h>
 
 #include <array>
 
@@ -82,6 +88,36 @@ asio::awaitable<int> shut_down(const Context& context) {
   return run_machine_call(context, context.agent.shutdown_machine(grace, context.bounded()));
 }
 
+std::string read_binary(const std::string& path) try {
+  const Fd file(checked(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "open", path));
+  const struct stat status = stat_of(file, path);
+  require_regular(status, "read", path);
+  const auto size = static_cast<std::uint64_t>(status.st_size);
+  if (size == 0 || size > methods::max_update_bytes) {
+    throw UsageError(
+        fmt::format("{} has {} bytes, and an agent has from 1 byte to 1 GiB", path, size));
+  }
+  return read_at(file, 0, size, path);
+} catch (const Error& error) {
+  throw UsageError(error.message());
+}
+
+asio::awaitable<int> update(const Context& context) {
+  VersionReport report;
+  try {
+    report = co_await context.agent.update(read_binary(context.operands[0]), context.bounded());
+  } catch (const Error& error) {
+    if (error.errc() != Errc::unknown_method) throw;
+    throw Error(error.errc(), error.message() + "; it is too old, or needs --enable update");
+  }
+  if (context.flag("json")) {
+    print_json(to_json(report));
+  } else {
+    print(fmt::format("updated to {} {}\n", printable(report.name), printable(report.version)));
+  }
+  co_return 0;
+}
+
 constexpr auto machine_table = std::to_array<Subcommand>({
     {"keygen", "[-C TEXT] FILE", "Make a key, as FILE and FILE.pub, and print the public one", 1, 1,
      keygen, add_keygen_options, Subcommand::Kind::local},
@@ -89,6 +125,8 @@ constexpr auto machine_table = std::to_array<Subcommand>({
      0, restored, add_restored_options},
     {"shutdown", "[--grace DURATION]", "Shut the guest down in order", 0, 0, shut_down,
      add_shutdown_options},
+    {"update", "FILE", "Replace the agent with this binary, and wait until that answers", 1, 1,
+     update},
 });
 
 }  // namespace

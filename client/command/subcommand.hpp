@@ -95,6 +95,7 @@ inline constexpr std::size_t any_number = SIZE_MAX;
 void add_user_option(po::options_description& options);
 
 std::span<const Subcommand> agent_subcommands();
+std::span<const Subcommand> call_subcommands();
 std::span<const Subcommand> exec_subcommands();
 std::span<const Subcommand> job_subcommands();
 std::span<const Subcommand> file_subcommands();

@@ -18,6 +18,11 @@ constexpr std::size_t call_overhead_bytes = 2048;
 constexpr std::size_t light_params = 16 << 10;
 constexpr std::size_t heaviest_params = 16 << 20;
 
+Error heavy_params() {
+  return {Errc::too_large,
+          fmt::format("the params would take over {} MiB once parsed", heaviest_params >> 20U)};
+}
+
 std::optional<Error> check_shape(const wire::Message& request, const detail::Method& method) {
   const auto misfit = [&](std::string_view complaint, std::string field) {
     return Error(Errc::invalid_params, fmt::format("`{}` {}", request.method, complaint))
@@ -31,10 +36,7 @@ std::optional<Error> check_shape(const wire::Message& request, const detail::Met
     return misfit("is not a stream, and takes no `window`", "window");
   }
   if (request.has_body && !method.traits.takes_body) return misfit("takes no body", "body");
-  if (request.weight > heaviest_params) {
-    return Error(Errc::too_large, fmt::format("the params would take over {} MiB once parsed",
-                                              heaviest_params >> 20U));
-  }
+  if (request.weight > heaviest_params) return heavy_params();
   return std::nullopt;
 }
 
@@ -59,18 +61,22 @@ Dispatcher::Dispatcher(asio::any_io_executor executor, Registry registry,
   for (const auto& [name, value] : options_.own_limits) info_.limits[name] = value;
 }
 
-std::variant<Ticket, Error> Dispatcher::admit(const wire::Message& request, std::size_t body_bytes,
-                                              Caller caller) const {
-  const detail::Method* method = registry_.find(request.method);
+const detail::Method& Dispatcher::find(std::string_view name, bool authenticated) const {
+  const detail::Method* method = registry_.find(name);
   // First, so that a stranger cannot tell which methods exist.
-  if (!caller.authenticated && (method == nullptr || !method->traits.pre_auth)) {
+  if (!authenticated && (method == nullptr || !method->traits.pre_auth)) {
     throw Error(Errc::unauthenticated,
-                fmt::format("`{}` needs authentication", wire::excerpt(request.method)));
+                fmt::format("`{}` needs authentication", wire::excerpt(name)));
   }
   if (method == nullptr) {
-    throw Error(Errc::unknown_method,
-                fmt::format("there is no method `{}`", wire::excerpt(request.method)));
+    throw Error(Errc::unknown_method, fmt::format("there is no method `{}`", wire::excerpt(name)));
   }
+  return *method;
+}
+
+std::variant<Ticket, Error> Dispatcher::admit(const wire::Message& request, std::size_t body_bytes,
+                                              Caller caller) const {
+  const detail::Method* method = &find(request.method, caller.authenticated);
   if (auto misfit = check_shape(request, *method)) return std::move(*misfit);
   if (on_change_) return Error(Errc::busy, "the server is stopping");
   if (!request.payload) return over_budget();
@@ -93,6 +99,10 @@ std::variant<Ticket, Error> Dispatcher::admit(const wire::Message& request, std:
 
 std::size_t Dispatcher::max_weight() const {
   return std::clamp(budget_->available(), light_params, heaviest_params);
+}
+
+Error Dispatcher::why_unparsed(const wire::Message& request) const {
+  return request.weight > heaviest_params ? heavy_params() : over_budget();
 }
 
 Error Dispatcher::over_budget() const {

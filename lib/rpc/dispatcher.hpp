@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rpc/foreign_dialect.hpp"
 #include "wire/budget.hpp"
 #include "wire/message.hpp"
 
@@ -38,6 +39,9 @@ class Dispatcher {
   /// Adds `ping`, `hello` and `auth` to the registry.
   Dispatcher(asio::any_io_executor executor, Registry registry, ServerOptions::Values options);
 
+  /// Throws an error that ends the connection, unless such a caller may know of the method.
+  const detail::Method& find(std::string_view name, bool authenticated) const;
+
   /// Gives a ticket, or the error that ends this call. Throws an error that ends the connection.
   std::variant<Ticket, Error> admit(const wire::Message& request, std::size_t body_bytes,
                                     Caller caller) const;
@@ -46,6 +50,7 @@ class Dispatcher {
   std::size_t max_weight() const;
 
   Error over_budget() const;
+  Error why_unparsed(const wire::Message& request) const;
 
   /// From now on, every request gets `busy`, and `on_change` hears whenever a count falls.
   void begin_stopping(std::function<void()> on_change) { on_change_ = std::move(on_change); }
@@ -66,6 +71,8 @@ class Dispatcher {
   const ServerOptions::Values& options() const { return options_; }
   const ServerInfo& info() const { return info_; }
   void set_instance(std::string instance) { info_.instance = std::move(instance); }
+  void set_dialects(DialectChooser chooser) { dialects_ = std::move(chooser); }
+  const DialectChooser& dialects() const { return dialects_; }
   const std::shared_ptr<wire::Budget>& budget() const { return budget_; }
   void log(LogLevel level, std::string_view message) const;
 
@@ -76,6 +83,7 @@ class Dispatcher {
   Registry registry_;
   ServerOptions::Values options_;
   ServerInfo info_;
+  DialectChooser dialects_;
   std::shared_ptr<wire::Budget> budget_;
   ServerCounters counters_;
   std::uint64_t handlers_ = 0;

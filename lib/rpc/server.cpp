@@ -1,3 +1,4 @@
+#include "rpc/backstage.hpp"
 #include "rpc/server_call.hpp"
 #include "rpc/server_session.hpp"
 #include "rpc/socket_link.hpp"
@@ -72,6 +73,16 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
   }
 
   void set_instance(std::string instance) { dispatcher_->set_instance(std::move(instance)); }
+
+  void set_dialects(rpc::DialectChooser chooser) { dispatcher_->set_dialects(std::move(chooser)); }
+
+  std::vector<std::unique_ptr<transport::ListeningSocket>> release_listeners() {
+    std::vector<std::unique_ptr<transport::ListeningSocket>> sockets;
+    sockets.reserve(acceptors_.size());
+    for (const auto& acceptor : std::exchange(acceptors_, {}))
+      sockets.push_back(acceptor->release());
+    return sockets;
+  }
 
   void set_own_memory(std::size_t bytes) {
     own_memory_.release();
@@ -193,6 +204,15 @@ void Server::set_own_memory(std::size_t bytes) { impl_->set_own_memory(bytes); }
 
 asio::awaitable<bool> Server::stop(std::chrono::milliseconds grace) {
   return Impl::stop(impl_, grace);
+}
+
+void rpc::Backstage::set_dialects(Server& server, DialectChooser chooser) {
+  server.impl_->set_dialects(std::move(chooser));
+}
+
+std::vector<std::unique_ptr<transport::ListeningSocket>> rpc::Backstage::release_listeners(
+    Server& server) {
+  return server.impl_->release_listeners();
 }
 
 namespace {

@@ -1,5 +1,6 @@
 #include "rpc/server_session.hpp"
 
+#include "rpc/relay.hpp"
 #include "rpc/server_call.hpp"
 #include "wire/error.hpp"
 #include "wire/native_dialect.hpp"
@@ -19,6 +20,10 @@ constexpr std::size_t most_bulk_backlog = 2 * wire::max_frame_bytes;
 
 }  // namespace
 
+Error already_in_flight(const wire::Id& id) {
+  return {Errc::malformed, fmt::format("id {} is already in flight", wire::describe(id))};
+}
+
 std::string describe(const Peer& peer) {
   if (peer.cid) return fmt::format("CID {}", *peer.cid);
   if (peer.uid) return fmt::format("uid {} (pid {})", *peer.uid, peer.pid.value_or(0));
@@ -34,6 +39,7 @@ ServerSession::ServerSession(std::shared_ptr<Dispatcher> dispatcher, Peer peer,
 
 ServerSession::~ServerSession() {
   for (const auto& [key, call] : calls_) call->orphan();
+  if (relay_) relay_->close();
 }
 
 void ServerSession::on_start() {
@@ -46,7 +52,35 @@ std::size_t ServerSession::max_frame_bytes() const {
   return gate_.is_open() ? wire::max_frame_bytes : wire::max_unauthenticated_frame_bytes;
 }
 
+void ServerSession::decode(std::string_view frame, wire::Message& message) {
+  if (!relay_) {
+    const bool may_be_foreign = !std::exchange(has_dialect_, true) && dispatcher_->dialects();
+    try {
+      Session::decode(frame, message);
+      return;
+    } catch (const Error&) {
+      auto dialect = may_be_foreign ? dispatcher_->dialects()(frame) : nullptr;
+      if (!dialect) throw;
+      relay_ = std::make_shared<Relay>(*this, std::move(dialect));
+      message = wire::Message();
+    }
+  }
+  relay_->dialect().decode(frame, max_weight(), message);
+}
+
+void ServerSession::route(const wire::Envelope& envelope, const json::value* payload,
+                          std::string&& body, std::function<void()> on_gone) {
+  if (relay_) {
+    relay_->on_answer(envelope, payload, std::move(body), std::move(on_gone));
+  } else {
+    Session::route(envelope, payload, std::move(body), std::move(on_gone));
+  }
+}
+
+bool ServerSession::is_relaying() const { return relay_ && !relay_->is_idle(); }
+
 bool ServerSession::is_backlogged() const {
+  if (relay_ && relay_->is_full()) return true;
   return lease_ == Lease::awaited || outbox().small_backlog() > most_small_backlog ||
          outbox().bulk_backlog() > most_bulk_backlog;
 }
@@ -74,6 +108,22 @@ bool ServerSession::wants_body(const wire::Message& message, std::size_t length)
 }
 
 void ServerSession::on_message(wire::Message& message, std::string&& body) {
+  if (relay_) {
+    relay_->on_request(message);
+  } else {
+    submit(message, std::move(body));
+  }
+}
+
+void ServerSession::on_trailer(std::string&& bytes) { relay_->on_trailer(std::move(bytes)); }
+
+void ServerSession::on_relay_change() {
+  last_busy_ = now();
+  if (closing_) close_when_written();
+  check_backlog();
+}
+
+void ServerSession::submit(wire::Message& message, std::string&& body) {
   if (message.type == Type::request) {
     start_call(message, std::move(body));
     return;
@@ -88,10 +138,7 @@ void ServerSession::on_message(wire::Message& message, std::string&& body) {
 }
 
 std::optional<Ticket> ServerSession::admit(const wire::Message& request, std::size_t body_bytes) {
-  if (request.id && calls_.contains(*request.id)) {
-    throw Error(Errc::malformed,
-                fmt::format("id {} is already in flight", wire::describe(*request.id)));
-  }
+  if (request.id && calls_.contains(*request.id)) throw already_in_flight(*request.id);
   last_busy_ = received_at();
   auto verdict = dispatcher_->admit(request, body_bytes,
                                     {gate_.is_open(), calls_.size(), outbox().has_bulk()});
@@ -136,7 +183,7 @@ void ServerSession::forget(ServerCall& call) {
 }
 
 void ServerSession::send_error(const std::optional<wire::Id>& id, const Error& error) {
-  if (closing_) return;
+  if (closing_ && !relay_) return;
   const json::value payload = wire::encode_error(error);
   send({.type = Type::response, .id = id}, &payload);
 }
@@ -149,9 +196,20 @@ void ServerSession::record_key(const PublicKey& key) {
 }
 
 void ServerSession::expel(ServerCall& call, const Error& error) {
+  // A relay's exchange does this itself, on the call's error. Otherwise that is only for the count.
+  if (!relay_) expel(call.id(), error);
+  call.fail(error);
+}
+
+void ServerSession::expel(const std::optional<wire::Id>& id, const Error& error) {
   stop_reading();
-  on_violation(error, call.id());
-  call.fail(error);  // Only for the count: the answer is the last word.
+  if (!closing_) on_violation(error, id);
+}
+
+void ServerSession::break_off(std::string_view reason) {
+  dispatcher_->log(LogLevel::warning,
+                   fmt::format("hanging up on {}: {}", describe(*peer_), reason));
+  on_lost(reason);
 }
 
 void ServerSession::announce_stopping() {
@@ -181,23 +239,36 @@ void ServerSession::on_lost(std::string_view reason) {
   dispatcher_->log(LogLevel::debug, fmt::format("{} is gone: {}", describe(*peer_), reason));
   close();
   ticket_.reset();
+  if (relay_) relay_->close();
   fail_calls(Error(Errc::cancelled, "the connection was lost"));
   dispatcher_->count_disconnection();
 }
 
 void ServerSession::fail_calls(const Error& error) {
   while (!calls_.empty()) calls_.begin()->second->fail(error);
+  if (relay_) relay_->on_change();
 }
 
 /// The last word waits for an empty outbox, or it would overtake answers that are already due.
 void ServerSession::close_when_written() {
-  if (!outbox().empty()) return;
+  if (!outbox().empty() || is_relaying()) return;
   if (const auto word = std::exchange(last_word_, std::nullopt)) {
-    const json::value payload = wire::encode_error(word->error);
-    send({.type = Type::response, .id = word->id}, &payload);
+    say(*word);
   } else {
     on_lost("this side hung up");
   }
+}
+
+void ServerSession::say(const LastWord& word) {
+  const wire::Envelope envelope{.type = Type::response, .id = word.id};
+  const json::value payload = wire::encode_error(word.error);
+  if (!relay_) {
+    send(envelope, &payload);
+    return;
+  }
+  std::string frame;
+  relay_->dialect().encode(envelope, &payload, frame);
+  send_raw(std::move(frame));
 }
 
 void ServerSession::on_written(std::span<const wire::Id> calls) {
@@ -205,6 +276,7 @@ void ServerSession::on_written(std::span<const wire::Id> calls) {
     const ServerCall* call = find(id);
     if (call != nullptr && call->flow() != nullptr) call->flow()->on_room();
   }
+  if (relay_) relay_->on_change();
   if (calls_.empty() && outbox().empty()) lease_ = Lease::none;
   if (closing_) close_when_written();
 }
@@ -229,11 +301,11 @@ ServerSession::Patience ServerSession::patience() const {
     if (applies && expiry(since, allowed) < least.until)
       least = {expiry(since, allowed), complaint};
   };
-  const bool idle = calls_.empty() && outbox().empty() && !inside_message();
+  const bool idle = calls_.empty() && outbox().empty() && !inside_message() && !is_relaying();
   limit(!gate_.is_open(), opened_at_, time_to_authenticate, "it did not authenticate in time");
   limit(is_listening() && inside_message(), last_input(), options.client_timeout,
         "it stopped inside a message");
-  const bool may_pause = lease_ != Lease::none && !closing_;
+  const bool may_pause = (lease_ != Lease::none || (relay_ && relay_->may_pause())) && !closing_;
   limit(!outbox().empty() && !may_pause, last_output(), options.client_timeout,
         "it stopped reading");
   limit(idle, last_busy_, options.idle_timeout, "it had nothing in flight for too long");

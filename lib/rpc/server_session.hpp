@@ -10,6 +10,7 @@
 
 namespace bellhop::rpc {
 
+class Relay;
 class ServerCall;
 
 /// A server's end of one connection: starts calls, routes their messages, and gives up dead peers.
@@ -38,12 +39,26 @@ class ServerSession final : public Session {
 
   /// Answers `call` with an error after which the protocol hangs up, and does.
   void expel(ServerCall& call, const Error& error);
-  Time received_at() const { return last_input(); }
+
+  /// A relay's calls count from their turn.
+  Time received_at() const { return relay_ ? now() : last_input(); }
   void expect_keepalive(Duration keepalive) { keepalive_ = keepalive; }
   bool has_room_for_events(const wire::Id& id) const;
   void send_error(const std::optional<wire::Id>& id, const Error& error);
   void schedule(ServerCall& call);
   void forget(ServerCall& call);
+
+  // For the relay.
+
+  /// Acts on a native message.
+  void submit(wire::Message& message, std::string&& body);
+  void on_relay_change();
+
+  /// Hangs up after this error, or with no word at all.
+  void expel(const std::optional<wire::Id>& id, const Error& error);
+  void break_off(std::string_view reason);
+  bool is_closing() const { return closing_; }
+  bool has_last_word() const { return last_word_.has_value(); }
 
  private:
   struct Patience {
@@ -62,10 +77,14 @@ class ServerSession final : public Session {
   void on_start() override;
   std::size_t max_frame_bytes() const override;
   std::size_t max_weight() const override { return dispatcher_->max_weight(); }
+  void decode(std::string_view frame, wire::Message& message) override;
+  void route(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
+             std::function<void()> on_gone) override;
   bool is_backlogged() const override;
   bool defers(const wire::Message& message) override;
   bool wants_body(const wire::Message& message, std::size_t length) override;
   void on_message(wire::Message& message, std::string&& body) override;
+  void on_trailer(std::string&& bytes) override;
   void on_violation(const Error& error, const std::optional<wire::Id>& id) override;
   void on_written(std::span<const wire::Id> calls) override;
   void on_time(Time now) override;
@@ -76,11 +95,15 @@ class ServerSession final : public Session {
   ServerCall* find(const std::optional<wire::Id>& id) const;
   void fail_calls(const Error& error);
   void close_when_written();
+  void say(const LastWord& word);
+  bool is_relaying() const;
   Patience patience() const;
 
   std::shared_ptr<Dispatcher> dispatcher_;
   std::shared_ptr<const Peer> peer_;
   Gate gate_;
+  bool has_dialect_ = false;
+  std::shared_ptr<Relay> relay_;  // If that dialect is foreign.
 
   std::unordered_map<wire::Id, std::shared_ptr<ServerCall>> calls_;
   Deadlines<ServerCall> deadlines_;
@@ -94,6 +117,8 @@ class ServerSession final : public Session {
   bool closing_ = false;
   std::optional<LastWord> last_word_;
 };
+
+Error already_in_flight(const wire::Id& id);
 
 /// For a log: "uid 1000 (pid 4242)" or "CID 2".
 std::string describe(const Peer& peer);

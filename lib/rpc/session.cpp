@@ -37,8 +37,12 @@ void Session::on_output(std::size_t count) {
   } else {
     last_drained_ = last_output_;
   }
-  if (intake_ == Intake::backlogged && !is_backlogged()) {
-    last_input_ = last_output_;  // The silence was ours.
+  check_backlog();
+}
+
+void Session::check_backlog() {
+  if (is_open() && intake_ == Intake::backlogged && !is_backlogged()) {
+    last_input_ = now();  // The silence was ours.
     resume();
   }
   wake_by(next_due());
@@ -50,8 +54,12 @@ void Session::on_timer() {
   wake_by(next_due());
 }
 
-void Session::send(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
-                   std::function<void()> on_gone) {
+void Session::decode(std::string_view frame, wire::Message& message) {
+  dialect_->decode(frame, max_weight(), message);
+}
+
+void Session::route(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
+                    std::function<void()> on_gone) {
   if (!is_open()) return;
   const bool was_empty = outbox_.empty();
   outbox_.push(envelope, payload, std::move(body), std::move(on_gone));
@@ -62,6 +70,13 @@ void Session::send_bare(const wire::Id& id, std::string bytes) {
   if (!is_open()) return;
   const bool was_empty = outbox_.empty();
   outbox_.push_bare(id, std::move(bytes));
+  if (was_empty) begin_writing();
+}
+
+void Session::send_raw(std::string bytes, std::function<void()> on_gone) {
+  if (!is_open()) return;
+  const bool was_empty = outbox_.empty();
+  outbox_.push_raw(std::move(bytes), std::move(on_gone));
   if (was_empty) begin_writing();
 }
 
@@ -101,6 +116,8 @@ void Session::read_messages() {
 
 /// Gives false when it needs more input, or may not go on.
 bool Session::read_frame() {
+  if (trailer_left_ > 0)
+    reader_.announce(std::min<std::uint64_t>(trailer_left_, wire::max_data_bytes));
   const std::optional<std::size_t> length = reader_.announced();
   if (!length || (frame_ == Frame::undecided && !decide(*length))) return false;
 
@@ -112,9 +129,16 @@ bool Session::read_frame() {
     deliver(*message_, reader_.take());
     return true;
   }
+  if (trailer_left_ == 0) return read_message();
+  trailer_left_ -= *length;
+  message_share_.release();
+  on_trailer(reader_.take());
+  return true;
+}
 
+bool Session::read_message() {
   wire::Message& message = message_.emplace();
-  dialect_->decode(reader_.frame(), max_weight(), message);
+  decode(reader_.frame(), message);
   if (defers(message)) {  // Its frame stays where it is, to be decoded again.
     message_.reset();
     dialect_->release_payload();
@@ -124,6 +148,7 @@ bool Session::read_frame() {
   }
   reader_.pop();
   message_share_.release();
+  trailer_left_ = message.trailer_bytes;
   if (!message.has_body) {
     deliver(message, {});
   } else if (message.payload) {

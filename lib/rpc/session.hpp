@@ -37,8 +37,11 @@ class Session {
 
   /// See `Outbox::push`.
   void send(const wire::Envelope& envelope, const json::value* payload = nullptr,
-            std::string&& body = {}, std::function<void()> on_gone = {});
+            std::string&& body = {}, std::function<void()> on_gone = {}) {
+    route(envelope, payload, std::move(body), std::move(on_gone));
+  }
   void send_bare(const wire::Id& id, std::string bytes);
+  void send_raw(std::string bytes, std::function<void()> on_gone = {});
 
  protected:
   /// `budget` may be null.
@@ -47,6 +50,11 @@ class Session {
   virtual void on_start() = 0;
   virtual std::size_t max_frame_bytes() const { return wire::max_frame_bytes; }
   virtual std::size_t max_weight() const = 0;
+
+  /// These two are the session's own dialect, and its outbox.
+  virtual void decode(std::string_view frame, wire::Message& message);
+  virtual void route(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
+                     std::function<void()> on_gone);
 
   /// While this holds, no new message is read.
   virtual bool is_backlogged() const { return false; }
@@ -58,7 +66,10 @@ class Session {
   virtual bool wants_body(const wire::Message& message, std::size_t length) = 0;
   virtual void on_message(wire::Message& message, std::string&& body) = 0;
 
-  /// The peer broke the protocol, or one of the two above threw. Reading has stopped for good.
+  /// The next piece of the last message's trailer.
+  virtual void on_trailer(std::string&& /*bytes*/) {}
+
+  /// The peer broke the protocol, or one of those above threw. Reading has stopped for good.
   virtual void on_violation(const Error& error, const std::optional<wire::Id>& id) = 0;
 
   /// A batch was written, which held messages of these calls, among others.
@@ -69,6 +80,9 @@ class Session {
   virtual Time next_due() const = 0;
 
   void wake_by(Time time);
+
+  /// Reads on, if a backlog had stopped that and is gone.
+  void check_backlog();
   void stop_reading() { intake_ = Intake::stopped; }
   void close();
 
@@ -92,6 +106,7 @@ class Session {
   void read_messages();
   bool read_frame();
   bool decide(std::size_t length);
+  bool read_message();
   void deliver(wire::Message& message, std::string&& body);
   void forget_message();
   void resume();
@@ -106,6 +121,7 @@ class Session {
   Frame frame_ = Frame::undecided;
   std::optional<wire::Message> message_;  // Between frames, one that waits for its body.
   wire::Reservation message_share_;
+  std::uint64_t trailer_left_ = 0;
 
   Time last_input_;
   Time last_output_;

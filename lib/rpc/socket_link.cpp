@@ -56,13 +56,26 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
 
  private:
   void read() {
-    if (reading_ || !session_->wants_input()) return;
+    if (reading_) return;
+    if (!session_->wants_input()) {
+      watch_for_hang_up();
+      return;
+    }
     reading_ = true;
     const std::span<char> space = session_->input_space();
     socket_.async_read_some(asio::buffer(space.data(), space.size()),
                             [self = shared_from_this()](error_code error, std::size_t count) {
                               self->on_read(error, count);
                             });
+  }
+
+  /// While nothing is read or written, this is also the operation that keeps the link alive.
+  void watch_for_hang_up() {
+    if (!socket_.is_open() || std::exchange(watching_, true)) return;
+    socket_.async_wait(transport::Socket::wait_error, [self = shared_from_this()](error_code) {
+      self->watching_ = false;
+      if (!self->reading_ && self->socket_.is_open()) self->lose(asio::error::eof);
+    });
   }
 
   void on_read(error_code error, std::size_t count) {
@@ -121,6 +134,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   error_code write_error_;
   bool reading_ = false;
   bool writing_ = false;
+  bool watching_ = false;
 };
 
 }  // namespace

@@ -25,6 +25,12 @@ void Acceptor::close() {
   pause_.cancel();
 }
 
+std::unique_ptr<ListeningSocket> Acceptor::release() {
+  listener_->give_back(Fd(socket_.release()));
+  pause_.cancel();
+  return std::move(listener_);
+}
+
 void Acceptor::wait() {
   socket_.async_wait(Socket::wait_read,
                      [self = shared_from_this()](boost::system::error_code) { self->accept(); });

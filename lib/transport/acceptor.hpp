@@ -22,6 +22,9 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
   void start(OnPeer on_peer, OnTrouble on_trouble);
   void close();
 
+  /// Ends as `close` does, and gives the listener back, still open.
+  std::unique_ptr<ListeningSocket> release();
+
   /// Until it is closed.
   ListeningSocket& listener() const { return *listener_; }
 

@@ -85,6 +85,12 @@ ListeningSocket::ListeningSocket(Fd inherited, ListenOptions::Values options)
   checked(::fcntl(fd_.get(), F_SETFL, O_NONBLOCK), "adopt", address_.str());
 }
 
+ListeningSocket::ListeningSocket(const Bequest& bequest, ListenOptions::Values options)
+    : ListeningSocket(Fd(bequest.descriptor), std::move(options)) {
+  inherited_ = bequest.socket_activation;
+  if (bequest.owns_file) file_.emplace(address_);
+}
+
 ListenerInfo ListeningSocket::info() const {
   const bool is_unix = address_.kind() == Address::Kind::unix_socket;
   ListenerInfo info;

@@ -12,12 +12,24 @@ class ListeningSocket {
  public:
   using Keys = std::shared_ptr<const auth::AuthorizedKeys>;
 
+  /// What the next program in this process needs, to go on with a socket as it is.
+  struct Bequest {
+    int descriptor = -1;
+    bool socket_activation = false;
+    bool owns_file = false;
+  };
+
   ListeningSocket(Address address, ListenOptions::Values options);
   ListeningSocket(Fd inherited, ListenOptions::Values options);
+  ListeningSocket(const Bequest& bequest, ListenOptions::Values options);
 
   const Address& address() const { return address_; }
   const ListenOptions::Values& options() const { return options_; }
   Fd take_descriptor() { return std::move(fd_); }
+  void give_back(Fd descriptor) { fd_ = std::move(descriptor); }
+
+  /// It stays this object's, which `execve` does not destroy.
+  Bequest bequest() const { return {fd_.get(), inherited_, file_ && file_->is_still_ours()}; }
 
   /// Null if it asks for none.
   const Keys& keys() const { return keys_; }

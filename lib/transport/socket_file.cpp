@@ -39,6 +39,8 @@ SocketFile::SocketFile(const Fd& socket, const Address& address) : path_(address
   made_ = look_at(path_);
 }
 
+SocketFile::SocketFile(const Address& address) : path_(address.path()), made_(look_at(path_)) {}
+
 SocketFile::~SocketFile() {
   if (is_still_ours()) ::unlink(path_.c_str());  // A successor may have taken the name.
 }

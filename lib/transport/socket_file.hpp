@@ -15,15 +15,17 @@ class SocketFile {
  public:
   /// Binds `socket`, in place of a stale file but of no other, with mode 0600 at most.
   SocketFile(const Fd& socket, const Address& address);
+
+  /// Takes on the one that an earlier program in this process bound.
+  explicit SocketFile(const Address& address);
   SocketFile(const SocketFile&) = delete;
   SocketFile& operator=(const SocketFile&) = delete;
   ~SocketFile();
 
   void set_access(mode_t mode, std::optional<gid_t> group) const;
-
- private:
   bool is_still_ours() const;
 
+ private:
   std::string path_;
   std::optional<struct stat> made_;
 };

@@ -12,9 +12,9 @@ namespace bellhop::wire {
 
 std::string_view name_of(Type type);
 
-/// The rules of the native envelope: takes the top-level fields of one message as a parser meets
-/// them, and judges them together at the end, when the version and the id are known.
-class EnvelopeFields {
+/// The rules of the native envelope. It judges a message's fields together at the end, when the
+/// version and the id are known.
+class EnvelopeFields final : public FieldSink {
  public:
   enum class Field : std::uint8_t {
     v,
@@ -36,16 +36,13 @@ class EnvelopeFields {
 
   EnvelopeFields(Role role, Envelope& envelope) : role_(role), envelope_(&envelope) {}
 
-  // A key, then one of the others for its value.
-  void key(std::string_view name);
-  void string(std::string_view value);
-  void number(std::uint64_t value);
-  void boolean(bool value);
-  void null();
-  void other_value();
-
-  /// Whether this object is the message's payload.
-  bool object();
+  void key(std::string_view name) override;
+  void string(std::string_view value) override;
+  void number(std::uint64_t value) override;
+  void boolean(bool value) override;
+  void null() override;
+  void other_value() override;
+  bool object() override;
 
   /// Throws `unsupported_version` or `malformed`.
   void judge() const;

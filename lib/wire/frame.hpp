@@ -30,6 +30,9 @@ class FrameReader {
   /// The length of the next frame, once its header has arrived.
   std::optional<std::size_t> announced();
 
+  /// Takes the next `length` bytes for a frame, although they have no header.
+  void announce(std::size_t length) { length_ = length; }
+
   /// Whether the announced frame is whole, and can be seen with `frame` or had with `take`.
   bool gather();
   std::string_view frame() const;

@@ -49,6 +49,21 @@ void JsonWriter::string(std::string_view text) {
   append_serialized(out_, json::string_view(text));
 }
 
+void JsonWriter::id(const Id& id) {
+  if (const auto* count = std::get_if<std::uint64_t>(&id)) {
+    number(*count);
+  } else {
+    string(std::get<std::string>(id));
+  }
+}
+
+JsonWriter& JsonWriter::key(std::string_view name) {
+  if (out_.back() != '{') out_ += ',';
+  string(name);
+  out_ += ':';
+  return *this;
+}
+
 void JsonWriter::value(const json::value& value, std::size_t depth) {
   if (value.is_structured() && depth >= max_depth) reject("is nested too deeply");
   switch (value.kind()) {
@@ -69,11 +84,8 @@ void JsonWriter::value(const json::value& value, std::size_t depth) {
 void JsonWriter::object(const json::object& object, std::size_t depth) {
   out_ += '{';
   for (const auto& entry : object) {
-    if (&entry != object.begin()) out_ += ',';
     if (depth == 2) field_ = entry.key();
-    string(entry.key());
-    out_ += ':';
-    value(entry.value(), depth);
+    key(entry.key()).value(entry.value(), depth);
   }
   out_ += '}';
 }

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <bellhop/namespaces.hpp>
+#include "wire/frame.hpp"
+#include "wire/message.hpp"
 
 #include <boost/json/value.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -21,6 +23,10 @@ class JsonWriter {
   void raw(std::string_view text) { out_ += text; }
   void number(std::uint64_t value);
   void string(std::string_view text);
+  void id(const Id& id);
+
+  /// Begins a field of the object that is open, after a comma if it is not the first.
+  JsonWriter& key(std::string_view name);
 
   /// `depth` is how many objects and arrays are open around it.
   void value(const json::value& value, std::size_t depth);
@@ -33,5 +39,21 @@ class JsonWriter {
   std::string& out_;
   std::string_view field_;  // The payload's top-level key that is being written.
 };
+
+/// Appends a frame that holds what `write` gives its `JsonWriter`. If that throws, or is too large
+/// for a frame, `out` is left as it was.
+template <class Write>
+void append_message(std::string& out, Write write) {
+  const std::size_t start = out.size();
+  try {
+    out.append(header_bytes, '\0');
+    JsonWriter writer(out);
+    write(writer);
+    std::ranges::copy(frame_header(out.size() - start - header_bytes, "the message"), &out[start]);
+  } catch (...) {
+    out.resize(start);
+    throw;
+  }
+}
 
 }  // namespace bellhop::wire

@@ -48,6 +48,9 @@ struct Message : Envelope {
 
   /// About how much memory the payload takes once parsed, which can be fifty times its text.
   std::size_t weight = 0;
+
+  /// How many bytes follow it with no frame around them, as they do in no native message.
+  std::uint64_t trailer_bytes = 0;
 };
 
 }  // namespace bellhop::wire

@@ -1,190 +1,26 @@
 #include "wire/envelope_fields.hpp"
-#include "wire/limits.hpp"
 #include "wire/native_dialect.hpp"
 
-#include <bellhop/error.hpp>
-
-#include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/monotonic_resource.hpp>
-#include <boost/json/value_stack.hpp>
-#include <fmt/core.h>
 
 #include <array>
 
 namespace bellhop::wire {
-namespace {
-
-using boost::system::error_code;
-
-/// A `json::value`, its place on a stack that doubles, and its allocator's bookkeeping.
-constexpr std::size_t weight_of_value = 96;
-
-/// Past this, the parser's stacks are freed, so that one large message is not paid for for ever.
-constexpr std::size_t most_to_keep = 4096;
-
-/// Hands the envelope's fields to their rules and builds only the payload, weighing it as it
-/// grows. A DOM parser could not stop building and still find the id to answer `too_large` with.
-class Events {
- public:
-  static constexpr std::size_t max_array_size = max_frame_bytes;
-  static constexpr std::size_t max_object_size = max_frame_bytes;
-  static constexpr std::size_t max_key_size = max_frame_bytes;
-  static constexpr std::size_t max_string_size = max_frame_bytes;
-
-  explicit Events(json::storage_ptr storage) : storage_(std::move(storage)) {}
-
-  void begin(EnvelopeFields& fields, Message& message, std::size_t max_weight) {
-    fields_ = &fields;
-    message_ = &message;
-    max_weight_ = max_weight;
-  }
-
-  bool on_object_begin(error_code& /*error*/) {
-    if (depth_++ == 1 && fields_->object()) {
-      in_payload_ = true;
-      stack_.reset(storage_);
-    }
-    return true;
-  }
-
-  bool on_object_end(std::size_t size, error_code& /*error*/) {
-    const bool keep = builds();
-    if (keep) stack_.push_object(size);
-    if (--depth_ == 1 && std::exchange(in_payload_, false)) {
-      if (keep) message_->payload.emplace(stack_.release());
-      stack_.reset();
-    }
-    return true;
-  }
-
-  bool on_array_begin(error_code& error) {
-    if (depth_ == 1) fields_->other_value();
-    return depth_++ > 0 || not_an_object(error);
-  }
-
-  bool on_array_end(std::size_t size, error_code& /*error*/) {
-    --depth_;
-    if (builds()) stack_.push_array(size);
-    return true;
-  }
-
-  bool on_key_part(json::string_view part, std::size_t /*size*/, error_code& /*error*/) {
-    parts_.append(part.data(), part.size());
-    return true;
-  }
-
-  bool on_key(json::string_view last, std::size_t /*size*/, error_code& /*error*/) {
-    const std::string_view key = join(last);
-    if (depth_ == 1) fields_->key(key);
-    if (builds(key.size())) stack_.push_key(key);
-    parts_.clear();
-    return true;
-  }
-
-  bool on_string_part(json::string_view part, std::size_t size, error_code& error) {
-    return on_key_part(part, size, error);
-  }
-
-  bool on_string(json::string_view last, std::size_t /*size*/, error_code& error) {
-    const std::string_view text = join(last);
-    if (depth_ == 1) fields_->string(text);
-    if (builds(text.size())) stack_.push_string(text);
-    parts_.clear();
-    return in_message(error);
-  }
-
-  bool on_int64(std::int64_t value, json::string_view /*text*/, error_code& error) {
-    if (depth_ == 1 && value >= 0) fields_->number(static_cast<std::uint64_t>(value));
-    if (depth_ == 1 && value < 0) fields_->other_value();
-    if (builds()) stack_.push_int64(value);
-    return in_message(error);
-  }
-
-  bool on_uint64(std::uint64_t value, json::string_view /*text*/, error_code& error) {
-    if (depth_ == 1) fields_->number(value);
-    if (builds()) stack_.push_uint64(value);
-    return in_message(error);
-  }
-
-  bool on_double(double value, json::string_view /*text*/, error_code& error) {
-    if (depth_ == 1) fields_->other_value();
-    if (builds()) stack_.push_double(value);
-    return in_message(error);
-  }
-
-  bool on_bool(bool value, error_code& error) {
-    if (depth_ == 1) fields_->boolean(value);
-    if (builds()) stack_.push_bool(value);
-    return in_message(error);
-  }
-
-  bool on_null(error_code& error) {
-    if (depth_ == 1) fields_->null();
-    if (builds()) stack_.push_null();
-    return in_message(error);
-  }
-
-  static bool on_document_begin(error_code& /*error*/) { return true; }
-  static bool on_document_end(error_code& /*error*/) { return true; }
-  static bool on_number_part(json::string_view /*part*/, error_code& /*error*/) { return true; }
-  static bool on_comment_part(json::string_view /*part*/, error_code& /*error*/) { return true; }
-  static bool on_comment(json::string_view /*last*/, error_code& /*error*/) { return true; }
-
- private:
-  /// Weighs one more value, and says whether it belongs to a payload that is still being built.
-  bool builds(std::size_t bytes = 0) {
-    if (!in_payload_) return false;
-    message_->weight += weight_of_value + bytes;
-    return message_->weight <= max_weight_;
-  }
-
-  /// The parser cuts text at each escape.
-  std::string_view join(json::string_view last) {
-    if (parts_.empty()) return {last.data(), last.size()};
-    return parts_.append(last.data(), last.size());
-  }
-
-  bool in_message(error_code& error) const { return depth_ > 0 || not_an_object(error); }
-
-  static bool not_an_object(error_code& error) {
-    error = json::error::not_object;
-    return false;
-  }
-
-  json::storage_ptr storage_;
-  json::value_stack stack_;
-  std::string parts_;
-  EnvelopeFields* fields_ = nullptr;
-  Message* message_ = nullptr;
-  std::size_t max_weight_ = 0;
-  std::size_t depth_ = 0;
-  bool in_payload_ = false;
-};
-
-json::parse_options parse_options() {
-  json::parse_options options;
-  options.max_depth = max_depth;
-  return options;
-}
-
-}  // namespace
-
-struct NativeDialect::Parser : json::basic_parser<Events> {
-  explicit Parser(const json::storage_ptr& storage) : basic_parser(parse_options(), storage) {}
-};
 
 struct NativeDialect::Arena {
   std::array<unsigned char, 2048> first_block{};
   std::optional<json::monotonic_resource> resource;
 
-  /// Made anew, because `release` keeps doubling the size of the next block.
+  /// Made anew, in the same place, because `release` keeps doubling the size of the next block.
   json::monotonic_resource& renew() {
     return resource.emplace(first_block.data(), first_block.size());
   }
 };
 
 NativeDialect::NativeDialect(Role role)
-    : role_(role), arena_(role == Role::server ? std::make_unique<Arena>() : nullptr) {}
+    : role_(role),
+      arena_(role == Role::server ? std::make_unique<Arena>() : nullptr),
+      parser_(Layout::nested, arena_ ? &arena_->renew() : json::storage_ptr()) {}
 
 NativeDialect::~NativeDialect() = default;
 
@@ -193,26 +29,8 @@ void NativeDialect::release_payload() {
 }
 
 void NativeDialect::decode(std::string_view frame, std::size_t max_weight, Message& message) {
-  if (frame.empty()) throw Error(Errc::malformed, "a message cannot be empty");
-  if (!parser_) {
-    parser_ = std::make_unique<Parser>(arena_ ? &arena_->renew() : json::storage_ptr());
-  }
-
   EnvelopeFields fields(role_, message);
-  parser_->reset();
-  parser_->handler().begin(fields, message, max_weight);
-  error_code error;
-  const std::size_t used = parser_->write_some(false, frame.data(), frame.size(), error);
-  if (!error && used < frame.size()) error = json::error::extra_data;
-  if (error || std::max(frame.size(), message.weight) > most_to_keep) parser_.reset();
-
-  if (error) {
-    message.id.reset();  // Text that is not JSON has no id to trust.
-    throw Error(
-        Errc::malformed,
-        fmt::format("a message must be one JSON object, nested at most {} deep: {} at byte {}",
-                    max_depth, error.message(), used));
-  }
+  parser_.parse(frame, max_weight, fields, message);
   fields.judge();
   if (message.weight == 0) message.payload.emplace(json::object_kind);
 }

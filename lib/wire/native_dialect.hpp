@@ -1,6 +1,7 @@
 #pragma once
 
 #include "wire/dialect.hpp"
+#include "wire/message_parser.hpp"
 
 #include <memory>
 
@@ -25,11 +26,10 @@ class NativeDialect final : public Dialect {
 
  private:
   struct Arena;
-  struct Parser;
 
   Role role_;
   std::unique_ptr<Arena> arena_;
-  std::unique_ptr<Parser> parser_;
+  MessageParser parser_;
 };
 
 }  // namespace bellhop::wire

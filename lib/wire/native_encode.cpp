@@ -1,5 +1,4 @@
 #include "wire/envelope_fields.hpp"
-#include "wire/frame.hpp"
 #include "wire/json_writer.hpp"
 #include "wire/native_dialect.hpp"
 
@@ -19,11 +18,7 @@ void write_id(JsonWriter& writer, const Envelope& envelope) {
     return;
   }
   writer.raw(R"(,"id":)");
-  if (const auto* number = std::get_if<std::uint64_t>(&*envelope.id)) {
-    writer.number(*number);
-  } else {
-    writer.string(std::get<std::string>(*envelope.id));
-  }
+  writer.id(*envelope.id);
 }
 
 void write_message(JsonWriter& writer, const Envelope& envelope, const json::value* payload) {
@@ -67,17 +62,7 @@ void write_message(JsonWriter& writer, const Envelope& envelope, const json::val
 }  // namespace
 
 void NativeDialect::encode(const Envelope& envelope, const json::value* payload, std::string& out) {
-  const std::size_t start = out.size();
-  try {
-    out.append(header_bytes, '\0');
-    JsonWriter writer(out);
-    write_message(writer, envelope, payload);
-    const auto header = frame_header(out.size() - start - header_bytes, "the message");
-    std::ranges::copy(header, &out[start]);
-  } catch (...) {
-    out.resize(start);
-    throw;
-  }
+  append_message(out, [&](JsonWriter& writer) { write_message(writer, envelope, payload); });
 }
 
 }  // namespace bellhop::wire

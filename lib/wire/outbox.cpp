@@ -18,7 +18,7 @@ constexpr std::size_t batch_parcels = 31;
 
 constexpr std::size_t most_buffer_to_keep = 64 << 10;
 
-/// One-way requests share a lane, under an id that no call can have.
+/// One-way requests share a lane, as do raw bytes, under an id that no call can have.
 const Id no_call = max_integer + 1;
 
 template <class Parcels>
@@ -57,6 +57,12 @@ void Outbox::push_bare(const Id& id, std::string bytes) {
   const auto header = frame_header(bytes.size(), "the frame");
   enqueue(id, {{header.begin(), header.end()}, std::move(bytes), true, Reservation(budget_), {}});
 }
+
+void Outbox::push_raw(std::string bytes, std::function<void()> on_gone) {
+  enqueue(no_call, {std::move(bytes), {}, false, Reservation(budget_), std::move(on_gone)});
+}
+
+bool Outbox::has_room_for_raw() const { return has_room(no_call); }
 
 void Outbox::enqueue(const Id& id, Parcel parcel) {
   parcel.reservation.charge(sizeof parcel + parcel.size());

@@ -34,6 +34,10 @@ class Outbox {
   /// Queues a frame of a bare stream, which has no message before it.
   void push_bare(const Id& id, std::string bytes);
 
+  /// Queues bytes as they are. They keep their order, and `has_room_for_raw` is their only bound.
+  void push_raw(std::string bytes, std::function<void()> on_gone);
+  bool has_room_for_raw() const;
+
   /// Whether a stream may queue more `data`. If not, `advance` will name it when it may.
   bool has_room(const Id& id) const;
 

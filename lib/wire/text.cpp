@@ -15,12 +15,18 @@ struct Character {
   char32_t code = 0;
 };
 
+/// Of the character that starts with this byte. Zero if none does.
+std::size_t size_from_lead(unsigned char lead) {
+  if (lead < 0x80) return 1;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  return 2U + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
+}
+
 Character first_character(std::string_view bytes) {
   const auto lead = static_cast<unsigned char>(bytes.front());
   if (lead < 0x80) return {1, lead};
-  if (lead < 0xC2 || lead > 0xF4) return {};
-  const std::size_t size = 2U + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  if (bytes.size() < size) return {};
+  const std::size_t size = size_from_lead(lead);
+  if (size == 0 || bytes.size() < size) return {};
 
   char32_t code = lead & (0x7FU >> size);
   for (const char byte : bytes.substr(1, size - 1)) {
@@ -73,6 +79,15 @@ bool is_utf8(std::string_view bytes) {
     bytes.remove_prefix(size);
   }
   return true;
+}
+
+std::string_view unfinished_character(std::string_view bytes) {
+  for (std::size_t size = 1; size <= std::min<std::size_t>(3, bytes.size()); ++size) {
+    const std::string_view last = bytes.substr(bytes.size() - size);
+    const auto lead = static_cast<unsigned char>(last.front());
+    if ((lead & 0xC0U) != 0x80) return size_from_lead(lead) > size ? last : std::string_view();
+  }
+  return {};
 }
 
 std::string excerpt(std::string_view bytes, std::size_t most) {

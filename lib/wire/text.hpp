@@ -8,6 +8,9 @@ namespace bellhop::wire {
 
 bool is_utf8(std::string_view bytes);
 
+/// The last bytes, if they begin a character and are too few for it.
+std::string_view unfinished_character(std::string_view bytes);
+
 /// Makes text that JSON can carry: bytes that are not UTF-8 become `\xNN`, and anything past
 /// `most` bytes becomes an ellipsis.
 std::string excerpt(std::string_view bytes, std::size_t most = 64);

@@ -140,6 +140,13 @@ class Agent : public Client {
       std::optional<std::chrono::milliseconds> grace = std::nullopt,
       CallOptions options = CallOptions()) const;
 
+  /// Replaces an agent that has `--enable update` with the program whose bytes are `binary`, and
+  /// gives the new agent's report once that answers. If it is refused, the old agent serves on. If
+  /// it is cancelled, either may. Of `options`, only the deadline counts, which is 10 min by
+  /// default.
+  asio::awaitable<VersionReport> update(std::string binary,
+                                        const CallOptions& options = CallOptions()) const;
+
  private:
   static asio::awaitable<Process> to_process(Client self, asio::awaitable<ClientStream> opening);
   static asio::awaitable<Job> to_job(Client self, asio::awaitable<methods::StartResult> starting,

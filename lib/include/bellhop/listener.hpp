@@ -15,6 +15,10 @@
 
 namespace bellhop {
 
+namespace rpc {
+class Backstage;
+}
+
 namespace transport {
 class ListeningSocket;
 }
@@ -112,6 +116,7 @@ class Listener {
 
  private:
   friend class Server;
+  friend class rpc::Backstage;
   explicit Listener(std::unique_ptr<transport::ListeningSocket> socket);
 
   std::unique_ptr<transport::ListeningSocket> socket_;

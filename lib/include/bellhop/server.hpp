@@ -51,6 +51,7 @@ class Server {
   asio::awaitable<bool> stop(std::chrono::milliseconds grace);
 
  private:
+  friend class rpc::Backstage;
   class Impl;
   std::shared_ptr<Impl> impl_;
 };

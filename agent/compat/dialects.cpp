@@ -1,0 +1,22 @@
+#include "compat/dialects.hpp"
+
+#include "compat/heading.hpp"
+#include "compat/op_dialect.hpp"
+#include "compat/t_dialect.hpp"
+
+namespace bellhop::agent::compat {
+
+std::unique_ptr<rpc::ForeignDialect> choose_dialect(std::string_view frame) {
+  wire::MessageParser parser(wire::Layout::flat);
+  wire::Message unbuilt;
+  const Heading heading(parser, frame, 0, unbuilt);
+
+  // Params stand beside the envelope's fields, so any of these names may be a param's.
+  if (heading.has("v") && heading.text("type") == "request") return nullptr;
+  if (heading.has("t") && (heading.has("v") || !heading.has("op"))) {
+    return std::make_unique<TDialect>();
+  }
+  return heading.has("op") ? std::make_unique<OpDialect>() : nullptr;
+}
+
+}  // namespace bellhop::agent::compat

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "rpc/foreign_dialect.hpp"
+
+namespace bellhop::agent::compat {
+
+/// A `DialectChooser` for `op` and `t`.
+std::unique_ptr<rpc::ForeignDialect> choose_dialect(std::string_view frame);
+
+}  // namespace bellhop::agent::compat

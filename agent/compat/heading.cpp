@@ -1,0 +1,66 @@
+#include "compat/heading.hpp"
+
+#include "wire/limits.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <algorithm>
+#include <array>
+
+namespace bellhop::agent::compat {
+namespace {
+
+constexpr auto heading_names =
+    std::to_array<std::string_view>({"op", "t", "v", "id", "size", "type"});
+
+}  // namespace
+
+Heading::Heading(wire::MessageParser& parser, std::string_view frame, std::size_t max_weight,
+                 wire::Message& message) {
+  parser.parse(frame, max_weight, *this, message);
+}
+
+std::optional<std::string_view> Heading::text(std::string_view name) const {
+  const json::value* value = fields_.if_contains(name);
+  if (value == nullptr || !value->is_string()) return std::nullopt;
+  return value->get_string();
+}
+
+std::optional<std::uint64_t> Heading::count(std::string_view name) const {
+  const json::value* value = fields_.if_contains(name);
+  if (value == nullptr || !value->is_uint64()) return std::nullopt;
+  return value->get_uint64();
+}
+
+std::optional<wire::Id> Heading::id() const {
+  if (!has("id") || fields_.at("id").is_null()) return std::nullopt;
+  if (const auto number = count("id"); number && *number <= wire::max_integer) return *number;
+  if (const auto name = text("id"); name && !name->empty() && name->size() <= wire::max_id_bytes) {
+    return std::string(*name);
+  }
+  throw Error(Errc::malformed,
+              "`id` must be a string of 1 to 64 bytes or an integer from 0 to 2^53-1");
+}
+
+void Heading::key(std::string_view name) {
+  field_ = std::ranges::count(heading_names, name) > 0 ? &(fields_[name] = nullptr) : nullptr;
+}
+
+void Heading::string(std::string_view value) {
+  if (field_ != nullptr) *field_ = value;
+}
+
+void Heading::number(std::uint64_t value) {
+  if (field_ != nullptr) *field_ = value;
+}
+
+void Heading::other_value() {
+  if (field_ != nullptr) *field_ = false;
+}
+
+bool Heading::object() {
+  other_value();
+  return false;
+}
+
+}  // namespace bellhop::agent::compat

@@ -1,0 +1,187 @@
+#include "compat/t_files.hpp"
+
+#include "compat/t_reply.hpp"
+#include "rpc/inner_call.hpp"
+#include "runtime/params.hpp"
+#include "support/directory.hpp"
+#include "support/number.hpp"
+
+#include <bellhop/methods/fs.hpp>
+
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+
+namespace bellhop::agent::compat {
+namespace {
+
+struct TPath {
+  Bytes path;
+};
+BOOST_DESCRIBE_STRUCT(TPath, (), (path))
+
+struct TPut {
+  Bytes path;
+  std::uint64_t size = 0;
+  std::optional<std::string> perm;
+};
+BOOST_DESCRIBE_STRUCT(TPut, (), (path, size, perm))
+
+struct TRename {
+  Bytes from;
+  Bytes to;
+};
+BOOST_DESCRIBE_STRUCT(TRename, (), (from, to))
+
+template <class Params>
+Params given(rpc::Exchange& exchange) {
+  return from_params<Params>(std::move(exchange.params()));
+}
+
+asio::awaitable<void> call_and_confirm(rpc::Exchange& exchange, std::string method,
+                                       json::object params) {
+  co_await exchange.call(std::move(method), std::move(params));
+  exchange.reply(json::object());
+}
+
+std::optional<std::uint32_t> parse_perm(const std::optional<std::string>& perm) {
+  if (!perm) return std::nullopt;
+  const auto mode = parse_number(*perm, 07777U, 8);
+  if (!mode) reject_param("perm", "must be octal digits, up to 7777");
+  return mode;
+}
+
+/// Gives true if the stream has ended, and false once `bytes` has passed `enough`.
+asio::awaitable<bool> read_ahead(rpc::Exchange& exchange, rpc::InnerCall& download,
+                                 std::size_t enough, std::string& bytes) {
+  while (bytes.size() <= enough) {
+    const std::optional<Chunk> chunk = co_await download.read();
+    if (!chunk) co_return true;
+    exchange.reserve(chunk->bytes.size());
+    bytes += chunk->bytes;
+  }
+  co_return false;
+}
+
+asio::awaitable<bool> leads_to_folder(rpc::Exchange& exchange, Bytes link) {
+  try {
+    json::object target = co_await exchange.call("fs.stat", params("path", link));
+    co_return target["is_dir"] == true;
+  } catch (const Error& error) {
+    if (error.errno_name().empty()) throw;
+    co_return false;  // It loops, or leads where the agent may not look.
+  }
+}
+
+std::string spell_entry(const DirEntry& entry, bool link_target_dir) {
+  const char* type = entry.is_dir ? "dir" : "file";
+  const auto mtime =
+      std::chrono::floor<std::chrono::seconds>(std::chrono::nanoseconds(entry.mtime_ns));
+  return json::serialize(params("name", entry.name,                                       //
+                                "type", entry.type == FileType::symlink ? "link" : type,  //
+                                "link_target_dir", link_target_dir,                       //
+                                "size", entry.size,                                       //
+                                "perm", fmt::format("{:o}", entry.mode),                  //
+                                "mtime", mtime.count()));
+}
+
+}  // namespace
+
+/// The size has to come first, so a file is held back for as long as is cheap, in case it shrinks.
+/// One of the kernel's, which has no size, is held back whole.
+asio::awaitable<void> get_file(rpc::Exchange& exchange) {
+  const Bytes path = given<TPath>(exchange).path;
+  rpc::InnerCall download(exchange, "fs.download", params("path", path));
+  json::object start = co_await download.start_result();
+  const auto file = from_result<methods::DownloadStart>(std::move(start));
+
+  std::string head;
+  const std::size_t enough = file.size_unknown ? wire::max_frame_bytes : wire::max_data_bytes;
+  const bool is_whole = co_await read_ahead(exchange, download, enough, head);
+  if (!is_whole && file.size_unknown) {
+    throw Error(Errc::too_large,
+                fmt::format("read {}: it has no size, and holds over 4 MiB", path.str()));
+  }
+
+  const std::uint64_t size = is_whole ? head.size() : file.size;
+  exchange.reply(params("size", size), "file_data");
+  exchange.promise_trailer(size);
+  std::uint64_t sent = head.size();
+  co_await exchange.write_trailer(std::move(head));
+  while (std::optional<Chunk> chunk = co_await download.read()) {
+    sent += chunk->bytes.size();
+    co_await exchange.write_trailer(std::move(chunk->bytes));
+  }
+  // Padding would keep the connection, and the host would take it for the file's contents.
+  if (sent < size) throw Error(Errc::io, fmt::format("read {}: it shrank meanwhile", path.str()));
+}
+
+asio::awaitable<void> put_file(rpc::Exchange& exchange) {
+  const auto put = given<TPut>(exchange);
+  return pour_payload(
+      exchange, "fs.upload",
+      params("path", put.path, "size", put.size, "mode", parse_perm(put.perm), "parents", true));
+}
+
+asio::awaitable<void> pour_payload(rpc::Exchange& exchange, std::string method,
+                                   json::object params) {
+  rpc::InnerCall stream(exchange, std::move(method), std::move(params));
+  co_await stream.start_result();
+  for (;;) {
+    std::string bytes = co_await exchange.read_trailer();
+    if (bytes.empty()) break;
+    co_await stream.write("data", std::move(bytes));
+  }
+  stream.end();
+  co_await stream.result();
+  exchange.reply(json::object());
+}
+
+/// Entries are kept as text, since as values they would take six times the room.
+asio::awaitable<void> list_files(rpc::Exchange& exchange) {
+  const Bytes path = given<TPath>(exchange).path;
+  std::string entries;
+  methods::ListResult page;
+  do {
+    json::object listed =
+        co_await exchange.call("fs.list", params("path", path, "after", page.next));
+    page = from_result<methods::ListResult>(std::move(listed));
+    const std::size_t before = entries.size();
+    for (const DirEntry& entry : page.entries) {
+      bool link_target_dir = false;
+      if (entry.type == FileType::symlink) {
+        link_target_dir = co_await leads_to_folder(exchange, join_path(path.str(), entry.name));
+      }
+      entries += (entries.empty() ? "" : ",") + spell_entry(entry, link_target_dir);
+    }
+    if (entries.size() >= wire::max_frame_bytes) {
+      throw Error(Errc::too_large,
+                  fmt::format("list {}: its entries would take over 4 MiB", path.str()));
+    }
+    exchange.reserve(entries.size() - before);
+  } while (page.next);
+
+  std::string frame;
+  append_t_reply(frame, "ok", exchange.id(), [&](wire::JsonWriter& writer) {
+    writer.key("entries").raw("[");
+    writer.raw(entries);
+    writer.raw("]");
+  });
+  exchange.reply_encoded(std::move(frame));
+}
+
+asio::awaitable<void> make_folder(rpc::Exchange& exchange) {
+  const Bytes path = given<TPath>(exchange).path;
+  return call_and_confirm(exchange, "fs.mkdir", params("path", path, "parents", true));
+}
+
+asio::awaitable<void> delete_file(rpc::Exchange& exchange) {
+  const Bytes path = given<TPath>(exchange).path;
+  return call_and_confirm(exchange, "fs.remove", params("path", path, "recursive", true));
+}
+
+asio::awaitable<void> rename_file(rpc::Exchange& exchange) {
+  const auto names = given<TRename>(exchange);
+  return call_and_confirm(exchange, "fs.rename", to_json(names).get_object());
+}
+
+}  // namespace bellhop::agent::compat

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "rpc/exchange.hpp"
+
+/// The `file_` requests of the `t` envelope, each made of calls to the `fs` methods.
+namespace bellhop::agent::compat {
+
+asio::awaitable<void> get_file(rpc::Exchange& exchange);
+asio::awaitable<void> put_file(rpc::Exchange& exchange);
+asio::awaitable<void> list_files(rpc::Exchange& exchange);
+asio::awaitable<void> make_folder(rpc::Exchange& exchange);
+asio::awaitable<void> delete_file(rpc::Exchange& exchange);
+asio::awaitable<void> rename_file(rpc::Exchange& exchange);
+
+/// Gives the request's payload to a stream that takes `data`, and replies once that has ended.
+asio::awaitable<void> pour_payload(rpc::Exchange& exchange, std::string method,
+                                   json::object params);
+
+}  // namespace bellhop::agent::compat

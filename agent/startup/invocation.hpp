@@ -1,0 +1,75 @@
+#pragma once
+
+#include <bellhop/bytes.hpp>
+
+#include <boost/describe/class.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bellhop::agent {
+
+using Words = std::vector<std::string>;
+
+/// What an agent leaves to the binary that replaces it, as JSON.
+///
+/// Agents of any two versions meet here, so fields may only be added, as optionals. `format` rises
+/// only for one that an older agent must not ignore.
+struct Handover {
+  static constexpr std::uint32_t known_format = 1;
+
+  struct Socket {
+    int descriptor = -1;
+    bool socket_activation = false;
+    bool owns_file = false;
+  };
+
+  /// A pipe that the background children of a finished command still write to.
+  struct Pipe {
+    int descriptor = -1;
+    std::optional<std::string> main_channel;  ///< If that command was the job `main`.
+  };
+
+  std::uint32_t format = known_format;
+  bool is_machine_init = false;
+  std::optional<Bytes> config;  ///< The text of the config file, as it was first read.
+  std::optional<std::string> instance;
+  std::vector<std::string> authorized_keys;  ///< From `machine.restored`.
+  std::vector<Socket> listeners;
+  bool auto_selected = false;
+  std::vector<Pipe> pipes;
+};
+BOOST_DESCRIBE_STRUCT(Handover::Socket, (), (descriptor, socket_activation, owns_file))
+BOOST_DESCRIBE_STRUCT(Handover::Pipe, (), (descriptor, main_channel))
+BOOST_DESCRIBE_STRUCT(Handover, (),
+                      (format, is_machine_init, config, instance, authorized_keys, listeners,
+                       auto_selected, pipes))
+
+/// Holds the number of a descriptor from which a successor reads its handover.
+inline constexpr const char* handover_variable = "BELLHOP_HANDOVER_FD";
+
+/// As the first argument, it asks for a trial, with the handover on standard input. It is a flag so
+/// that an agent from before updates refuses it, and does not start.
+inline constexpr std::string_view trial_flag = "--try-takeover";
+
+/// What a trial prints if it passes.
+inline constexpr std::string_view trial_verdict = "bellhop-agent can take over\n";
+
+/// How this process came to run.
+struct Invocation {
+  std::string name;
+  Words arguments;
+  bool is_machine_init = false;  ///< In a trial, whether the agent that asked for it is.
+  std::optional<Handover> handover = {};
+  bool is_trial = false;
+};
+
+bool is_handed_over();
+
+/// Completes `invocation`, if an earlier agent started this one. Throws if it cannot be understood.
+void take_handover(Invocation& invocation);
+
+}  // namespace bellhop::agent

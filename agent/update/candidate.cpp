@@ -1,0 +1,78 @@
+#include "update/candidate.hpp"
+
+#include "runtime/proc.hpp"
+#include "support/posix.hpp"
+#include "support/trust.hpp"
+#include "update/elf.hpp"
+
+#include <fcntl.h>
+
+#include <cstdio>
+
+namespace bellhop::agent::update {
+namespace {
+
+std::string own_path() {
+  std::string path = read_proc_link("/proc/self/exe");
+  if (path.empty()) throw Error(Errc::unsupported, "an update needs /proc, to find the binary");
+  // As after a package's upgrade, which has put another file there.
+  constexpr std::string_view mark = " (deleted)";
+  if (path.ends_with(mark) && ::access(path.c_str(), F_OK) < 0)
+    path.resize(path.size() - mark.size());
+  return path;
+}
+
+}  // namespace
+
+Candidate::Candidate(const methods::UpdateParams& params) : params_(params), place_(own_path()) {
+  const std::string folder = place_.parent_path();
+  checked(::lstat(place_.c_str(), &old_), "replace", place_.native());
+  if (const auto reason = why_untrusted(place_)) {
+    throw Error(Errc::permission_denied, "another user could swap the new binary: " + *reason);
+  }
+  directory_ =
+      Fd(checked(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open", folder));
+  draft_.emplace(directory_.get(), place_.filename(), place_);
+}
+
+Candidate::~Candidate() {
+  if (!staged_.empty()) ::unlink(staged_.c_str());
+}
+
+void Candidate::add(std::string_view bytes) {
+  size_ += bytes.size();
+  if (size_ > params_.size) reject_size("more");
+  hash_.add(bytes);
+  write_all(draft_->file().get(), bytes, place_.native());
+}
+
+std::string Candidate::stage() {
+  if (size_ != params_.size) reject_size(std::to_string(size_));
+  hash_.verify(params_.sha256, place_.native());
+  require_native_program(draft_->file());
+
+  const int file = draft_->file().get();
+  if (::geteuid() == 0) checked(::fchown(file, old_.st_uid, old_.st_gid), "write", place_.native());
+  checked(::fchmod(file, (old_.st_mode & ACCESSPERMS) | S_IXUSR), "write", place_.native());
+  checked(::fsync(file), "write", place_.native());
+
+  const std::string name = fmt::format(".bellhop-update-{}", ::getpid());
+  draft_->publish(directory_.get(), name);
+  staged_ = place_.parent_path() / name;
+  draft_.reset();  // The kernel runs no file that is open for writing.
+  return staged_;
+}
+
+std::string Candidate::install() {
+  checked(::rename(staged_.c_str(), place_.c_str()), "replace", place_.native());
+  staged_.clear();
+  ::fsync(directory_.get());  // If that fails, a power cut brings the old one back, whole.
+  return place_;
+}
+
+void Candidate::reject_size(std::string_view found) const {
+  throw Error(Errc::io,
+              fmt::format("the new binary's size is {} bytes, and {} came", params_.size, found));
+}
+
+}  // namespace bellhop::agent::update

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "auth/sha256.hpp"
+#include "support/draft.hpp"
+
+#include <bellhop/methods/update.hpp>
+
+#include <sys/stat.h>
+
+#include <filesystem>
+
+namespace bellhop::agent::update {
+
+/// A new binary on its way to the place of the one that runs. Unless it is installed, it leaves
+/// nothing behind. Every step can block, the destructor too.
+class Candidate {
+ public:
+  /// Fails now if that place cannot be written, or another user could swap what is there.
+  explicit Candidate(const methods::UpdateParams& params);
+  Candidate(const Candidate&) = delete;
+  Candidate& operator=(const Candidate&) = delete;
+  ~Candidate();
+
+  void add(std::string_view bytes);
+
+  /// Checks what has come, and gives the path by which it can be run.
+  std::string stage();
+
+  /// Gives its path from now on.
+  std::string install();
+
+ private:
+  [[noreturn]] void reject_size(std::string_view found) const;
+
+  const methods::UpdateParams& params_;
+  std::filesystem::path place_;
+  std::filesystem::path staged_;  // While it has that name.
+  Fd directory_;
+  struct stat old_{};
+  std::optional<Draft> draft_;
+  auth::Sha256 hash_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace bellhop::agent::update

@@ -1,0 +1,104 @@
+#include "update/methods.hpp"
+
+#include "runtime/lifecycle.hpp"
+#include "runtime/params.hpp"
+#include "update/candidate.hpp"
+#include "update/succession.hpp"
+
+#include <boost/asio/this_coro.hpp>
+#include <fmt/core.h>
+
+namespace bellhop::agent::update {
+namespace {
+
+class Updater {
+ public:
+  explicit Updater(const Parties& parties) : parties_(parties) {}
+
+  asio::awaitable<void> serve(const methods::UpdateParams& params, Stream& call) {
+    if (!auth::Sha256::parse(params.sha256)) reject_param("sha256", "must be 64 digits of hex");
+    if (params.size == 0 || params.size > methods::max_update_bytes) {
+      reject_param("size", "must be from 1 byte to 1 GiB");
+    }
+    if (is_under_way_) throw Error(Errc::busy, "another update is under way");
+    require_no_commands();
+    call.accept_input("data");
+
+    is_under_way_ = true;
+    std::string program;
+    std::exception_ptr failure;
+    try {
+      co_await receive(params, call);
+      program = co_await try_and_install();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    co_await asio::this_coro::throw_if_cancelled(false);
+    auto clearing = worker_.insist([this] { candidate_.reset(); });
+    co_await std::move(clearing);
+
+    if (failure) {
+      is_under_way_ = false;
+      parties_.launcher.hold_for_update(false);
+      std::rethrow_exception(failure);
+    }
+    // Even if the caller has gone, so that what runs is what is on the disk.
+    parties_.lifecycle.replace(std::move(program));
+  }
+
+ private:
+  /// A command's pipes, timeout and output live in this process, and would not outlast it.
+  void require_no_commands() const {
+    for (const JobInfo& job : parties_.jobs.list()) {
+      if (job.running) throw Error(Errc::busy, fmt::format("the job {} is running", job.job));
+    }
+    if (parties_.launcher.running() > 0 || parties_.main_job.is_active()) {
+      throw Error(Errc::busy, "a command is running");
+    }
+    if (const auto job = parties_.jobs.find_owing()) {
+      throw Error(Errc::busy,
+                  fmt::format("the lossless job {} has output that nobody has read", *job));
+    }
+  }
+
+  asio::awaitable<void> receive(const methods::UpdateParams& params, Stream& call) {
+    std::optional<Chunk> chunk;
+    const auto begin = [&] { candidate_.emplace(params); };
+    const auto add = [&] { candidate_->add(chunk->bytes); };
+    co_await worker_.run(begin);
+    for (;;) {
+      chunk = co_await call.read();
+      if (!chunk) co_return;
+      co_await worker_.run(add);
+    }
+  }
+
+  asio::awaitable<std::string> try_and_install() {
+    const auto stage = [this] { return candidate_->stage(); };
+    const auto install = [this] { return candidate_->install(); };
+    std::string staged = co_await worker_.run(stage);
+    require_no_commands();
+    parties_.launcher.hold_for_update(true);
+    co_await parties_.succession.try_out(std::move(staged));
+    co_return co_await worker_.run(install);
+  }
+
+  Parties parties_;
+  Workers worker_{"updates", 1};
+  std::optional<Candidate> candidate_;
+  bool is_under_way_ = false;
+};
+
+}  // namespace
+
+void add_methods(Registry& registry, const Parties& parties) {
+  registry.add_stream(
+      "update",
+      [updater = std::make_shared<Updater>(parties)](const methods::UpdateParams& params,
+                                                     Stream& call) {
+        return updater->serve(params, call);
+      },
+      Traits().group("update").deadline(methods::update_deadline));
+}
+
+}  // namespace bellhop::agent::update

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <bellhop/registry.hpp>
+
+namespace bellhop::agent {
+class Lifecycle;
+}
+
+namespace bellhop::agent::exec {
+class Jobs;
+class Launcher;
+class MainJob;
+}  // namespace bellhop::agent::exec
+
+namespace bellhop::agent::update {
+
+class Succession;
+
+/// Whom an update asks and tells. None is used until a call comes.
+struct Parties {
+  Lifecycle& lifecycle;
+  exec::Launcher& launcher;
+  const exec::Jobs& jobs;
+  const exec::MainJob& main_job;
+  const Succession& succession;
+};
+
+/// Adds the `update` group.
+void add_methods(Registry& registry, const Parties& parties);
+
+}  // namespace bellhop::agent::update

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "exec/main_job.hpp"
+#include "machine/identity.hpp"
+#include "runtime/log.hpp"
+#include "startup/options.hpp"
+#include "transport/listening_socket.hpp"
+
+namespace bellhop::agent::update {
+
+/// Both ends of a `Handover`: what this agent leaves to the next, and takes from the last.
+class Succession {
+ public:
+  using Sockets = std::vector<std::unique_ptr<transport::ListeningSocket>>;
+
+  struct Estate {
+    const Invocation& invocation;
+    const Options& options;
+    const machine::Identity& identity;
+    bool listener_is_auto_selected;
+    exec::Launcher& launcher;
+    exec::MainJob& main_job;
+  };
+
+  explicit Succession(const Estate& estate) : estate_(estate) {}
+
+  /// Has `program` put itself together with this agent's options, and throws unless it could.
+  asio::awaitable<void> try_out(std::string program) const;
+
+  /// Executes `program`, or if that fails this agent's own binary, and throws if that fails too.
+  [[noreturn]] void hand_over(const std::string& program, const Sockets& sockets) const;
+
+  /// Takes up the pipes that the last agent left.
+  void inherit(const asio::any_io_executor& executor, const Handover& handover) const;
+
+ private:
+  Handover settings() const;
+
+  Estate estate_;
+};
+
+}  // namespace bellhop::agent::update

@@ -1,0 +1,60 @@
+#include "auth/sha256.hpp"
+#include "countdown.hpp"
+
+#include <bellhop/agent.hpp>
+#include <bellhop/methods/update.hpp>
+
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/this_coro.hpp>
+
+namespace bellhop {
+namespace {
+
+/// The old agent says `busy` until it hangs up, which other calls can put off for seconds.
+asio::awaitable<VersionReport> meet_successor(const Agent& agent, const Countdown& countdown) {
+  using namespace std::chrono_literals;
+  const Countdown patience(30s);
+  asio::steady_timer pause(co_await asio::this_coro::executor);
+  for (Duration wait = 1ms;; wait = std::min(2 * wait, Duration(100))) {
+    try {
+      co_await agent.connect(countdown.next_call());
+      co_return co_await agent.version(countdown.next_call());
+    } catch (const Error& error) {
+      const bool is_old = error.errc() == Errc::busy || error.errc() == Errc::disconnected;
+      if (!is_old || patience.has_run_out()) {
+        throw Error(error.errc(), "the update was accepted, and then: " + error.message())
+            .with_delivery(Delivery::unknown);
+      }
+    }
+    pause.expires_after(wait);
+    co_await pause.async_wait(asio::use_awaitable);
+  }
+}
+
+asio::awaitable<VersionReport> replace_agent(Agent agent, std::string binary, Duration deadline) {
+  const Countdown countdown(deadline);
+  auth::Sha256 hash;
+  hash.add(binary);
+  const methods::UpdateParams request{binary.size(), hash.finish()};
+
+  ClientStream stream = co_await agent.open("update", request, countdown.next_call());
+  co_await stream.write("data", std::move(binary));
+  stream.end();
+  co_await stream.wait();
+
+  VersionReport report = co_await meet_successor(agent, countdown);
+  if (report.build_fingerprint.value_or(request.sha256) != request.sha256) {
+    throw Error(Errc::io, "the update was accepted, but the agent that answers is another binary")
+        .with_delivery(Delivery::answered);
+  }
+  co_return report;
+}
+
+}  // namespace
+
+asio::awaitable<VersionReport> Agent::update(std::string binary, const CallOptions& options) const {
+  return replace_agent(*this, std::move(binary),
+                       options.values().deadline.value_or(methods::update_deadline));
+}
+
+}  // namespace bellhop

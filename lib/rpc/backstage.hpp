@@ -1,0 +1,23 @@
+#pragma once
+
+#include "rpc/foreign_dialect.hpp"
+#include "transport/listening_socket.hpp"
+
+#include <bellhop/server.hpp>
+
+namespace bellhop::rpc {
+
+/// What the agent needs of a server beyond its public interface.
+class Backstage {
+ public:
+  static void set_dialects(Server& server, DialectChooser chooser);
+
+  /// The server accepts no more. The sockets still listen, so callers wait in their backlog.
+  static std::vector<std::unique_ptr<transport::ListeningSocket>> release_listeners(Server& server);
+
+  static Listener to_listener(std::unique_ptr<transport::ListeningSocket> socket) {
+    return Listener(std::move(socket));
+  }
+};
+
+}  // namespace bellhop::rpc

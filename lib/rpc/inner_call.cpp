@@ -1,0 +1,140 @@
+#include "rpc/inner_call.hpp"
+
+#include "rpc/server_session.hpp"
+#include "wire/error.hpp"
+#include "wire/native_dialect.hpp"
+
+namespace bellhop::rpc {
+namespace {
+
+/// This much fits a message, even with every byte escaped.
+constexpr std::size_t inner_window = 128 << 10;
+
+wire::Message message_for(const wire::Id& id, wire::Type type) {
+  wire::Message message;
+  message.type = type;
+  message.id = id;
+  return message;
+}
+
+/// Off the arena. It throws what sending would, so that the call tries its more compact spelling.
+json::object keep(const wire::Envelope& envelope, const json::value& payload) {
+  std::string trial;
+  wire::NativeDialect(wire::Role::client).encode(envelope, &payload, trial);
+  return {payload.get_object(), json::storage_ptr()};
+}
+
+}  // namespace
+
+InnerCall::InnerCall(Exchange& exchange, std::string method, json::object params)
+    : exchange_(exchange),
+      relay_(*exchange.relay_),
+      id_(++relay_.calls_made_),
+      unread_share_(relay_.dispatcher_->budget().get()) {
+  ServerSession& session = relay_.session();
+  if (session.is_closing()) throw Error(Errc::cancelled, "the server is stopping");
+  wire::Message request = message_for(id_, wire::Type::request);
+  if (exchange.is_stream(method)) request.window = inner_window;
+  request.method = std::move(method);
+  request.payload.emplace(std::move(params));
+  request.weight = exchange.request_.weight;
+
+  relay_.calls_.emplace(id_, this);
+  try {
+    session.submit(request, {});
+  } catch (...) {
+    relay_.calls_.erase(id_);
+    throw;
+  }
+}
+
+InnerCall::~InnerCall() {
+  relay_.calls_.erase(id_);
+  tell(wire::Type::cancel);
+}
+
+asio::awaitable<json::object> InnerCall::start_result() {
+  while (!start_) co_await wait();
+  co_return *start_;
+}
+
+asio::awaitable<std::optional<Chunk>> InnerCall::read() {
+  while (arrived_.empty() && !result_) co_await wait();
+  if (arrived_.empty()) co_return std::nullopt;
+  Chunk chunk = arrived_.pop();
+  set_unread(unread_ - chunk.bytes.size());
+  tell(wire::Type::credit, chunk.bytes.size());
+  co_return chunk;
+}
+
+asio::awaitable<void> InnerCall::write(std::string channel, std::string bytes) {
+  wire::Message data = message_for(id_, wire::Type::data);
+  while (!bytes.empty() && !result_) {
+    const std::size_t size = failure_ ? 0 : credit_.spend(bytes.size());
+    if (size == 0) {
+      co_await wait();
+      continue;
+    }
+    std::string piece = std::exchange(bytes, bytes.substr(size));
+    piece.resize(size);
+    data.channel = channel;
+    relay_.session().submit(data, std::move(piece));
+  }
+}
+
+asio::awaitable<json::object> InnerCall::result() {
+  while (!result_) co_await wait();
+  co_return std::move(*result_);
+}
+
+asio::awaitable<Nothing> InnerCall::wait() {
+  if (failure_) throw Error(*failure_);
+  relay_.session();
+  return changed_.wait();
+}
+
+void InnerCall::on_message(const wire::Envelope& envelope, const json::value* payload,
+                           std::string&& body, std::function<void()> on_gone) {
+  switch (envelope.type) {
+    case wire::Type::stream_start:
+      start_ = keep(envelope, *payload);
+      credit_.grant(envelope.window.value_or(0));
+      break;
+    case wire::Type::data:
+      set_unread(unread_ + body.size());
+      arrived_.push({envelope.channel, std::move(body), std::nullopt});
+      break;
+    case wire::Type::credit: credit_.grant(envelope.credit); break;
+    case wire::Type::response: on_response(envelope, *payload, std::move(on_gone)); break;
+    default: return;
+  }
+  changed_.notify();
+}
+
+void InnerCall::on_response(const wire::Envelope& envelope, const json::value& payload,
+                            std::function<void()> on_gone) {
+  if (!envelope.ok) {
+    failure_ = wire::decode_error(payload.get_object());
+    return;
+  }
+  result_ = keep(envelope, payload);
+  had_body_ = envelope.has_body;
+  if (!on_gone) return;
+  auto release = [earlier = exchange_.after_reply_, work = std::move(on_gone)](void*) { work(); };
+  exchange_.after_reply_ = std::shared_ptr<void>(this, std::move(release));
+}
+
+void InnerCall::tell(wire::Type type, std::uint64_t credit) {
+  if (is_over() || relay_.session_ == nullptr) return;
+  wire::Message message = message_for(id_, type);
+  message.credit = credit;
+  relay_.session_->submit(message, {});
+}
+
+void InnerCall::set_unread(std::size_t bytes) {
+  unread_ = bytes;
+  unread_share_.release();
+  unread_share_.charge(bytes);
+}
+
+}  // namespace bellhop::rpc

@@ -1,0 +1,87 @@
+#include "rpc/relay.hpp"
+
+#include "rpc/exchange.hpp"
+#include "rpc/inner_call.hpp"
+#include "rpc/server_session.hpp"
+
+#include <boost/asio/co_spawn.hpp>
+
+namespace bellhop::rpc {
+namespace {
+
+/// Requests are read ahead of their turn, since a hang-up shows only behind the last of them.
+constexpr std::size_t most_waiting_turns = 64;
+
+/// Beyond the limit of calls, for the essential ones and for refusals.
+constexpr std::size_t spare_exchanges = 64;
+
+}  // namespace
+
+Relay::Relay(ServerSession& session, std::unique_ptr<ForeignDialect> dialect)
+    : session_(&session),
+      dispatcher_(session.dispatcher()),
+      dialect_(std::move(dialect)),
+      trailer_share_(dispatcher_->budget().get()) {}
+
+void Relay::on_request(wire::Message& request) {
+  std::optional<std::uint64_t> turn;
+  if (dialect_->takes_turn(request)) {
+    turn = turns_given_++;
+  } else if (request.id && !ids_.insert(*request.id).second) {
+    throw already_in_flight(*request.id);
+  }
+  if (is_idle() && session_->outbox().empty()) may_pause_ = false;
+  ++exchanges_;
+
+  // It throws only once the connection is lost.
+  auto on_done = [self = shared_from_this(), turn](const std::exception_ptr& /*lost*/) {
+    self->on_end(turn.has_value());
+  };
+  asio::co_spawn(dispatcher_->executor(),
+                 Exchange::run(shared_from_this(), std::move(request), turn), std::move(on_done));
+}
+
+void Relay::on_end(bool took_turn) {
+  --exchanges_;
+  if (took_turn) {
+    ++turn_;
+    changed_.notify();
+  }
+  if (session_ != nullptr) session_->on_relay_change();
+}
+
+void Relay::on_trailer(std::string bytes) {
+  trailer_share_.charge(bytes.size());
+  trailer_ = std::move(bytes);
+  changed_.notify();
+}
+
+void Relay::on_answer(const wire::Envelope& envelope, const json::value* payload,
+                      std::string&& body, std::function<void()> on_gone) {
+  const auto found = envelope.id ? calls_.find(*envelope.id) : calls_.end();
+  if (found == calls_.end()) return;
+  found->second->on_message(envelope, payload, std::move(body), std::move(on_gone));
+}
+
+void Relay::close() {
+  session_ = nullptr;
+  trailer_.clear();
+  trailer_share_.release();
+  changed_.notify();
+  for (const auto& [id, call] : calls_) call->on_close();
+}
+
+bool Relay::is_full() const {
+  // A stranger's next request may count on the `auth` before it.
+  if (session_ == nullptr || (!session_->gate().is_open() && !is_idle())) return true;
+  return !trailer_.empty() || turns_given_ - turn_ > most_waiting_turns ||
+         (exchanges_ > spare_exchanges &&
+          exchanges_ - spare_exchanges > dispatcher_->options().max_calls);
+}
+
+ServerSession& Relay::session() const {
+  if (session_ == nullptr) throw Error(Errc::cancelled, "the connection was lost");
+  return *session_;
+}
+
+}  // namespace bellhop::rpc

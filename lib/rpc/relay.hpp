@@ -1,0 +1,65 @@
+#pragma once
+
+#include "rpc/dispatcher.hpp"
+#include "support/wakeup.hpp"
+
+#include <unordered_map>
+#include <unordered_set>
+
+namespace bellhop::rpc {
+
+class InnerCall;
+class ServerSession;
+
+/// Stands between a session and its calls on a connection in a foreign dialect. The peer's requests
+/// become `Exchange`s, and those make native calls, whose messages never reach the wire.
+class Relay : public std::enable_shared_from_this<Relay> {
+ public:
+  Relay(ServerSession& session, std::unique_ptr<ForeignDialect> dialect);
+
+  ForeignDialect& dialect() const { return *dialect_; }
+
+  // For the session.
+  void on_request(wire::Message& request);
+  void on_trailer(std::string bytes);
+  void on_answer(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
+                 std::function<void()> on_gone);
+  void on_change() { changed_.notify(); }
+
+  /// The session has ended, and is not to be touched again.
+  void close();
+
+  /// Whether the session should read no more for now.
+  bool is_full() const;
+  bool is_idle() const { return exchanges_ == 0; }
+
+  /// Whether what waits for the peer may be of a stream that only its reading paces.
+  bool may_pause() const { return may_pause_; }
+
+ private:
+  friend class Exchange;
+  friend class InnerCall;
+
+  /// Throws `cancelled` once it has ended.
+  ServerSession& session() const;
+  void on_end(bool took_turn);
+
+  ServerSession* session_;
+  std::shared_ptr<Dispatcher> dispatcher_;
+  std::unique_ptr<ForeignDialect> dialect_;
+  Wakeup changed_;
+
+  std::size_t exchanges_ = 0;
+  std::unordered_set<wire::Id> ids_;  // Of those that take no turn.
+  std::uint64_t turns_given_ = 0;
+  std::uint64_t turn_ = 0;
+  bool may_pause_ = false;
+
+  std::string trailer_;  // A piece that its exchange has yet to take.
+  wire::Reservation trailer_share_;
+
+  std::unordered_map<wire::Id, InnerCall*> calls_;
+  std::uint64_t calls_made_ = 0;
+};
+
+}  // namespace bellhop::rpc

@@ -1,0 +1,201 @@
+#include "wire/message_parser.hpp"
+
+#include "wire/limits.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <boost/json/basic_parser_impl.hpp>
+#include <boost/json/value_stack.hpp>
+#include <fmt/core.h>
+
+namespace bellhop::wire {
+namespace {
+
+using boost::system::error_code;
+
+/// A `json::value`, its place on a stack that doubles, and its allocator's bookkeeping.
+constexpr std::size_t weight_of_value = 96;
+
+/// Past this, the parser's stacks are freed, so that one large message is not paid for for ever.
+constexpr std::size_t most_to_keep = 4096;
+
+class Events {
+ public:
+  static constexpr std::size_t max_array_size = max_frame_bytes;
+  static constexpr std::size_t max_object_size = max_frame_bytes;
+  static constexpr std::size_t max_key_size = max_frame_bytes;
+  static constexpr std::size_t max_string_size = max_frame_bytes;
+
+  Events(Layout layout, json::storage_ptr storage)
+      : payload_depth_(layout == Layout::flat ? 0 : 1), storage_(std::move(storage)) {}
+
+  void begin(FieldSink& fields, Message& message, std::size_t max_weight) {
+    fields_ = &fields;
+    message_ = &message;
+    max_weight_ = max_weight;
+  }
+
+  bool on_object_begin(error_code& /*error*/) {
+    const bool is_payload = depth_ == 1 ? fields_->object() : depth_ == payload_depth_;
+    ++depth_;
+    if (is_payload) {
+      in_payload_ = true;
+      stack_.reset(storage_);
+    }
+    return true;
+  }
+
+  bool on_object_end(std::size_t size, error_code& /*error*/) {
+    const bool keep = builds();
+    if (keep) stack_.push_object(size);
+    if (--depth_ == payload_depth_ && std::exchange(in_payload_, false)) {
+      if (keep) message_->payload.emplace(stack_.release());
+      stack_.reset();
+    }
+    return true;
+  }
+
+  bool on_array_begin(error_code& error) {
+    if (depth_ == 1) fields_->other_value();
+    return depth_++ > 0 || not_an_object(error);
+  }
+
+  bool on_array_end(std::size_t size, error_code& /*error*/) {
+    --depth_;
+    if (builds()) stack_.push_array(size);
+    return true;
+  }
+
+  bool on_key_part(json::string_view part, std::size_t /*size*/, error_code& /*error*/) {
+    parts_.append(part.data(), part.size());
+    return true;
+  }
+
+  bool on_key(json::string_view last, std::size_t /*size*/, error_code& /*error*/) {
+    const std::string_view key = join(last);
+    if (depth_ == 1) fields_->key(key);
+    if (builds(key.size())) stack_.push_key(key);
+    parts_.clear();
+    return true;
+  }
+
+  bool on_string_part(json::string_view part, std::size_t size, error_code& error) {
+    return on_key_part(part, size, error);
+  }
+
+  bool on_string(json::string_view last, std::size_t /*size*/, error_code& error) {
+    const std::string_view text = join(last);
+    if (depth_ == 1) fields_->string(text);
+    if (builds(text.size())) stack_.push_string(text);
+    parts_.clear();
+    return in_message(error);
+  }
+
+  bool on_int64(std::int64_t value, json::string_view /*text*/, error_code& error) {
+    if (depth_ == 1 && value >= 0) fields_->number(static_cast<std::uint64_t>(value));
+    if (depth_ == 1 && value < 0) fields_->other_value();
+    if (builds()) stack_.push_int64(value);
+    return in_message(error);
+  }
+
+  bool on_uint64(std::uint64_t value, json::string_view /*text*/, error_code& error) {
+    if (depth_ == 1) fields_->number(value);
+    if (builds()) stack_.push_uint64(value);
+    return in_message(error);
+  }
+
+  bool on_double(double value, json::string_view /*text*/, error_code& error) {
+    if (depth_ == 1) fields_->other_value();
+    if (builds()) stack_.push_double(value);
+    return in_message(error);
+  }
+
+  bool on_bool(bool value, error_code& error) {
+    if (depth_ == 1) fields_->boolean(value);
+    if (builds()) stack_.push_bool(value);
+    return in_message(error);
+  }
+
+  bool on_null(error_code& error) {
+    if (depth_ == 1) fields_->null();
+    if (builds()) stack_.push_null();
+    return in_message(error);
+  }
+
+  static bool on_document_begin(error_code& /*error*/) { return true; }
+  static bool on_document_end(error_code& /*error*/) { return true; }
+  static bool on_number_part(json::string_view /*part*/, error_code& /*error*/) { return true; }
+  static bool on_comment_part(json::string_view /*part*/, error_code& /*error*/) { return true; }
+  static bool on_comment(json::string_view /*last*/, error_code& /*error*/) { return true; }
+
+ private:
+  /// Weighs one more value, and says whether it belongs to a payload that is still being built.
+  bool builds(std::size_t bytes = 0) {
+    if (!in_payload_) return false;
+    message_->weight += weight_of_value + bytes;
+    return message_->weight <= max_weight_;
+  }
+
+  /// The parser cuts text at each escape.
+  std::string_view join(json::string_view last) {
+    if (parts_.empty()) return {last.data(), last.size()};
+    return parts_.append(last.data(), last.size());
+  }
+
+  bool in_message(error_code& error) const { return depth_ > 0 || not_an_object(error); }
+
+  static bool not_an_object(error_code& error) {
+    error = json::error::not_object;
+    return false;
+  }
+
+  std::size_t payload_depth_;
+  json::storage_ptr storage_;
+  json::value_stack stack_;
+  std::string parts_;
+  FieldSink* fields_ = nullptr;
+  Message* message_ = nullptr;
+  std::size_t max_weight_ = 0;
+  std::size_t depth_ = 0;
+  bool in_payload_ = false;
+};
+
+json::parse_options parse_options() {
+  json::parse_options options;
+  options.max_depth = max_depth;
+  return options;
+}
+
+}  // namespace
+
+struct MessageParser::State : json::basic_parser<Events> {
+  State(Layout layout, const json::storage_ptr& storage)
+      : basic_parser(parse_options(), layout, storage) {}
+};
+
+MessageParser::MessageParser(Layout layout, json::storage_ptr storage)
+    : layout_(layout), storage_(std::move(storage)) {}
+
+MessageParser::~MessageParser() = default;
+
+void MessageParser::parse(std::string_view frame, std::size_t max_weight, FieldSink& fields,
+                          Message& message) {
+  if (frame.empty()) throw Error(Errc::malformed, "a message cannot be empty");
+  if (!state_) state_ = std::make_unique<State>(layout_, storage_);
+
+  state_->reset();
+  state_->handler().begin(fields, message, max_weight);
+  error_code error;
+  const std::size_t used = state_->write_some(false, frame.data(), frame.size(), error);
+  if (!error && used < frame.size()) error = json::error::extra_data;
+  if (error || std::max(frame.size(), message.weight) > most_to_keep) state_.reset();
+  if (!error) return;
+
+  message.id.reset();  // Text that is not JSON has no id to trust.
+  throw Error(
+      Errc::malformed,
+      fmt::format("a message must be one JSON object, nested at most {} deep: {} at byte {}",
+                  max_depth, error.message(), used));
+}
+
+}  // namespace bellhop::wire
