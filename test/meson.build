@@ -17,7 +17,9 @@ test_files = [
   'agent/job_limits_test.cpp',
   'agent/jobs_test.cpp',
   'agent/life_test.cpp',
+  'agent/op_envelope_test.cpp',
   'agent/options_test.cpp',
+  'agent/own_methods_test.cpp',
   'agent/scan_accounts_test.cpp',
   'agent/scan_files_test.cpp',
   'agent/scan_secrets_test.cpp',
@@ -26,7 +28,10 @@ test_files = [
   'agent/scan_walk_test.cpp',
   'agent/status_test.cpp',
   'agent/systemd_test.cpp',
+  'agent/t_envelope_test.cpp',
   'agent/terminal_test.cpp',
+  'agent/update_refusal_test.cpp',
+  'agent/update_test.cpp',
   'auth/authorized_keys_test.cpp',
   'auth/challenge_test.cpp',
   'auth/client_keys_test.cpp',
@@ -77,10 +82,18 @@ doctest_main = static_library(
   override_options: quick_to_build,
 )
 
+custom_agent_exe = executable(
+  'custom-agent',
+  'agent/custom_agent.cpp',
+  dependencies: agent_dep,
+  override_options: quick_to_build,
+)
+
 test_dep = declare_dependency(
   compile_args: [
     '-DBELLHOP_AGENT="@0@"'.format(agent_exe.full_path()),
     '-DBELLHOP_COMMAND="@0@"'.format(bellhop_exe.full_path()),
+    '-DBELLHOP_CUSTOM_AGENT="@0@"'.format(custom_agent_exe.full_path()),
     '-DBELLHOP_EXAMPLES="@0@"'.format(meson.project_build_root() / 'docs/examples'),
     '-DBELLHOP_INSTALLED_AGENT="@0@/bellhop-agent"'.format(bindir),
     '-DBELLHOP_SERVICE_UNIT="@0@/agent/bellhop-agent.service"'.format(meson.project_build_root()),
@@ -95,6 +108,7 @@ test_dep = declare_dependency(
 
 harness_lib = static_library(
   'harness',
+  'harness/binaries.cpp',
   'harness/cable.cpp',
   'harness/churn.cpp',
   'harness/commands.cpp',
@@ -102,6 +116,7 @@ harness_lib = static_library(
   'harness/fake_link.cpp',
   'harness/files.cpp',
   'harness/folder.cpp',
+  'harness/foreign_host.cpp',
   'harness/frames.cpp',
   'harness/loop.cpp',
   'harness/program.cpp',
@@ -127,7 +142,7 @@ foreach file : test_files
     tests_exe,
     args: '--source-file=*/' + file,
     suite: file.split('/')[0],
-    depends: [agent_manifest, bellhop_exe, example_exes],
+    depends: [agent_manifest, bellhop_exe, custom_agent_exe, example_exes],
     timeout: 180,
   )
 endforeach

@@ -4,6 +4,8 @@ foreach name, library : {
   'clone': bellhop_dep,
   'fetch': bellhop_dep,
   'first': bellhop_dep,
+  'own_agent': agent_dep,
+  'own_host': bellhop_dep,
   'own_server': rpc_dep,
   'tour': bellhop_dep,
 }

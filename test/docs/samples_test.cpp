@@ -1,4 +1,4 @@
-#include "harness/program.hpp"
+#include "harness/foreign_host.hpp"
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/read.hpp>
@@ -24,7 +24,7 @@ std::vector<Words> samples_in(const path& page) {
   bool inside = false;
   for (const std::string& line : bare_lines(page)) {
     if (line.starts_with("```")) {
-      inside = line == "```cpp";
+      inside = line == "```cpp" || line == "```python";
       if (inside) samples.emplace_back();
     } else if (inside) {
       samples.back().push_back(line);
@@ -104,6 +104,28 @@ TEST_CASE("a server of one's own runs") {
   const Folder folder;
   CHECK(run_example("own_server", {folder / "a.sock"}) == "Hello, world!!!\nBellhop\n");
   CHECK(folder.names().empty());
+}
+
+TEST_CASE("an agent of one's own answers its typed host, the command, and a t host") {
+  RunningAgent own({}, {BELLHOP_EXAMPLES "/own_agent"});
+  CHECK(run_example("own_host", {own.socket}) == "1 held:\n225\n");
+
+  ForeignHost host(own);
+  CHECK(host.ask(t("hello")).at("caps") == R"(["file", "hid"])"_json);
+  CHECK(host.ask(t("hid", params("page", 7, "usage", 4, "down", true))) ==
+        t("ok", params("held", 2)));
+  CHECK(host.ask(t("hid", params("page", 12, "usage", 64))).at("code") == "x.no_device");
+
+  const auto call = [&](const std::string& method, const std::string& given) {
+    return output_of({BELLHOP_COMMAND, "-c", own.socket, "call", method, given});
+  };
+  CHECK(call("x.hid", R"({"page": 7, "usage": 225, "down": false})") == "{\"held\":1}\n");
+  CHECK(call("x.held", "{}") == "4\n");
+}
+
+TEST_CASE_FIXTURE(RunningAgent, "the Python host runs" * needs("python3")) {
+  CHECK(output_of({"python3", BELLHOP_SOURCE "/docs/examples/host.py", socket}) ==
+        "{'ready': True}\nLinux\n");
 }
 
 }  // namespace

@@ -7,8 +7,7 @@ namespace {
 
 std::optional<std::string_view> take_frame(std::string_view& bytes) {
   if (bytes.size() < 4) return std::nullopt;
-  std::size_t size = 0;
-  for (const char byte : bytes.substr(0, 4)) size = size << 8U | static_cast<unsigned char>(byte);
+  const std::size_t size = frame_size(bytes.substr(0, 4));
   if (bytes.size() < 4 + size) return std::nullopt;
   return std::exchange(bytes, bytes.substr(4 + size)).substr(4, size);
 }
@@ -20,6 +19,12 @@ std::string frame(std::string_view bytes) {
   for (const unsigned shift : {24U, 16U, 8U, 0U})
     framed += static_cast<char>(bytes.size() >> shift);
   return framed.append(bytes);
+}
+
+std::size_t frame_size(std::string_view header) {
+  std::size_t size = 0;
+  for (const char byte : header) size = size << 8U | static_cast<unsigned char>(byte);
+  return size;
 }
 
 std::string to_wire(json::value message) {

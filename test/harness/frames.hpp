@@ -11,6 +11,7 @@
 namespace bellhop::test {
 
 std::string frame(std::string_view bytes);
+std::size_t frame_size(std::string_view header);
 std::string to_wire(json::value message);
 
 /// Takes one message off the front of `bytes`, if all of it is there.

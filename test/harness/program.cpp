@@ -13,9 +13,10 @@
 namespace bellhop::test {
 namespace {
 
-Words agent_command(const std::string& socket, Words flags) {
-  flags.insert(flags.begin(), {BELLHOP_AGENT, "--listen", socket});
-  return flags;
+Words agent_command(Words words, const std::string& socket, const Words& flags) {
+  words.insert(words.end(), {"--listen", socket});
+  words.insert(words.end(), flags.begin(), flags.end());
+  return words;
 }
 
 }  // namespace
@@ -83,7 +84,8 @@ doctest::skip needs(const std::string& program) {
   return doctest::skip(Program({"sh", "-c", "command -v " + program}).wait().status != 0);
 }
 
-RunningAgent::RunningAgent(Words flags) : program(agent_command(socket, std::move(flags))) {
+RunningAgent::RunningAgent(const Words& flags, const Words& command)
+    : program(agent_command(command, socket, flags)) {
   loop.wait(agent.connect());
 }
 

@@ -40,6 +40,7 @@ class Program {
 
   pid_t pid() const { return pid_; }
   bool running() const { return pid_ != 0; }
+  std::string out_so_far() const { return streams_.read("1"); }
   void signal(int number) const;
   Result wait();
 
@@ -57,7 +58,7 @@ doctest::skip needs(const std::string& program);
 /// The built agent on a socket of its own, and a client that has reached it. At the end of the test
 /// it must stop cleanly, which under a sanitizer also means with nothing to report.
 struct RunningAgent {
-  explicit RunningAgent(Words flags = {});
+  explicit RunningAgent(const Words& flags = {}, const Words& command = {BELLHOP_AGENT});
   RunningAgent(const RunningAgent&) = delete;
   RunningAgent& operator=(const RunningAgent&) = delete;
   ~RunningAgent();

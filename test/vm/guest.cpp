@@ -60,7 +60,7 @@ const Agent& Guest::agent() {
 
 ScriptedPeer Guest::dial() {
   agent();
-  ScriptedPeer peer = ScriptedPeer::dial(loop, folder_ / "vsock.sock");
+  ScriptedPeer peer = ScriptedPeer::dial(loop, vmm_socket());
   peer.write("CONNECT 1024\n");
   REQUIRE(peer.read().starts_with("OK "));
   return peer;

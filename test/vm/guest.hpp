@@ -55,8 +55,9 @@ class Guest {
   /// Waits for the VM to end, which must be without a panic, and gives its console.
   std::string last_words();
 
+  std::string vmm_socket() const { return folder_ / "vsock.sock"; }
   std::string address(int port = 1024) const {
-    return "firecracker:" + (folder_ / "vsock.sock") + ":" + std::to_string(port);
+    return "firecracker:" + vmm_socket() + ":" + std::to_string(port);
   }
 
   Loop loop;

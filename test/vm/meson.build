@@ -13,6 +13,7 @@ vm_files = [
   'shutdown_test.cpp',
   'ssh_test.cpp',
   'tree_test.cpp',
+  'update_test.cpp',
 ]
 
 bridge_exe = executable(

@@ -35,6 +35,19 @@ TEST_CASE("an excerpt is UTF-8 even where the cut splits a character") {
   CHECK(wire::excerpt("aé", 3) == "aé");
 }
 
+TEST_CASE("only what more bytes could complete counts as an unfinished character") {
+  for (const std::string character : {"a", "é", "€", "😀"}) {
+    for (std::size_t size = 0; size < character.size(); ++size) {
+      const std::string start = character.substr(0, size);
+      CHECK(wire::unfinished_character("é" + start) == start);
+    }
+    CHECK(wire::unfinished_character(character).empty());
+  }
+  for (const char* hopeless : {"", "\x80", "\xff", "\x80\x80\x80\x80", "\xc3\xa9\xa9"}) {
+    CHECK(wire::unfinished_character(hopeless).empty());
+  }
+}
+
 TEST_CASE("base64 is the padded standard form only") {
   CHECK(wire::to_base64("\xfb\xff") == "+/8=");
   CHECK(wire::from_base64("+/8=") == "\xfb\xff");

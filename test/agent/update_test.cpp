@@ -1,0 +1,157 @@
+#include "harness/binaries.hpp"
+#include "harness/commands.hpp"
+#include "harness/foreign_host.hpp"
+#include "harness/turnstile.hpp"
+
+#include <csignal>
+
+namespace bellhop::test {
+namespace {
+
+std::string descriptors_of(pid_t pid) {
+  return output_of({"sh", "-c", "ls /proc/$0/fd | wc -l", std::to_string(pid)});
+}
+
+TEST_CASE_FIXTURE(Updatable, "an update keeps the pid and the socket, and can be repeated") {
+  const VersionReport before = loop.wait(agent.version());
+  const std::string limits = loop.wait(agent.exec(Command::shell("ulimit -n"))).out.str();
+  for (const char* mark : {"second", "third"}) {
+    const std::string binary = another_build(mark);
+    const VersionReport after = loop.wait(agent.update(binary));
+    CHECK(after.build_fingerprint == sha256_of(binary));
+    CHECK(after.pid == program.pid());
+    CHECK(after.exe_path == path);
+    CHECK(to_json(after.listeners) == to_json(before.listeners));
+    CHECK((bin.read("bellhop-agent") == binary));
+    CHECK(bin.names() == "bellhop-agent");
+  }
+
+  const char* script =
+      "ulimit -n; ls /proc/$$/fd; env | grep HANDOVER; grep SigBlk /proc/$$/status";
+  CHECK(loop.wait(agent.exec(Command::shell(script))).out ==
+        limits + "0\n1\n2\nSigBlk:\t0000000000000000\n");
+  program.signal(SIGTERM);
+  CHECK(program.wait().status == 0);
+  CHECK(home.names().empty());
+}
+
+TEST_CASE_FIXTURE(Updatable, "updates leave no descriptor behind") {
+  const std::string binary = another_build();
+  loop.wait(agent.update(binary));
+  const std::string first = descriptors_of(program.pid());
+  loop.wait(agent.update(binary));
+  CHECK(descriptors_of(program.pid()) == first);
+}
+
+TEST_CASE_FIXTURE(Updatable, "a host that dials during an update is served by the new agent") {
+  Upload slow = loop.wait(agent.upload(home / "slow"));
+  ScriptedPeer witness = ScriptedPeer::dial(loop, socket);
+  witness.send(request(1, "ping"));
+  witness.receive();
+
+  const std::string binary = another_build();
+  auto updating = loop.start(agent.update(binary));
+  CHECK(witness.receive().at("method") == "stopping");
+  ScriptedPeer late = ScriptedPeer::dial(loop, socket);
+  late.send(request(1, "version"));
+  loop.wait(slow.write("in its grace"));
+  loop.wait(slow.finish());
+
+  CHECK(late.receive().at("result").at("build_fingerprint").as_string() == sha256_of(binary));
+  CHECK(updating.get().pid == program.pid());
+  CHECK(home.read("slow") == "in its grace");
+}
+
+TEST_CASE("an update keeps the keys and the settings, whatever has become of the config file") {
+  const Installation installed;
+  const Folder home;
+  const PrivateKey key = PrivateKey::generate();
+  home.write("agent.conf", "enable = update\nmax-jobs = 7\nlisten = " + (home / "a.sock") +
+                               "\nauthorized-key = " + key.public_key().word());
+  const Program program({installed.path, "--config", home / "agent.conf"});
+  Loop loop;
+  const Agent agent = loop.wait(connect(home / "a.sock", ConnectOptions().key(key)));
+
+  home.write("agent.conf", "nonsense");
+  const VersionReport report = loop.wait(agent.update(another_build()));
+  CHECK(report.client.allowed_by == "key");
+  CHECK(report.limits.at("max_jobs") == 7);
+  CHECK(loop.failure(connect(home / "a.sock")).name() == "unauthenticated");
+}
+
+TEST_CASE("an update keeps a socket from systemd" * needs("systemd-socket-activate")) {
+  const Installation installed;
+  const Folder home;
+  Program program(
+      {"systemd-socket-activate", "--listen", home / "a.sock", installed.path, "--enable=update"});
+  Loop loop;
+  const Agent agent = loop.wait(connect(home / "a.sock"));
+  const auto listeners = loop.wait(agent.update(another_build())).listeners.value();
+  REQUIRE(listeners.size() == 1);
+  CHECK(listeners[0].socket_activation);
+
+  program.signal(SIGTERM);
+  CHECK(program.wait().status == 0);
+  CHECK(home.names() == "a.sock");
+}
+
+TEST_CASE("an update starts --run no second time, and what that left behind can still write") {
+  const Turnstile go;
+  const Folder notes;
+  const std::string child = "read -r _ <" + go.path() + "; seq 50000";
+  Updatable running(
+      {"--run", "sh -c 'echo started; (" + child + ") & echo $! >" + (notes / "pid") + "'"});
+  Job main = running.loop.wait(running.agent.attach("main"));
+  running.loop.wait(main.wait());
+  const Watch left_behind(std::stoi(notes.read("pid")));
+
+  running.loop.wait(running.agent.update(another_build()));
+  CHECK(running.loop.wait(running.agent.jobs()).empty());
+  go.let_one_through();
+  CHECK(left_behind.ends());
+  while (!running.program.out_so_far().ends_with("50000\n"))
+    running.loop.wait(running.agent.ping());
+  CHECK((running.program.out_so_far() == "started\n" + numbers_to(50'000)));
+}
+
+TEST_CASE_FIXTURE(Updatable, "a command's background child outlives an update, and is reaped") {
+  const Turnstile go;
+  const std::string script =
+      "(read -r _ <" + go.path() + "; seq 50000 && touch " + (home / "done") + ") & echo $!";
+  const Watch child(std::stoi(loop.wait(agent.exec(Command::shell(script))).out.str()));
+  loop.wait(agent.update(another_build()));
+  go.let_one_through();
+  CHECK(child.ends());
+  CHECK(home.names() == "agent.sock done");
+}
+
+TEST_CASE_FIXTURE(Updatable, "the command updates, here to an agent with other methods") {
+  const auto update = [&](const std::string& file) {
+    return Program({BELLHOP_COMMAND, "-c", socket, "update", file}).wait();
+  };
+  CHECK(update(home / "gone").status == 2);
+  CHECK(update(home.path()).status == 2);
+  CHECK(update("/bin/true").status == 1);
+  CHECK(update(BELLHOP_CUSTOM_AGENT).out == Contains("updated to bellhop-agent "));
+  CHECK(loop.wait(loop.wait(connect(socket)).call("x.echo", params("a", 1))) == params("a", 1));
+}
+
+TEST_CASE_FIXTURE(Updatable, "a t host is asked for its binary once, and that takes over") {
+  const std::string binary = another_build();
+  const json::value hello = t("hello", params("bin_hash", sha256_of(binary)));
+  const json::value update = t("update", params("size", binary.size()));
+
+  ForeignHost first(*this);
+  CHECK(first.ask(update, binary).at("code") == "invalid_params");
+  CHECK(first.ask(hello).at("need_update") == true);
+  CHECK(first.ask(update, another_build("oops")).at("msg").as_string() == Contains("SHA-256"));
+  CHECK(first.ask(update, binary) == t("ok"));
+  CHECK(first.receive() == nullptr);
+
+  ForeignHost second(*this);
+  CHECK_FALSE(second.ask(hello).as_object().contains("need_update"));
+  CHECK(second.ask(t("version")).at("hash") == hello.at("bin_hash"));
+}
+
+}  // namespace
+}  // namespace bellhop::test
