@@ -167,15 +167,7 @@ TEST_CASE("op calls count against the limits") {
   CHECK(refused.at("id") == 3);
 }
 
-TEST_CASE("an op host needs a key where any other does, and may send behind its proof") {
-  const Folder folder;
-  const PrivateKey key = PrivateKey::generate();
-  const Program agent(
-      {BELLHOP_AGENT, "--listen", folder / "a.sock", "--authorized-key", key.public_key().word()});
-  Loop loop;
-  loop.wait(connect(folder / "a.sock", ConnectOptions().key(key)));
-  const auto dial = [&] { return ForeignHost(ScriptedPeer::dial(loop, folder / "a.sock")); };
-
+TEST_CASE_FIXTURE(KeyedAgent, "an op host needs the key too, and may send behind its proof") {
   for (const char* method : {"status", "fs.watch", "no-such-method"}) {
     ForeignHost stranger = dial();
     CHECK(code_of(stranger.ask(op(method))) == "unauthenticated");

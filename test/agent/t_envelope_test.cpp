@@ -233,18 +233,12 @@ TEST_CASE("t offers no files where the fs group is off") {
   CHECK(reply.at("msg").as_string() == Contains("`file_put` is switched off"));
 }
 
-TEST_CASE("a listener that needs a key tells a t host so, and hangs up") {
-  const Folder folder;
-  const PrivateKey key = PrivateKey::generate();
-  const Program agent(
-      {BELLHOP_AGENT, "--listen", folder / "a.sock", "--authorized-key", key.public_key().word()});
-  Loop loop;
-  loop.wait(connect(folder / "a.sock", ConnectOptions().key(key)));
-  ForeignHost host(ScriptedPeer::dial(loop, folder / "a.sock"));
-  CHECK(host.ask(t("file_put", params("path", folder / "note", "size", 2)), "hi").at("code") ==
+TEST_CASE_FIXTURE(KeyedAgent, "a listener that needs a key tells a t host so, and hangs up") {
+  ForeignHost host = dial();
+  CHECK(host.ask(t("file_put", params("path", home / "note", "size", 2)), "hi").at("code") ==
         "unauthenticated");
   CHECK(host.receive() == nullptr);
-  CHECK(folder.names() == "a.sock");
+  CHECK(home.names() == "agent.sock");
 }
 
 }  // namespace

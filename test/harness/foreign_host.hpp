@@ -31,6 +31,19 @@ class ForeignHost {
   std::string received_;
 };
 
+/// An agent that needs a key, and is ready.
+struct KeyedAgent {
+  KeyedAgent() { loop.wait(connect(socket, ConnectOptions().key(key))); }
+
+  ForeignHost dial() { return ForeignHost(ScriptedPeer::dial(loop, socket)); }
+
+  Folder home;
+  std::string socket = home / "agent.sock";
+  PrivateKey key = PrivateKey::generate();
+  Program program{{BELLHOP_AGENT, "--listen", socket, "--authorized-key", key.public_key().word()}};
+  Loop loop;
+};
+
 json::value op(std::string_view method, json::object fields = {});
 json::value t(std::string_view kind, json::object fields = {});
 
