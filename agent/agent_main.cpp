@@ -71,8 +71,7 @@ Ending start(Invocation invocation, Registry own) {
 
 int bellhop::agent_main(int argc, char** argv, Registry own) {
   using namespace agent;
-  const Invocation invocation{.name = argc > 0 ? argv[0] : std::string(program_name),
-                              .arguments = {argv + std::min(argc, 1), argv + argc},
+  const Invocation invocation{.arguments = {argv + std::min(argc, 1), argv + argc},
                               .is_machine_init = machine::claim_init()};
   if (invocation.is_machine_init) run_as_machine_init(invocation, std::move(own));
 

@@ -18,6 +18,8 @@
 #include "update/methods.hpp"
 #include "update/succession.hpp"
 
+#include <bellhop/agent_main.hpp>
+
 #include <boost/asio/post.hpp>
 #include <fmt/core.h>
 
@@ -32,6 +34,9 @@ constexpr Duration time_to_reach_host(100);
 
 /// For killed jobs to die, so that their cgroups can go.
 constexpr Duration time_to_die(500);
+
+/// For threads to finish before an update's `execve`, which would wait for ever on a stuck one.
+constexpr Duration time_to_come_to_rest(3000);
 
 class Service {
  public:
@@ -85,14 +90,13 @@ class Service {
 
   void choose_kill_scope() {
     if (options_.cgroup == "none") return;
-    if (options_.cgroup) {
-      launcher_.use_cgroups(*options_.cgroup, false);
-    } else if (is_machine_init_) {
-      try {
-        launcher_.use_cgroups("/sys/fs/cgroup/bellhop", true);
-      } catch (const Error& error) {
-        log_(LogLevel::warning, "commands get no cgroup: " + error.message());
-      }
+    if (!options_.cgroup && !is_machine_init_) return;
+    try {
+      launcher_.use_cgroups(options_.cgroup.value_or("/sys/fs/cgroup/bellhop"), !options_.cgroup);
+    } catch (const Error& error) {
+      // After an update there is no agent to go back to.
+      if (options_.cgroup && !invocation_.handover) throw;
+      log_(LogLevel::warning, "commands get no cgroup: " + error.message());
     }
   }
 
@@ -105,7 +109,7 @@ class Service {
     status::add_methods(registry, {server_, launcher_, disk_, listeners_.auto_selected});
     exec::add_methods(registry, jobs_);
     forward::add_methods(registry);
-    fs::add_methods(registry, options_.root, backlogs_);
+    fs::add_methods(registry, root_, backlogs_);
     scan::add_methods(registry);
     machine::add_methods(registry, server_, lifecycle_, launcher_, identity_, is_machine_init_);
     update::add_methods(registry, {lifecycle_, launcher_, jobs_, main_job_, succession_});
@@ -118,7 +122,7 @@ class Service {
   asio::awaitable<void> live() {
     for (const Listener& listener : listeners_.open) announce(listener);
     if (invocation_.handover) {
-      succession_.inherit(loop_.get_executor(), *invocation_.handover);
+      succession_.inherit(loop_.get_executor(), reaper_, *invocation_.handover);
     } else if (!options_.run.empty()) {
       co_await start_main_job();
     }
@@ -127,9 +131,11 @@ class Service {
     }
     systemd::notify("READY=1", log_);
 
-    co_await lifecycle_.wait_for_end();
-    if (lifecycle_.successor()) co_await make_way();
-    const Duration grace = co_await lifecycle_.wait_for_end();
+    Duration grace = co_await lifecycle_.wait_for_end();
+    while (lifecycle_.successor()) {
+      co_await make_way();
+      grace = co_await lifecycle_.wait_for_end();
+    }
     systemd::notify("STOPPING=1", log_);
     auto stopping = is_machine_init_ ? stop_machine(grace) : stop_agent(grace);
     co_await std::move(stopping);
@@ -153,13 +159,40 @@ class Service {
     }
   }
 
-  /// Returns only if the agent has meanwhile been told to stop.
+  /// Returns only if the agent is to go on as it is, or has meanwhile been told to stop.
   asio::awaitable<void> make_way() {
-    const update::Succession::Sockets sockets = rpc::Backstage::release_listeners(server_);
+    update::Succession::Sockets sockets = rpc::Backstage::release_listeners(server_);
     co_await server_.stop(Lifecycle::usual_grace);
+    const auto is_at_rest = [this] {
+      return !rpc::Backstage::has_handlers(server_) && !disk_.is_busy();
+    };
+    co_await poll_until(is_at_rest);
+    if (!is_at_rest()) co_return go_on(std::move(sockets));
+
     co_await lifecycle_.hold_signals();
+    if (!lifecycle_.successor()) co_return;
+    main_job_.hold();
+    const auto all_is_echoed = [this] { return !main_job_.is_writing(); };
+    co_await poll_until(all_is_echoed);
     launcher_.finish_kills();
     if (const auto program = lifecycle_.successor()) succession_.hand_over(*program, sockets);
+  }
+
+  asio::awaitable<void> poll_until(std::function<bool()> condition) {
+    asio::steady_timer pause(loop_);
+    for (const Time limit = Clock::now() + time_to_come_to_rest;
+         !condition() && Clock::now() < limit;) {
+      pause.expires_after(Duration(5));
+      co_await pause.async_wait(asio::use_awaitable);
+    }
+  }
+
+  void go_on(update::Succession::Sockets sockets) {
+    log_(LogLevel::error, "a call is stuck, so the new binary is in place but cannot take over");
+    lifecycle_.give_up_replacing();
+    launcher_.hold_for_update(false);
+    rpc::Backstage::resume(server_);
+    for (auto& socket : sockets) server_.listen(rpc::Backstage::to_listener(std::move(socket)));
   }
 
   asio::awaitable<void> stop_agent(Duration grace) {
@@ -207,9 +240,10 @@ class Service {
   exec::Jobs jobs_;
   exec::MainJob main_job_{loop_.get_executor(), jobs_};
   status::DiskSurvey disk_{loop_.get_executor(), options_.root};
+  fs::Root root_ = update::open_root(invocation_, options_);
   fs::Backlogs backlogs_ = make_backlogs();
-  update::Succession succession_{
-      {invocation_, options_, identity_, listeners_.auto_selected, launcher_, main_job_}};
+  update::Succession succession_{{invocation_, options_, identity_, server_,
+                                  listeners_.auto_selected, root_, jobs_, launcher_, main_job_}};
   Server server_;
   bool handlers_are_done_ = false;
 };
@@ -233,7 +267,7 @@ void run_service(const Invocation& invocation, Options options, Registry own) {
                             ? inherit_listeners(*invocation.handover, options.access)
                             : open_listeners(options.listen, options.access);
   Service service(invocation, options, std::move(listeners), std::move(identity), std::move(own));
-  if (invocation.is_trial) {
+  if (is_update_trial()) {
     write_all(STDOUT_FILENO, trial_verdict, "standard output");
   } else {
     service.run();

@@ -13,6 +13,9 @@ namespace {
 constexpr auto heading_names =
     std::to_array<std::string_view>({"op", "t", "v", "id", "size", "type"});
 
+/// No name or id is longer, and a message that is too heavy to build must not live on in one.
+constexpr std::size_t longest_text = 256;
+
 }  // namespace
 
 Heading::Heading(wire::MessageParser& parser, std::string_view frame, std::size_t max_weight,
@@ -38,8 +41,7 @@ std::optional<wire::Id> Heading::id() const {
   if (const auto name = text("id"); name && !name->empty() && name->size() <= wire::max_id_bytes) {
     return std::string(*name);
   }
-  throw Error(Errc::malformed,
-              "`id` must be a string of 1 to 64 bytes or an integer from 0 to 2^53-1");
+  throw Error(Errc::malformed, "`id` must be " + std::string(wire::id_rule));
 }
 
 void Heading::key(std::string_view name) {
@@ -47,7 +49,7 @@ void Heading::key(std::string_view name) {
 }
 
 void Heading::string(std::string_view value) {
-  if (field_ != nullptr) *field_ = value;
+  if (field_ != nullptr) *field_ = value.substr(0, longest_text);
 }
 
 void Heading::number(std::uint64_t value) {

@@ -35,14 +35,18 @@ void send_output(rpc::Exchange& exchange, const std::string& channel, const Byte
 }
 
 asio::awaitable<void> stream_command(rpc::Exchange& exchange) {
-  rpc::InnerCall command(exchange, exchange.method(), std::move(exchange.params()));
+  rpc::InnerCall command(exchange, exchange.method(), exchange.take_params());
   std::map<std::string, std::string> unsent;  // For each channel, the start of a character.
-  while (const std::optional<Chunk> chunk = co_await command.read()) {
+  for (;;) {
+    // In this order, only one of a connection's streams at a time adds to a full outbox.
+    co_await command.until_readable();
+    co_await exchange.follow_peer();
+    const std::optional<Chunk> chunk = co_await command.read();
+    if (!chunk) break;
     std::string& bytes = unsent[chunk->channel] += chunk->bytes;
     const std::size_t whole = bytes.size() - wire::unfinished_character(bytes).size();
     send_output(exchange, chunk->channel, bytes.substr(0, whole));
     bytes = bytes.substr(whole);
-    co_await exchange.follow_peer();
   }
   for (const auto& [channel, bytes] : unsent) send_output(exchange, channel, bytes);
 
@@ -83,7 +87,7 @@ asio::awaitable<void> OpDialect::serve(rpc::Exchange& exchange) {
   const bool is_stream = exchange.is_stream(exchange.method());
   require_fit_for_op(exchange.method(), exchange.params(), is_stream);
   if (is_stream) co_return co_await stream_command(exchange);
-  json::object result = co_await exchange.call(exchange.method(), std::move(exchange.params()));
+  json::object result = co_await exchange.call(exchange.method(), exchange.take_params());
   exchange.reply(std::move(result));
 }
 

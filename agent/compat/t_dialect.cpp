@@ -43,12 +43,12 @@ asio::awaitable<VersionReport> ask_version(rpc::Exchange& exchange, json::object
 }
 
 asio::awaitable<void> answer_version(rpc::Exchange& exchange) {
-  const VersionReport report = co_await ask_version(exchange, std::move(exchange.params()));
+  const VersionReport report = co_await ask_version(exchange, exchange.take_params());
   exchange.reply(params("hash", report.build_fingerprint.value_or(report.version)), "version");
 }
 
 asio::awaitable<void> answer_ping(rpc::Exchange& exchange) {
-  co_await exchange.call("ping", std::move(exchange.params()));
+  co_await exchange.call("ping", exchange.take_params());
   exchange.reply(json::object(), "pong");
 }
 
@@ -61,7 +61,7 @@ asio::awaitable<void> call_own_method(rpc::Exchange& exchange) {
   if (exchange.trailer_bytes() > 0) {
     throw Error(Errc::unsupported, fmt::format("`{}` cannot be given a payload", method));
   }
-  json::object result = co_await exchange.call(method, std::move(exchange.params()));
+  json::object result = co_await exchange.call(method, exchange.take_params());
   exchange.reply(std::move(result));
 }
 
@@ -71,7 +71,9 @@ void TDialect::decode(std::string_view frame, std::size_t max_weight, wire::Mess
   const Heading heading(parser_, frame, max_weight, message);
   message.id = heading.id();
   const auto kind = heading.text("t");
-  if (!kind) throw Error(Errc::malformed, "each message of this connection needs `t`, a string");
+  if (!kind || !heading.has("v")) {
+    throw Error(Errc::malformed, "each message of this connection needs `v`, and `t` as a string");
+  }
   if (heading.count("v") != wire::protocol_version) {
     throw Error(Errc::unsupported_version, "version mismatch: `v` must be 1");
   }
@@ -134,8 +136,9 @@ asio::awaitable<void> TDialect::route(rpc::Exchange& exchange) {
 
 asio::awaitable<void> TDialect::hello(rpc::Exchange& exchange) {
   bin_hash_.reset();
-  const json::value& offered = exchange.params()["bin_hash"];
-  if (offered.is_string()) bin_hash_ = auth::Sha256::parse(offered.get_string());
+  const json::value* offered = exchange.params().if_contains("bin_hash");
+  if (offered != nullptr && offered->is_string())
+    bin_hash_ = auth::Sha256::parse(offered->get_string());
 
   json::object greeting = params("name", exchange.server().name, "caps", capabilities(exchange));
   if (bin_hash_ && serves(exchange, "update")) {

@@ -34,7 +34,7 @@ BOOST_DESCRIBE_STRUCT(TRename, (), (from, to))
 
 template <class Params>
 Params given(rpc::Exchange& exchange) {
-  return from_params<Params>(std::move(exchange.params()));
+  return from_params<Params>(exchange.take_params());
 }
 
 asio::awaitable<void> call_and_confirm(rpc::Exchange& exchange, std::string method,

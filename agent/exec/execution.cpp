@@ -40,6 +40,16 @@ Execution::Execution(const asio::any_io_executor& executor, Child child, Tree tr
   outputs_[1] = std::make_shared<OutputPipe>(executor, std::move(child.ends.errors));
 }
 
+Execution::Execution(const asio::any_io_executor& executor, const FinishedJob& job, Reaper& reaper)
+    : reaper_(reaper),
+      pid_(job.pid),
+      has_terminal_(job.terminal),
+      input_(executor, Fd(), {}),
+      timeout_(executor),
+      outcome_(job.outcome) {
+  for (auto& output : outputs_) output = std::make_shared<OutputPipe>(executor, Fd());
+}
+
 void Execution::set_timeout(Duration timeout) {
   const Time limit = expiry(started_, timeout);
   if (has_exited() || limit == never) return;

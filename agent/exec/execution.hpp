@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/finished_job.hpp"
 #include "exec/input_pipe.hpp"
 #include "exec/output_pipe.hpp"
 #include "exec/spawn.hpp"
@@ -21,6 +22,9 @@ namespace bellhop::agent::exec {
 class Execution : public std::enable_shared_from_this<Execution> {
  public:
   Execution(const asio::any_io_executor& executor, Child child, Tree tree, Reaper& reaper);
+
+  /// One that ended under an earlier agent.
+  Execution(const asio::any_io_executor& executor, const FinishedJob& job, Reaper& reaper);
 
   pid_t pid() const { return pid_; }
   bool has_terminal() const { return has_terminal_; }

@@ -6,7 +6,9 @@
 namespace bellhop::agent::exec {
 
 InputPipe::InputPipe(const asio::any_io_executor& executor, Fd fd, std::weak_ptr<Terminal> terminal)
-    : pipe_(executor, fd.get()), terminal_(std::move(terminal)) {
+    : pipe_(executor), terminal_(std::move(terminal)) {
+  if (!fd) return;
+  pipe_.assign(fd.get());
   fd.release();
   pipe_.non_blocking(true);
 }

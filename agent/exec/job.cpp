@@ -8,8 +8,8 @@ namespace bellhop::agent::exec {
 namespace {
 
 /// Kept in place of the command, which can take megabytes. It need only tell a mistake from a
-/// retry.
-std::size_t fingerprint_of(methods::StartParams params) {
+/// retry. It outlasts an update, so it is FNV-1a and not whatever `std::hash` is.
+std::string fingerprint_of(methods::StartParams params) {
   const auto drop_if_default = [](auto& param) {
     if (param && *param == typename std::remove_reference_t<decltype(param)>::value_type())
       param.reset();
@@ -21,7 +21,12 @@ std::size_t fingerprint_of(methods::StartParams params) {
   drop_if_default(params.takes_stdin);
   drop_if_default(params.lossless);
   params.job.reset();
-  return std::hash<std::string>()(json::serialize(to_json(params)));
+
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : json::serialize(to_json(params))) {
+    hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  }
+  return std::to_string(hash);
 }
 
 }  // namespace
@@ -32,6 +37,25 @@ Job::Job(const methods::StartParams& params, std::size_t buffer_bytes)
       recording_(buffer_bytes, params.lossless.value_or(false)) {
   const bool has_one_channel = params.pty || params.merge_stderr.value_or(false);
   if (recording_.is_lossless()) reserved_ = has_one_channel ? buffer_bytes : 2 * buffer_bytes;
+}
+
+Job::Job(const FinishedJob& summary, std::shared_ptr<Execution> execution)
+    : fingerprint_(summary.fingerprint),
+      takes_input_(summary.takes_input),
+      execution_(std::move(execution)),
+      recording_(std::array{summary.stdout_bytes, summary.stderr_bytes}),
+      complete_(true) {}
+
+FinishedJob Job::summary() const {
+  FinishedJob summary;
+  summary.pid = execution_->pid();
+  summary.fingerprint = fingerprint_;
+  summary.terminal = execution_->has_terminal();
+  summary.takes_input = takes_input_;
+  summary.outcome = execution_->outcome();
+  summary.stdout_bytes = recording_.totals()[0];
+  summary.stderr_bytes = recording_.totals()[1];
+  return summary;
 }
 
 bool Job::is_same(const methods::StartParams& params) const {

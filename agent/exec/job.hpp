@@ -16,6 +16,10 @@ class Job {
 
   Job(const methods::StartParams& params, std::size_t buffer_bytes);
 
+  // Across an update. `summary` leaves out what only `Jobs` knows.
+  Job(const FinishedJob& summary, std::shared_ptr<Execution> execution);
+  FinishedJob summary() const;
+
   /// Whether `params` ask for the command that this is.
   bool is_same(const methods::StartParams& params) const;
 
@@ -58,7 +62,7 @@ class Job {
  private:
   std::size_t room() const;
 
-  std::size_t fingerprint_;
+  std::string fingerprint_;
   bool takes_input_;
   std::size_t reserved_ = 0;
   std::shared_ptr<Execution> execution_;

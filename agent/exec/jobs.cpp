@@ -152,11 +152,40 @@ bool Jobs::any_runs_detached() const {
       table_, [](const auto& each) { return each.second.job && !each.second.job->has_exited(); });
 }
 
-std::optional<std::string> Jobs::find_owing() const {
+void Jobs::require_all_finished() const {
   for (const auto& [name, each] : table_) {
-    if (each.job && each.job->owes_output()) return name;
+    if (!each.job || !each.job->has_exited()) {
+      throw Error(Errc::busy, fmt::format("the job {} is running", name));
+    }
+    if (each.job->owes_output()) {
+      throw Error(Errc::busy,
+                  fmt::format("the lossless job {} has output that nobody has read", name));
+    }
   }
-  return std::nullopt;
+}
+
+std::vector<FinishedJob> Jobs::finished() const {
+  std::vector<FinishedJob> summaries;
+  for (const JobInfo& info : list()) {
+    const Entry& each = table_.at(info.job);
+    if (!each.expiry) continue;
+    FinishedJob& summary = summaries.emplace_back(each.job->summary());
+    summary.job = info.job;
+    summary.cmd = info.cmd;
+    summary.title = info.title;
+    const Duration left = std::max(time_left(each.expiry->expiry()), Duration::zero());
+    summary.expires_in_ms = static_cast<std::uint64_t>(left.count());
+  }
+  return summaries;
+}
+
+void Jobs::adopt(const FinishedJob& summary, Reaper& reaper) {
+  auto execution = std::make_shared<Execution>(executor_, summary, reaper);
+  auto job = std::make_shared<Job>(summary, execution);
+  JobInfo info{.job = summary.job, .cmd = summary.cmd, .title = summary.title, .detached = true};
+  Entry adopted{std::move(info), ++inserted_, std::move(execution), std::move(job)};
+  forget_after(table_.emplace(summary.job, std::move(adopted)).first->second,
+               from_milliseconds(summary.expires_in_ms));
 }
 
 void Jobs::close() {
@@ -192,10 +221,14 @@ Jobs::Entry& Jobs::entry(const std::string& name) {
 void Jobs::on_exit(const std::string& name) {
   const auto found = table_.find(name);
   if (found == table_.end()) return;
-  Entry& ended = found->second;
-  ended.job->on_exit();
-  ended.expiry.emplace(executor_, outcome_lifetime)
-      .async_wait([this, name, job = std::weak_ptr(ended.job)](boost::system::error_code error) {
+  found->second.job->on_exit();
+  forget_after(found->second, outcome_lifetime);
+}
+
+void Jobs::forget_after(Entry& ended, Duration lifetime) {
+  ended.expiry.emplace(executor_, lifetime)
+      .async_wait([this, name = ended.info.job,
+                   job = std::weak_ptr(ended.job)](boost::system::error_code error) {
         // The handler may already be queued when the name goes to another job.
         const auto now = table_.find(name);
         if (!error && now != table_.end() && now->second.job == job.lock()) forget(name);

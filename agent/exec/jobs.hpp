@@ -58,8 +58,12 @@ class Jobs {
 
   bool any_runs_detached() const;
 
-  /// The name of a lossless job with output that no reader was sent, if there is one.
-  std::optional<std::string> find_owing() const;
+  /// Throws `busy` if any has yet to end, or to deliver output that was promised.
+  void require_all_finished() const;
+
+  // Across an update, oldest first.
+  std::vector<FinishedJob> finished() const;
+  void adopt(const FinishedJob& summary, Reaper& reaper);
 
   /// Kills and forgets the detached ones, and any that is still starting.
   void close();
@@ -79,6 +83,7 @@ class Jobs {
                 std::shared_ptr<Job> job);
   Entry& entry(const std::string& name);
   void on_exit(const std::string& name);
+  void forget_after(Entry& ended, Duration lifetime);
   void make_place();
   void forget(const std::string& name);
 

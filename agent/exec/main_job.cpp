@@ -78,6 +78,7 @@ asio::awaitable<void> MainJob::echo(Chunk chunk) {
       pipes_[methods::output_index(chunk.channel).value()]->close();
   }
   --writes_;
+  if (is_held_) co_await never_.wait();
 }
 
 }  // namespace bellhop::agent::exec

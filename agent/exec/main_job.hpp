@@ -28,6 +28,9 @@ class MainJob {
   /// Stops passing on the output of the children that it left.
   void close() const;
 
+  /// For an update: reads no more than it must, so that the rest stays in the pipes.
+  void hold() { is_held_ = true; }
+
   /// From `start` until `on_end`.
   bool is_active() const { return is_active_; }
 
@@ -44,6 +47,8 @@ class MainJob {
   std::shared_ptr<Execution> execution_;
   std::array<std::shared_ptr<OutputPipe>, 2> pipes_;
   bool is_active_ = false;
+  bool is_held_ = false;
+  Wakeup never_;
   std::size_t writes_ = 0;
   Workers writer_{"the output of main", 1};
 };

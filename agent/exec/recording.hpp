@@ -19,6 +19,12 @@ class Recording {
   /// It keeps the last `capacity` bytes of each channel.
   Recording(std::size_t capacity, bool lossless) : capacity_(capacity), lossless_(lossless) {}
 
+  /// One that has lost all it was given.
+  explicit Recording(const std::array<std::uint64_t, 2>& totals) : capacity_(0), lossless_(false) {
+    tracks_[0].end = totals[0];
+    tracks_[1].end = totals[1];
+  }
+
   /// How much may be added now. A lossless one holds at most half its capacity unsent, so that the
   /// other half still has what was sent to a reader that turns out to be gone.
   std::size_t room() const;

@@ -20,7 +20,7 @@ namespace {
 enum class Step : std::uint8_t { none, join, prepare, assume, enter, execute };
 
 /// What the child reads, and where it leaves its failure: it shares the agent's memory.
-struct Handover {
+struct Briefing {
   const Plan& plan;
   const Privileges& to_drop;
   std::vector<char*> arguments;
@@ -32,15 +32,6 @@ struct Handover {
   volatile Step failed_step = Step::none;
   volatile int failed_errno = 0;
 };
-
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  // NOLINTNEXTLINE(*-const-cast): `execve` only reads them.
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 // From here to `become_command`, the code runs in the child: system calls only.
 
@@ -63,19 +54,16 @@ bool drop(const Privileges& privileges) {
     // A sandbox may keep /proc read-only, and that must not stop every command.
     if (score && ::write(score.get(), "0", 1) < 0) return false;
   }
-  rlimit descriptors{};
-  if (::getrlimit(RLIMIT_NOFILE, &descriptors) < 0) return false;
-  descriptors.rlim_cur = std::min(descriptors.rlim_cur, privileges.usual_descriptors);
-  return ::setrlimit(RLIMIT_NOFILE, &descriptors) == 0;
+  return lower_descriptor_limit(privileges);
 }
 
-bool prepare(const Handover& handover) {
+bool prepare(const Briefing& briefing) {
   if (::setsid() < 0) return false;
-  for (std::size_t fd = 0; fd < handover.standard_descriptors.size(); ++fd) {
-    if (::dup2(handover.standard_descriptors[fd].get(), static_cast<int>(fd)) < 0) return false;
+  for (std::size_t fd = 0; fd < briefing.standard_descriptors.size(); ++fd) {
+    if (::dup2(briefing.standard_descriptors[fd].get(), static_cast<int>(fd)) < 0) return false;
   }
-  if (handover.plan.terminal && ::ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0) return false;
-  if (!drop(handover.to_drop)) return false;
+  if (briefing.plan.terminal && ::ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0) return false;
+  if (!drop(briefing.to_drop)) return false;
   // Ours are close-on-exec anyway. This is for any that the agent itself inherited.
   ::syscall(SYS_close_range, 3U, ~0U, 0U);
   reset_signals();
@@ -99,21 +87,21 @@ bool enter(const Plan& plan) {
 
 /// A file that was just written counts as open for as long as any other child, started during that
 /// write, has yet to close its copy of the descriptor.
-void execute_when_closed(const std::string& program, const Handover& handover) {
+void execute_when_closed(const std::string& program, const Briefing& briefing) {
   constexpr timespec pause{0, 1'000'000};
   for (int tries_left = 250;; --tries_left) {
-    ::execve(program.c_str(), handover.arguments.data(), handover.environment.data());
+    ::execve(program.c_str(), briefing.arguments.data(), briefing.environment.data());
     if (errno != ETXTBSY || tries_left == 0) return;
     ::syscall(SYS_nanosleep, &pause, nullptr);
   }
 }
 
 /// Returns only if no candidate could be run, with the most telling reason in `errno`.
-void execute(const Handover& handover) {
-  const bool searching = handover.plan.programs.front() != handover.plan.arguments.front();
+void execute(const Briefing& briefing) {
+  const bool searching = briefing.plan.programs.front() != briefing.plan.arguments.front();
   int reason = ENOENT;
-  for (const std::string& program : handover.plan.programs) {
-    execute_when_closed(program, handover);
+  for (const std::string& program : briefing.plan.programs) {
+    execute_when_closed(program, briefing);
     if (!searching || (errno != ENOENT && errno != ENOTDIR && errno != EACCES)) return;
     if (errno == EACCES) reason = EACCES;
   }
@@ -121,53 +109,53 @@ void execute(const Handover& handover) {
 }
 
 /// Returns only with the step that failed.
-Step take_steps(const Handover& handover) {
-  const Plan& plan = handover.plan;
-  const Cgroup* cgroup = handover.cgroup_to_join;
+Step take_steps(const Briefing& briefing) {
+  const Plan& plan = briefing.plan;
+  const Cgroup* cgroup = briefing.cgroup_to_join;
   if (cgroup != nullptr && !write_cgroup_file(cgroup->directory(), "cgroup.procs", "0"))
     return Step::join;
-  if (!prepare(handover)) return Step::prepare;
+  if (!prepare(briefing)) return Step::prepare;
   if (plan.credentials && !assume(*plan.credentials)) return Step::assume;
   if (!enter(plan)) return Step::enter;
-  execute(handover);
+  execute(briefing);
   return Step::execute;
 }
 
-[[noreturn, gnu::noinline]] void become_command(Handover& handover) {
-  handover.starting = ::getpid();
-  handover.failed_step = take_steps(handover);
-  handover.failed_errno = errno;
+[[noreturn, gnu::noinline]] void become_command(Briefing& briefing) {
+  briefing.starting = ::getpid();
+  briefing.failed_step = take_steps(briefing);
+  briefing.failed_errno = errno;
   ::_exit(127);
 }
 
 /// Not `posix_spawn`, which cannot say which step failed, nor `fork`, which copies page tables and
 /// can fail for want of memory in a small guest.
-[[gnu::noinline]] pid_t start_child(Handover& handover) {
+[[gnu::noinline]] pid_t start_child(Briefing& briefing) {
   const pid_t pid = ::vfork();  // NOLINT(*-unsafe-functions,cert-msc*): see above.
-  if (pid == 0) become_command(handover);
+  if (pid == 0) become_command(briefing);
   return pid;
 }
 
-[[gnu::noinline]] long start_child_in(const Cgroup& cgroup, Handover& handover) {
+[[gnu::noinline]] long start_child_in(const Cgroup& cgroup, Briefing& briefing) {
   const long pid = vfork_into(cgroup.directory().get());
-  if (pid == 0) become_command(handover);
+  if (pid == 0) become_command(briefing);
   return pid;
 }
 
-pid_t start_child(Handover& handover, const Cgroup* cgroup) {
+pid_t start_child(Briefing& briefing, const Cgroup* cgroup) {
   if (cgroup != nullptr) {
-    if (const long pid = start_child_in(*cgroup, handover); pid > 0) return static_cast<pid_t>(pid);
+    if (const long pid = start_child_in(*cgroup, briefing); pid > 0) return static_cast<pid_t>(pid);
     // A sandbox may forbid that call. For any other reason, the slow way says which step fails.
-    handover.cgroup_to_join = cgroup;
+    briefing.cgroup_to_join = cgroup;
   }
-  return start_child(handover);
+  return start_child(briefing);
 }
 
-[[noreturn]] void throw_failure(const Handover& handover) {
-  const Plan& plan = handover.plan;
-  const int number = handover.failed_errno;
+[[noreturn]] void throw_failure(const Briefing& briefing) {
+  const Plan& plan = briefing.plan;
+  const int number = briefing.failed_errno;
   const std::string program = plan.arguments.front().substr(0, PATH_MAX);
-  switch (handover.failed_step) {
+  switch (briefing.failed_step) {
     case Step::join: throw Error::from_errno(number, "join a cgroup to run " + program);
     case Step::assume:
       throw Error::from_errno(number, "become the user " + plan.user).with_field("user");
@@ -183,7 +171,7 @@ pid_t start_child(Handover& handover, const Cgroup* cgroup) {
 Child spawn(const Plan& plan, const Privileges& to_drop, const Cgroup* cgroup,
             std::atomic<pid_t>& starting) {
   Wiring wiring = make_wiring(plan);
-  Handover handover{
+  Briefing briefing{
       .plan = plan,
       .to_drop = to_drop,
       .arguments = pointers_to(plan.arguments),
@@ -194,9 +182,9 @@ Child spawn(const Plan& plan, const Privileges& to_drop, const Cgroup* cgroup,
 
   const Time started = Clock::now();
   const pid_t pid =
-      checked(start_child(handover, cgroup), "start a process for", plan.arguments.front());
+      checked(start_child(briefing, cgroup), "start a process for", plan.arguments.front());
   starting = 0;
-  if (handover.failed_step != Step::none) throw_failure(handover);
+  if (briefing.failed_step != Step::none) throw_failure(briefing);
   return {pid, started, std::move(wiring.ours)};
 }
 

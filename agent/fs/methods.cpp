@@ -13,9 +13,9 @@ namespace {
 using namespace methods;
 
 struct Files {
-  explicit Files(const std::string& directory) : root(directory) {}
+  explicit Files(const Root& given) : root(given) {}
 
-  Root root;
+  const Root& root;
   Workers workers{"file calls", 8};
 };
 
@@ -104,7 +104,7 @@ auto handler(std::shared_ptr<Files> files, void (*change)(Actor&, const Params&)
 
 }  // namespace
 
-void add_methods(Registry& registry, const std::string& root, Backlogs& backlogs) {
+void add_methods(Registry& registry, const Root& root, Backlogs& backlogs) {
   const auto files = std::make_shared<Files>(root);
   const auto list_page = [&backlogs](Actor& actor, const ListParams& params, Call& /*call*/) {
     return serve_list(actor, params, backlogs);

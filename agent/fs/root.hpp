@@ -13,6 +13,10 @@ class Root {
  public:
   explicit Root(const std::string& directory);
 
+  /// Goes on with the `directory()` of an earlier agent, wherever its name leads by now.
+  explicit Root(Fd directory) : directory_(std::move(directory)) {}
+
+  const Fd& directory() const { return directory_; }
   bool confines() const { return static_cast<bool>(directory_); }
 
   /// As `open_resolving`.

@@ -15,7 +15,10 @@ class Restorer {
  public:
   /// A machine's PID 1 is never restarted, and so has no need to save an identity.
   Restorer(Server& server, Identity& identity, bool saves_identity)
-      : server_(server), identity_(identity), saves_identity_(saves_identity) {}
+      : server_(server),
+        identity_(identity),
+        saves_identity_(saves_identity),
+        unsaved_(saves_identity && identity != Identity()) {}
 
   void operator()(const methods::RestoredParams& params, Call& call);
 
@@ -26,7 +29,7 @@ class Restorer {
   Server& server_;
   Identity& identity_;
   bool saves_identity_;
-  bool unsaved_ = false;
+  bool unsaved_;  // Or possibly so: the agent before an update may have failed to save it.
 };
 
 }  // namespace bellhop::agent::machine

@@ -47,6 +47,8 @@ void Lifecycle::run(asio::awaitable<void> life) {
     } catch (const std::exception& error) {
       // Such as a failed allocation in one connection. The others, and the guest, still need us.
       log_(LogLevel::error, error.what());
+    } catch (...) {
+      log_(LogLevel::error, "a user's code threw something that is no std::exception");
     }
   }
   if (failure) std::rethrow_exception(failure);

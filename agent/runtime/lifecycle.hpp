@@ -28,6 +28,7 @@ class Lifecycle {
 
   /// Asks that the process go on as `program`.
   void replace(std::string program);
+  void give_up_replacing() { successor_.reset(); }
 
   /// Nothing once it is to stop.
   std::optional<std::string> successor() const { return grace_ ? std::nullopt : successor_; }

@@ -36,11 +36,20 @@ Privileges take_privileges() {
   return privileges;
 }
 
-void give_back(const Privileges& privileges) {
-  if (rlimit descriptors{}; ::getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-    descriptors.rlim_cur = std::min(descriptors.rlim_cur, privileges.usual_descriptors);
-    ::setrlimit(RLIMIT_NOFILE, &descriptors);
-  }
+bool lower_descriptor_limit(const Privileges& privileges) {
+  rlimit descriptors{};
+  if (::getrlimit(RLIMIT_NOFILE, &descriptors) < 0) return false;
+  descriptors.rlim_cur = std::min(descriptors.rlim_cur, privileges.usual_descriptors);
+  return ::setrlimit(RLIMIT_NOFILE, &descriptors) == 0;
+}
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  // NOLINTNEXTLINE(*-const-cast): `execve` only reads them.
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
 }
 
 }  // namespace bellhop::agent

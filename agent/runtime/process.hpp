@@ -4,6 +4,9 @@
 
 #include <sys/resource.h>
 
+#include <string>
+#include <vector>
+
 namespace bellhop::agent {
 
 /// What the agent has and its commands must not inherit.
@@ -21,7 +24,10 @@ void prepare_process();
 /// Raises the descriptor limit, and notes what commands will have to give up.
 Privileges take_privileges();
 
-/// Lowers that limit again, or the agent's successor would take it for the usual one.
-void give_back(const Privileges& privileges);
+/// Before any `execve`, so it makes system calls only. Gives false if one fails.
+bool lower_descriptor_limit(const Privileges& privileges);
+
+/// As `execve` takes them.
+std::vector<char*> pointers_to(const std::vector<std::string>& words);
 
 }  // namespace bellhop::agent

@@ -1,9 +1,9 @@
 #include "startup/invocation.hpp"
 
-#include "support/fd.hpp"
 #include "support/number.hpp"
 #include "support/posix.hpp"
 
+#include <bellhop/agent_main.hpp>
 #include <bellhop/codec.hpp>
 
 #include <boost/json/parse.hpp>
@@ -24,13 +24,14 @@ Handover read_handover(int descriptor) {
     text.append(block.data(), static_cast<std::size_t>(checked(count, "read the handover")));
     if (text.size() > longest_handover) throw Error(Errc::too_large, "the handover has no end");
   }
-  auto handover = from_result<Handover>(json::parse(text));
-  if (handover.format > Handover::known_format) {
+  json::value handover = json::parse(text);
+  if (const auto format = handover.at("format").to_number<std::uint32_t>();
+      format > Handover::known_format) {
     throw Error(Errc::unsupported,
-                fmt::format("its handover has format {}, and this agent reads {}", handover.format,
+                fmt::format("its handover has format {}, and this agent reads {}", format,
                             Handover::known_format));
   }
-  return handover;
+  return from_result<Handover>(std::move(handover));
 }
 
 }  // namespace
@@ -38,18 +39,17 @@ Handover read_handover(int descriptor) {
 bool is_handed_over() { return !environment_variable(handover_variable).empty(); }
 
 void take_handover(Invocation& invocation) {
-  Words& arguments = invocation.arguments;
-  if (!arguments.empty() && arguments.front() == trial_flag) {
-    arguments.erase(arguments.begin());
-    invocation.is_trial = true;
-    invocation.handover = read_handover(STDIN_FILENO);
-    invocation.is_machine_init = invocation.handover->is_machine_init;
-  } else if (is_handed_over()) {
-    const auto number = parse_number<unsigned>(environment_variable(handover_variable), INT_MAX);
-    if (!number) throw Error(Errc::io, fmt::format("{} is no descriptor", handover_variable));
-    ::unsetenv(handover_variable);  // NOLINT(*-mt-unsafe): no thread has started.
-    invocation.handover = read_handover(Fd(static_cast<int>(*number)).get());
-  }
+  if (!is_handed_over()) return;
+  const auto number = parse_number<unsigned>(environment_variable(handover_variable), INT_MAX);
+  if (!number) throw Error(Errc::io, fmt::format("{} is no descriptor", handover_variable));
+  ::unsetenv(handover_variable);  // NOLINT(*-mt-unsafe): no thread has started.
+
+  const auto descriptor = static_cast<int>(*number);
+  invocation.handover = read_handover(descriptor);
+  if (descriptor != STDIN_FILENO) ::close(descriptor);
+  if (is_update_trial()) invocation.is_machine_init = invocation.handover->is_machine_init;
 }
 
 }  // namespace bellhop::agent
+
+bool bellhop::is_update_trial() { return !environment_variable(agent::trial_variable).empty(); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "exec/finished_job.hpp"
+
 #include <bellhop/bytes.hpp>
 
 #include <boost/describe/class.hpp>
@@ -17,7 +19,7 @@ using Words = std::vector<std::string>;
 /// What an agent leaves to the binary that replaces it, as JSON.
 ///
 /// Agents of any two versions meet here, so fields may only be added, as optionals. `format` rises
-/// only for one that an older agent must not ignore.
+/// only for one that an older agent must not ignore. In a trial, no descriptor is passed on.
 struct Handover {
   static constexpr std::uint32_t known_format = 1;
 
@@ -40,31 +42,32 @@ struct Handover {
   std::vector<std::string> authorized_keys;  ///< From `machine.restored`.
   std::vector<Socket> listeners;
   bool auto_selected = false;
+  std::vector<std::string> vsock_addresses;  ///< For a trial to judge.
+  std::optional<int> root;                   ///< The descriptor of `--root`.
   std::vector<Pipe> pipes;
+  std::vector<exec::FinishedJob> jobs;
 };
 BOOST_DESCRIBE_STRUCT(Handover::Socket, (), (descriptor, socket_activation, owns_file))
 BOOST_DESCRIBE_STRUCT(Handover::Pipe, (), (descriptor, main_channel))
 BOOST_DESCRIBE_STRUCT(Handover, (),
                       (format, is_machine_init, config, instance, authorized_keys, listeners,
-                       auto_selected, pipes))
+                       auto_selected, vsock_addresses, root, pipes, jobs))
 
 /// Holds the number of a descriptor from which a successor reads its handover.
 inline constexpr const char* handover_variable = "BELLHOP_HANDOVER_FD";
 
-/// As the first argument, it asks for a trial, with the handover on standard input. It is a flag so
-/// that an agent from before updates refuses it, and does not start.
-inline constexpr std::string_view trial_flag = "--try-takeover";
+/// Is set for a trial. Only a binary that holds this name is tried, since any other, such as an
+/// agent from before updates, would start in earnest.
+inline constexpr const char* trial_variable = "BELLHOP_UPDATE_TRIAL";
 
 /// What a trial prints if it passes.
 inline constexpr std::string_view trial_verdict = "bellhop-agent can take over\n";
 
 /// How this process came to run.
 struct Invocation {
-  std::string name;
   Words arguments;
   bool is_machine_init = false;  ///< In a trial, whether the agent that asked for it is.
   std::optional<Handover> handover = {};
-  bool is_trial = false;
 };
 
 bool is_handed_over();

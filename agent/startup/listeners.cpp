@@ -32,6 +32,9 @@ Listeners open_listeners(const std::vector<Address>& addresses, const ListenOpti
 
 Listeners inherit_listeners(const Handover& handover, const ListenOptions& access) {
   using transport::ListeningSocket;
+  for (const std::string& address : handover.vsock_addresses) {
+    transport::check_can_listen(Address(address), access.values());
+  }
   Listeners listeners{{}, handover.auto_selected};
   for (const auto& [descriptor, socket_activation, owns_file] : handover.listeners) {
     const ListeningSocket::Bequest bequest{descriptor, socket_activation, owns_file};

@@ -15,6 +15,10 @@ namespace {
 std::string own_path() {
   std::string path = read_proc_link("/proc/self/exe");
   if (path.empty()) throw Error(Errc::unsupported, "an update needs /proc, to find the binary");
+  if (!knows_of_trials(open_running_program())) {  // As when a loader was run by its own name.
+    throw Error(Errc::unsupported,
+                fmt::format("this process runs {}, which is not the agent", path));
+  }
   // As after a package's upgrade, which has put another file there.
   constexpr std::string_view mark = " (deleted)";
   if (path.ends_with(mark) && ::access(path.c_str(), F_OK) < 0)
@@ -50,6 +54,9 @@ std::string Candidate::stage() {
   if (size_ != params_.size) reject_size(std::to_string(size_));
   hash_.verify(params_.sha256, place_.native());
   require_native_program(draft_->file());
+  if (!knows_of_trials(draft_->file())) {
+    throw Error(Errc::unsupported, "the new binary is no Bellhop agent of version 0.6 or later");
+  }
 
   const int file = draft_->file().get();
   if (::geteuid() == 0) checked(::fchown(file, old_.st_uid, old_.st_gid), "write", place_.native());

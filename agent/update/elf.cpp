@@ -1,5 +1,6 @@
 #include "update/elf.hpp"
 
+#include "startup/invocation.hpp"
 #include "support/file.hpp"
 #include "support/posix.hpp"
 
@@ -41,9 +42,7 @@ std::string architecture_of(const FileHeader& header) {
 }
 
 void require_same_architecture(const FileHeader& header) {
-  constexpr const char* self = "/proc/self/exe";
-  const Fd running(checked(::open(self, O_RDONLY | O_CLOEXEC), "open", self));
-  const std::string own = architecture_of(header_at<FileHeader>(running, 0));
+  const std::string own = architecture_of(header_at<FileHeader>(open_running_program(), 0));
   if (const std::string other = architecture_of(header); other != own) {
     throw Error(Errc::unsupported,
                 fmt::format("{} is for another architecture: {}, not {}", new_binary, other, own));
@@ -73,6 +72,21 @@ void require_native_program(const Fd& file) {
         header_at<SegmentHeader>(file, header.e_phoff + index * sizeof(SegmentHeader));
     require_within(segment.p_offset, segment.p_filesz);
   }
+}
+
+bool knows_of_trials(const Fd& program) {
+  constexpr std::size_t step = 256 << 10;
+  const std::string_view mark = trial_variable;
+  for (std::uint64_t offset = 0;; offset += step) {
+    const std::string bytes = read_at(program, offset, step + mark.size(), "the binary");
+    if (bytes.find(mark) != std::string::npos) return true;
+    if (bytes.size() <= step) return false;
+  }
+}
+
+Fd open_running_program() {
+  constexpr const char* self = "/proc/self/exe";
+  return Fd(checked(::open(self, O_RDONLY | O_CLOEXEC), "open", self));
 }
 
 }  // namespace bellhop::agent::update

@@ -10,4 +10,9 @@ namespace bellhop::agent::update {
 /// kernel may hand a foreign one to an emulator.
 void require_native_program(const Fd& file);
 
+/// Whether it is an agent that can be tried, as far as that shows without running it.
+bool knows_of_trials(const Fd& program);
+
+Fd open_running_program();
+
 }  // namespace bellhop::agent::update

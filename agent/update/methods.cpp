@@ -20,7 +20,8 @@ class Updater {
     if (params.size == 0 || params.size > methods::max_update_bytes) {
       reject_param("size", "must be from 1 byte to 1 GiB");
     }
-    if (is_under_way_) throw Error(Errc::busy, "another update is under way");
+    if (is_under_way_ || parties_.lifecycle.successor())
+      throw Error(Errc::busy, "another update is under way");
     require_no_commands();
     call.accept_input("data");
 
@@ -37,8 +38,8 @@ class Updater {
     auto clearing = worker_.insist([this] { candidate_.reset(); });
     co_await std::move(clearing);
 
+    is_under_way_ = false;
     if (failure) {
-      is_under_way_ = false;
       parties_.launcher.hold_for_update(false);
       std::rethrow_exception(failure);
     }
@@ -49,15 +50,9 @@ class Updater {
  private:
   /// A command's pipes, timeout and output live in this process, and would not outlast it.
   void require_no_commands() const {
-    for (const JobInfo& job : parties_.jobs.list()) {
-      if (job.running) throw Error(Errc::busy, fmt::format("the job {} is running", job.job));
-    }
+    parties_.jobs.require_all_finished();
     if (parties_.launcher.running() > 0 || parties_.main_job.is_active()) {
       throw Error(Errc::busy, "a command is running");
-    }
-    if (const auto job = parties_.jobs.find_owing()) {
-      throw Error(Errc::busy,
-                  fmt::format("the lossless job {} has output that nobody has read", *job));
     }
   }
 

@@ -22,7 +22,7 @@ struct Parties {
   exec::Launcher& launcher;
   const exec::Jobs& jobs;
   const exec::MainJob& main_job;
-  const Succession& succession;
+  Succession& succession;
 };
 
 /// Adds the `update` group.

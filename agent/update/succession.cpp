@@ -1,5 +1,6 @@
 #include "update/succession.hpp"
 
+#include "runtime/proc.hpp"
 #include "support/posix.hpp"
 #include "support/text_file.hpp"
 #include "wire/text.hpp"
@@ -17,43 +18,49 @@ namespace {
 constexpr std::chrono::milliseconds time_for_trial = std::chrono::seconds(10);
 constexpr std::size_t trial_output_kept = 1024;
 
-/// With the agent's own directory and environment, as the real start will have them.
-methods::ExecStreamParams trial_command(std::string program, const Words& arguments) {
+/// Not those of `agent_main`, which a user's `main` may have changed, and will change again.
+Words own_command_line() {
+  const Fd proc(::open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC));
+  const std::string text = read_proc_file(proc, "cmdline", SIZE_MAX);
+  if (text.empty()) throw Error(Errc::unsupported, "an update needs /proc, to find the arguments");
+  Words words;
+  for (std::string_view rest = text; !rest.empty();) words.emplace_back(cut(rest, '\0'));
+  return words;
+}
+
+/// With the arguments, the directory and the environment that the real start will have.
+methods::ExecStreamParams trial_command(std::string program, const Words& words,
+                                        const Options& options) {
   methods::ExecStreamParams command;
   command.cmd = std::move(program);
-  command.args.emplace(arguments.begin(), arguments.end());
-  command.args->emplace(command.args->begin(), trial_flag);
+  command.args.emplace(words.begin() + 1, words.end());
   if (::access(".", X_OK) == 0) command.cwd = "/proc/self/cwd";
   command.timeout_ms = time_for_trial.count();
-  command.env.emplace();
+
+  auto& env = command.env.emplace();
+  env.emplace(trial_variable, "1");
+  env.emplace(handover_variable, std::to_string(STDIN_FILENO));
   for (char** variable = environ; *variable != nullptr; ++variable) {
     std::string_view value = *variable;
-    if (const std::string_view name = cut(value, '='); !name.empty())
-      command.env->emplace(name, value);
+    if (const std::string_view name = cut(value, '='); !name.empty()) env.emplace(name, value);
   }
+  // What any other command would get is unset.
+  for (const char* name : {"HOME", "USER", "LOGNAME", "PATH"}) env.try_emplace(name);
+  for (const auto& addition : options.env) env.try_emplace(addition.first);
   return command;
 }
 
 std::string describe_failure(const Outcome& outcome, std::string_view complaint) {
   std::string how = fmt::format("it exited with {}", outcome.exit_code);
-  if (outcome.ok()) how = "it is no Bellhop agent";
+  if (outcome.ok()) how = "it ended without a verdict";
   if (outcome.signal) how = "it died of " + *outcome.signal;
   if (outcome.reason == ExitReason::timeout) how = "it did not answer in time";
-  if (contains(complaint, trial_flag)) how = "it is no agent that can take over from another";
   if (complaint.empty()) return how;
   return fmt::format("{} ({})", how, wire::excerpt(cut(complaint, '\n'), trial_output_kept));
 }
 
 void keep_across_exec(int descriptor, bool keep) {
   checked(::fcntl(descriptor, F_SETFD, keep ? 0 : FD_CLOEXEC), "hand a descriptor over");
-}
-
-std::vector<char*> null_terminated(Words& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 }  // namespace
@@ -65,11 +72,17 @@ Handover Succession::settings() const {
   handover.instance = estate_.identity.instance;
   handover.authorized_keys = estate_.identity.key_words();
   handover.auto_selected = estate_.listener_is_auto_selected;
+  for (const ListenerInfo& listener : estate_.server.listeners()) {
+    if (listener.address.str().starts_with("vsock:"))
+      handover.vsock_addresses.push_back(listener.address.str());
+  }
+  handover.jobs = estate_.jobs.finished();
   return handover;
 }
 
-asio::awaitable<void> Succession::try_out(std::string program) const {
-  const auto command = trial_command(std::move(program), estate_.invocation.arguments);
+asio::awaitable<void> Succession::try_out(std::string program) {
+  command_line_ = own_command_line();
+  const auto command = trial_command(std::move(program), command_line_, estate_.options);
   const Handover handover = settings();
   std::shared_ptr<exec::Execution> trial;
   std::string out;
@@ -104,6 +117,10 @@ void Succession::hand_over(const std::string& program, const Sockets& sockets) c
     handover.listeners.push_back({descriptor, socket_activation, owns_file});
     keep_across_exec(descriptor, true);
   }
+  if (const Fd& root = estate_.root.directory()) {
+    handover.root = root.get();
+    keep_across_exec(root.get(), true);
+  }
   for (const auto& pipe : estate_.launcher.leftover_pipes()) {
     handover.pipes.push_back({pipe->descriptor(), estate_.main_job.channel_of(*pipe)});
     keep_across_exec(pipe->descriptor(), true);
@@ -112,34 +129,41 @@ void Succession::hand_over(const std::string& program, const Sockets& sockets) c
   write_all(file.get(), json::serialize(to_json(handover)), "the handover");
   checked(::lseek(file.get(), 0, SEEK_SET), "write the handover");
 
-  Words arguments = estate_.invocation.arguments;
-  arguments.insert(arguments.begin(), estate_.invocation.name);
   Words environment = {fmt::format("{}={}", handover_variable, file.get())};
   for (char** variable = environ; *variable != nullptr; ++variable)
     environment.emplace_back(*variable);
   const auto execute = [&](const char* path) {
-    ::execve(path, null_terminated(arguments).data(), null_terminated(environment).data());
+    ::execve(path, pointers_to(command_line_).data(), pointers_to(environment).data());
     return Error::from_errno(errno, fmt::format("run {}", path));
   };
 
-  give_back(estate_.launcher.privileges());
+  lower_descriptor_limit(estate_.launcher.privileges());  // Or it would pass for the usual one.
   const Error failure = execute(program.c_str());
   const Log log(estate_.options.log_level);
   log(LogLevel::error, failure.message() + ", so the old agent goes on");
   throw execute("/proc/self/exe");
 }
 
-void Succession::inherit(const asio::any_io_executor& executor, const Handover& handover) const {
+void Succession::inherit(const asio::any_io_executor& executor, Reaper& reaper,
+                         const Handover& handover) const {
+  for (const exec::FinishedJob& job : handover.jobs) estate_.jobs.adopt(job, reaper);
   for (const auto& [descriptor, main_channel] : handover.pipes) {
     keep_across_exec(descriptor, false);
     const auto pipe = std::make_shared<exec::OutputPipe>(executor, Fd(descriptor));
     estate_.launcher.add_leftover(pipe);
-    if (main_channel) {
+    if (main_channel && methods::output_index(*main_channel)) {
       estate_.main_job.adopt(pipe, *main_channel);
     } else {
       pipe->discard();
     }
   }
+}
+
+fs::Root open_root(const Invocation& invocation, const Options& options) {
+  if (!invocation.handover) return fs::Root(options.root);
+  const std::optional<int> descriptor = invocation.handover->root;
+  if (descriptor) keep_across_exec(*descriptor, false);
+  return fs::Root(Fd(descriptor.value_or(-1)));
 }
 
 }  // namespace bellhop::agent::update

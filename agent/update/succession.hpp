@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/main_job.hpp"
+#include "fs/root.hpp"
 #include "machine/identity.hpp"
 #include "runtime/log.hpp"
 #include "startup/options.hpp"
@@ -17,7 +18,10 @@ class Succession {
     const Invocation& invocation;
     const Options& options;
     const machine::Identity& identity;
+    const Server& server;
     bool listener_is_auto_selected;
+    const fs::Root& root;
+    exec::Jobs& jobs;
     exec::Launcher& launcher;
     exec::MainJob& main_job;
   };
@@ -25,18 +29,23 @@ class Succession {
   explicit Succession(const Estate& estate) : estate_(estate) {}
 
   /// Has `program` put itself together with this agent's options, and throws unless it could.
-  asio::awaitable<void> try_out(std::string program) const;
+  asio::awaitable<void> try_out(std::string program);
 
   /// Executes `program`, or if that fails this agent's own binary, and throws if that fails too.
   [[noreturn]] void hand_over(const std::string& program, const Sockets& sockets) const;
 
-  /// Takes up the pipes that the last agent left.
-  void inherit(const asio::any_io_executor& executor, const Handover& handover) const;
+  /// Takes up the jobs and the pipes that the last agent left.
+  void inherit(const asio::any_io_executor& executor, Reaper& reaper,
+               const Handover& handover) const;
 
  private:
   Handover settings() const;
 
   Estate estate_;
+  Words command_line_;  // As the last trial had it.
 };
+
+/// That of `--root`, or of the last agent.
+fs::Root open_root(const Invocation& invocation, const Options& options);
 
 }  // namespace bellhop::agent::update

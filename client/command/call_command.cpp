@@ -3,6 +3,8 @@
 #include "subcommand.hpp"
 #include "support/posix.hpp"
 
+#include <bellhop/server_info.hpp>
+
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
@@ -26,9 +28,11 @@ json::value parse_params(const Words& operands) {
   return params;
 }
 
-/// `hello` does not say which methods stream, so this refusal has to. Nothing has run by then.
-bool says_it_streams(const Error& error) {
-  return error.field() == "window" && error.message().ends_with("needs a `window`");
+/// An agent from before 0.6 does not say.
+asio::awaitable<bool> is_stream(const Context& context) {
+  const auto server =
+      co_await context.agent.call<ServerInfo>("hello", json::object(), context.bounded());
+  co_return server.streams&& std::ranges::count(*server.streams, context.operands[0]) > 0;
 }
 
 asio::awaitable<void> end_stream(ClientStream& stream) {
@@ -49,6 +53,10 @@ void show_chunk(const Chunk& chunk, bool as_json) {
 asio::awaitable<void> call_stream(const Context& context, const json::value& given) {
   const bool as_json = context.flag("json");
   ClientStream stream = co_await context.agent.open(context.operands[0], given, context.bounded());
+  // To end its input unasked would be an act of its own, such as emptying a file.
+  if (stream.takes_input() && !context.flag("input")) {
+    throw UsageError("this stream takes input, so name its channel with -i");
+  }
   if (as_json) print_json(params("start", stream.start_result()));
 
   std::optional<StdinPump> pump;
@@ -56,8 +64,6 @@ asio::awaitable<void> call_stream(const Context& context, const json::value& giv
     pump.emplace(StdinPump::Sink{
         [&stream, channel](std::string bytes) { return stream.write(*channel, std::move(bytes)); },
         [&stream] { return end_stream(stream); }, [&stream] { stream.cancel(); }});
-  } else {
-    stream.end();
   }
 
   try {
@@ -74,27 +80,21 @@ asio::awaitable<void> call_stream(const Context& context, const json::value& giv
   }
 }
 
-/// Gives false if the method turns out to be a stream.
-asio::awaitable<bool> call_unary(const Context& context, const json::value& given) {
-  try {
-    const Reply reply =
-        co_await context.agent.call<Reply>(context.operands[0], given, context.bounded());
-    print_json(reply.result);
-    if (!reply.body.empty()) {
-      complain(fmt::format("the response's body of {} bytes is not shown", reply.body.size()));
-    }
-    co_return true;
-  } catch (const Error& error) {
-    if (!says_it_streams(error)) throw;
-    co_return false;
+asio::awaitable<void> call_unary(const Context& context, const json::value& given) {
+  const Reply reply =
+      co_await context.agent.call<Reply>(context.operands[0], given, context.bounded());
+  print_json(reply.result);
+  if (!reply.body.empty()) {
+    complain(fmt::format("the response's body of {} bytes is not shown", reply.body.size()));
   }
 }
 
 asio::awaitable<int> call(const Context& context) {
   const json::value given = parse_params(context.operands);
-  bool is_done = false;
-  if (!context.flag("input")) is_done = co_await call_unary(context, given);
-  if (!is_done) co_await call_stream(context, given);
+  bool streams = context.flag("input");
+  if (!streams) streams = co_await is_stream(context);
+  auto calling = streams ? call_stream(context, given) : call_unary(context, given);
+  co_await std::move(calling);
   co_return 0;
 }
 

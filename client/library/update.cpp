@@ -44,7 +44,8 @@ asio::awaitable<VersionReport> replace_agent(Agent agent, std::string binary, Du
 
   VersionReport report = co_await meet_successor(agent, countdown);
   if (report.build_fingerprint.value_or(request.sha256) != request.sha256) {
-    throw Error(Errc::io, "the update was accepted, but the agent that answers is another binary")
+    throw Error(Errc::io,
+                "the update was accepted, but another binary answers: see the agent's log")
         .with_delivery(Delivery::answered);
   }
   co_return report;

@@ -15,6 +15,11 @@ class Backstage {
   /// The server accepts no more. The sockets still listen, so callers wait in their backlog.
   static std::vector<std::unique_ptr<transport::ListeningSocket>> release_listeners(Server& server);
 
+  static bool has_handlers(const Server& server);
+
+  /// After `stop`, takes calls again on whatever it is then given to listen on.
+  static void resume(Server& server);
+
   static Listener to_listener(std::unique_ptr<transport::ListeningSocket> socket) {
     return Listener(std::move(socket));
   }

@@ -108,6 +108,7 @@ asio::awaitable<ClientStream> Client::open_stream(Client self, std::string metho
   ClientStream stream(self.anchor_, call);  // First, so that the call ends with this coroutine.
   Reply start = co_await run(self.anchor_, call);
   stream.start_result_ = std::move(start.result);
+  stream.takes_input_ = call->takes_input();
   co_return stream;
 }
 

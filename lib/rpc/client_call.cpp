@@ -36,6 +36,7 @@ void ClientCall::mute_progress() const {
 void ClientCall::on_stream_start(Session& session, json::value result,
                                  std::optional<std::uint64_t> credit) {
   stream_->flow.open(session, tracking_.id.value_or(0), credit, request_.options.window);
+  stream_->takes_input = credit.has_value();
   done_.succeed({std::move(result), {}});
 }
 

@@ -50,6 +50,9 @@ class ClientCall {
   /// Null unless it is a stream.
   Flow* flow() const { return stream_ ? &stream_->flow : nullptr; }
 
+  /// It does not change after the start, so whoever has been given that may read it.
+  bool takes_input() const { return stream_->takes_input; }
+
   void on_stream_start(Session& session, json::value result, std::optional<std::uint64_t> credit);
   void on_progress(json::object params);
   void succeed(Reply reply);
@@ -72,6 +75,7 @@ class ClientCall {
 
   struct StreamState {
     Flow flow;
+    bool takes_input = false;
     json::value result;
     std::exception_ptr error;
     Completion<json::value> waiter;

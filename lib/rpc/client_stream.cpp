@@ -47,6 +47,7 @@ ClientStream& ClientStream::operator=(ClientStream&& other) noexcept {
   std::swap(anchor_, old.anchor_);
   std::swap(call_, old.call_);
   start_result_.swap(old.start_result_);
+  takes_input_ = old.takes_input_;
   return *this;
 }
 

@@ -53,6 +53,8 @@ Dispatcher::Dispatcher(asio::any_io_executor executor, Registry registry,
   info_.name = options_.name;
   info_.version = options_.version;
   info_.methods = registry_.names();
+  std::ranges::copy_if(info_.methods, std::back_inserter(info_.streams.emplace()),
+                       [&](const std::string& name) { return registry_.find(name)->streaming; });
   info_.features = options_.features;
   info_.limits = params("max_frame_bytes", wire::max_frame_bytes,  //
                         "max_clients", options_.max_clients,       //

@@ -54,6 +54,7 @@ class Dispatcher {
 
   /// From now on, every request gets `busy`, and `on_change` hears whenever a count falls.
   void begin_stopping(std::function<void()> on_change) { on_change_ = std::move(on_change); }
+  void end_stopping() { on_change_ = nullptr; }
 
   void count_connection() { ++counters_.connections; }
   void count_disconnection() { fall(counters_.connections); }

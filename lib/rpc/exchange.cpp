@@ -8,9 +8,26 @@
 
 namespace bellhop::rpc {
 
+/// Does its work when the last of its holders lets go.
+class Exchange::Sequel {
+ public:
+  Sequel() = default;
+  Sequel(const Sequel&) = delete;
+  Sequel& operator=(const Sequel&) = delete;
+  ~Sequel() {
+    for (const auto& step : steps_) step();
+  }
+
+  void add(std::function<void()> step) { steps_.push_back(std::move(step)); }
+
+ private:
+  std::vector<std::function<void()>> steps_;
+};
+
 Exchange::Exchange(std::shared_ptr<Relay> relay, wire::Message request)
     : relay_(std::move(relay)),
       request_(std::move(request)),
+      params_share_(relay_->dispatcher_->budget().get()),
       memory_(relay_->dispatcher_->budget().get()),
       unread_(request_.trailer_bytes) {}
 
@@ -29,9 +46,8 @@ asio::awaitable<void> Exchange::run(std::shared_ptr<Relay> relay, wire::Message 
 }
 
 asio::awaitable<void> Exchange::serve(std::optional<std::uint64_t> turn) {
-  if (request_.payload) memory_.charge(request_.weight);
+  if (request_.payload) params_share_.charge(request_.weight);
   while (turn && *turn != relay_->turn_) co_await relay_->changed_.wait();
-  memory_.release();  // From here on, its calls pay for their params.
 
   if (relay_->session().is_closing()) throw Error(Errc::cancelled, "the server is stopping");
   if (!request_.payload) throw relay_->dispatcher_->why_unparsed(request_);
@@ -39,7 +55,9 @@ asio::awaitable<void> Exchange::serve(std::optional<std::uint64_t> turn) {
 }
 
 asio::awaitable<void> Exchange::conclude(std::optional<Error> failure) {
+  if (request_.payload) take_params();
   memory_.release();
+  if (failure && !has_called_) relay_->dispatcher_->count_refusal();
   if (owed_ > 0) {
     // Any more bytes would pass for the rest.
     relay_->session().break_off(failure ? failure->message() : "a reply was cut short");
@@ -58,6 +76,11 @@ asio::awaitable<void> Exchange::conclude(std::optional<Error> failure) {
   }
   if (request_.id) relay_->ids_.erase(*request_.id);
   co_await wait_for_room();  // It still counts, so that a peer that does not read is not read.
+}
+
+json::object Exchange::take_params() {
+  params_share_.release();
+  return std::move(request_.payload->get_object());
 }
 
 asio::awaitable<std::string> Exchange::read_trailer() {
@@ -112,12 +135,20 @@ void Exchange::send(const wire::Envelope& envelope, const json::value& payload) 
 
 void Exchange::reply_encoded(std::string frame) {
   std::function<void()> on_gone;
-  if (after_reply_) on_gone = [held = after_reply_] {};
+  if (sequel_) on_gone = [held = sequel_] {};
   relay_->session().send_raw(std::move(frame), std::move(on_gone));
 }
 
+void Exchange::after_replies(std::function<void()> work) {
+  if (!sequel_) sequel_ = std::make_shared<Sequel>();
+  sequel_->add(std::move(work));
+}
+
 asio::awaitable<void> Exchange::follow_peer() {
-  relay_->may_pause_ = true;
+  if (!std::exchange(is_paced_, true)) {
+    ++relay_->paced_streams_;
+    after_replies([relay = relay_] { --relay->paced_streams_; });
+  }
   return wait_for_room();
 }
 

@@ -19,8 +19,11 @@ class Exchange {
   // The request.
   const std::string& method() const { return request_.method; }
   const std::optional<wire::Id>& id() const { return request_.id; }
-  json::object& params() { return request_.payload->get_object(); }
+  const json::object& params() const { return request_.payload->get_object(); }
   std::uint64_t trailer_bytes() const { return request_.trailer_bytes; }
+
+  /// From here on, whatever they are given to pays for them.
+  json::object take_params();
 
   /// Gives no bytes at its end.
   asio::awaitable<std::string> read_trailer();
@@ -52,7 +55,12 @@ class Exchange {
  private:
   friend class InnerCall;
 
+  class Sequel;
+
   Exchange(std::shared_ptr<Relay> relay, wire::Message request);
+
+  /// Does `work` once the exchange has ended, and its replies from here on are written or dropped.
+  void after_replies(std::function<void()> work);
 
   asio::awaitable<void> serve(std::optional<std::uint64_t> turn);
   asio::awaitable<void> conclude(std::optional<Error> failure);
@@ -62,10 +70,13 @@ class Exchange {
 
   std::shared_ptr<Relay> relay_;
   wire::Message request_;
+  wire::Reservation params_share_;
   wire::Reservation memory_;
   std::uint64_t unread_;
   std::uint64_t owed_ = 0;
-  std::shared_ptr<void> after_reply_;  // Does its work once every reply has let go of it.
+  bool has_called_ = false;
+  bool is_paced_ = false;
+  std::shared_ptr<Sequel> sequel_;
 };
 
 }  // namespace bellhop::rpc

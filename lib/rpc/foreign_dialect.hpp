@@ -22,7 +22,7 @@ class ForeignDialect : public wire::Dialect {
   void release_payload() final {}
 
   /// Whether it has to wait for the earlier requests of which this was true. One with a trailer
-  /// does.
+  /// does so regardless.
   virtual bool takes_turn(const wire::Message& request) const = 0;
 
   /// Answers one request. What it throws is the answer, and a fatal error also hangs up.

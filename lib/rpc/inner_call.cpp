@@ -39,6 +39,7 @@ InnerCall::InnerCall(Exchange& exchange, std::string method, json::object params
   request.payload.emplace(std::move(params));
   request.weight = exchange.request_.weight;
 
+  exchange.has_called_ = true;
   relay_.calls_.emplace(id_, this);
   try {
     session.submit(request, {});
@@ -58,8 +59,12 @@ asio::awaitable<json::object> InnerCall::start_result() {
   co_return *start_;
 }
 
-asio::awaitable<std::optional<Chunk>> InnerCall::read() {
+asio::awaitable<void> InnerCall::until_readable() {
   while (arrived_.empty() && !result_) co_await wait();
+}
+
+asio::awaitable<std::optional<Chunk>> InnerCall::read() {
+  co_await until_readable();
   if (arrived_.empty()) co_return std::nullopt;
   Chunk chunk = arrived_.pop();
   set_unread(unread_ - chunk.bytes.size());
@@ -89,7 +94,7 @@ asio::awaitable<json::object> InnerCall::result() {
 
 asio::awaitable<Nothing> InnerCall::wait() {
   if (failure_) throw Error(*failure_);
-  relay_.session();
+  relay_.require_session();
   return changed_.wait();
 }
 
@@ -119,9 +124,7 @@ void InnerCall::on_response(const wire::Envelope& envelope, const json::value& p
   }
   result_ = keep(envelope, payload);
   had_body_ = envelope.has_body;
-  if (!on_gone) return;
-  auto release = [earlier = exchange_.after_reply_, work = std::move(on_gone)](void*) { work(); };
-  exchange_.after_reply_ = std::shared_ptr<void>(this, std::move(release));
+  if (on_gone) exchange_.after_replies(std::move(on_gone));
 }
 
 void InnerCall::tell(wire::Type type, std::uint64_t credit) {

@@ -22,6 +22,7 @@ class InnerCall {
 
   /// The next piece of output, or nothing at its end.
   asio::awaitable<std::optional<Chunk>> read();
+  asio::awaitable<void> until_readable();
 
   asio::awaitable<void> write(std::string channel, std::string bytes);
   void end() { tell(wire::Type::end); }

@@ -9,8 +9,9 @@
 namespace bellhop::rpc {
 namespace {
 
-/// Requests are read ahead of their turn, since a hang-up shows only behind the last of them.
+// Requests are read ahead of their turn, so that those which need none can pass them.
 constexpr std::size_t most_waiting_turns = 64;
+constexpr std::size_t most_waiting_weight = 1 << 20;
 
 /// Beyond the limit of calls, for the essential ones and for refusals.
 constexpr std::size_t spare_exchanges = 64;
@@ -25,26 +26,28 @@ Relay::Relay(ServerSession& session, std::unique_ptr<ForeignDialect> dialect)
 
 void Relay::on_request(wire::Message& request) {
   std::optional<std::uint64_t> turn;
-  if (dialect_->takes_turn(request)) {
+  const std::size_t weight = request.weight;
+  if (request.trailer_bytes > 0 || dialect_->takes_turn(request)) {
     turn = turns_given_++;
+    weight_of_turns_ += weight;
   } else if (request.id && !ids_.insert(*request.id).second) {
     throw already_in_flight(*request.id);
   }
-  if (is_idle() && session_->outbox().empty()) may_pause_ = false;
   ++exchanges_;
 
   // It throws only once the connection is lost.
-  auto on_done = [self = shared_from_this(), turn](const std::exception_ptr& /*lost*/) {
-    self->on_end(turn.has_value());
+  auto on_done = [self = shared_from_this(), turn, weight](const std::exception_ptr& /*lost*/) {
+    self->on_end(turn.has_value(), weight);
   };
   asio::co_spawn(dispatcher_->executor(),
                  Exchange::run(shared_from_this(), std::move(request), turn), std::move(on_done));
 }
 
-void Relay::on_end(bool took_turn) {
+void Relay::on_end(bool took_turn, std::size_t weight) {
   --exchanges_;
   if (took_turn) {
     ++turn_;
+    weight_of_turns_ -= weight;
     changed_.notify();
   }
   if (session_ != nullptr) session_->on_relay_change();
@@ -74,13 +77,20 @@ void Relay::close() {
 bool Relay::is_full() const {
   // A stranger's next request may count on the `auth` before it.
   if (session_ == nullptr || (!session_->gate().is_open() && !is_idle())) return true;
-  return !trailer_.empty() || turns_given_ - turn_ > most_waiting_turns ||
-         (exchanges_ > spare_exchanges &&
-          exchanges_ - spare_exchanges > dispatcher_->options().max_calls);
+  // The one whose turn it is must always get its trailer.
+  const std::uint64_t turns = turns_given_ - turn_;
+  if (turns > most_waiting_turns || (turns > 1 && weight_of_turns_ > most_waiting_weight))
+    return true;
+  return !trailer_.empty() || (exchanges_ > spare_exchanges &&
+                               exchanges_ - spare_exchanges > dispatcher_->options().max_calls);
+}
+
+void Relay::require_session() const {
+  if (session_ == nullptr) throw Error(Errc::cancelled, "the connection was lost");
 }
 
 ServerSession& Relay::session() const {
-  if (session_ == nullptr) throw Error(Errc::cancelled, "the connection was lost");
+  require_session();
   return *session_;
 }
 

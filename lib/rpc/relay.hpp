@@ -32,17 +32,20 @@ class Relay : public std::enable_shared_from_this<Relay> {
   /// Whether the session should read no more for now.
   bool is_full() const;
   bool is_idle() const { return exchanges_ == 0; }
+  bool has_turns() const { return turn_ != turns_given_; }
 
-  /// Whether what waits for the peer may be of a stream that only its reading paces.
-  bool may_pause() const { return may_pause_; }
+  /// Whether a stream that only the peer's reading paces is under way, or not all written.
+  bool may_pause() const { return paced_streams_ > 0; }
 
  private:
   friend class Exchange;
   friend class InnerCall;
 
-  /// Throws `cancelled` once it has ended.
+  // These throw `cancelled` once it has ended.
+  void require_session() const;
   ServerSession& session() const;
-  void on_end(bool took_turn);
+
+  void on_end(bool took_turn, std::size_t weight);
 
   ServerSession* session_;
   std::shared_ptr<Dispatcher> dispatcher_;
@@ -53,7 +56,8 @@ class Relay : public std::enable_shared_from_this<Relay> {
   std::unordered_set<wire::Id> ids_;  // Of those that take no turn.
   std::uint64_t turns_given_ = 0;
   std::uint64_t turn_ = 0;
-  bool may_pause_ = false;
+  std::size_t weight_of_turns_ = 0;
+  std::size_t paced_streams_ = 0;
 
   std::string trailer_;  // A piece that its exchange has yet to take.
   wire::Reservation trailer_share_;

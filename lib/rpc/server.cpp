@@ -84,6 +84,9 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
     return sockets;
   }
 
+  bool has_handlers() const { return dispatcher_->handlers() > 0; }
+  void resume() { dispatcher_->end_stopping(); }
+
   void set_own_memory(std::size_t bytes) {
     own_memory_.release();
     own_memory_.charge(bytes);
@@ -209,6 +212,10 @@ asio::awaitable<bool> Server::stop(std::chrono::milliseconds grace) {
 void rpc::Backstage::set_dialects(Server& server, DialectChooser chooser) {
   server.impl_->set_dialects(std::move(chooser));
 }
+
+bool rpc::Backstage::has_handlers(const Server& server) { return server.impl_->has_handlers(); }
+
+void rpc::Backstage::resume(Server& server) { server.impl_->resume(); }
 
 std::vector<std::unique_ptr<transport::ListeningSocket>> rpc::Backstage::release_listeners(
     Server& server) {

@@ -115,10 +115,11 @@ void ServerSession::on_message(wire::Message& message, std::string&& body) {
   }
 }
 
-void ServerSession::on_trailer(std::string&& bytes) { relay_->on_trailer(std::move(bytes)); }
+void ServerSession::on_trailer(std::string& bytes) { relay_->on_trailer(std::move(bytes)); }
 
 void ServerSession::on_relay_change() {
   last_busy_ = now();
+  if (violation_ && !relay_->has_turns()) expel(violation_->id, violation_->error);
   if (closing_) close_when_written();
   check_backlog();
 }
@@ -203,7 +204,13 @@ void ServerSession::expel(ServerCall& call, const Error& error) {
 
 void ServerSession::expel(const std::optional<wire::Id>& id, const Error& error) {
   stop_reading();
-  if (!closing_) on_violation(error, id);
+  if (closing_) return;
+  dispatcher_->log(LogLevel::warning,
+                   fmt::format("hanging up on {}: {}", describe(*peer_), error.message()));
+  closing_ = true;
+  last_word_ = {id, error};
+  fail_calls(Error(Errc::cancelled, "the caller broke the protocol"));
+  close_when_written();
 }
 
 void ServerSession::break_off(std::string_view reason) {
@@ -226,12 +233,12 @@ void ServerSession::finish() {
 }
 
 void ServerSession::on_violation(const Error& error, const std::optional<wire::Id>& id) {
-  dispatcher_->log(LogLevel::warning,
-                   fmt::format("hanging up on {}: {}", describe(*peer_), error.message()));
-  closing_ = true;
-  last_word_ = {id, error};
-  fail_calls(Error(Errc::cancelled, "the caller broke the protocol"));
-  close_when_written();
+  // A host that matches replies by their order would take this error for an earlier request's.
+  if (relay_ && relay_->has_turns()) {
+    violation_ = {id, error};
+  } else {
+    expel(id, error);
+  }
 }
 
 void ServerSession::on_lost(std::string_view reason) {

@@ -84,7 +84,7 @@ class ServerSession final : public Session {
   bool defers(const wire::Message& message) override;
   bool wants_body(const wire::Message& message, std::size_t length) override;
   void on_message(wire::Message& message, std::string&& body) override;
-  void on_trailer(std::string&& bytes) override;
+  void on_trailer(std::string& bytes) override;
   void on_violation(const Error& error, const std::optional<wire::Id>& id) override;
   void on_written(std::span<const wire::Id> calls) override;
   void on_time(Time now) override;
@@ -116,6 +116,7 @@ class ServerSession final : public Session {
   Lease lease_ = Lease::none;
   bool closing_ = false;
   std::optional<LastWord> last_word_;
+  std::optional<LastWord> violation_;  // While it waits for the turns before it.
 };
 
 Error already_in_flight(const wire::Id& id);

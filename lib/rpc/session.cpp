@@ -132,7 +132,8 @@ bool Session::read_frame() {
   if (trailer_left_ == 0) return read_message();
   trailer_left_ -= *length;
   message_share_.release();
-  on_trailer(reader_.take());
+  std::string piece = reader_.take();
+  on_trailer(piece);
   return true;
 }
 

@@ -66,8 +66,8 @@ class Session {
   virtual bool wants_body(const wire::Message& message, std::size_t length) = 0;
   virtual void on_message(wire::Message& message, std::string&& body) = 0;
 
-  /// The next piece of the last message's trailer.
-  virtual void on_trailer(std::string&& /*bytes*/) {}
+  /// The next piece of the last message's trailer, for the taking.
+  virtual void on_trailer(std::string& /*bytes*/) {}
 
   /// The peer broke the protocol, or one of those above threw. Reading has stopped for good.
   virtual void on_violation(const Error& error, const std::optional<wire::Id>& id) = 0;

@@ -3,12 +3,16 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include <poll.h>
+
 #include <vector>
 
 namespace bellhop::rpc {
 namespace {
 
 using boost::system::error_code;
+
+constexpr std::chrono::seconds between_looks(1);
 
 /// Kept alive by its pending operations.
 class SocketLink final : public Link, public std::enable_shared_from_this<SocketLink> {
@@ -46,6 +50,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
       if (error || !self->socket_.is_open()) return;
       self->armed_for_ = never;
       self->session_->on_timer();
+      self->watch_for_hang_up();
     });
   }
 
@@ -58,7 +63,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   void read() {
     if (reading_) return;
     if (!session_->wants_input()) {
-      watch_for_hang_up();
+      if (socket_.is_open()) look_later();
       return;
     }
     reading_ = true;
@@ -69,13 +74,24 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
                             });
   }
 
-  /// While nothing is read or written, this is also the operation that keeps the link alive.
+  /// While reading is paused, this is also what keeps the link alive. It polls, since Asio cannot
+  /// wait for a hang-up alone. A write that is under way will find one by itself.
   void watch_for_hang_up() {
-    if (!socket_.is_open() || std::exchange(watching_, true)) return;
-    socket_.async_wait(transport::Socket::wait_error, [self = shared_from_this()](error_code) {
-      self->watching_ = false;
-      if (!self->reading_ && self->socket_.is_open()) self->lose(asio::error::eof);
-    });
+    if (reading_ || !socket_.is_open()) return;
+    pollfd peer{socket_.native_handle(), POLLRDHUP, 0};
+    if (now() < next_look_) {
+      wake_by(next_look_);
+    } else if (!writing_ && ::poll(&peer, 1, 0) > 0) {
+      lose(asio::error::eof);
+    } else {
+      look_later();
+    }
+  }
+
+  /// Not at once, so that a brief pause does not cost a peer the last that it sent.
+  void look_later() {
+    next_look_ = now() + between_looks;
+    wake_by(next_look_);
   }
 
   void on_read(error_code error, std::size_t count) {
@@ -131,10 +147,10 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   asio::steady_timer timer_;
   std::vector<asio::const_buffer> buffers_;
   Time armed_for_ = never;
+  Time next_look_;
   error_code write_error_;
   bool reading_ = false;
   bool writing_ = false;
-  bool watching_ = false;
 };
 
 }  // namespace

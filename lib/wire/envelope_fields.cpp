@@ -25,7 +25,7 @@ struct FieldRule {
 constexpr auto field_rules = std::to_array<FieldRule>({
     {"v", "an integer"},
     {"type", "a string"},
-    {"id", "a string of 1 to 64 bytes or an integer from 0 to 2^53-1"},
+    {"id", id_rule},
     {"method", "a string"},
     {"params", "an object"},
     {"result", "an object"},

@@ -13,7 +13,9 @@ namespace bellhop::wire {
 
 using Id = std::variant<std::uint64_t, std::string>;
 
-/// For an error message.
+// For error messages.
+inline constexpr std::string_view id_rule =
+    "a string of 1 to 64 bytes or an integer from 0 to 2^53-1";
 std::string describe(const Id& id);
 
 enum class Type : std::uint8_t {

@@ -2,6 +2,9 @@
 #include <bellhop/agent_main.hpp>
 #include <bellhop/codec.hpp>
 
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
 #include <cstdlib>
 #include <fstream>
 
@@ -35,6 +38,14 @@ asio::awaitable<json::object> shout(Stream& stream) {
   co_return params("bytes", bytes);
 }
 
+/// As one is whose thread the kernel holds.
+asio::awaitable<void> stuck(Stream& stream) {
+  stream.start(json::object());
+  co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
+  asio::steady_timer timer(co_await asio::this_coro::executor, std::chrono::hours(1));
+  co_await timer.async_wait(asio::use_awaitable);
+}
+
 const char* setting(const char* name) {
   return std::getenv(name);  // NOLINT(*-mt-unsafe): no thread has started.
 }
@@ -44,16 +55,23 @@ const char* setting(const char* name) {
 
 int main(int argc, char** argv) {
   using namespace bellhop;
-  if (const char* turnstile = test::setting("TEST_TURNSTILE")) {
-    if (std::string_view(argv[1]) == "--try-takeover") std::ifstream(turnstile).get();
+  if (const char* turnstile = test::setting("TEST_TURNSTILE");
+      turnstile != nullptr && is_update_trial()) {
+    std::ifstream(turnstile).get();
   }
+  // An option that may be given only once.
+  std::string limit = "--max-jobs=99";
+  std::vector<char*> arguments(argv, argv + argc);
+  arguments.push_back(limit.data());
 
   Registry own;
   own.add("x.echo", [](const json::object& given) { return given; });
   own.add("x.body", [](Call& call) { call.set_reply_body("raw"); });
   own.add("x.fail", test::fail);
+  own.add("x.fail_after", [](Call& call) { call.after_reply([] { test::fail({"number"}); }); });
+  own.add_stream("x.stuck", test::stuck);
   own.add_stream("x.fail_late", test::fail_late);
   own.add_stream("x.shout", test::shout);
   if (const char* name = test::setting("TEST_METHOD")) own.add(name, [] {});
-  return agent_main(argc, argv, std::move(own));
+  return agent_main(argc + 1, arguments.data(), std::move(own));
 }

@@ -98,6 +98,7 @@ TEST_CASE_FIXTURE(OpHost, "what op cannot carry is refused before it has any eff
   };
   for (const json::value& message : unfit) CHECK(code_of(host.ask(message)) == "unsupported");
   CHECK(root.names() == "note");
+  CHECK(loop.wait(agent.status()).counters.errors_total == unfit.size());
 }
 
 TEST_CASE_FIXTURE(OpHost, "an op stream holds back half a character, and not bytes that are none") {
@@ -138,7 +139,7 @@ TEST_CASE_FIXTURE(OpHost, "an op host that hangs up kills its command") {
     for (int count = 0; count < 200; ++count) pings += frame(R"({"op": "ping"})");
     host.peer().write(pings);
   }
-  host.peer().close();
+  host.peer().half_close();  // All that a vsock shows of a hang-up.
   CHECK(command.ends());
 }
 
@@ -149,6 +150,41 @@ TEST_CASE_FIXTURE(OpHost, "an agent that stops tells an op host only what became
   CHECK(host.receive() == nullptr);
   CHECK(program.wait().status == 0);
   CHECK(command.ends());
+}
+
+TEST_CASE("large op requests wait for their turn in the socket, and not in the budget") {
+  OpHost small({"--memory-budget-mib", "8"});
+  small.host.send(op_shell("exec", "seq 3000000 >/dev/null"));
+  const json::value write =
+      op("fs.write", params("path", "/note", "bytes", std::string(1 << 20, 'A')));
+  for (int count = 0; count < 12; ++count) small.host.send(write);
+  CHECK(small.host.receive().at("exit_code") == 0);
+  for (int count = 0; count < 12; ++count)
+    CHECK(small.host.receive() == params("bytes_written", 3 << 18));
+}
+
+TEST_CASE("op streams that nobody reads leave room in the budget for others") {
+  OpHost small({"--memory-budget-mib", "12"});
+  // Each of these bytes takes six in JSON.
+  const std::string script =
+      "head -c 130000 /dev/zero; mktemp -p " + small.root.path() + "; sleep 600";
+  constexpr std::size_t streams = 30;
+  for (std::size_t id = 0; id < streams; ++id) {
+    small.host.send(op_shell("exec.stream", script, params("id", id)));
+  }
+  while (small.loop.wait(small.agent.list("/")).size() < streams) {
+  }
+  small.host.peer().close();
+}
+
+TEST_CASE("an op host may stop reading only while it has a stream") {
+  OpHost impatient({"--client-timeout-ms", "200"});
+  impatient.root.write("large", noise(2 << 20));
+  CHECK(impatient.host.ask(op_shell("exec.stream", "exit 3")).at("exit_code") == 3);
+  impatient.host.send(op("fs.read", params("path", "/large")));
+  while (impatient.loop.wait(impatient.agent.status()).counters.connections > 1) {
+  }
+  CHECK(impatient.host.peer().read_all().size() < 2 << 20);
 }
 
 TEST_CASE("op calls count against the limits") {

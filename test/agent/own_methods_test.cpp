@@ -35,6 +35,7 @@ TEST_CASE_FIXTURE(Customized, "a handler that throws fails its own call only") {
   CHECK(failure("malformed") == Contains("internal: "));
   CHECK(failure("standard") == Contains("off the end"));
   CHECK(failure("number") == Contains("internal: "));
+  loop.wait(agent.call("x.fail_after"));
   bystander.close_stdin();
   CHECK(loop.wait(bystander.wait()).ok());
 }
@@ -53,7 +54,6 @@ TEST_CASE_FIXTURE(Customized, "the command calls own methods, unary or streaming
   CHECK(call({"x.echo", R"({"a": 1})"}) == "0|{\"a\":1}\n|");
   CHECK(call({"x.fail", R"({"how": "x.jam"})"}) == "1||bellhop: as you wish\n");
   CHECK(call({"x.fail_late", R"({"how": "x.jam"})"}) == "1|so far|bellhop: as you wish\n");
-  CHECK(call({"x.shout"}) == "0||!\nbellhop: the result is {\"bytes\":0}\n");
   CHECK(call({"-i", "text", "x.shout"}, "hey") ==
         "0|hey|!\nbellhop: the result is {\"bytes\":3}\n");
   CHECK(call({"--json", "-i", "text", "x.shout"}, "\xff") == R"(0|{"start":{}}
@@ -64,6 +64,17 @@ TEST_CASE_FIXTURE(Customized, "the command calls own methods, unary or streaming
   CHECK(call({"-i", "text", "x.echo"}) == Contains("1||"));
 }
 
+TEST_CASE_FIXTURE(Customized, "the command opens the agent's streams, and ends no input unasked") {
+  home.write("note", "old");
+  const std::string given = R"({"path": ")" + (home / "note") + R"("})";
+  CHECK(call({"fs.upload", given}, "new") == Contains("2||bellhop: this stream takes input"));
+  CHECK(call({"fs.download", given}) == Contains("0|old|"));
+  CHECK(call({"-i", "data", "fs.upload", given}, "new") == Contains("0||"));
+  CHECK(home.read("note") == "new");
+  CHECK(call({"scan_stream", R"({"stages": ["mounts"], "root": ")" + home.path() + R"("})"}) ==
+        Contains("0|{"));
+}
+
 TEST_CASE_FIXTURE(Customized, "the other envelopes reach own unary methods") {
   ForeignHost by_op(*this);
   CHECK(by_op.ask(op("x.echo", params("a", 1))) == params("a", 1));
@@ -72,7 +83,8 @@ TEST_CASE_FIXTURE(Customized, "the other envelopes reach own unary methods") {
   CHECK(code_of(by_op.ask(op("x.shout"))) == "unsupported");
 
   ForeignHost by_t(*this);
-  CHECK(by_t.ask(t("hello")).at("caps") == R"(["file", "body", "echo", "fail"])"_json);
+  CHECK(by_t.ask(t("hello")).at("caps") ==
+        R"(["file", "body", "echo", "fail", "fail_after"])"_json);
   CHECK(by_t.ask(t("echo", params("id", "1", "size", 9, "type", "request"))) ==
         t("ok", params("id", "1", "size", 9, "type", "request")));
   CHECK(by_t.ask(t("fail", params("how", "x.jam"))) ==

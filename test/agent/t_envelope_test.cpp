@@ -11,8 +11,6 @@
 namespace bellhop::test {
 namespace {
 
-const json::value t_ok = t("ok");
-
 /// Would be answered, if a payload were taken for messages.
 std::string decoys(std::size_t size) {
   std::string bytes;
@@ -81,11 +79,20 @@ TEST_CASE_FIXTURE(THost, "a t message that leaves the framing in doubt ends the 
   CHECK(host.receive() == nullptr);
 }
 
+TEST_CASE_FIXTURE(THost, "t requests before a broken one get their own replies") {
+  host.send(t("file_mkdir", params("path", "/made")),
+            frame(R"({"v": 1, "t": "ping"})") + frame(R"({"t": "ping"})"));
+  CHECK(host.receive() == t("ok"));
+  CHECK(host.receive() == t("pong"));
+  CHECK(host.receive().at("code") == "malformed");
+  CHECK(host.receive() == nullptr);
+}
+
 TEST_CASE_FIXTURE(THost, "t payloads of every size go there and back") {
   for (const std::size_t size : {0, 1, 262'144, 262'145, 5'000'000}) {
     INFO(size);
     const std::string bytes = noise(size);
-    CHECK(put("/a/b/note", bytes, params("perm", "750")) == t_ok);
+    CHECK(put("/a/b/note", bytes, params("perm", "750")) == t("ok"));
     CHECK(stat("/a/b/note").mode == 0750);
     CHECK(begin_get("/a/b/note") == size);
     CHECK((host.take(size) == bytes));
@@ -110,9 +117,9 @@ TEST_CASE_FIXTURE(THost, "t requests run in turn, however their bytes are cut") 
     host.peer().write(bytes.substr(at, step));
     loop.wait(agent.ping());  // So that the agent has seen that piece alone.
   }
-  CHECK(host.receive() == t_ok);
+  CHECK(host.receive() == t("ok"));
   CHECK(host.receive().at("t") == "err");
-  CHECK(host.receive() == t_ok);
+  CHECK(host.receive() == t("ok"));
   CHECK(host.receive() == t("file_data", params("size", 5)));
   CHECK(host.take(5) == "hello");
 }
@@ -187,14 +194,14 @@ TEST_CASE_FIXTURE(RunningAgent, "t announces the true size of a file of the kern
 TEST_CASE("a t payload may be many times the memory budget") {
   THost small({"--memory-budget-mib", "4"});
   const std::string bytes = noise(24 << 20);
-  CHECK(small.put("/large", bytes) == t_ok);
+  CHECK(small.put("/large", bytes) == t("ok"));
   CHECK((small.host.take(small.begin_get("/large")) == bytes));
 }
 
 TEST_CASE_FIXTURE(THost, "t lists a folder") {
   write("/top/note", "hello",
         WriteOptions().parents().mode(0640).mtime_ns(1'700'000'000'999'999'999));
-  CHECK(host.ask(t("file_mkdir", params("path", "/top/folder/deep"))) == t_ok);
+  CHECK(host.ask(t("file_mkdir", params("path", "/top/folder/deep"))) == t("ok"));
   link("top/loop", "loop");
   link("top/to-folder", "folder");
   root.write("top/\xff", "");
@@ -210,7 +217,7 @@ TEST_CASE_FIXTURE(THost, "t lists a folder") {
   CHECK(entries[3].at("link_target_dir") == true);
   CHECK(entries[4].at("name").at("base64") == "/w==");
 
-  CHECK(host.ask(t("file_delete", params("path", "/top"))) == t_ok);
+  CHECK(host.ask(t("file_delete", params("path", "/top"))) == t("ok"));
   CHECK(root.names().empty());
 }
 

@@ -70,9 +70,10 @@ TEST_CASE_FIXTURE(Refusing, "a binary that matches its hash and could not serve 
   for (const std::size_t size : {std::size_t{20}, std::size_t{100'000}, binary.size() - 1}) {
     CHECK(refusal(binary.substr(0, size)) == Contains("io: the new binary is truncated"));
   }
-  CHECK(refusal(output_of({"cat", "/bin/true"})) == Contains("trial: it is no Bellhop agent"));
-  CHECK(refusal(output_of({"cat", "/bin/false"})) == Contains("trial: it exited with 1"));
-  CHECK(refusal(output_of({"cat", "/bin/cat"})) == Contains("no agent that can take over"));
+  const std::string mark = "BELLHOP_UPDATE_TRIAL";
+  CHECK(refusal(output_of({"cat", "/bin/true"})) == Contains("is no Bellhop agent"));
+  CHECK(refusal(output_of({"cat", "/bin/true"}) + mark) == Contains("it ended without a verdict"));
+  CHECK(refusal(output_of({"cat", "/bin/false"}) + mark) == Contains("trial: it exited with 1"));
 
   SUBCASE("for another machine") {
     binary[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_RISCV);
@@ -96,6 +97,13 @@ TEST_CASE_FIXTURE(Refusing, "an update is refused while it would cost a command 
   CHECK(refusal() == Contains("busy: the job "));
   cat.close_stdin();
   loop.wait(cat.wait());
+
+  Process unread = loop.wait(agent.spawn(Command{"seq", "100"}, CallOptions().window(1)));
+  while (loop.wait(agent.status()).counters.jobs > 0) {
+  }
+  CHECK(refusal() == Contains("busy: the job "));
+  CHECK(read_rest(loop, unread) == numbers_to(100));
+  loop.wait(unread.wait());
 
   Job job = loop.wait(agent.start(Command{"cat"}.open_stdin(), "server"));
   CHECK(refusal() == "busy: the job server is running");

@@ -106,12 +106,101 @@ TEST_CASE("an update starts --run no second time, and what that left behind can 
   const Watch left_behind(std::stoi(notes.read("pid")));
 
   running.loop.wait(running.agent.update(another_build()));
-  CHECK(running.loop.wait(running.agent.jobs()).empty());
+  CHECK(running.loop.wait(running.agent.jobs()).at(0).pid == main.pid());
   go.let_one_through();
   CHECK(left_behind.ends());
   while (!running.program.out_so_far().ends_with("50000\n"))
     running.loop.wait(running.agent.ping());
   CHECK((running.program.out_so_far() == "started\n" + numbers_to(50'000)));
+}
+
+TEST_CASE("no line that --run's children write during updates is lost") {
+  const Folder notes;
+  const std::string child =
+      "i=0; until [ -e " + (notes / "enough") + " ]; do echo $((i += 1)); done; echo end";
+  Updatable running({"--run", "sh -c '(" + child + ") &'"});
+  Job main = running.loop.wait(running.agent.attach("main"));
+  running.loop.wait(main.wait());
+  const std::string binary = another_build();
+  for (int count = 0; count < 3; ++count) running.loop.wait(running.agent.update(binary));
+  notes.write("enough", "");
+
+  std::string out;
+  while (!(out = running.program.out_so_far()).ends_with("end\n"))
+    running.loop.wait(running.agent.ping());
+  CHECK((out == numbers_to(static_cast<int>(std::ranges::count(out, '\n')) - 1) + "end\n"));
+}
+
+TEST_CASE_FIXTURE(Updatable, "a finished job outlasts an update, so that a retry starts nothing") {
+  const Command once =
+      Command::shell("echo ran >>" + (home / "runs") + "; echo said; exit 3").open_stdin();
+  Job first = loop.wait(agent.start(once, "once"));
+  loop.wait(first.wait());
+  const json::value listed = loop.wait(agent.call("exec.list"));
+
+  loop.wait(agent.update(another_build()));
+  CHECK(loop.wait(agent.call("exec.list")) == listed);
+  CHECK(loop.failure(agent.start(Command{"true"}, "once")).name() == "already_exists");
+  Job retry = loop.wait(agent.start(once, "once"));
+  CHECK_FALSE(retry.started());
+  loop.wait(retry.close_stdin());
+  loop.wait(agent.signal("once", SIGKILL));
+  CHECK(Transcript(loop, retry).lost == 5);
+  CHECK(loop.wait(retry.wait()).exit_code == 3);
+  CHECK(home.read("runs") == "ran\n");
+
+  loop.wait(agent.remove_job("once"));
+  CHECK(loop.wait(agent.jobs()).empty());
+}
+
+TEST_CASE("an update keeps the root, wherever its name has come to lead") {
+  const Folder top;
+  top.write("root/note", "inside");
+  top.write("note", "outside");
+  Updatable confined({"--root", top / "root"});
+  std::filesystem::rename(top / "root", top / "moved");
+  std::filesystem::create_symlink(".", top / "root");
+  for (const char* mark : {"second", "third"}) {
+    confined.loop.wait(confined.agent.update(another_build(mark)));
+    CHECK(confined.loop.wait(confined.agent.read_file("/note")) == "inside");
+  }
+}
+
+TEST_CASE("a trial does not get the environment that is meant for commands") {
+  Updatable running({"--env", "TEST_METHOD=reboot"});
+  CHECK_NOTHROW(running.loop.wait(running.agent.update(output_of({"cat", BELLHOP_CUSTOM_AGENT}))));
+}
+
+TEST_CASE_FIXTURE(Updatable, "an agent with a call that is stuck does not restart, and serves on") {
+  // Twice, since this one's `main` adds to its arguments.
+  const std::string custom = output_of({"cat", BELLHOP_CUSTOM_AGENT});
+  for (int count = 0; count < 2; ++count) loop.wait(agent.update(custom));
+
+  const ClientStream stuck = loop.wait(agent.open("x.stuck"));
+  CHECK(loop.failure(agent.update(another_build())).message() ==
+        Contains("another binary answers"));
+  CHECK(loop.wait(agent.exec(Command{"true"})).ok());
+  CHECK(loop.failure(agent.update("binary")).message() == Contains("not an ELF program"));
+  program.signal(SIGTERM);
+  CHECK(program.wait().err == Contains("a call is stuck"));
+  CHECK(home.names().empty());
+}
+
+TEST_CASE("a handover of format 1 is read, and a later format is refused in its trial") {
+  const auto trial = [](const std::string& handover) {
+    const auto result =
+        Program({"env", "BELLHOP_UPDATE_TRIAL=1", "BELLHOP_HANDOVER_FD=0", BELLHOP_AGENT}, handover)
+            .wait();
+    return result.out + result.err;
+  };
+  CHECK(trial(R"({"format": 1, "is_machine_init": false, "instance": "a", "authorized_keys": [],
+    "listeners": [], "auto_selected": false, "vsock_addresses": [], "pipes": [], "later": 1,
+    "jobs": [{"job": "a", "pid": 5, "cmd": "true", "title": "true", "fingerprint": "7",
+              "terminal": false, "takes_input": false, "stdout_bytes": 0, "stderr_bytes": 0,
+              "expires_in_ms": 9, "outcome": {"exit_code": 0, "reason": "exited",
+              "duration_ms": 1, "cpu_ms": 0, "peak_rss_bytes": 0}}]})") ==
+        "bellhop-agent can take over\n");
+  CHECK(trial(R"({"format": 2})") == Contains("has format 2, and this agent reads 1"));
 }
 
 TEST_CASE_FIXTURE(Updatable, "a command's background child outlives an update, and is reaped") {

@@ -45,7 +45,7 @@ std::string Scanned::state(std::string_view stage) const {
   return enum_to_string(found->state, "") + (found->reason ? ": " + *found->reason : "");
 }
 
-Scans::Scans(Words flags) : RunningAgent(std::move(flags)) {
+Scans::Scans(const Words& flags) : RunningAgent(flags) {
   make_directory("/");
   plant("/etc/passwd", "root:x:0:0::/root:/bin/sh\ndev:x:1000:1000::/home/dev:/bin/sh\n");
   plant("/etc/shadow", "root:*:19000::::::\ndev:!:19000::::::\n", 0600);

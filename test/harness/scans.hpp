@@ -26,7 +26,7 @@ struct Scanned {
 
 /// An agent, and a small image with nothing to find in it.
 struct Scans : RunningAgent {
-  explicit Scans(Words flags = {});
+  explicit Scans(const Words& flags = {});
 
   /// Makes the missing directories above it, with mode 0755, as the next three do.
   void make_way_to(const std::string& path) const;

@@ -125,7 +125,7 @@ TEST_CASE("hello lists the methods and limits, and ignores what it does not know
   SimulatedServer server(ServerOptions().identity("toaster", "2").announce_limit("slots", 4),
                          [](Registry& registry) {
                            registry = Registry();
-                           registry.add("x.on", [] {}, Traits().group("kept"));
+                           registry.add_stream("x.on", [] {}, Traits().group("kept"));
                            registry.add("x.off", [] {}, Traits().group("removed"));
                            registry.remove_group("removed");
                          });
@@ -135,7 +135,7 @@ TEST_CASE("hello lists the methods and limits, and ignores what it does not know
   CHECK(hello ==
         R"({"name":"toaster","version":"2","methods":["auth","hello","ping","x.on"],"features":[],
             "limits":{"max_frame_bytes":4194304,"max_clients":64,"max_calls":1024,
-                      "memory_budget_mib":64,"slots":4},"authenticated":true})"_json);
+                      "memory_budget_mib":64,"slots":4},"streams":["x.on"],"authenticated":true})"_json);
 }
 
 TEST_CASE("a method's name can be taken only once") {

@@ -1,5 +1,7 @@
 #include "harness/commands.hpp"
 
+#include "harness/foreign_host.hpp"
+#include "harness/proof.hpp"
 #include "vm/guest.hpp"
 
 namespace bellhop::test {
@@ -84,6 +86,17 @@ TEST_CASE_FIXTURE(
   prepend("/etc/passwd", 2'000'000);
   CHECK(loop.failure(agent().exec(as_worker)).message() == Contains("read /etc/passwd"));
   CHECK(sh("echo $USER") == "root\n");
+}
+
+TEST_CASE_FIXTURE(Guest, "an op host's hang-up is noticed on vsock behind requests that wait") {
+  ForeignHost host(dial());
+  const json::value hello = host.ask(op("hello"));
+  host.ask(op("auth", proof_for(image_key(), hello).as_object()));
+  const json::value first = host.ask(
+      op("exec.stream", params("cmd", "sh", "args", Words{"-c", "echo -n $$; exec sleep 600"})));
+  for (int count = 0; count < 100; ++count) host.send(op("ping"));
+  host.peer().close();
+  sh("while [ -e /proc/" + std::string(first.at("data").as_string()) + " ]; do :; done");
 }
 
 }  // namespace

@@ -32,6 +32,9 @@ class ClientStream {
   /// The result that the server opened the stream with.
   const json::value& start_result() const { return start_result_; }
 
+  /// Whether the server opened it for `write`.
+  bool takes_input() const { return takes_input_; }
+
   /// The next piece of output, or nothing at its end. If the call failed, it throws after the last
   /// piece that arrived. One read at a time; cancelling it loses no output.
   asio::awaitable<std::optional<Chunk>> read();
@@ -58,6 +61,7 @@ class ClientStream {
   std::shared_ptr<rpc::Anchor> anchor_;
   std::shared_ptr<rpc::ClientCall> call_;
   json::value start_result_;
+  bool takes_input_ = false;
 };
 
 }  // namespace bellhop

@@ -19,9 +19,10 @@ struct ServerInfo {
   std::vector<std::string> methods;
   std::vector<std::string> features;
   json::object limits;
-  std::optional<std::string> instance = {};  ///< See `Server::set_instance`.
+  std::optional<std::string> instance = {};              ///< See `Server::set_instance`.
+  std::optional<std::vector<std::string>> streams = {};  ///< Those of `methods` that stream.
 };
-BOOST_DESCRIBE_STRUCT(ServerInfo, (), (name, version, methods, features, limits, instance))
+BOOST_DESCRIBE_STRUCT(ServerInfo, (), (name, version, methods, features, limits, instance, streams))
 
 struct ServerCounters {
   std::uint64_t connections = 0;
