@@ -17,6 +17,11 @@ namespace {
 
 constexpr std::string_view own_prefix = "x.";
 
+struct TUpdate {
+  std::uint64_t size = 0;
+};
+BOOST_DESCRIBE_STRUCT(TUpdate, (), (size))
+
 /// The host sends these payloads whether or not their messages are known.
 bool has_payload(const Heading& heading, std::string_view kind) {
   return kind == "file_put" || kind == "update" ||
@@ -155,7 +160,8 @@ asio::awaitable<void> TDialect::update(rpc::Exchange& exchange) const {
   if (!bin_hash_ && serves(exchange, "update")) {
     throw Error(Errc::invalid_params, "`update` needs a SHA-256 as the `bin_hash` of `hello`");
   }
-  const methods::UpdateParams request{exchange.trailer_bytes(), bin_hash_.value_or("")};
+  const auto given = from_params<TUpdate>(exchange.take_params());
+  const methods::UpdateParams request{given.size, bin_hash_.value_or("")};
   return pour_payload(exchange, "update", to_json(request).get_object());
 }
 

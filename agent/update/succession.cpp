@@ -5,6 +5,7 @@
 #include "support/text_file.hpp"
 #include "wire/text.hpp"
 
+#include <bellhop/agent_main.hpp>
 #include <bellhop/codec.hpp>
 
 #include <boost/json/serialize.hpp>
@@ -76,6 +77,7 @@ Handover Succession::settings() const {
     if (listener.address.str().starts_with("vsock:"))
       handover.vsock_addresses.push_back(listener.address.str());
   }
+  if (const Fd& root = estate_.root.directory()) handover.root = root.get();
   handover.jobs = estate_.jobs.finished();
   return handover;
 }
@@ -117,10 +119,7 @@ void Succession::hand_over(const std::string& program, const Sockets& sockets) c
     handover.listeners.push_back({descriptor, socket_activation, owns_file});
     keep_across_exec(descriptor, true);
   }
-  if (const Fd& root = estate_.root.directory()) {
-    handover.root = root.get();
-    keep_across_exec(root.get(), true);
-  }
+  if (handover.root) keep_across_exec(*handover.root, true);
   for (const auto& pipe : estate_.launcher.leftover_pipes()) {
     handover.pipes.push_back({pipe->descriptor(), estate_.main_job.channel_of(*pipe)});
     keep_across_exec(pipe->descriptor(), true);
@@ -160,10 +159,12 @@ void Succession::inherit(const asio::any_io_executor& executor, Reaper& reaper,
 }
 
 fs::Root open_root(const Invocation& invocation, const Options& options) {
-  if (!invocation.handover) return fs::Root(options.root);
-  const std::optional<int> descriptor = invocation.handover->root;
-  if (descriptor) keep_across_exec(*descriptor, false);
-  return fs::Root(Fd(descriptor.value_or(-1)));
+  // The last agent may have had no root, where this one's `main` adds `--root`.
+  const auto& handover = invocation.handover;
+  if (!handover || !handover->root) return fs::Root(options.root);
+  if (is_update_trial()) return fs::Root(Fd());  // A trial is given no descriptors.
+  keep_across_exec(*handover->root, false);
+  return fs::Root(Fd(*handover->root));
 }
 
 }  // namespace bellhop::agent::update

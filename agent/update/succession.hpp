@@ -45,7 +45,7 @@ class Succession {
   Words command_line_;  // As the last trial had it.
 };
 
-/// That of `--root`, or of the last agent.
+/// That of the last agent, or else of `--root`.
 fs::Root open_root(const Invocation& invocation, const Options& options);
 
 }  // namespace bellhop::agent::update

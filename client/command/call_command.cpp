@@ -55,7 +55,7 @@ asio::awaitable<void> call_stream(const Context& context, const json::value& giv
   ClientStream stream = co_await context.agent.open(context.operands[0], given, context.bounded());
   // To end its input unasked would be an act of its own, such as emptying a file.
   if (stream.takes_input() && !context.flag("input")) {
-    throw UsageError("this stream takes input, so name its channel with -i");
+    throw UsageError("this stream takes input, so it was cancelled: name its channel with -i");
   }
   if (as_json) print_json(params("start", stream.start_result()));
 

@@ -43,7 +43,11 @@ asio::awaitable<VersionReport> replace_agent(Agent agent, std::string binary, Du
   co_await stream.wait();
 
   VersionReport report = co_await meet_successor(agent, countdown);
-  if (report.build_fingerprint.value_or(request.sha256) != request.sha256) {
+  if (!report.build_fingerprint) {
+    throw Error(Errc::io, "the update was accepted, but the agent cannot tell which binary it is")
+        .with_delivery(Delivery::unknown);
+  }
+  if (report.build_fingerprint != request.sha256) {
     throw Error(Errc::io,
                 "the update was accepted, but another binary answers: see the agent's log")
         .with_delivery(Delivery::answered);

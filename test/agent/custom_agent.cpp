@@ -63,6 +63,11 @@ int main(int argc, char** argv) {
   std::string limit = "--max-jobs=99";
   std::vector<char*> arguments(argv, argv + argc);
   arguments.push_back(limit.data());
+  std::string option;
+  if (const char* given = test::setting("TEST_OPTION")) {
+    option = given;
+    arguments.push_back(option.data());
+  }
 
   Registry own;
   own.add("x.echo", [](const json::object& given) { return given; });
@@ -73,5 +78,5 @@ int main(int argc, char** argv) {
   own.add_stream("x.fail_late", test::fail_late);
   own.add_stream("x.shout", test::shout);
   if (const char* name = test::setting("TEST_METHOD")) own.add(name, [] {});
-  return agent_main(argc + 1, arguments.data(), std::move(own));
+  return agent_main(static_cast<int>(arguments.size()), arguments.data(), std::move(own));
 }

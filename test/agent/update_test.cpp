@@ -166,6 +166,17 @@ TEST_CASE("an update keeps the root, wherever its name has come to lead") {
   }
 }
 
+TEST_CASE("a new agent that adds a root of its own is confined to it") {
+  const Folder top;
+  Updatable running({}, {"env", "TEST_OPTION=--root=" + (top / "root")});
+  const std::string custom = output_of({"cat", BELLHOP_CUSTOM_AGENT});
+  CHECK(running.loop.failure(running.agent.update(custom)).message() == Contains("its trial"));
+
+  top.write("root/note", "inside");
+  running.loop.wait(running.agent.update(custom));
+  CHECK(running.loop.wait(running.agent.read_file("/note")) == "inside");
+}
+
 TEST_CASE("a trial does not get the environment that is meant for commands") {
   Updatable running({"--env", "TEST_METHOD=reboot"});
   CHECK_NOTHROW(running.loop.wait(running.agent.update(output_of({"cat", BELLHOP_CUSTOM_AGENT}))));
@@ -234,6 +245,8 @@ TEST_CASE_FIXTURE(Updatable, "a t host is asked for its binary once, and that ta
   CHECK(first.ask(update, binary).at("code") == "invalid_params");
   CHECK(first.ask(hello).at("need_update") == true);
   CHECK(first.ask(update, another_build("oops")).at("msg").as_string() == Contains("SHA-256"));
+  CHECK(first.ask(t("update", params("size", 1, "force", true)), "a").at("msg").as_string() ==
+        Contains("force"));
   CHECK(first.ask(update, binary) == t("ok"));
   CHECK(first.receive() == nullptr);
 
