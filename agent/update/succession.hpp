@@ -7,6 +7,8 @@
 #include "startup/options.hpp"
 #include "transport/listening_socket.hpp"
 
+#include <bellhop/server.hpp>
+
 namespace bellhop::agent::update {
 
 /// Both ends of a `Handover`: what this agent leaves to the next, and takes from the last.
