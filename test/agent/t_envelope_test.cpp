@@ -89,7 +89,7 @@ TEST_CASE_FIXTURE(THost, "t requests before a broken one get their own replies")
 }
 
 TEST_CASE_FIXTURE(THost, "t payloads of every size go there and back") {
-  for (const std::size_t size : {0, 1, 262'144, 262'145, 5'000'000}) {
+  for (const std::size_t size : {0U, 1U, 262'144U, 262'145U, 5'000'000U}) {
     INFO(size);
     const std::string bytes = noise(size);
     CHECK(put("/a/b/note", bytes, params("perm", "750")) == t("ok"));
