@@ -31,7 +31,7 @@ Handover read_handover(int descriptor) {
                 fmt::format("its handover has format {}, and this agent reads {}", format,
                             Handover::known_format));
   }
-  return from_result<Handover>(std::move(handover));
+  return from_result<Handover>(handover);
 }
 
 }  // namespace
