@@ -26,10 +26,11 @@ TEST_CASE_FIXTURE(Updatable, "an update keeps the pid and the socket, and can be
     CHECK(bin.names() == "bellhop-agent");
   }
 
-  const char* script =
-      "ulimit -n; ls /proc/$$/fd; env | grep HANDOVER; grep SigBlk /proc/$$/status";
-  CHECK(loop.wait(agent.exec(Command::shell(script))).out ==
-        limits + "0\n1\n2\nSigBlk:\t0000000000000000\n");
+  const char* script = "ulimit -n; ls /proc/$$/fd; env | grep HANDOVER";
+  CHECK(loop.wait(agent.exec(Command::shell(script))).out == limits + "0\n1\n2\n");
+  // With no shell, which blocks signals for a moment whenever it starts a command.
+  CHECK(loop.wait(agent.exec(Command{"grep", "SigBlk", "/proc/self/status"})).out ==
+        "SigBlk:\t0000000000000000\n");
   program.signal(SIGTERM);
   CHECK(program.wait().status == 0);
   CHECK(home.names().empty());
