@@ -52,7 +52,9 @@ bool signal_new_members(const std::unordered_set<pid_t>& leaders, int signal,
   for (std::size_t known = SIZE_MAX; known != reached.size();) {
     known = reached.size();
     for (const Process& process : processes) {
-      const bool member = leaders.contains(process.session) || reached.contains(process.parent);
+      // Where `vfork` is only a `fork`, as under TSan, a new leader may have no session yet.
+      const bool member = leaders.contains(process.pid) || leaders.contains(process.session) ||
+                          reached.contains(process.parent);
       if (member && reached.insert(process.pid).second) ::kill(process.pid, signal);
     }
   }
