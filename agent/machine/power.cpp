@@ -39,9 +39,16 @@ bool has_keyboard_reboot(std::string_view command_line) {
   for (;;) ::pause();  // Still better than a panic.
 }
 
+/// Each child that dies meanwhile can interrupt it. Unlike `write_all`, it never throws.
 void write_to_console(std::string_view text) {
-  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, text.data(), text.size());
-  ::tcdrain(STDERR_FILENO);
+  while (!text.empty()) {
+    const ssize_t written = ::write(STDERR_FILENO, text.data(), text.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) return;
+    text.remove_prefix(static_cast<std::size_t>(written));
+  }
+  while (::tcdrain(STDERR_FILENO) < 0 && errno == EINTR) {
+  }
 }
 
 /// Goes on without `work` if that outlasts `patience`.

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <climits>
 
 namespace bellhop::agent {
@@ -33,8 +34,10 @@ void Log::operator()(LogLevel level, std::string_view message) const {
   line += '\n';
 
   pollfd output{STDERR_FILENO, POLLOUT, 0};
-  if (::poll(&output, 1, 0) != 1) return;
-  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), line.size());
+  // A child's exit can interrupt a write to a terminal, even one that has room.
+  while (::poll(&output, 1, 0) == 1 && ::write(STDERR_FILENO, line.data(), line.size()) < 0 &&
+         errno == EINTR) {
+  }
 }
 
 }  // namespace bellhop::agent
