@@ -8,7 +8,6 @@
 
 #include <boost/json/parse.hpp>
 
-#include <array>
 #include <climits>
 #include <cstdlib>
 
@@ -18,13 +17,9 @@ namespace {
 constexpr std::size_t longest_handover = 64 << 20;
 
 Handover read_handover(int descriptor) {
-  std::string text;
-  std::array<char, 4096> block{};
-  while (const ssize_t count = ::read(descriptor, block.data(), block.size())) {
-    text.append(block.data(), static_cast<std::size_t>(checked(count, "read the handover")));
-    if (text.size() > longest_handover) throw Error(Errc::too_large, "the handover has no end");
-  }
-  json::value handover = json::parse(text);
+  const auto text = read_to_end(descriptor, longest_handover, "the handover");
+  if (!text) throw Error(Errc::too_large, "the handover has no end");
+  const json::value handover = json::parse(*text);
   if (const auto format = handover.at("format").to_number<std::uint32_t>();
       format > Handover::known_format) {
     throw Error(Errc::unsupported,

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include <cerrno>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,10 @@ Result checked(Result result, std::string_view action, std::string_view subject 
   if (result < 0) throw_errno(action, subject);
   return result;
 }
+
+/// Reads a file or a pipe to its end, however long that blocks. Gives nothing if it holds over
+/// `most` bytes.
+std::optional<std::string> read_to_end(int fd, std::size_t most, std::string_view subject);
 
 /// Writes all of `bytes`, however long that blocks. `subject` names the file in an error.
 void write_all(int fd, std::string_view bytes, std::string_view subject);

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 
 namespace bellhop {
 namespace {
@@ -21,13 +20,9 @@ Fd open_to_read(const std::string& path, int flags) {
 }
 
 std::string read_text(const Fd& file, const std::string& path) {
-  std::string text;
-  std::array<char, 4096> buffer{};
-  while (const ssize_t count = ::read(file.get(), buffer.data(), buffer.size())) {
-    if (count < 0 && errno == EINTR) continue;
-    text.append(buffer.data(), static_cast<std::size_t>(checked(count, "read", path)));
-    if (text.size() > largest_text_file) throw Error(Errc::too_large, path + " is over 1 MiB");
-  }
+  std::optional<std::string> bytes = read_to_end(file.get(), largest_text_file, path);
+  if (!bytes) throw Error(Errc::too_large, path + " is over 1 MiB");
+  std::string text = std::move(*bytes);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw Error(Errc::unsupported, path + " is UTF-16; save it as UTF-8");
   }
