@@ -32,8 +32,16 @@ if cpp.get_id() == 'gcc'
 endif
 add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
 
+if get_option('fuzzers')
+  assert(cpp.get_id() == 'clang', 'The fuzzers need clang, as in: CXX=clang++ meson setup')
+  for_fuzzing = ['-fsanitize=fuzzer-no-link,address,undefined', '-fno-sanitize-recover=all']
+  add_project_arguments(for_fuzzing, '-g1', '-D_GLIBCXX_ASSERTIONS', language: 'cpp')
+  add_project_link_arguments(for_fuzzing, language: 'cpp')
+endif
+
 # The sanitizers' run-time libraries need the dynamic loader.
-static_agent = get_option('static_agent') and get_option('b_sanitize') == 'none'
+is_sanitized = get_option('b_sanitize') != 'none' or get_option('fuzzers')
+static_agent = get_option('static_agent') and not is_sanitized
 
 threads_dep = dependency('threads')
 sodium_dep = dependency('libsodium', static: static_agent)

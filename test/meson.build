@@ -147,6 +147,7 @@ foreach file : test_files
   )
 endforeach
 
+subdir('fuzz')
 if get_option('vm_tests')
   subdir('vm')
 endif
