@@ -54,6 +54,7 @@ agent_lib = static_library(
     'machine/power.cpp',
     'machine/restore.cpp',
     'runtime/account.cpp',
+    'runtime/heap.cpp',
     'runtime/impersonation.cpp',
     'runtime/lifecycle.cpp',
     'runtime/log.cpp',

@@ -8,6 +8,7 @@
 #include "machine/methods.hpp"
 #include "machine/power.hpp"
 #include "rpc/backstage.hpp"
+#include "runtime/heap.hpp"
 #include "runtime/lifecycle.hpp"
 #include "runtime/systemd.hpp"
 #include "scan/methods.hpp"
@@ -48,8 +49,10 @@ class Service {
         identity_(std::move(identity)),
         listeners_(std::move(listeners)),
         launcher_(loop_.get_executor(), reaper_, options.env, take_privileges(), options.max_jobs),
-        jobs_(loop_.get_executor(), launcher_, make_job_memory()),
-        server_(loop_.get_executor(), make_registry(std::move(own)), options.server) {
+        jobs_(loop_.get_executor(), launcher_, exec::JobMemory(options.job_buffer_mib, *budget_)),
+        server_(rpc::Backstage::make_server(loop_.get_executor(), make_registry(std::move(own)),
+                                            options.server, budget_)) {
+    keep_heap_close_to(*budget_);
     if (identity_.instance) server_.set_instance(*identity_.instance);
     if (options.groups.at("compat")) rpc::Backstage::set_dialects(server_, compat::choose_dialect);
   }
@@ -69,25 +72,6 @@ class Service {
   }
 
  private:
-  exec::JobMemory make_job_memory() {
-    return {options_.job_buffer_mib, options_.server.values().memory_budget_mib,
-            counted_in(job_bytes_)};
-  }
-
-  fs::Backlogs make_backlogs() {
-    const std::size_t budget_mib = options_.server.values().memory_budget_mib;
-    return {loop_.get_executor(), std::min<std::size_t>(budget_mib, 1024) * (1 << 20) / 4,
-            counted_in(backlog_bytes_)};
-  }
-
-  /// For memory that is held outside any call.
-  std::function<void(std::size_t)> counted_in(std::size_t& share) {
-    return [this, &share](std::size_t bytes) {
-      share = bytes;
-      server_.set_own_memory(job_bytes_ + backlog_bytes_);
-    };
-  }
-
   void choose_kill_scope() {
     if (options_.cgroup == "none") return;
     if (!options_.cgroup && !is_machine_init_) return;
@@ -231,17 +215,16 @@ class Service {
   machine::Identity identity_;
   Listeners listeners_;
   Log log_{options_.log_level};
+  std::shared_ptr<wire::Budget> budget_ = rpc::make_budget(options_.server.values());
   asio::io_context loop_{1};
   Lifecycle lifecycle_{loop_, log_, is_machine_init_};
   Reaper reaper_{loop_.get_executor()};
-  std::size_t job_bytes_ = 0;
-  std::size_t backlog_bytes_ = 0;
   exec::Launcher launcher_;
   exec::Jobs jobs_;
   exec::MainJob main_job_{loop_.get_executor(), jobs_};
   status::DiskSurvey disk_{loop_.get_executor(), options_.root};
   fs::Root root_ = update::open_root(invocation_, options_);
-  fs::Backlogs backlogs_ = make_backlogs();
+  fs::Backlogs backlogs_{loop_.get_executor(), *budget_};
   update::Succession succession_{{invocation_, options_, identity_, server_,
                                   listeners_.auto_selected, root_, jobs_, launcher_, main_job_}};
   Server server_;

@@ -12,6 +12,9 @@
 namespace bellhop::agent::compat {
 namespace {
 
+/// Small, since escapes can make each six times as long.
+constexpr std::size_t output_piece_bytes = 16 << 10;
+
 bool is_set(const json::object& params, std::string_view name) {
   const json::value* value = params.if_contains(name);
   return value != nullptr && *value == true;
@@ -35,7 +38,7 @@ void send_output(rpc::Exchange& exchange, const std::string& channel, const Byte
 }
 
 asio::awaitable<void> stream_command(rpc::Exchange& exchange) {
-  rpc::InnerCall command(exchange, exchange.method(), exchange.take_params());
+  rpc::InnerCall command(exchange, exchange.method(), exchange.take_params(), output_piece_bytes);
   std::map<std::string, std::string> unsent;  // For each channel, the start of a character.
   for (;;) {
     // In this order, only one of a connection's streams at a time adds to a full outbox.

@@ -14,6 +14,8 @@
 namespace bellhop::agent::compat {
 namespace {
 
+constexpr std::size_t download_piece_bytes = 128 << 10;
+
 struct TPath {
   Bytes path;
 };
@@ -90,7 +92,7 @@ std::string spell_entry(const DirEntry& entry, bool link_target_dir) {
 /// One of the kernel's, which has no size, is held back whole.
 asio::awaitable<void> get_file(rpc::Exchange& exchange) {
   const Bytes path = given<TPath>(exchange).path;
-  rpc::InnerCall download(exchange, "fs.download", params("path", path));
+  rpc::InnerCall download(exchange, "fs.download", params("path", path), download_piece_bytes);
   json::object start = co_await download.start_result();
   const auto file = from_result<methods::DownloadStart>(std::move(start));
 
@@ -124,7 +126,8 @@ asio::awaitable<void> put_file(rpc::Exchange& exchange) {
 
 asio::awaitable<void> pour_payload(rpc::Exchange& exchange, std::string method,
                                    json::object params) {
-  rpc::InnerCall stream(exchange, std::move(method), std::move(params));
+  const auto piece_bytes = std::min<std::uint64_t>(exchange.trailer_bytes(), wire::max_data_bytes);
+  rpc::InnerCall stream(exchange, std::move(method), std::move(params), piece_bytes);
   co_await stream.start_result();
   for (;;) {
     std::string bytes = co_await exchange.read_trailer();

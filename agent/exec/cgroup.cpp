@@ -12,6 +12,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
@@ -85,6 +86,9 @@ Cgroup::~Cgroup() {
 std::vector<pid_t> Cgroup::members() const {
   std::vector<pid_t> pids;
   list_members(directory_, deepest_nesting, pids);
+  // One that moves, or whose pid is used again, can be listed twice.
+  std::ranges::sort(pids);
+  pids.erase(std::ranges::unique(pids).begin(), pids.end());
   return pids;
 }
 
@@ -110,7 +114,7 @@ std::uint64_t Cgroup::cpu_microseconds() const {
 }
 
 bool Cgroup::is_empty() const {
-  return figure_in(read_proc_file(directory_, "cgroup.events"), "populated") != 1U;
+  return figure_in(read_proc_file(directory_, "cgroup.events"), "populated") == 0U;
 }
 
 asio::awaitable<void> Cgroup::keep_until_empty(std::shared_ptr<Cgroup> cgroup) {

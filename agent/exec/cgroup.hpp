@@ -41,6 +41,7 @@ class Cgroup {
   std::optional<std::uint64_t> oom_kills() const;
   std::uint64_t cpu_microseconds() const;
 
+  /// False if that cannot be read.
   bool is_empty() const;
 
   /// Holds on to `cgroup` until its last process has gone.

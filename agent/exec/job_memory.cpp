@@ -4,22 +4,20 @@
 
 #include <fmt/core.h>
 
-#include <malloc.h>
+#include <algorithm>
 
 namespace bellhop::agent::exec {
 namespace {
-
-constexpr std::size_t worth_a_trim = 4 << 20;
 
 std::size_t from_mib(std::size_t mib) { return std::min<std::size_t>(mib, SIZE_MAX >> 24U) << 20U; }
 
 }  // namespace
 
-JobMemory::JobMemory(std::size_t buffer_mib, std::size_t budget_mib,
-                     std::function<void(std::size_t bytes)> report)
+JobMemory::JobMemory(std::size_t buffer_mib, wire::Budget& budget)
     : buffer_bytes_(from_mib(buffer_mib)),
-      limit_(from_mib(budget_mib) / 2),
-      report_(std::move(report)) {}
+      limit_(budget.limit() / 2),
+      budget_(&budget),
+      share_(&budget) {}
 
 void JobMemory::check_room(const Job& job) const {
   std::size_t promised = job.reserved();
@@ -29,11 +27,20 @@ void JobMemory::check_room(const Job& job) const {
   }
   // The rest is for the other jobs, which could otherwise keep nothing at all.
   const std::size_t most = limit_ / 4 * 3;
-  if (promised <= most) return;
-  throw Error(Errc::busy,
-              fmt::format("lossless jobs may hold {} KiB of the memory budget, and with "
-                          "this one they would need {}",
-                          most >> 10U, promised >> 10U));
+  if (promised > most) {
+    throw Error(Errc::busy,
+                fmt::format("lossless jobs may hold {} KiB of the memory budget, and with "
+                            "this one they would need {}",
+                            most >> 10U, promised >> 10U));
+  }
+  if (job.reserved() > budget_->available()) {
+    throw Error(Errc::busy, "the memory budget has no room for a lossless job's buffers");
+  }
+}
+
+/// Where calls have taken the budget, jobs keep what they have, and can always have a little.
+std::size_t JobMemory::room() const {
+  return std::clamp(share_.bytes() + budget_->available(), limit_ / 8, limit_);
 }
 
 void JobMemory::add(Job& job) {
@@ -49,18 +56,13 @@ void JobMemory::remove(Job& job) {
 void JobMemory::balance() {
   std::size_t total = 0;
   for (const Job* job : jobs_) total += job->cost();
-  for (Job* job = nullptr; total > limit_ && (job = next_to_shed()) != nullptr;) {
+  const std::size_t most = room();
+  for (Job* job = nullptr; total > most && (job = next_to_shed()) != nullptr;) {
     total -= job->cost();
     job->recording().shed(OutputPipe::chunk_bytes);
     total += job->cost();
   }
-  report_(total);
-
-  // A recording is many small blocks, whose pages glibc would otherwise keep.
-  most_since_trim_ = std::max(most_since_trim_, total);
-  if (most_since_trim_ - total < worth_a_trim) return;
-  static_cast<void>(::malloc_trim(0));
-  most_since_trim_ = total;
+  share_.set(total);
 }
 
 Job* JobMemory::next_to_shed() const {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "exec/job.hpp"
+#include "wire/budget.hpp"
 
-#include <functional>
 #include <vector>
 
 namespace bellhop::agent::exec {
@@ -10,9 +10,7 @@ namespace bellhop::agent::exec {
 /// Keeps the recordings of all jobs within their share of the memory budget.
 class JobMemory {
  public:
-  /// `report` hears how much they take.
-  JobMemory(std::size_t buffer_mib, std::size_t budget_mib,
-            std::function<void(std::size_t bytes)> report);
+  JobMemory(std::size_t buffer_mib, wire::Budget& budget);
 
   std::size_t buffer_bytes() const { return buffer_bytes_; }
 
@@ -26,12 +24,13 @@ class JobMemory {
   void balance();
 
  private:
+  std::size_t room() const;
   Job* next_to_shed() const;
 
   std::size_t buffer_bytes_;
   std::size_t limit_;
-  std::size_t most_since_trim_ = 0;
-  std::function<void(std::size_t bytes)> report_;
+  const wire::Budget* budget_;
+  wire::Reservation share_;
   std::vector<Job*> jobs_;  // The oldest first.
 };
 

@@ -56,6 +56,7 @@ asio::awaitable<std::shared_ptr<Execution>> Launcher::start(
 asio::awaitable<std::shared_ptr<Execution>> Launcher::start_own(
     const methods::ExecStreamParams& command, Output output) {
   ++running_;
+  killer_.spares().restock();
   Reaper::Expectation expectation(reaper_);
   std::shared_ptr<Cgroup> cgroup;
   std::optional<Tree> tree;

@@ -16,7 +16,8 @@ class Capture {
   void add(std::string_view bytes, Call& call) {
     if (truncated_) return;
     const std::size_t wanted = std::min(std::bit_ceil(kept_.size() + bytes.size()), most_bytes);
-    if (wanted > room_ && call.try_reserve(wanted - room_)) {
+    // A third more, for the reply's base64.
+    if (wanted > room_ && call.try_reserve((wanted - room_) * 4 / 3)) {
       room_ = wanted;
       kept_.reserve(room_);
     }

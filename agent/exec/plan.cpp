@@ -4,7 +4,11 @@
 
 #include <fmt/core.h>
 
+#include <unistd.h>
+
+#include <cerrno>
 #include <climits>
+#include <utility>
 
 namespace bellhop::agent::exec {
 namespace {
@@ -51,11 +55,25 @@ std::vector<std::string> search(const std::string& program, std::string_view pat
   return candidates;
 }
 
+/// As the kernel would, but before they are copied: the budget pays for them only once.
+void check_size(const methods::ExecStreamParams& command) {
+  std::size_t bytes = command.cmd.size();
+  if (command.args) {
+    for (const Bytes& word : *command.args) bytes += word.size();
+  }
+  if (command.env) {
+    for (const auto& [name, value] : *command.env) bytes += value ? name.size() + value->size() : 0;
+  }
+  if (std::cmp_less_equal(bytes, ::sysconf(_SC_ARG_MAX))) return;
+  throw Error::from_errno(E2BIG, "run " + command.cmd.str().substr(0, PATH_MAX)).with_field("cmd");
+}
+
 }  // namespace
 
 Plan make_plan(const methods::ExecStreamParams& command, const Environment& additions) {
   const std::string& program = without_nul(command.cmd.str(), "cmd");
   if (program.empty()) reject_param("cmd", "is empty");
+  check_size(command);
 
   Plan plan;
   plan.arguments.push_back(program);

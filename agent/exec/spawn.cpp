@@ -144,7 +144,9 @@ Step take_steps(const Briefing& briefing) {
 
 pid_t start_child(Briefing& briefing, const Cgroup* cgroup) {
   if (cgroup != nullptr) {
-    if (const long pid = start_child_in(*cgroup, briefing); pid > 0) return static_cast<pid_t>(pid);
+    // Some kernels kill such a child at birth, if the agent's own cgroup has ever been killed.
+    const long pid = start_child_in(*cgroup, briefing);
+    if (pid > 0 && briefing.starting != 0) return static_cast<pid_t>(pid);
     // A sandbox may forbid that call. For any other reason, the slow way says which step fails.
     briefing.cgroup_to_join = cgroup;
   }

@@ -13,20 +13,19 @@ Tree::Tree(pid_t leader, std::shared_ptr<Cgroup> cgroup, TreeKiller& killer, Oom
       oom_kills_at_start_(oom_kills_at_start) {}
 
 void Tree::signal(int number) const {
-  if (cgroup_) {
+  killer_.spares().lend([&] {
+    if (!cgroup_) return TreeKiller::signal(leader_, number);
     for (const pid_t pid : cgroup_->members()) {
       if (pid != leader_) ::kill(pid, number);
     }
     ::kill(leader_, number);  // Root can move itself out of a cgroup.
-  } else {
-    TreeKiller::signal(leader_, number);
-  }
+  });
 }
 
 bool Tree::kill() const {
   if (!killer_.is_armed()) return false;
   if (cgroup_) {
-    cgroup_->kill();
+    killer_.spares().lend([this] { cgroup_->kill(); });
     ::kill(-leader_, SIGKILL);
   } else {
     killer_.kill(leader_);

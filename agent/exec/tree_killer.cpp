@@ -79,9 +79,11 @@ void TreeKiller::sweep() {
   const std::unordered_set<pid_t> leaders = std::exchange(leaders_, {});
   if (leaders.empty()) return;
   std::unordered_set<pid_t> doomed;
-  for (int round = 0; round < most_rounds && signal_new_members(leaders, SIGSTOP, doomed);
-       ++round) {
-  }
+  spares_.lend([&] {
+    for (int round = 0; round < most_rounds && signal_new_members(leaders, SIGSTOP, doomed);
+         ++round) {
+    }
+  });
   for (const pid_t pid : doomed) ::kill(pid, SIGKILL);
   for (const pid_t leader : leaders) ::kill(-leader, SIGKILL);  // All that works without /proc.
 }

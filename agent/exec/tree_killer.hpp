@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/spare_descriptors.hpp"
+
 #include <bellhop/namespaces.hpp>
 
 #include <boost/asio/any_io_executor.hpp>
@@ -30,9 +32,14 @@ class TreeKiller {
   /// Kills, now, every tree that is waiting for it.
   void sweep();
 
+  /// For any work on a tree, which must not fail for want of a descriptor: it is how they come
+  /// back.
+  SpareDescriptors& spares() { return spares_; }
+
  private:
   asio::any_io_executor executor_;
   std::unordered_set<pid_t> leaders_;
+  SpareDescriptors spares_{3};
   bool armed_ = true;
 };
 

@@ -7,12 +7,12 @@ namespace {
 
 constexpr std::chrono::seconds backlog_life(5);
 constexpr std::size_t most_backlogs = 64;
+constexpr std::size_t most_backlog_bytes = 256 << 20;
 
 }  // namespace
 
-Backlogs::Backlogs(const asio::any_io_executor& executor, std::size_t most_bytes,
-                   std::function<void(std::size_t)> on_change)
-    : most_bytes_(most_bytes), on_change_(std::move(on_change)), timer_(executor) {}
+Backlogs::Backlogs(const asio::any_io_executor& executor, wire::Budget& budget)
+    : room_(std::min(budget.limit() / 4, most_backlog_bytes), &budget), timer_(executor) {}
 
 Backlog Backlogs::take(const methods::ListParams& params) {
   const auto is_of_path = [&](const Kept& kept) { return params.path == kept.path; };
@@ -28,7 +28,7 @@ Backlog Backlogs::take(const methods::ListParams& params) {
     return backlog;
   }
   // It may have found no room, and would then read its directory again for every page.
-  for (Kept& kept : kept_) kept.backlog.trim(most_bytes_ / (kept_.size() + 1));
+  for (Kept& kept : kept_) kept.backlog.trim(room_.limit() / (kept_.size() + 1));
   return Backlog(room_);
 }
 
@@ -45,7 +45,6 @@ void Backlogs::tidy() {
          (!kept_.empty() && kept_.front().expires <= Clock::now())) {
     kept_.pop_front();
   }
-  on_change_(room_.used());
 
   timer_.cancel();
   if (kept_.empty()) return;

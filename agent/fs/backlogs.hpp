@@ -13,9 +13,7 @@ namespace bellhop::agent::fs {
 /// use, share one bound.
 class Backlogs {
  public:
-  /// `on_change` hears how much memory they take.
-  Backlogs(const asio::any_io_executor& executor, std::size_t most_bytes,
-           std::function<void(std::size_t bytes)> on_change);
+  Backlogs(const asio::any_io_executor& executor, wire::Budget& budget);
 
   /// Empty, unless these params ask for the page after one whose backlog was kept.
   Backlog take(const methods::ListParams& params);
@@ -33,9 +31,7 @@ class Backlogs {
 
   void tidy();
 
-  std::size_t most_bytes_;
-  wire::Budget room_{most_bytes_};
-  std::function<void(std::size_t)> on_change_;
+  wire::Budget room_;
   std::list<Kept> kept_;  // The oldest first.
   asio::steady_timer timer_;
 };

@@ -137,7 +137,8 @@ void Destination::finish(const Fd& file, const std::optional<struct stat>& old) 
 }
 
 void Destination::keep_name(const Fd& file) {
-  if (params_.sync.value_or(false) && !place_.sync(file))
+  // The file too, since on btrfs its count of links is its own, and at zero it would be dropped.
+  if (params_.sync.value_or(false) && (::fsync(file.get()) < 0 || !place_.sync(file)))
     throw_errno("sync the directory of", path_);
   place_.keep();
 }

@@ -29,7 +29,7 @@ bool Backlog::covers(const struct stat& directory, std::size_t count) const {
   return is_same_file(directory_, directory) && (is_whole_ || names_.size() >= count);
 }
 
-void Backlog::fill(const Actor& actor, DirectoryReader& reader, const struct stat& directory,
+void Backlog::fill(Actor& actor, DirectoryReader& reader, const struct stat& directory,
                    std::string_view after, std::size_t least) {
   clear();
   directory_ = directory;
@@ -46,6 +46,7 @@ void Backlog::fill(const Actor& actor, DirectoryReader& reader, const struct sta
       std::ranges::pop_heap(names_);
       drop_last();
     }
+    actor.reserve_up_to(bytes_ - std::min(bytes_, granted));
   }
   std::ranges::sort(names_);
 }
@@ -59,8 +60,7 @@ std::string Backlog::pop() {
 
 void Backlog::trim(std::size_t bytes) {
   while (bytes_ > bytes) drop_last();
-  memory_.release();
-  memory_.charge(bytes_);
+  memory_.set(bytes_);
 }
 
 void Backlog::drop_last() {
@@ -90,11 +90,11 @@ methods::ListResult list(Actor& actor, const methods::ListParams& params, Backlo
     auto entry = entry_at(directory.fd(), name.c_str(), join_path(path, name));
     if (!entry) continue;  // Removed since it was listed.
     page_bytes += entry_overhead_bytes + name.size() + (entry->target ? entry->target->size() : 0);
+    actor.reserve_up_to(page_bytes / 3 * 4);  // As it may be in the reply.
     page.entries.push_back({std::move(*entry), name});
   }
   if (backlog.has_more()) page.next = name;
   backlog.trim(backlog.size() > few_pages * limit ? SIZE_MAX : 0);
-  actor.reserve_up_to(page_bytes);
   return page;
 }
 

@@ -22,7 +22,7 @@ class Backlog {
   bool covers(const struct stat& directory, std::size_t count) const;
 
   /// Takes the first names after `after`: as many as there is room for, and at least `least`.
-  void fill(const Actor& actor, DirectoryReader& reader, const struct stat& directory,
+  void fill(Actor& actor, DirectoryReader& reader, const struct stat& directory,
             std::string_view after, std::size_t least);
 
   std::size_t size() const { return names_.size(); }

@@ -22,6 +22,7 @@ struct Files {
 asio::awaitable<json::value> serve_stat(Actor& actor, const StatParams& params, Call& /*call*/) {
   return actor.run([&] {
     const std::optional<FileEntry> entry = stat(actor, params);
+    if (entry && entry->target) actor.reserve_up_to(6 * entry->target->size());  // Once escaped.
     json::value result = entry ? to_json(*entry) : json::object();
     result.get_object()["exists"] = entry.has_value();
     return result;

@@ -19,6 +19,8 @@ void prepare_process() {
   // Left to itself, glibc raises these with each large buffer, and then keeps a burst's memory.
   ::mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(*-mt-unsafe): no thread has started.
   ::mallopt(M_TRIM_THRESHOLD, 2 << 20);  // NOLINT(*-mt-unsafe)
+  // What one thread has freed must serve the others, and a trim reaches only this arena's top.
+  ::mallopt(M_ARENA_MAX, 1);  // NOLINT(*-mt-unsafe)
 
   // A command that closes its input, or a write past a file size limit, is an error like any other.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));

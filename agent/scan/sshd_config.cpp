@@ -98,6 +98,8 @@ class SshdReader {
     for (std::string_view rest = *text; !rest.empty();) {
       ++place.number;
       std::string_view line = trim(cut(rest, '\n'));
+      // sshd drops the rest of such a line, its end too, and so joins it to the next.
+      if (line.find('\0') != std::string_view::npos) skip_line(audit_, place);
       const std::string keyword = cut_keyword(line);
       if (keyword != keyword_ && keyword != "match" && keyword != "include") continue;
       audit_.spend(weight_of(place));

@@ -119,6 +119,7 @@ std::optional<std::vector<SshdLine>> lines_saying_yes(Audit& audit, const SshdSe
   std::vector<SshdLine>& lines = config->lines;
   for (SshdLine& line : lines) {
     line.value = lower_case(line.value);
+    if (setting.is_global && line.match && line.match->empty()) line.match.reset();
     if (!is_known(line.value, setting)) skip_line(audit, line);
   }
 

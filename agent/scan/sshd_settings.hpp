@@ -8,6 +8,7 @@ struct SshdSetting {
   std::string_view keyword;  ///< In lower case.
   bool is_yes_by_default = false;
   bool is_about_root = false;  ///< Only logins with uid 0 count, and there are more values.
+  bool is_global = false;  ///< No `Match` but `all` may hold it, and that does not put it first.
 };
 
 /// The lines that make a setting yes for some connection, or nothing if there is no config.

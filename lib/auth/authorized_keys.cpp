@@ -11,14 +11,19 @@
 namespace bellhop::auth {
 
 bool AuthorizedKeys::admits(const PublicKey& key) const {
-  return std::ranges::count(keys_, key) > 0 || std::ranges::count(read_file().keys, key) > 0;
+  if (std::ranges::count(keys_, key) > 0) return true;
+  try {
+    return file_ &&
+           std::ranges::count(parse_key_list(read_trusted_text_file(*file_)).keys, key) > 0;
+  } catch (const Error& error) {
+    if (error.errno_name() != "EMFILE" && error.errno_name() != "ENFILE") return false;
+    throw Error(Errc::too_many_clients, "the server has no descriptor left to read its keys");
+  }
 }
 
-std::vector<std::string> AuthorizedKeys::warnings() const { return read_file().complaints; }
-
-KeyList AuthorizedKeys::read_file() const {
+std::vector<std::string> AuthorizedKeys::warnings() const {
   const auto nothing = [](std::string_view reason) {
-    return KeyList{{}, {fmt::format("the key file grants nothing: {}", reason)}};
+    return std::vector{fmt::format("the key file grants nothing: {}", reason)};
   };
   if (!file_) return {};
 
@@ -32,7 +37,7 @@ KeyList AuthorizedKeys::read_file() const {
   for (std::string& complaint : list.complaints) {
     complaint = fmt::format("ignoring {}, {}", *file_, complaint);
   }
-  return list;
+  return std::move(list.complaints);
 }
 
 }  // namespace bellhop::auth

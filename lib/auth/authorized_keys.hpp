@@ -13,15 +13,14 @@ class AuthorizedKeys {
   AuthorizedKeys(std::vector<PublicKey> keys, std::optional<std::string> file)
       : keys_(std::move(keys)), file_(std::move(file)) {}
 
-  /// This and `warnings` read the file anew.
+  /// This and `warnings` read the file anew. Throws `too_many_clients` if there is no descriptor
+  /// for that, since a refusal would be taken as final.
   bool admits(const PublicKey& key) const;
 
   /// What in the file grants nothing. It is for the operator, and not for a peer that was refused.
   std::vector<std::string> warnings() const;
 
  private:
-  KeyList read_file() const;
-
   std::vector<PublicKey> keys_;
   std::optional<std::string> file_;
 };

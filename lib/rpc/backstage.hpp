@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rpc/foreign_dialect.hpp"
+#include "rpc/dispatcher.hpp"
 #include "transport/listening_socket.hpp"
 
 #include <bellhop/server.hpp>
@@ -10,6 +10,13 @@ namespace bellhop::rpc {
 /// What the agent needs of a server beyond its public interface.
 class Backstage {
  public:
+  /// One whose budget the agent draws on too, for what it holds outside any call.
+  static Server make_server(const asio::any_io_executor& executor, Registry registry,
+                            const ServerOptions& options, std::shared_ptr<wire::Budget> budget) {
+    return Server(std::make_shared<Dispatcher>(executor, std::move(registry), options.values(),
+                                               std::move(budget)));
+  }
+
   static void set_dialects(Server& server, DialectChooser chooser);
 
   /// The server accepts no more. The sockets still listen, so callers wait in their backlog.

@@ -25,6 +25,15 @@ constexpr std::size_t heaviest_event = 64 << 10;
 
 constexpr std::size_t least_backlog_allowed = 64 << 10;
 
+// What no caller waits for is parsed at 4 MB/s, so that a flood of it leaves the thread to others.
+constexpr std::size_t unasked_burst_bytes = 256 << 10;
+constexpr std::chrono::nanoseconds time_per_unasked_byte(250);
+constexpr Duration least_pause(10);
+constexpr std::size_t usual_envelope_bytes = 256;
+
+/// How many bytes of a body can be skipped in the time that one takes to parse.
+constexpr std::size_t skipped_per_parsed = 64;
+
 struct Greeting {
   std::vector<std::string> methods;
   std::optional<bool> authenticated;
@@ -62,7 +71,8 @@ void check_room(const ConnectOptions::Values& options, std::size_t calls,
 ClientSession::ClientSession(ConnectOptions::Values options, Observer observer)
     : Session(std::make_unique<wire::NativeDialect>(wire::Role::client), nullptr),
       options_(std::move(options)),
-      observer_(std::move(observer)) {
+      observer_(std::move(observer)),
+      unasked_(unasked_burst_bytes, time_per_unasked_byte) {
   options_.keepalive = std::min(options_.keepalive, longest_wait / 2);
 }
 
@@ -136,11 +146,30 @@ void ClientSession::abandon(ClientCall& call, const Error& error) {
   send({.type = Type::cancel, .id = id});
 }
 
+void ClientSession::decode(std::string_view frame, wire::Message& message) {
+  Session::decode(frame, message);
+  if (message.type == Type::response) return;
+  const bool is_of_stream = message.type == Type::data || message.type == Type::stream_start;
+  if (!is_of_stream || find(message.id) == nullptr) {
+    count_unasked(frame.size());
+  } else if (message.type == Type::data && frame.size() > usual_envelope_bytes) {
+    count_unasked(frame.size() - usual_envelope_bytes);
+  }
+}
+
+void ClientSession::count_unasked(std::size_t bytes) {
+  unasked_.spend(last_input(), bytes);
+  if (unasked_.due() > last_input()) resume_at_ = unasked_.due() + least_pause;
+}
+
 bool ClientSession::wants_body(const wire::Message& message, std::size_t length) {
   if (message.type != Type::data) return true;
   check_data_length(length);
   const ClientCall* call = find(message.id);
-  if (call == nullptr) return false;
+  if (call == nullptr) {
+    count_unasked(length / skipped_per_parsed);
+    return false;
+  }
   if (call->flow() == nullptr || !call->flow()->is_open()) {
     throw Error(Errc::malformed, "`data` came for a call that has no open stream");
   }
@@ -265,14 +294,13 @@ ClientCall* ClientSession::find(const std::optional<wire::Id>& id) const {
   return found == calls_.end() ? nullptr : found->second.get();
 }
 
-void ClientSession::on_written(std::span<const wire::Id> calls) {
-  for (const wire::Id& id : calls) {
-    const ClientCall* call = find(id);
-    if (call != nullptr && call->flow() != nullptr) call->flow()->on_room();
-  }
+void ClientSession::on_room(const wire::Id& id) {
+  const ClientCall* call = find(id);
+  if (call != nullptr && call->flow() != nullptr) call->flow()->on_room();
 }
 
 void ClientSession::on_time(Time now) {
+  if (resume_at_ <= now) resume_at_ = never;
   while (ClientCall* call = deadlines_.overdue(now)) {
     const Request& request = call->request();
     abandon(*call, Error(Errc::timeout, fmt::format("`{}` ran past its deadline of {} ms",
@@ -286,7 +314,9 @@ void ClientSession::on_time(Time now) {
   }
 }
 
-Time ClientSession::next_due() const { return std::min(deadlines_.next(), keepalive_due()); }
+Time ClientSession::next_due() const {
+  return std::min({deadlines_.next(), keepalive_due(), resume_at_});
+}
 
 /// The server's time to answer counts from the probe, so that it is not blamed for a silence that
 /// came of this process being suspended.

@@ -3,6 +3,7 @@
 #include "auth/challenge.hpp"
 #include "rpc/client_call.hpp"
 #include "rpc/session.hpp"
+#include "support/allowance.hpp"
 
 #include <functional>
 #include <memory>
@@ -59,15 +60,18 @@ class ClientSession final : public Session {
 
   void on_start() override;
   std::size_t max_weight() const override;
+  void decode(std::string_view frame, wire::Message& message) override;
+  bool is_backlogged() const override { return resume_at_ != never; }
   bool wants_body(const wire::Message& message, std::size_t length) override;
   void on_message(wire::Message& message, std::string&& body) override;
   void on_violation(const Error& error, const std::optional<wire::Id>& id) override;
-  void on_written(std::span<const wire::Id> calls) override;
+  void on_room(const wire::Id& id) override;
   void on_time(Time now) override;
   Time next_due() const override;
 
   void check_can_send(const Request& request) const;
   bool is_clogged() const;
+  void count_unasked(std::size_t bytes);
   void on_response(wire::Message& response, std::string&& body);
   void on_hello(const json::value& result);
   void become_ready();
@@ -94,6 +98,9 @@ class ClientSession final : public Session {
   std::optional<wire::Id> auth_;
   std::optional<wire::Id> probe_;  // The hello or ping that is in flight.
   Time probed_at_;
+
+  Allowance unasked_;
+  Time resume_at_ = never;  // While reading is paused for that.
 };
 
 /// Throws `busy` if a client with this much pending may not take another call.

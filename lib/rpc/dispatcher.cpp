@@ -42,13 +42,17 @@ std::optional<Error> check_shape(const wire::Message& request, const detail::Met
 
 }  // namespace
 
+std::shared_ptr<wire::Budget> make_budget(const ServerOptions::Values& options) {
+  return std::make_shared<wire::Budget>(
+      std::min<std::size_t>(options.memory_budget_mib, SIZE_MAX >> 21U) << 20U);
+}
+
 Dispatcher::Dispatcher(asio::any_io_executor executor, Registry registry,
-                       ServerOptions::Values options)
+                       ServerOptions::Values options, std::shared_ptr<wire::Budget> budget)
     : executor_(std::move(executor)),
       registry_(std::move(registry)),
       options_(std::move(options)),
-      budget_(std::make_shared<wire::Budget>(
-          std::min<std::size_t>(options_.memory_budget_mib, SIZE_MAX >> 21U) << 20U)) {
+      budget_(budget ? std::move(budget) : make_budget(options_)) {
   add_greetings(registry_);
   info_.name = options_.name;
   info_.version = options_.version;
@@ -112,6 +116,22 @@ Error Dispatcher::over_budget() const {
                                   options_.memory_budget_mib)};
 }
 
+std::optional<Error> Dispatcher::why_no_place() const {
+  if (counters_.connections - strangers_ < options_.max_clients) return std::nullopt;
+  return Error(Errc::too_many_clients,
+               fmt::format("the server is at its limit of {} connections", options_.max_clients));
+}
+
+void Dispatcher::count_connection(bool is_stranger) {
+  ++counters_.connections;
+  if (is_stranger) ++strangers_;
+}
+
+void Dispatcher::count_disconnection(bool is_stranger) {
+  if (is_stranger) --strangers_;
+  fall(counters_.connections);
+}
+
 void Dispatcher::count_refusal() {
   ++counters_.calls_total;
   ++counters_.errors_total;
@@ -135,6 +155,19 @@ void Dispatcher::fall(std::uint64_t& count) {
 
 void Dispatcher::log(LogLevel level, std::string_view message) const {
   if (options_.log) options_.log(level, message);
+}
+
+void Dispatcher::log_of_peer(LogLevel level, std::string_view message) {
+  const Time now = Clock::now();
+  if (peer_lines_.due() > now) {
+    ++lines_left_out_;
+    return;
+  }
+  peer_lines_.spend(now, 1);
+  if (const std::uint64_t count = std::exchange(lines_left_out_, 0); count > 0) {
+    log(LogLevel::warning, fmt::format("{} lines about peers were left out", count));
+  }
+  log(level, message);
 }
 
 }  // namespace bellhop::rpc

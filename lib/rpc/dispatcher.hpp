@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rpc/foreign_dialect.hpp"
+#include "support/allowance.hpp"
 #include "wire/budget.hpp"
 #include "wire/message.hpp"
 
@@ -11,6 +12,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <variant>
 
 namespace bellhop::rpc {
@@ -36,8 +38,9 @@ class Dispatcher {
     bool has_bulk_to_write;
   };
 
-  /// Adds `ping`, `hello` and `auth` to the registry.
-  Dispatcher(asio::any_io_executor executor, Registry registry, ServerOptions::Values options);
+  /// Adds `ping`, `hello` and `auth` to the registry. Without a `budget`, it makes its own.
+  Dispatcher(asio::any_io_executor executor, Registry registry, ServerOptions::Values options,
+             std::shared_ptr<wire::Budget> budget = nullptr);
 
   /// Throws an error that ends the connection, unless such a caller may know of the method.
   const detail::Method& find(std::string_view name, bool authenticated) const;
@@ -56,14 +59,20 @@ class Dispatcher {
   void begin_stopping(std::function<void()> on_change) { on_change_ = std::move(on_change); }
   void end_stopping() { on_change_ = nullptr; }
 
-  void count_connection() { ++counters_.connections; }
-  void count_disconnection() { fall(counters_.connections); }
+  /// Why one more peer cannot be served, if so. A stranger, who has yet to prove a key, takes no
+  /// place.
+  std::optional<Error> why_no_place() const;
+
+  void count_connection(bool is_stranger);
+  void count_proof() { --strangers_; }
+  void count_disconnection(bool is_stranger);
   void count_refusal();
   void count_call();
   void count_answer(bool ok);
   void count_handler_gone() { fall(handlers_); }
 
   const ServerCounters& counters() const { return counters_; }
+  std::size_t strangers() const { return strangers_; }
 
   /// Calls whose handler has not yet let go, which a cancelled one does only after its answer.
   std::uint64_t handlers() const { return handlers_; }
@@ -77,6 +86,9 @@ class Dispatcher {
   const std::shared_ptr<wire::Budget>& budget() const { return budget_; }
   void log(LogLevel level, std::string_view message) const;
 
+  /// For what a peer can cause at will. Past a rate, lines are only counted.
+  void log_of_peer(LogLevel level, std::string_view message);
+
  private:
   void fall(std::uint64_t& count);
 
@@ -88,7 +100,12 @@ class Dispatcher {
   std::shared_ptr<wire::Budget> budget_;
   ServerCounters counters_;
   std::uint64_t handlers_ = 0;
+  std::size_t strangers_ = 0;
   std::function<void()> on_change_;
+  Allowance peer_lines_{100, Duration(100)};
+  std::uint64_t lines_left_out_ = 0;
 };
+
+std::shared_ptr<wire::Budget> make_budget(const ServerOptions::Values& options);
 
 }  // namespace bellhop::rpc

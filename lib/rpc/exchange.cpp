@@ -46,7 +46,7 @@ asio::awaitable<void> Exchange::run(std::shared_ptr<Relay> relay, wire::Message 
 }
 
 asio::awaitable<void> Exchange::serve(std::optional<std::uint64_t> turn) {
-  if (request_.payload) params_share_.charge(request_.weight);
+  if (request_.payload) params_share_.set(request_.weight);
   while (turn && *turn != relay_->turn_) co_await relay_->changed_.wait();
 
   if (relay_->session().is_closing()) throw Error(Errc::cancelled, "the server is stopping");
@@ -102,7 +102,7 @@ asio::awaitable<std::string> Exchange::next_of_trailer() {
   co_return bytes;
 }
 
-bool Exchange::is_authenticated() const { return relay_->session().gate().is_open(); }
+bool Exchange::is_authenticated() const { return !relay_->session().is_stranger(); }
 
 bool Exchange::is_stream(std::string_view method) const {
   return relay_->dispatcher_->find(method, is_authenticated()).streaming;

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace bellhop::rpc {
 namespace {
 
@@ -149,8 +151,8 @@ void Flow::send_writes() {
     Write& write = writes_.front();
     const std::size_t total = write.chunk.bytes.size();
     while (write.sent < total) {
-      if (!session_->outbox().has_room(id_)) return;
-      const std::size_t size = credit_.spend(total - write.sent);
+      const std::size_t room = session_->ask_for_room(id_);
+      const std::size_t size = credit_.spend(std::min(room, total - write.sent));
       if (size == 0) return;
       send_piece(write, size);
     }

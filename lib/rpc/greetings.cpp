@@ -41,13 +41,13 @@ Admitted authenticate(const json::object& given, Call& any_call) {
   auto& call = dynamic_cast<ServerCall&>(any_call);
   ServerSession& session = call.session();
   try {
-    const auto key = session.gate().open_with(from_params<auth::Proof>(given));
-    if (key) session.record_key(*key);
+    session.authenticate(from_params<auth::Proof>(given));
   } catch (const Error& error) {
     for (const std::string& warning : session.gate().warnings()) {
-      session.dispatcher()->log(LogLevel::warning, warning);
+      session.dispatcher()->log_of_peer(LogLevel::warning, warning);
     }
-    session.expel(call, Error(Errc::unauthenticated, error.message()));
+    const bool may_retry = error.errc() == Errc::too_many_clients;
+    session.expel(call, may_retry ? error : Error(Errc::unauthenticated, error.message()));
   }
   return {};
 }

@@ -7,9 +7,6 @@
 namespace bellhop::rpc {
 namespace {
 
-/// This much fits a message, even with every byte escaped.
-constexpr std::size_t inner_window = 128 << 10;
-
 wire::Message message_for(const wire::Id& id, wire::Type type) {
   wire::Message message;
   message.type = type;
@@ -17,24 +14,21 @@ wire::Message message_for(const wire::Id& id, wire::Type type) {
   return message;
 }
 
-/// Off the arena. It throws what sending would, so that the call tries its more compact spelling.
-json::object keep(const wire::Envelope& envelope, const json::value& payload) {
-  std::string trial;
-  wire::NativeDialect(wire::Role::client).encode(envelope, &payload, trial);
-  return {payload.get_object(), json::storage_ptr()};
-}
-
 }  // namespace
 
-InnerCall::InnerCall(Exchange& exchange, std::string method, json::object params)
+InnerCall::InnerCall(Exchange& exchange, std::string method, json::object params,
+                     std::size_t piece_bytes)
     : exchange_(exchange),
       relay_(*exchange.relay_),
       id_(++relay_.calls_made_),
-      unread_share_(relay_.dispatcher_->budget().get()) {
+      kept_share_(relay_.dispatcher_->budget().get()) {
   ServerSession& session = relay_.session();
   if (session.is_closing()) throw Error(Errc::cancelled, "the server is stopping");
   wire::Message request = message_for(id_, wire::Type::request);
-  if (exchange.is_stream(method)) request.window = inner_window;
+  if (exchange.is_stream(method)) {
+    exchange.reserve(2 * piece_bytes);  // One in hand, and one on its way.
+    request.window = piece_bytes;
+  }
   request.method = std::move(method);
   request.payload.emplace(std::move(params));
   request.weight = exchange.request_.weight;
@@ -67,7 +61,6 @@ asio::awaitable<std::optional<Chunk>> InnerCall::read() {
   co_await until_readable();
   if (arrived_.empty()) co_return std::nullopt;
   Chunk chunk = arrived_.pop();
-  set_unread(unread_ - chunk.bytes.size());
   tell(wire::Type::credit, chunk.bytes.size());
   co_return chunk;
 }
@@ -105,10 +98,7 @@ void InnerCall::on_message(const wire::Envelope& envelope, const json::value* pa
       start_ = keep(envelope, *payload);
       credit_.grant(envelope.window.value_or(0));
       break;
-    case wire::Type::data:
-      set_unread(unread_ + body.size());
-      arrived_.push({envelope.channel, std::move(body), std::nullopt});
-      break;
+    case wire::Type::data: arrived_.push({envelope.channel, std::move(body), std::nullopt}); break;
     case wire::Type::credit: credit_.grant(envelope.credit); break;
     case wire::Type::response: on_response(envelope, *payload, std::move(on_gone)); break;
     default: return;
@@ -134,10 +124,12 @@ void InnerCall::tell(wire::Type type, std::uint64_t credit) {
   relay_.session_->submit(message, {});
 }
 
-void InnerCall::set_unread(std::size_t bytes) {
-  unread_ = bytes;
-  unread_share_.release();
-  unread_share_.charge(bytes);
+/// Off the arena. It throws what sending would, so that the call tries its more compact spelling.
+json::object InnerCall::keep(const wire::Envelope& envelope, const json::value& payload) {
+  std::string trial;
+  wire::NativeDialect(wire::Role::client).encode(envelope, &payload, trial);
+  kept_share_.set(trial.size());
+  return {payload.get_object(), json::storage_ptr()};
 }
 
 }  // namespace bellhop::rpc

@@ -12,7 +12,9 @@ namespace bellhop::rpc {
 /// Each operation throws the call's error, if it has failed.
 class InnerCall {
  public:
-  InnerCall(Exchange& exchange, std::string method, json::object params);
+  /// A stream's `piece_bytes` is the most that one read gives or one write takes.
+  InnerCall(Exchange& exchange, std::string method, json::object params,
+            std::size_t piece_bytes = 0);
   InnerCall(const InnerCall&) = delete;
   InnerCall& operator=(const InnerCall&) = delete;
   ~InnerCall();
@@ -39,7 +41,7 @@ class InnerCall {
   void on_response(const wire::Envelope& envelope, const json::value& payload,
                    std::function<void()> on_gone);
   void tell(wire::Type type, std::uint64_t credit = 0);
-  void set_unread(std::size_t bytes);
+  json::object keep(const wire::Envelope& envelope, const json::value& payload);
   bool is_over() const { return result_ || failure_; }
   asio::awaitable<Nothing> wait();
 
@@ -51,8 +53,7 @@ class InnerCall {
   std::optional<json::object> start_;
   wire::SendCredit credit_;
   wire::ChunkQueue arrived_;
-  std::size_t unread_ = 0;
-  wire::Reservation unread_share_;
+  wire::Reservation kept_share_;
 
   std::optional<json::object> result_;
   std::optional<Error> failure_;

@@ -16,12 +16,17 @@ constexpr std::size_t most_waiting_weight = 1 << 20;
 /// Beyond the limit of calls, for the essential ones and for refusals.
 constexpr std::size_t spare_exchanges = 64;
 
+/// An exchange's own objects and coroutine frames. Past the budget, a few get by without them.
+constexpr std::size_t exchange_bytes = 4096;
+constexpr std::size_t most_unpaid_exchanges = 4;
+
 }  // namespace
 
 Relay::Relay(ServerSession& session, std::unique_ptr<ForeignDialect> dialect)
     : session_(&session),
       dispatcher_(session.dispatcher()),
       dialect_(std::move(dialect)),
+      exchanges_share_(dispatcher_->budget().get()),
       trailer_share_(dispatcher_->budget().get()) {}
 
 void Relay::on_request(wire::Message& request) {
@@ -34,17 +39,22 @@ void Relay::on_request(wire::Message& request) {
     throw already_in_flight(*request.id);
   }
   ++exchanges_;
+  const bool is_paid = exchanges_share_.try_grow(exchange_bytes);
+  if (!is_paid) ++unpaid_exchanges_;
 
   // It throws only once the connection is lost.
-  auto on_done = [self = shared_from_this(), turn, weight](const std::exception_ptr& /*lost*/) {
-    self->on_end(turn.has_value(), weight);
+  auto on_done = [self = shared_from_this(), turn, weight,
+                  is_paid](const std::exception_ptr& /*lost*/) {
+    self->on_end(turn.has_value(), weight, is_paid);
   };
   asio::co_spawn(dispatcher_->executor(),
                  Exchange::run(shared_from_this(), std::move(request), turn), std::move(on_done));
 }
 
-void Relay::on_end(bool took_turn, std::size_t weight) {
+void Relay::on_end(bool took_turn, std::size_t weight, bool was_paid) {
   --exchanges_;
+  if (!was_paid) --unpaid_exchanges_;
+  exchanges_share_.set((exchanges_ - unpaid_exchanges_) * exchange_bytes);
   if (took_turn) {
     ++turn_;
     weight_of_turns_ -= weight;
@@ -54,7 +64,7 @@ void Relay::on_end(bool took_turn, std::size_t weight) {
 }
 
 void Relay::on_trailer(std::string bytes) {
-  trailer_share_.charge(bytes.size());
+  trailer_share_.set(bytes.size());
   trailer_ = std::move(bytes);
   changed_.notify();
 }
@@ -76,7 +86,8 @@ void Relay::close() {
 
 bool Relay::is_full() const {
   // A stranger's next request may count on the `auth` before it.
-  if (session_ == nullptr || (!session_->gate().is_open() && !is_idle())) return true;
+  if (session_ == nullptr || (session_->is_stranger() && !is_idle())) return true;
+  if (unpaid_exchanges_ > most_unpaid_exchanges) return true;
   // The one whose turn it is must always get its trailer.
   const std::uint64_t turns = turns_given_ - turn_;
   if (turns > most_waiting_turns || (turns > 1 && weight_of_turns_ > most_waiting_weight))

@@ -45,7 +45,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
   void require_session() const;
   ServerSession& session() const;
 
-  void on_end(bool took_turn, std::size_t weight);
+  void on_end(bool took_turn, std::size_t weight, bool was_paid);
 
   ServerSession* session_;
   std::shared_ptr<Dispatcher> dispatcher_;
@@ -53,6 +53,8 @@ class Relay : public std::enable_shared_from_this<Relay> {
   Wakeup changed_;
 
   std::size_t exchanges_ = 0;
+  std::size_t unpaid_exchanges_ = 0;
+  wire::Reservation exchanges_share_;
   std::unordered_set<wire::Id> ids_;  // Of those that take no turn.
   std::uint64_t turns_given_ = 0;
   std::uint64_t turn_ = 0;

@@ -1,4 +1,5 @@
 #include "rpc/backstage.hpp"
+#include "rpc/roster.hpp"
 #include "rpc/server_call.hpp"
 #include "rpc/server_session.hpp"
 #include "rpc/socket_link.hpp"
@@ -26,11 +27,11 @@ using namespace std::chrono_literals;
 constexpr Duration time_to_wind_down = 500ms;
 
 /// One write that never waits: a refused peer gets no session, and a new socket has room for it.
-void turn_away(transport::Socket& socket, const Error& error) {
+void turn_away(int socket, const Error& error) {
   const json::value payload = wire::encode_error(error);
   std::string frame;
   wire::NativeDialect(wire::Role::server).encode({.type = wire::Type::response}, &payload, frame);
-  ::send(socket.native_handle(), frame.data(), frame.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  ::send(socket, frame.data(), frame.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 }  // namespace
@@ -52,6 +53,10 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
                                                  transport::Credentials caller) {
           welcome(listener, std::move(socket), std::move(caller));
         },
+        [this](int socket) {
+          refuse(socket, "a peer",
+                 Error(Errc::too_many_clients, "the server has no descriptor left"));
+        },
         [this](std::string_view trouble) { dispatcher_->log(LogLevel::error, trouble); });
   }
 
@@ -66,7 +71,7 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
     if (keys.empty()) throw Error(Errc::invalid_params, "the list of keys is empty");
     replacement_keys_ = std::make_shared<const auth::AuthorizedKeys>(std::move(keys), std::nullopt);
     for (const auto& acceptor : acceptors_) acceptor->listener().replace_keys(replacement_keys_);
-    for_each_session([&](rpc::ServerSession& session) {
+    sessions_.for_each([&](rpc::ServerSession& session) {
       session.gate().replace_keys(replacement_keys_);
       if (&session != spared) session.on_lost("the keys were replaced");
     });
@@ -87,10 +92,7 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
   bool has_handlers() const { return dispatcher_->handlers() > 0; }
   void resume() { dispatcher_->end_stopping(); }
 
-  void set_own_memory(std::size_t bytes) {
-    own_memory_.release();
-    own_memory_.charge(bytes);
-  }
+  void set_own_memory(std::size_t bytes) { own_memory_.set(bytes); }
 
   static asio::awaitable<bool> stop(std::shared_ptr<Impl> self, Duration grace) {
     const rpc::Dispatcher& dispatcher = *self->dispatcher_;
@@ -100,7 +102,7 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
     while (dispatcher.counters().calls_in_flight > 0 && Clock::now() < limit) {
       co_await self->wait_for_change(limit);
     }
-    self->for_each_session(&rpc::ServerSession::finish);
+    self->sessions_.for_each(&rpc::ServerSession::finish);
 
     limit = Clock::now() + time_to_wind_down;
     while (dispatcher.counters().connections + dispatcher.handlers() > 0 && Clock::now() < limit) {
@@ -112,7 +114,7 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
 
   void hang_up() {
     stop_accepting();
-    for_each_session([](rpc::ServerSession& session) { session.on_lost("the server stopped"); });
+    sessions_.for_each([](rpc::ServerSession& session) { session.on_lost("the server stopped"); });
   }
 
  private:
@@ -120,23 +122,22 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
                transport::Credentials caller) {
     std::optional<Error> refusal = transport::judge_peer(caller, listener.options(), ::geteuid());
     Peer& peer = caller.peer;
-    if (const std::size_t most = dispatcher_->options().max_clients;
-        !refusal && dispatcher_->counters().connections >= most) {
-      refusal = Error(Errc::too_many_clients,
-                      fmt::format("the server is at its limit of {} connections", most));
-    }
+    if (!refusal) refusal = dispatcher_->why_no_place();
     if (refusal) {
-      dispatcher_->log(LogLevel::warning,
-                       fmt::format("refusing {}: {}", rpc::describe(peer), refusal->message()));
-      turn_away(socket, *refusal);
+      refuse(socket.native_handle(), rpc::describe(peer), *refusal);
       return;
     }
 
     auto session =
         std::make_shared<rpc::ServerSession>(dispatcher_, std::move(peer), listener.keys());
-    std::erase_if(sessions_, [](const auto& other) { return other.expired(); });
-    sessions_.push_back(session);
+    sessions_.add(session);
     rpc::run_on_socket(std::move(session), std::move(socket));
+  }
+
+  void refuse(int socket, std::string_view who, const Error& reason) const {
+    dispatcher_->log_of_peer(LogLevel::warning,
+                             fmt::format("refusing {}: {}", who, reason.message()));
+    turn_away(socket, reason);
   }
 
   void begin_stopping() {
@@ -144,7 +145,7 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
     dispatcher_->begin_stopping([weak = weak_from_this()] {
       if (const auto self = weak.lock()) self->change_.cancel();
     });
-    for_each_session(&rpc::ServerSession::announce_stopping);
+    sessions_.for_each(&rpc::ServerSession::announce_stopping);
   }
 
   void stop_accepting() {
@@ -156,25 +157,20 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
     return change_.async_wait(asio::as_tuple(asio::use_awaitable));
   }
 
-  template <class Action>
-  void for_each_session(Action action) {
-    for (const auto& weak : sessions_) {
-      if (const auto session = weak.lock()) std::invoke(action, *session);
-    }
-  }
-
   std::shared_ptr<rpc::Dispatcher> dispatcher_;
   asio::steady_timer change_;
   wire::Reservation own_memory_;
   std::vector<std::shared_ptr<transport::Acceptor>> acceptors_;
-  std::vector<std::weak_ptr<rpc::ServerSession>> sessions_;
+  rpc::Roster sessions_;
   transport::ListeningSocket::Keys replacement_keys_;
 };
 
 Server::Server(const asio::any_io_executor& executor, Registry registry,
                const ServerOptions& options)
-    : impl_(std::make_shared<Impl>(
-          std::make_shared<rpc::Dispatcher>(executor, std::move(registry), options.values()))) {}
+    : Server(std::make_shared<rpc::Dispatcher>(executor, std::move(registry), options.values())) {}
+
+Server::Server(std::shared_ptr<rpc::Dispatcher> dispatcher)
+    : impl_(std::make_shared<Impl>(std::move(dispatcher))) {}
 
 Server::~Server() {
   asio::dispatch(impl_->executor(), [impl = impl_] { impl->hang_up(); });

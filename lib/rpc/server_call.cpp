@@ -98,10 +98,12 @@ void ServerCall::reply(detail::ResultRef result) {
   if (is_over()) return;
   ensure_started();
   if (stream_) stream_->flow.close_bare();
+  // Escapes can make a result six times what its call reserved.
+  const bool must_be_compact = dispatcher_->budget()->available() < wire::max_frame_bytes;
   try {
-    send_result(result, false);
+    send_result(result, must_be_compact);
   } catch (const Error& first) {
-    if (first.errc() != Errc::too_large) throw unsendable(first);
+    if (must_be_compact || first.errc() != Errc::too_large) throw unsendable(first);
     try {
       send_result(result, true);
     } catch (const Error& second) {

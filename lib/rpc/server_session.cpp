@@ -18,6 +18,10 @@ constexpr std::chrono::seconds time_to_authenticate(10);
 constexpr std::size_t most_small_backlog = 128 << 10;
 constexpr std::size_t most_bulk_backlog = 2 * wire::max_frame_bytes;
 
+// While memory is scarce. Then a response may cost no more than its call had reserved.
+constexpr std::size_t most_scarce_backlog = 8 << 10;
+constexpr std::size_t most_scarce_message_bytes = 256;
+
 }  // namespace
 
 Error already_in_flight(const wire::Id& id) {
@@ -44,7 +48,7 @@ ServerSession::~ServerSession() {
 
 void ServerSession::on_start() {
   opened_at_ = last_busy_ = now();
-  dispatcher_->count_connection();
+  dispatcher_->count_connection(is_stranger());
   dispatcher_->log(LogLevel::debug, describe(*peer_) + " connected");
 }
 
@@ -80,9 +84,12 @@ void ServerSession::route(const wire::Envelope& envelope, const json::value* pay
 bool ServerSession::is_relaying() const { return relay_ && !relay_->is_idle(); }
 
 bool ServerSession::is_backlogged() const {
-  if (relay_ && relay_->is_full()) return true;
-  return lease_ == Lease::awaited || outbox().small_backlog() > most_small_backlog ||
-         outbox().bulk_backlog() > most_bulk_backlog;
+  if (lease_ == Lease::awaited || (relay_ && relay_->is_full())) return true;
+  if (is_stranger()) return !outbox().empty();
+  const std::size_t small = outbox().small_backlog();
+  const std::size_t bulk = outbox().bulk_backlog();
+  if (dispatcher_->budget()->is_scarce()) return small + bulk > most_scarce_backlog;
+  return small > most_small_backlog || bulk > most_bulk_backlog;
 }
 
 bool ServerSession::defers(const wire::Message& message) {
@@ -185,14 +192,22 @@ void ServerSession::forget(ServerCall& call) {
 
 void ServerSession::send_error(const std::optional<wire::Id>& id, const Error& error) {
   if (closing_ && !relay_) return;
-  const json::value payload = wire::encode_error(error);
+  const json::value payload =
+      wire::encode_error(error, dispatcher_->budget()->is_scarce() ? most_scarce_message_bytes
+                                                                   : wire::max_message_bytes);
   send({.type = Type::response, .id = id}, &payload);
 }
 
-void ServerSession::record_key(const PublicKey& key) {
+void ServerSession::authenticate(const auth::Proof& proof) {
+  const bool was_stranger = is_stranger();
+  if (const auto refusal = dispatcher_->why_no_place(); refusal && was_stranger)
+    throw Error(*refusal);
+  const std::optional<PublicKey> key = gate_.open_with(proof);
+  if (!key) return;
+  if (was_stranger) dispatcher_->count_proof();
   Peer peer = *peer_;
   peer.allowed_by = "key";
-  peer.key_fingerprint = key.fingerprint();
+  peer.key_fingerprint = key->fingerprint();
   peer_ = std::make_shared<const Peer>(std::move(peer));
 }
 
@@ -205,8 +220,7 @@ void ServerSession::expel(ServerCall& call, const Error& error) {
 void ServerSession::expel(const std::optional<wire::Id>& id, const Error& error) {
   stop_reading();
   if (closing_) return;
-  dispatcher_->log(LogLevel::warning,
-                   fmt::format("hanging up on {}: {}", describe(*peer_), error.message()));
+  log_hang_up(LogLevel::warning, error.message());
   closing_ = true;
   last_word_ = {id, error};
   fail_calls(Error(Errc::cancelled, "the caller broke the protocol"));
@@ -214,9 +228,12 @@ void ServerSession::expel(const std::optional<wire::Id>& id, const Error& error)
 }
 
 void ServerSession::break_off(std::string_view reason) {
-  dispatcher_->log(LogLevel::warning,
-                   fmt::format("hanging up on {}: {}", describe(*peer_), reason));
+  log_hang_up(LogLevel::warning, reason);
   on_lost(reason);
+}
+
+void ServerSession::log_hang_up(LogLevel level, std::string_view reason) const {
+  dispatcher_->log_of_peer(level, fmt::format("hanging up on {}: {}", describe(*peer_), reason));
 }
 
 void ServerSession::announce_stopping() {
@@ -248,7 +265,7 @@ void ServerSession::on_lost(std::string_view reason) {
   ticket_.reset();
   if (relay_) relay_->close();
   fail_calls(Error(Errc::cancelled, "the connection was lost"));
-  dispatcher_->count_disconnection();
+  dispatcher_->count_disconnection(is_stranger());
 }
 
 void ServerSession::fail_calls(const Error& error) {
@@ -278,11 +295,12 @@ void ServerSession::say(const LastWord& word) {
   send_raw(std::move(frame));
 }
 
-void ServerSession::on_written(std::span<const wire::Id> calls) {
-  for (const wire::Id& id : calls) {
-    const ServerCall* call = find(id);
-    if (call != nullptr && call->flow() != nullptr) call->flow()->on_room();
-  }
+void ServerSession::on_room(const wire::Id& id) {
+  const ServerCall* call = find(id);
+  if (call != nullptr && call->flow() != nullptr) call->flow()->on_room();
+}
+
+void ServerSession::on_written() {
   if (relay_) relay_->on_change();
   if (calls_.empty() && outbox().empty()) lease_ = Lease::none;
   if (closing_) close_when_written();
@@ -293,8 +311,7 @@ void ServerSession::on_time(Time now) {
     call->fail(Error(Errc::timeout, "the call ran past its deadline"));
   }
   if (const auto [until, complaint] = patience(); until <= now) {
-    dispatcher_->log(LogLevel::info,
-                     fmt::format("hanging up on {}: {}", describe(*peer_), complaint));
+    log_hang_up(LogLevel::info, complaint);
     on_lost(complaint);
   }
 }

@@ -23,6 +23,9 @@ class ServerSession final : public Session {
   ServerSession& operator=(const ServerSession&) = delete;
   ~ServerSession() override;
 
+  /// Whether the peer has yet to prove a key.
+  bool is_stranger() const { return !gate_.is_open(); }
+
   void announce_stopping();
 
   /// Answers every call with `cancelled`, and hangs up once all is written.
@@ -35,7 +38,9 @@ class ServerSession final : public Session {
   const std::shared_ptr<Dispatcher>& dispatcher() const { return dispatcher_; }
   const std::shared_ptr<const Peer>& peer() const { return peer_; }
   Gate& gate() { return gate_; }
-  void record_key(const PublicKey& key);
+
+  /// Takes the peer's one try. Throws `too_many_clients` where another might succeed.
+  void authenticate(const auth::Proof& proof);
 
   /// Answers `call` with an error after which the protocol hangs up, and does.
   void expel(ServerCall& call, const Error& error);
@@ -86,7 +91,8 @@ class ServerSession final : public Session {
   void on_message(wire::Message& message, std::string&& body) override;
   void on_trailer(std::string& bytes) override;
   void on_violation(const Error& error, const std::optional<wire::Id>& id) override;
-  void on_written(std::span<const wire::Id> calls) override;
+  void on_room(const wire::Id& id) override;
+  void on_written() override;
   void on_time(Time now) override;
   Time next_due() const override;
 
@@ -96,6 +102,7 @@ class ServerSession final : public Session {
   void fail_calls(const Error& error);
   void close_when_written();
   void say(const LastWord& word);
+  void log_hang_up(LogLevel level, std::string_view reason) const;
   bool is_relaying() const;
   Patience patience() const;
 

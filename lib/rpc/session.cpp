@@ -33,7 +33,9 @@ void Session::on_input(std::size_t count) {
 void Session::on_output(std::size_t count) {
   last_output_ = now();
   if (const auto calls = outbox_.advance(count)) {
-    on_written(*calls);
+    while (const auto starved = outbox_.next_starved()) on_room(*starved);
+    for (const wire::Id& id : *calls) on_room(id);
+    on_written();
   } else {
     last_drained_ = last_output_;
   }
@@ -51,7 +53,7 @@ void Session::check_backlog() {
 void Session::on_timer() {
   if (intake_ == Intake::starved) resume();
   if (is_open()) on_time(now());
-  wake_by(next_due());
+  check_backlog();
 }
 
 void Session::decode(std::string_view frame, wire::Message& message) {
@@ -153,7 +155,7 @@ bool Session::read_message() {
   if (!message.has_body) {
     deliver(message, {});
   } else if (message.payload) {
-    message_share_.charge(message.weight);
+    message_share_.set(message.weight);
   }
   return true;
 }

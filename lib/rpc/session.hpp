@@ -23,7 +23,7 @@ class Session {
   void attach(Link& link);
   void detach() { link_ = nullptr; }
   bool wants_input() const { return link_ != nullptr && intake_ == Intake::reading; }
-  std::span<char> input_space() { return reader_.space(); }
+  std::span<char> input_space() { return reader_.space(max_frame_bytes()); }
   void on_input(std::size_t count);
   std::span<const std::string_view> output() { return outbox_.batch(); }
   void on_output(std::size_t count);
@@ -34,6 +34,7 @@ class Session {
   bool is_open() const { return link_ != nullptr; }
   Time now() const { return link_->now(); }
   const wire::Outbox& outbox() const { return outbox_; }
+  std::size_t ask_for_room(const wire::Id& id) { return outbox_.ask_for_room(id); }
 
   /// See `Outbox::push`.
   void send(const wire::Envelope& envelope, const json::value* payload = nullptr,
@@ -72,8 +73,11 @@ class Session {
   /// The peer broke the protocol, or one of those above threw. Reading has stopped for good.
   virtual void on_violation(const Error& error, const std::optional<wire::Id>& id) = 0;
 
-  /// A batch was written, which held messages of these calls, among others.
-  virtual void on_written(std::span<const wire::Id> calls) = 0;
+  /// A stream that found no room in the outbox may try again. Its call may be over.
+  virtual void on_room(const wire::Id& id) = 0;
+
+  /// A batch was written.
+  virtual void on_written() {}
 
   /// Does whatever is due. `next_due` says when that will next be something.
   virtual void on_time(Time now) = 0;

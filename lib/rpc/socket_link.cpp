@@ -75,17 +75,23 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   }
 
   /// While reading is paused, this is also what keeps the link alive. It polls, since Asio cannot
-  /// wait for a hang-up alone. A write that is under way will find one by itself.
+  /// wait for a hang-up alone.
   void watch_for_hang_up() {
     if (reading_ || !socket_.is_open()) return;
     pollfd peer{socket_.native_handle(), POLLRDHUP, 0};
     if (now() < next_look_) {
       wake_by(next_look_);
-    } else if (!writing_ && ::poll(&peer, 1, 0) > 0) {
+    } else if (::poll(&peer, 1, 0) > 0 && (!writing_ || !can_still_write())) {
       lose(asio::error::eof);
     } else {
       look_later();
     }
+  }
+
+  /// On vsock, a hang-up does not wake a write that waits for room.
+  bool can_still_write() {
+    return ::send(socket_.native_handle(), "", 0, MSG_DONTWAIT | MSG_NOSIGNAL) == 0 ||
+           errno == EAGAIN;
   }
 
   /// Not at once, so that a brief pause does not cost a peer the last that it sent.

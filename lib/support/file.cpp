@@ -14,7 +14,7 @@ Fd open_resolving(int directory, const std::string& path, int flags, std::uint64
   flags |= O_CLOEXEC;
   if (resolve == 0) return Fd(::openat(directory, path.c_str(), flags));
 
-  // The kernel gives up on `..` if anything on the machine is renamed at that moment.
+  // The kernel gives up on `..` if anything on the machine is renamed or mounted at that moment.
   constexpr int most_tries = 64;
   open_how how{};
   how.flags = static_cast<unsigned>(flags);

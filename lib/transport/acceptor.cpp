@@ -4,8 +4,15 @@
 #include "transport/endpoint.hpp"
 
 namespace bellhop::transport {
+namespace {
 
 using namespace std::chrono_literals;
+
+bool is_passing(int reason) {
+  return reason == EAGAIN || reason == EINTR || reason == ECONNABORTED;
+}
+
+}  // namespace
 
 Acceptor::Acceptor(const asio::any_io_executor& executor, std::unique_ptr<ListeningSocket> listener)
     : family_(Endpoint(listener->address()).family()),
@@ -13,8 +20,9 @@ Acceptor::Acceptor(const asio::any_io_executor& executor, std::unique_ptr<Listen
       listener_(std::move(listener)),
       pause_(executor) {}
 
-void Acceptor::start(OnPeer on_peer, OnTrouble on_trouble) {
+void Acceptor::start(OnPeer on_peer, OnExcess on_excess, OnTrouble on_trouble) {
   on_peer_ = std::move(on_peer);
+  on_excess_ = std::move(on_excess);
   on_trouble_ = std::move(on_trouble);
   wait();
 }
@@ -36,21 +44,38 @@ void Acceptor::wait() {
                      [self = shared_from_this()](boost::system::error_code) { self->accept(); });
 }
 
+/// Not Asio's accept, whose sockets are not close-on-exec.
+Fd Acceptor::next_connection() {
+  return Fd(::accept4(socket_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+}
+
+/// Gives false if even that takes a descriptor which is not to be had.
+bool Acceptor::shed_one() {
+  bool is_done = false;
+  spare_.lend([&] {
+    const Fd fd = next_connection();
+    is_done = fd || is_passing(errno);
+    if (fd) on_excess_(fd.get());
+  });
+  return is_done;
+}
+
 void Acceptor::accept() {
   if (!listener_) return;
   try {
-    // Not Asio's accept, whose sockets are not close-on-exec.
-    Fd fd(::accept4(socket_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    spare_.restock();
+    Fd fd = next_connection();
+    const int reason = errno;
     if (fd) {
       Credentials caller = identify_peer(fd.get(), listener_->address().kind());
       on_peer_(adopt_socket(socket_.get_executor(), family_, std::move(fd)), std::move(caller));
-    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
-      throw_errno("accept on", listener_->address().str());
+    } else if (reason == EMFILE || reason == ENFILE ? !shed_one() : !is_passing(reason)) {
+      throw Error::from_errno(reason, "accept on " + listener_->address().str());
     }
     in_trouble_ = false;
     wait();
   } catch (const boost::system::system_error& error) {
-    // Out of descriptors, the socket stays readable, and trying again at once would spin.
+    // The socket stays readable, and trying again at once would spin.
     if (!std::exchange(in_trouble_, true)) on_trouble_(error.what());
     pause_.expires_after(50ms);
     pause_.async_wait([self = shared_from_this()](boost::system::error_code) { self->accept(); });

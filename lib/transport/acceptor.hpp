@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/spare_descriptors.hpp"
 #include "transport/admission.hpp"
 #include "transport/listening_socket.hpp"
 #include "transport/socket.hpp"
@@ -17,9 +18,12 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
   using OnPeer = std::function<void(Socket socket, Credentials caller)>;
   using OnTrouble = std::function<void(std::string_view trouble)>;
 
+  /// Gets a connection that there is no descriptor to keep, just before it is closed.
+  using OnExcess = std::function<void(int socket)>;
+
   Acceptor(const asio::any_io_executor& executor, std::unique_ptr<ListeningSocket> listener);
 
-  void start(OnPeer on_peer, OnTrouble on_trouble);
+  void start(OnPeer on_peer, OnExcess on_excess, OnTrouble on_trouble);
   void close();
 
   /// Ends as `close` does, and gives the listener back, still open.
@@ -31,12 +35,16 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
  private:
   void wait();
   void accept();
+  Fd next_connection();
+  bool shed_one();
 
   int family_;
   Socket socket_;
   std::unique_ptr<ListeningSocket> listener_;  // After the socket, so its file goes first.
   asio::steady_timer pause_;
+  SpareDescriptors spare_{1};
   OnPeer on_peer_;
+  OnExcess on_excess_;
   OnTrouble on_trouble_;
   bool in_trouble_ = false;
 };

@@ -14,7 +14,7 @@
 namespace bellhop::transport {
 namespace {
 
-/// Up to here, binding a vsock port takes root.
+/// Up to here, binding a vsock port takes CAP_NET_BIND_SERVICE.
 constexpr std::uint32_t last_reserved_port = 1023;
 
 ListeningSocket::Keys keys_from(const ListenOptions::Values& options) {

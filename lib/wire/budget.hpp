@@ -1,7 +1,11 @@
 #pragma once
 
+#include "wire/limits.hpp"
+
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <utility>
 
 namespace bellhop::wire {
@@ -9,19 +13,56 @@ namespace bellhop::wire {
 /// The memory that all of a server's buffers share. Threads that work for a call draw on it too.
 class Budget {
  public:
-  explicit Budget(std::size_t limit) : limit_(limit) {}
+  /// What is taken from a part is taken from its `whole` too.
+  explicit Budget(std::size_t limit, Budget* whole = nullptr) : limit_(limit), whole_(whole) {}
 
+  std::size_t limit() const { return limit_; }
   std::size_t used() const { return used_.load(std::memory_order_relaxed); }
-  std::size_t available() const {
-    const std::size_t now = used();
-    return now < limit_ ? limit_ - now : 0;
-  }
+  std::size_t available() const { return limit_ - std::min(used(), limit_); }
+
+  /// While it is, whatever cannot be refused has to make do with the least that keeps it going.
+  bool is_scarce() const { return available() < max_data_bytes; }
+
+  /// `observer` hears, on any thread, whenever `used` passes a multiple of 1 MiB.
+  void observe(std::function<void(std::size_t used)> observer) { observer_ = std::move(observer); }
 
  private:
   friend class Reservation;
 
+  bool try_take(std::size_t bytes, std::size_t overdraft) {
+    const std::size_t most = limit_ + overdraft;
+    std::size_t before = used();
+    do {
+      if (before > most || bytes > most - before) return false;
+    } while (!used_.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
+    if (whole_ != nullptr && !whole_->try_take(bytes, overdraft)) {
+      used_.fetch_sub(bytes, std::memory_order_relaxed);
+      return false;
+    }
+    note(before, before + bytes);
+    return true;
+  }
+
+  void take(std::size_t bytes) {
+    const std::size_t before = used_.fetch_add(bytes, std::memory_order_relaxed);
+    note(before, before + bytes);
+    if (whole_ != nullptr) whole_->take(bytes);
+  }
+
+  void give_back(std::size_t bytes) {
+    const std::size_t before = used_.fetch_sub(bytes, std::memory_order_relaxed);
+    note(before, before - bytes);
+    if (whole_ != nullptr) whole_->give_back(bytes);
+  }
+
+  void note(std::size_t before, std::size_t after) const {
+    if (before >> 20U != after >> 20U && observer_) observer_(after);
+  }
+
   std::size_t limit_;
+  Budget* whole_;
   std::atomic<std::size_t> used_ = 0;
+  std::function<void(std::size_t)> observer_;
 };
 
 /// A share of a budget, given back when it is destroyed. It is kept beside the buffer it pays for.
@@ -39,28 +80,25 @@ class Reservation {
   }
   ~Reservation() { release(); }
 
+  std::size_t bytes() const { return bytes_; }
+
   /// Takes `bytes` more, unless that would pass the limit by more than `overdraft`.
   [[nodiscard]] bool try_grow(std::size_t bytes, std::size_t overdraft = 0) {
     if (budget_ == nullptr) return true;
-    const std::size_t limit = budget_->limit_ + overdraft;
-    std::size_t used = budget_->used();
-    do {
-      if (used > limit || bytes > limit - used) return false;
-    } while (!budget_->used_.compare_exchange_weak(used, used + bytes, std::memory_order_relaxed));
+    if (!budget_->try_take(bytes, overdraft)) return false;
     bytes_ += bytes;
     return true;
   }
 
   /// Accounts for memory that is already in use, even past the limit. New calls then get `busy`.
-  void charge(std::size_t bytes) {
+  void set(std::size_t bytes) {
     if (budget_ == nullptr) return;
-    budget_->used_.fetch_add(bytes, std::memory_order_relaxed);
-    bytes_ += bytes;
+    if (bytes > bytes_) budget_->take(bytes - bytes_);
+    if (bytes < bytes_) budget_->give_back(bytes_ - bytes);
+    bytes_ = bytes;
   }
 
-  void release() {
-    if (bytes_ > 0) budget_->used_.fetch_sub(std::exchange(bytes_, 0), std::memory_order_relaxed);
-  }
+  void release() { set(0); }
 
  private:
   Budget* budget_;

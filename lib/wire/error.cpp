@@ -150,14 +150,11 @@ Error Error::with_field(std::string field) const {
 
 namespace wire {
 
-// Room for a path of PATH_MAX bytes and the reason after it.
-constexpr std::size_t max_message_bytes = 8192;
-
-json::value encode_error(const Error& error) {
+json::value encode_error(const Error& error, std::size_t message_bytes) {
   json::object object;
   object["code"] = excerpt(error.name());
   object["message"] =
-      excerpt(error.message().empty() ? error.name() : error.message(), max_message_bytes);
+      excerpt(error.message().empty() ? error.name() : error.message(), message_bytes);
   if (!error.errno_name().empty()) object["errno"] = excerpt(error.errno_name());
   if (!error.field().empty()) object["field"] = excerpt(error.field());
   return object;

@@ -13,8 +13,11 @@ constexpr bool is_fatal(Errc code) { return code < Errc::invalid_params; }
 /// Whether a server may end one call with this code.
 constexpr bool ends_one_call(Errc code) { return !is_fatal(code) && code <= Errc::other; }
 
+/// Room for a path of PATH_MAX bytes and the reason after it.
+inline constexpr std::size_t max_message_bytes = 8192;
+
 /// The `error` of a response. It always fits a frame, whatever the error holds.
-json::value encode_error(const Error& error);
+json::value encode_error(const Error& error, std::size_t message_bytes = max_message_bytes);
 
 /// Throws `malformed` if it has no code.
 Error decode_error(const json::object& object);

@@ -12,7 +12,6 @@ namespace bellhop::wire {
 namespace {
 
 constexpr std::size_t least_buffer_bytes = 4096;
-constexpr std::size_t most_buffer_bytes = FrameReader::small_frame_bytes + header_bytes;
 
 }  // namespace
 
@@ -25,13 +24,14 @@ std::array<char, header_bytes> frame_header(std::size_t size, std::string_view w
           static_cast<char>(size >> 8U), static_cast<char>(size)};
 }
 
-std::span<char> FrameReader::space() {
+std::span<char> FrameReader::space(std::size_t longest_frame) {
   if (large_filled_ < large_.size()) return std::span(large_).subspan(large_filled_);
 
   // The buffer follows the traffic, so a busy connection reads in bulk and a quiet one stays small.
   std::size_t size = std::max(buffer_.size(), least_buffer_bytes);
   if (end_ == buffer_.size() && end_ > 0) {
-    size = std::min(2 * size, most_buffer_bytes);
+    const std::size_t most = std::min(longest_frame, small_frame_bytes) + header_bytes;
+    size = std::max(size, std::min(2 * size, most));
   } else if (begin_ == end_ && last_read_ < size / 64) {
     size = least_buffer_bytes;
   }

@@ -27,11 +27,18 @@ void append_integer(std::string& out, Integer value) {
 }
 
 template <class Source>
-void append_serialized(std::string& out, Source source) {
+void append_serialized(std::string& out, Source source, std::size_t most) {
   json::serializer serializer;
   serializer.reset(source);
   std::array<char, 4096> buffer;  // NOLINT(*-member-init): only what is written to it is read.
-  while (!serializer.done()) out += serializer.read(buffer.data(), buffer.size());
+  while (!serializer.done()) {
+    out += serializer.read(buffer.data(), buffer.size());
+    // Escapes make a text up to six times as long, which is not worth the memory to find out.
+    if (out.size() <= most) continue;
+    throw Error(
+        Errc::too_large,
+        fmt::format("the message is over {} bytes, the most that a frame holds", max_frame_bytes));
+  }
 }
 
 }  // namespace
@@ -46,7 +53,7 @@ void JsonWriter::string(std::string_view text) {
     return;
   }
   if (!is_utf8(text)) reject("holds text that is not UTF-8; give it as bellhop::Bytes");
-  append_serialized(out_, json::string_view(text));
+  append_serialized(out_, json::string_view(text), most_);
 }
 
 void JsonWriter::id(const Id& id) {
@@ -76,7 +83,7 @@ void JsonWriter::value(const json::value& value, std::size_t depth) {
     case json::kind::object: object(value.get_object(), depth + 1); break;
     case json::kind::double_:
       if (!std::isfinite(value.get_double())) reject("holds a number that is not finite");
-      append_serialized(out_, &value);
+      append_serialized(out_, &value, most_);
       break;
   }
 }

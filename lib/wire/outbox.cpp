@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t small_message_bytes = 4096;
 constexpr std::size_t lane_room_bytes = 64 << 10;
+constexpr std::size_t scarce_piece_bytes = 32 << 10;
 
 /// The most that a small message can find ahead of it, give or take one frame.
 constexpr std::size_t batch_bytes = max_data_bytes;
@@ -16,7 +17,8 @@ constexpr std::size_t batch_bytes = max_data_bytes;
 /// Each is two pieces, and Asio writes at most 64 at once.
 constexpr std::size_t batch_parcels = 31;
 
-constexpr std::size_t most_buffer_to_keep = 64 << 10;
+/// Up to here a buffer is part of what a connection costs, and is not charged.
+constexpr std::size_t most_buffer_to_keep = 16 << 10;
 
 /// One-way requests share a lane, as do raw bytes, under an id that no call can have.
 const Id no_call = max_integer + 1;
@@ -43,6 +45,7 @@ void Outbox::push(const Envelope& envelope, const json::value* payload, std::str
   const bool must_queue = envelope.type != Type::credit && !lanes_.empty() && lanes_.contains(id);
   if (is_small && !is_data && !must_queue && !on_gone) {
     small_ += body;
+    pay_for_small();
     return;
   }
 
@@ -50,7 +53,15 @@ void Outbox::push(const Envelope& envelope, const json::value* payload, std::str
                 std::move(on_gone)};
   small_.resize(start);
   if (small_.capacity() > std::max(2 * start, most_buffer_to_keep)) small_.shrink_to_fit();
+  pay_for_small();
   enqueue(id, std::move(parcel));
+}
+
+void Outbox::pay_for_small() {
+  const auto cost = [](const std::string& buffer) {
+    return buffer.capacity() - std::min(buffer.capacity(), most_buffer_to_keep);
+  };
+  small_share_.set(cost(small_) + cost(batch_small_));
 }
 
 void Outbox::push_bare(const Id& id, std::string bytes) {
@@ -65,7 +76,7 @@ void Outbox::push_raw(std::string bytes, std::function<void()> on_gone) {
 bool Outbox::has_room_for_raw() const { return has_room(no_call); }
 
 void Outbox::enqueue(const Id& id, Parcel parcel) {
-  parcel.reservation.charge(sizeof parcel + parcel.size());
+  parcel.reservation.set(sizeof parcel + parcel.head.capacity() + parcel.body.capacity());
   if (!parcel.is_data) bulk_backlog_ += parcel.size();
 
   Lane& lane = lanes_[id];
@@ -75,9 +86,25 @@ void Outbox::enqueue(const Id& id, Parcel parcel) {
 }
 
 bool Outbox::has_room(const Id& id) const {
+  if (is_starving()) return false;
   const auto lane = lanes_.find(id);
   return lane == lanes_.end() ||
          (lane->second.bytes < lane_room_bytes && lane->second.parcels.size() < batch_parcels);
+}
+
+std::size_t Outbox::ask_for_room(const Id& id) {
+  if (has_room(id)) return is_scarce() ? scarce_piece_bytes : max_data_bytes;
+  // Not by the budget, which another thread may have changed since.
+  if (!lanes_.contains(id) && is_starved_.insert(id).second) starved_.push_back(id);
+  return 0;
+}
+
+std::optional<Id> Outbox::next_starved() {
+  if (starved_.empty() || is_starving()) return std::nullopt;
+  Id id = std::move(starved_.front());
+  starved_.pop_front();
+  is_starved_.erase(id);
+  return id;
 }
 
 std::span<const std::string_view> Outbox::batch() {
@@ -123,6 +150,7 @@ std::optional<std::vector<Id>> Outbox::advance(std::size_t count) {
 
   batch_small_.clear();
   if (batch_small_.capacity() > most_buffer_to_keep) batch_small_.shrink_to_fit();
+  pay_for_small();
   report_gone(batch_parcels_);
   batch_parcels_.clear();
   return std::exchange(batch_calls_, {});
@@ -132,6 +160,7 @@ void Outbox::clear() {
   report_gone(batch_parcels_);
   for (auto& [id, lane] : lanes_) report_gone(lane.parcels);
   small_.clear();
+  small_share_.release();
   lanes_.clear();
   turns_.clear();
   bulk_backlog_ = 0;

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace bellhop::wire {
@@ -20,8 +21,10 @@ namespace bellhop::wire {
 /// lane for its call, and the lanes take turns, so that a ping never queues behind a download.
 class Outbox {
  public:
-  /// Whatever waits in a lane is charged to `budget`, which may be null.
-  Outbox(Dialect& dialect, Budget* budget) : dialect_(dialect), budget_(budget) {}
+  /// What waits here is charged to `budget`, which may be null. While that is scarce, the streams
+  /// share one small piece at a time.
+  Outbox(Dialect& dialect, Budget* budget)
+      : dialect_(dialect), budget_(budget), small_share_(budget) {}
 
   /// Queues a message, with `body` if the envelope announces one. Only `credit` overtakes what its
   /// call has already queued. Throws as `Dialect::encode` does, and then nothing is queued and
@@ -38,8 +41,14 @@ class Outbox {
   void push_raw(std::string bytes, std::function<void()> on_gone);
   bool has_room_for_raw() const;
 
-  /// Whether a stream may queue more `data`. If not, `advance` will name it when it may.
+  /// Whether a call may queue more bulk.
   bool has_room(const Id& id) const;
+
+  /// How much `data` a stream may queue now. If none, `advance` or `next_starved` will name it.
+  std::size_t ask_for_room(const Id& id);
+
+  /// The stream that has waited longest for memory, if it may go on now.
+  std::optional<Id> next_starved();
 
   bool empty() const { return small_.empty() && turns_.empty() && sent_ == batch_.size(); }
 
@@ -76,6 +85,9 @@ class Outbox {
     std::size_t bytes = 0;
   };
 
+  bool is_scarce() const { return budget_ != nullptr && budget_->is_scarce(); }
+  bool is_starving() const { return is_scarce() && (has_bulk() || !batch_parcels_.empty()); }
+  void pay_for_small();
   void enqueue(const Id& id, Parcel parcel);
   void fill_batch();
 
@@ -86,6 +98,9 @@ class Outbox {
   std::unordered_map<Id, Lane> lanes_;
   std::list<Id> turns_;
   std::size_t bulk_backlog_ = 0;
+  Reservation small_share_;
+  std::list<Id> starved_;
+  std::unordered_set<Id> is_starved_;
 
   std::string batch_small_;
   std::list<Parcel> batch_parcels_;

@@ -29,6 +29,7 @@ TEST_CASE_FIXTURE(Sshd, "each of sshd's settings has its check, and its default"
   CHECK(fires("keyboard_interactive", "PasswordAuthentication no\nUsePAM yes"));
   CHECK_FALSE(fires("keyboard_interactive", "UsePAM yes\nChallengeResponseAuthentication no"));
   CHECK_FALSE(fires("keyboard_interactive", "KbdInteractiveAuthentication yes"));
+  CHECK(fires("keyboard_interactive", "UsePAM yes\nMatch all\nUsePAM no"));
 }
 
 TEST_CASE_FIXTURE(Sshd, "a finding names the line that decides") {
@@ -57,6 +58,8 @@ TEST_CASE_FIXTURE(Sshd, "a config that sshd would refuse makes the stage partial
     CHECK(with("\n"s + line).state("ssh") ==
           "partial: could not make sense of /etc/ssh/sshd_config:2");
   }
+  CHECK(with("#\0\nPasswordAuthentication no"s).state("ssh") ==
+        "partial: could not make sense of /etc/ssh/sshd_config:1");
 }
 
 TEST_CASE_FIXTURE(Sshd, "includes without end, and files that would block, end the check") {

@@ -27,6 +27,8 @@ constexpr auto tricky_configs = std::to_array({
     "\"PermitRootLogin\" 'y'es\nPermitEmptyPasswords= yes\nPasswordAuthentication =no\n",
     "PermitRootLogin without-password\nPermitRootLogin yes\nUsePAM yes\n",
     "UsePAM yes\nChallengeResponseAuthentication no\nKbdInteractiveAuthentication yes\n",
+    "UsePAM yes\nMatch all\nUsePAM no\n",
+    "UsePAM no\nMatch all\nUsePAM yes\n",
     "Include d/*.conf\nPermitRootLogin no\n",
     "PermitRootLogin no\nINCLUDE /etc/ssh/d/*.conf\n",
     "Include missing d/9* d/10*\n",

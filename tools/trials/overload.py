@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loads import LOADS, PLANT, Load
-from peer import PATIENCE_SECONDS, Peer, TrialError, dial
+from peer import PATIENCE_SECONDS, BusyError, Peer, TrialError, dial
 
 HOSTILE_PEERS = 64
 
@@ -63,13 +63,26 @@ def attack(address: str, load: Load, folder: str, friend: Peer) -> float:
     return slowest
 
 
+def is_at_rest(friend: Peer) -> bool:
+    """Ends the jobs that the load has left, on the way."""
+    try:
+        if friend.call("status")["counters"]["connections"] > 1:
+            return False
+        jobs = friend.call("exec.list")["jobs"]
+        for job in (job for job in jobs if job["job"].startswith("flood-")):
+            friend.call("exec.signal", job=job["job"], signal="SIGKILL", tree=True)
+            friend.call("exec.remove", job=job["job"])
+        return not jobs and friend.sh("echo here") == "here\n"
+    except BusyError:
+        return False
+
+
 def wait_for_recovery(friend: Peer) -> None:
     limit = time.monotonic() + PATIENCE_SECONDS
-    while (counters := friend.call("status")["counters"])["calls_in_flight"] > 1:
+    while not is_at_rest(friend):
         if time.monotonic() > limit:
-            raise TrialError(f"the agent has not recovered: {counters}")
-        time.sleep(0.05)
-    time.sleep(0.5)  # A cancelled handler holds its memory until it has unwound.
+            raise TrialError(f"the agent has not recovered: {friend.call('status')['counters']}")
+        time.sleep(0.02)
 
 
 def run_load(address: str, name: str) -> None:

@@ -14,6 +14,10 @@ class TrialError(Exception):
     pass
 
 
+class BusyError(TrialError):
+    pass
+
+
 def frame(data: bytes) -> bytes:
     return struct.pack(">I", len(data)) + data
 
@@ -66,7 +70,8 @@ class Peer:
         (length,) = struct.unpack(">I", read_exactly(self.connection, 4))
         response: Json = json.loads(read_exactly(self.connection, length))
         if not response.get("ok"):
-            raise TrialError(f"`{method}` failed: {response.get('error', response)}")
+            kind = BusyError if response["error"]["code"] == "busy" else TrialError
+            raise kind(f"`{method}` failed: {response['error']['message']}")
         return dict(response["result"])
 
     def sh(self, script: str) -> str:

@@ -42,7 +42,7 @@ void password_authentication(Audit& audit) {
 
 void keyboard_interactive(Audit& audit) {
   // Without PAM, this method has nothing to ask.
-  const auto pam = lines_saying_yes(audit, {.keyword = "usepam"});
+  const auto pam = lines_saying_yes(audit, {.keyword = "usepam", .is_global = true});
   if (!pam || pam->empty()) return;
   find_yes(audit, {.keyword = "kbdinteractiveauthentication", .is_yes_by_default = true},
            Severity::medium, "lets PAM ask for passwords");
@@ -55,7 +55,8 @@ constexpr auto ssh_table = std::to_array<Check>({
     {"ssh.password_authentication", password_authentication,
      "Set PasswordAuthentication to no, and use keys."},
     {"ssh.keyboard_interactive", keyboard_interactive,
-     "Set KbdInteractiveAuthentication to no, and use keys."},
+     "Set KbdInteractiveAuthentication (before OpenSSH 8.7, ChallengeResponseAuthentication too) "
+     "to no, and use keys."},
 });
 
 }  // namespace

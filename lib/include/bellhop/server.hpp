@@ -14,6 +14,10 @@
 
 namespace bellhop {
 
+namespace rpc {
+class Dispatcher;
+}
+
 /// Serves a registry on any number of listeners. For one listener, `serve` is shorter.
 ///
 /// The executor must run one handler at a time, as a strand or a one-thread `io_context` does.
@@ -53,6 +57,8 @@ class Server {
  private:
   friend class rpc::Backstage;
   class Impl;
+  explicit Server(std::shared_ptr<rpc::Dispatcher> dispatcher);
+
   std::shared_ptr<Impl> impl_;
 };
 

@@ -1,0 +1,48 @@
+#include "runtime/heap.hpp"
+
+#include <malloc.h>
+
+#include <memory>
+#include <mutex>
+
+namespace bellhop::agent {
+namespace {
+
+constexpr std::size_t worth_a_trim = 4 << 20;
+
+class Trimmer {
+ public:
+  explicit Trimmer(std::size_t limit) : limit_(limit) {}
+
+  void on_change(std::size_t used) {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return;
+    most_ = std::max(most_, used);
+    freed_ += last_ - std::min(last_, used);
+    last_ = used;
+    // Further from the limit, what is freed and taken again is not worth the page faults.
+    if ((used > limit_ / 2 ? freed_ : most_ - used) < worth_a_trim) return;
+    static_cast<void>(::malloc_trim(0));
+    most_ = used;
+    freed_ = 0;
+  }
+
+ private:
+  std::size_t limit_;
+  std::mutex mutex_;
+  std::size_t last_ = 0;
+
+  // Since the last trim.
+  std::size_t most_ = 0;
+  std::size_t freed_ = 0;
+};
+
+}  // namespace
+
+void keep_heap_close_to(wire::Budget& budget) {
+  budget.observe([trimmer = std::make_shared<Trimmer>(budget.limit())](std::size_t used) {
+    trimmer->on_change(used);
+  });
+}
+
+}  // namespace bellhop::agent

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "wire/budget.hpp"
+
+namespace bellhop::agent {
+
+/// Has the process's memory follow the budget. Left to itself, glibc keeps the pages of small
+/// buffers that were freed, and maps large ones beside them, so that two bursts would add up.
+///
+/// Call it before another thread draws on the budget.
+void keep_heap_close_to(wire::Budget& budget);
+
+}  // namespace bellhop::agent
