@@ -64,7 +64,7 @@ void try_make_directory(const Actor& actor, const methods::MkdirParams& params) 
   if (::mkdirat(place.directory(), place.name().c_str(), mode) < 0) {
     const int reason = errno;
     if (!parents || reason != EEXIST || !actor.try_open(path, O_PATH | O_DIRECTORY)) {
-      throw Error::from_errno(reason, "create " + path);
+      throw Error::from_errno(is_out_of_descriptors(errno) ? errno : reason, "create " + path);
     }
   } else if ((mode & ~0755U) != 0) {
     try {

@@ -73,7 +73,8 @@ class TreeRemover {
     levels_.pop_back();
     Level& level = levels_.back();
     at_ = open_resolving(at_.get(), "..", O_PATH | O_DIRECTORY);
-    if (!at_ || !is_same_file(stat_of(at_, path_), level.directory)) {
+    if (!at_) throw_errno("remove", shown());
+    if (!is_same_file(stat_of(at_, path_), level.directory)) {
       throw Error(Errc::io, fmt::format("remove {}: it was moved meanwhile", shown()));
     }
     path_.resize(level.path_size);

@@ -44,9 +44,10 @@ Watcher::Watcher(Actor& actor, const methods::WatchParams& params)
   const Place place(actor, path_, {.follows_last = true, .trusts_links = true});
   const bool is_directory = S_ISDIR(top_.st_mode);
   if (name_in_parent_ = place.name(); name_in_parent_ != ".") {
+    const Fd parent = open_resolving(place.directory(), ".", O_PATH);
+    if (!parent) throw_errno("watch", path_);
     parent_watch_ =
-        watches_.add(open_resolving(place.directory(), ".", O_PATH),
-                     is_directory ? departures | IN_MOVED_TO | IN_MOVE_SELF : all_changes);
+        watches_.add(parent, is_directory ? departures | IN_MOVED_TO | IN_MOVE_SELF : all_changes);
   }
   if (is_directory) survey("", Survey::silent);
   while (continue_survey()) actor.require_wanted();
@@ -198,7 +199,9 @@ void Watcher::on_overflow() {
     return;
   }
   tell(FileEventKind::overflow, "");
-  if (!actor_.try_open(path_, O_PATH)) end();
+  if (actor_.try_open(path_, O_PATH)) return;
+  if (!is_gone(errno)) throw_errno("watch", path_);
+  end();
 }
 
 /// The kernel calls a file without a name `#` and its inode's number.

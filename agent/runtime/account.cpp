@@ -75,8 +75,9 @@ Account account_of(uid_t uid) {
       .value_or(without_entry(uid));
 }
 
-/// It never fails, since a command may be what is needed to mend the table.
-Account own_account() try { return account_of(::geteuid()); } catch (const Error&) {
+/// A broken table is no failure, since a command may be what is needed to mend it.
+Account own_account() try { return account_of(::geteuid()); } catch (const Error& error) {
+  if (is_out_of_descriptors(error)) throw;
   return without_entry(::geteuid());
 }
 

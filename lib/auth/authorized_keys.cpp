@@ -1,5 +1,6 @@
 #include "auth/authorized_keys.hpp"
 
+#include "support/posix.hpp"
 #include "support/text_file.hpp"
 
 #include <bellhop/error.hpp>
@@ -16,7 +17,7 @@ bool AuthorizedKeys::admits(const PublicKey& key) const {
     return file_ &&
            std::ranges::count(parse_key_list(read_trusted_text_file(*file_)).keys, key) > 0;
   } catch (const Error& error) {
-    if (error.errno_name() != "EMFILE" && error.errno_name() != "ENFILE") return false;
+    if (!is_out_of_descriptors(error)) return false;
     throw Error(Errc::too_many_clients, "the server has no descriptor left to read its keys");
   }
 }

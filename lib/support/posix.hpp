@@ -23,6 +23,12 @@ Result checked(Result result, std::string_view action, std::string_view subject 
   return result;
 }
 
+/// Such a failure says nothing about the file that was to be opened.
+inline bool is_out_of_descriptors(int number) { return number == EMFILE || number == ENFILE; }
+inline bool is_out_of_descriptors(const Error& error) {
+  return error.errno_name() == "EMFILE" || error.errno_name() == "ENFILE";
+}
+
 /// Reads a file or a pipe to its end, however long that blocks. Gives nothing if it holds over
 /// `most` bytes.
 std::optional<std::string> read_to_end(int fd, std::size_t most, std::string_view subject);

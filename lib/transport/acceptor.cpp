@@ -69,7 +69,7 @@ void Acceptor::accept() {
     if (fd) {
       Credentials caller = identify_peer(fd.get(), listener_->address().kind());
       on_peer_(adopt_socket(socket_.get_executor(), family_, std::move(fd)), std::move(caller));
-    } else if (reason == EMFILE || reason == ENFILE ? !shed_one() : !is_passing(reason)) {
+    } else if (is_out_of_descriptors(reason) ? !shed_one() : !is_passing(reason)) {
       throw Error::from_errno(reason, "accept on " + listener_->address().str());
     }
     in_trouble_ = false;
