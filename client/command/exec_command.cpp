@@ -87,7 +87,7 @@ asio::awaitable<int> run_live(const Context& context, const Command& command) {
   Overtime overtime(executor, context.agent, methods::exec_deadline(command.params()));
   try {
     Process process = co_await context.agent.spawn(command);
-    overtime.on_start();
+    overtime.restart();
     Conversation conversation = talk_to(process, context);
     co_return co_await conversation.follow(process, &overtime);
   } catch (const Error&) {

@@ -58,7 +58,6 @@ asio::awaitable<int> attach(const Context& context) {
   if (context.flag("json")) throw UsageError("attach has no --json");
   const asio::any_io_executor executor = co_await asio::this_coro::executor;
   Overtime overtime(executor, context.agent, context.timeout.value_or(Duration::zero()));
-  overtime.on_start();
   try {
     Job job = co_await context.agent.attach(context.operands[0]);
     if (context.flag("interactive") && job.has_terminal()) wait_for_foreground();

@@ -4,15 +4,15 @@ namespace bellhop::command {
 
 Overtime::Overtime(const asio::any_io_executor& executor, Client agent, Duration deadline)
     : agent_(std::move(agent)), deadline_(deadline), timer_(executor) {
-  allow(ConnectOptions().values().timeout);
+  restart();
 }
 
 void Overtime::excuse(Clock::duration time) {
   if (limit_ != never) limit_ += time;
 }
 
-void Overtime::allow(Duration extra) {
-  limit_ = expiry(Clock::now() + extra, deadline_);
+void Overtime::restart() {
+  limit_ = expiry(Clock::now(), deadline_);
   wait();
 }
 

@@ -14,8 +14,8 @@ class Overtime {
   /// A `deadline` of zero is none.
   Overtime(const asio::any_io_executor& executor, Client agent, Duration deadline);
 
-  /// The deadline counts from here. Until then, the guest also has as long as a dial may take.
-  void on_start() { allow(Duration::zero()); }
+  /// The deadline counts anew from here.
+  void restart();
 
   /// Time that was lost to a slow reader of the output is no fault of the guest's.
   void excuse(Clock::duration time);
@@ -23,7 +23,6 @@ class Overtime {
   bool ran_out() const { return *ran_out_; }
 
  private:
-  void allow(Duration extra);
   void wait();
 
   Client agent_;

@@ -36,7 +36,6 @@ asio::awaitable<T> patiently(const Context& context, const TransferOptions& opti
                              asio::awaitable<T> step) {
   const Duration patience = options.values().patience;
   Overtime overtime(co_await asio::this_coro::executor, context.agent, patience);
-  overtime.on_start();
   try {
     co_return co_await std::move(step);
   } catch (const Error&) {
