@@ -47,6 +47,23 @@ TEST_CASE("when jobs fill their half of the budget, finished ones lose their out
   CHECK(guest.transcript("running").lost == 0);
 }
 
+TEST_CASE("jobs do not take what calls already hold of the budget") {
+  Commands guest({"--memory-budget-mib", "4"});
+  Job job = guest.start(Command::shell("read go; head -c 1000000 /dev/zero").open_stdin(), "late");
+  const auto holding =
+      guest.loop.start(guest.agent.exec(Command{"sleep", "600"}, noise(3'500'000)));
+  while (guest.loop.wait(guest.agent.jobs()).size() < 2) continue;
+  CHECK(guest.loop.failure(guest.agent.start(Command{"true"}.merge_stderr().lossless())).name() ==
+        "busy");
+
+  guest.loop.wait(job.close_stdin());
+  while (guest.loop.wait(guest.agent.status()).counters.jobs > 1) continue;
+  guest.agent.close();
+  guest.agent = guest.loop.wait(connect(guest.socket));
+  while (guest.loop.wait(guest.agent.status()).counters.jobs > 0) continue;
+  CHECK(guest.transcript("late").lost > 200'000);
+}
+
 TEST_CASE("a lossless job is promised its buffers, or refused") {
   Commands guest({"--memory-budget-mib", "6"});
   guest.finish(zeros(mib / 4).lossless(), "owed");

@@ -66,8 +66,8 @@ void Program::signal(int number) const {
   if (running()) ::kill(pid_, number);
 }
 
-Program::Result Program::wait() {
-  if (!Watch(pid_).ends()) signal(SIGKILL);
+Program::Result Program::wait(std::chrono::milliseconds patience) {
+  if (!Watch(pid_).has_ended(patience)) signal(SIGKILL);
   int status = 0;
   ::waitpid(std::exchange(pid_, 0), &status, 0);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), streams_.read("1"),
@@ -84,8 +84,8 @@ doctest::skip needs(const std::string& program) {
   return doctest::skip(Program({"sh", "-c", "command -v " + program}).wait().status != 0);
 }
 
-RunningAgent::RunningAgent(const Words& flags, const Words& command)
-    : program(agent_command(command, socket, flags)) {
+RunningAgent::RunningAgent(const Words& flags, const Words& command, const ConnectOptions& options)
+    : program(agent_command(command, socket, flags)), agent(loop.executor(), socket, options) {
   loop.wait(agent.connect());
 }
 

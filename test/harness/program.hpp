@@ -42,7 +42,9 @@ class Program {
   bool running() const { return pid_ != 0; }
   std::string out_so_far() const { return streams_.read("1"); }
   void signal(int number) const;
-  Result wait();
+
+  /// Past `patience`, it is killed.
+  Result wait(std::chrono::milliseconds patience = 1min);
 
  private:
   Folder streams_;
@@ -58,7 +60,8 @@ doctest::skip needs(const std::string& program);
 /// The built agent on a socket of its own, and a client that has reached it. At the end of the test
 /// it must stop cleanly, which under a sanitizer also means with nothing to report.
 struct RunningAgent {
-  explicit RunningAgent(const Words& flags = {}, const Words& command = {BELLHOP_AGENT});
+  explicit RunningAgent(const Words& flags = {}, const Words& command = {BELLHOP_AGENT},
+                        const ConnectOptions& options = ConnectOptions());
   RunningAgent(const RunningAgent&) = delete;
   RunningAgent& operator=(const RunningAgent&) = delete;
   ~RunningAgent();
@@ -67,7 +70,7 @@ struct RunningAgent {
   std::string socket = home / "agent.sock";
   Program program;
   Loop loop;
-  Agent agent{loop.executor(), socket};
+  Agent agent;
 };
 
 }  // namespace bellhop::test

@@ -110,6 +110,10 @@ TEST_CASE_FIXTURE(GreetedClient, "a server that breaks the protocol fails every 
   SUBCASE("not JSON") { link.feed(frame("}")); }
   SUBCASE("a long frame") { link.feed("\xff\xff\xff\xff"); }
   SUBCASE("an unknown id") { link.send(response(99)); }
+  SUBCASE("an id that was answered") {
+    call();
+    link.feed(to_wire(response(3)) + to_wire(response(3)));
+  }
   SUBCASE("an id of another type") { link.send(response("2")); }
   SUBCASE("a request") { link.send(request(5, "ping")); }
   SUBCASE("data beyond its credit") { link.send(data(1, "out", "eleven bytes")); }
@@ -130,6 +134,68 @@ TEST_CASE_FIXTURE(GreetedClient, "a flood of progress is thinned, and unknown ev
   link.feed(events + to_wire(response(1)));
   CHECK(heard == 16);
   CHECK(caller.reply.result == json::object());
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "what nobody asked for is read slowly, and delays no deadline") {
+  const Caller& stream = open(1 << 20);
+  const Caller& hasty = call(CallOptions().deadline(50ms));
+  const Caller& patient = call();
+  const json::value padding(std::string(50'000, ' '));
+  json::object noise;
+  SUBCASE("events") { noise = params("type", "event", "method", "later"); }
+  SUBCASE("credit") { noise = params("type", "credit", "id", 1, "bytes", 1); }
+  SUBCASE("data for no call") { noise = data(99, "out", "x").as_object(); }
+  SUBCASE("padding around data") { noise = data(1, "out", "x").as_object(); }
+  noise["padding"] = padding;
+  for (int count = 0; count < 20; ++count) link.send(noise);
+  link.send(response(3));
+
+  link.pass(50ms);
+  CHECK(hasty.code() == "timeout");
+  CHECK(link.unread() > 300'000);
+  link.pass(200ms);
+  CHECK(patient.reply.result == json::object());
+  CHECK_FALSE(stream.call->is_over());
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "one-byte chunks are read at full speed, and kept as one") {
+  const Caller& stream = open(1 << 20);
+  const std::string chunk = to_wire(data(1, "out", "x"));
+  std::string chunks;
+  for (int count = 0; count < 10'000; ++count) chunks += chunk;
+  link.feed(chunks);
+  CHECK(read(stream).get().value().bytes == std::string(10'000, 'x'));
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "a byte a second keeps no call past its deadline") {
+  const Caller& caller = call(CallOptions().deadline(5s));
+  for (const char byte : to_wire(response(1)).substr(0, 5)) {
+    CHECK(caller.completions == 0);
+    link.feed({&byte, 1});
+    link.pass(1s);
+  }
+  CHECK(caller.code() == "timeout");
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "a stream without end stops at its deadline") {
+  const Caller& stream =
+      start(rpc::Request::Kind::stream, "m", CallOptions().window(10).deadline(1s));
+  link.send(params("type", "stream_start", "id", 1, "result", json::object()));
+  for (int count = 0; count < 10; ++count) {
+    link.send(data(1, "out", "again"));
+    CHECK(read(stream).get());
+    link.pass(100ms);
+  }
+  CHECK(read(stream).failure().name() == "timeout");
+}
+
+TEST_CASE_FIXTURE(GreetedClient, "a result that would swell past all reason fails only its call") {
+  const Caller& caller = call();
+  std::string zeros;
+  for (int count = 0; count < 400'000; ++count) zeros += "0,";
+  link.feed(frame(R"({"v":1,"type":"response","id":1,"ok":true,"result":{"a":[)" + zeros + "0]}}"));
+  CHECK(caller.code() == "too_large");
+  CHECK(session.is_ready());
 }
 
 TEST_CASE_FIXTURE(GreetedClient, "output earns credit once the reader comes back for more") {

@@ -16,6 +16,7 @@ Words rig_command(const Guest::Image& image, const Folder& folder) {
                  BELLHOP_SOURCE ""s + "/tools/microvm/boot.py",
                  "--dir=" + folder.path(),
                  "--start=" + image.start,
+                 "--memory=" + std::to_string(image.memory_mib),
                  "--append=" + image.kernel_words};
   for (const std::string& file : files) words.push_back("--file=" + file);
   if (image.with_sshd) words.emplace_back("--sshd");

@@ -21,6 +21,7 @@ class Guest {
     Words command = {"/bellhop-agent"};
     Words files = {};  ///< Each "HOST:GUEST".
     bool with_sshd = false;
+    int memory_mib = 256;
   };
 
   /// An image whose PID 1 starts as this shell script.

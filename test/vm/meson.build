@@ -6,6 +6,7 @@ vm_files = [
   'commands_test.cpp',
   'files_test.cpp',
   'init_test.cpp',
+  'pressure_test.cpp',
   'reset_test.cpp',
   'restore_test.cpp',
   'scan_sshd_test.cpp',

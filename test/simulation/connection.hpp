@@ -1,0 +1,79 @@
+#pragma once
+
+#include "rpc/client_session.hpp"
+#include "rpc/server_session.hpp"
+#include "simulation/dice.hpp"
+#include "simulation/tap.hpp"
+
+namespace bellhop::test::simulation {
+
+/// One session's socket. It does only what the session has asked for, as a real link does, so a
+/// wake-up that is forgotten shows as a deadlock.
+class Plug final : public rpc::Link {
+ public:
+  /// `capacity` is how many bytes may be on their way from here.
+  Plug(Side side, rpc::Session& session, Tap& tap, const Time& clock, std::size_t capacity)
+      : side_(side), session_(session), tap_(tap), clock_(clock), capacity_(capacity) {}
+
+  void start() { session_.attach(*this); }
+
+  // Each says whether anything happened.
+  bool write(std::size_t most);
+  bool read(Plug& from, std::size_t most);
+  bool ring();
+
+  /// The session hears of it now, and the other one once it has read all that was on its way.
+  void cut() { session_.on_lost("it was cut"); }
+
+  Time now() const override { return clock_; }
+
+ private:
+  void flush() override { is_writing_ = true; }
+  void resume_reading() override { is_reading_ = true; }
+  void wake_by(Time time) override { wake_at_ = std::min(wake_at_, time); }
+  void close() override { is_closed_ = true; }
+
+  Side side_;
+  rpc::Session& session_;
+  Tap& tap_;
+  const Time& clock_;
+  std::size_t capacity_;
+  std::string under_way_;
+  Time wake_at_ = never;
+  bool is_reading_ = true;
+  bool is_writing_ = false;
+  bool is_closed_ = false;
+};
+
+/// A client and a server, and the bytes between them.
+class Connection {
+ public:
+  Connection(const std::shared_ptr<rpc::Dispatcher>& server, const Time& clock,
+             std::size_t capacity);
+
+  rpc::ClientSession& client() { return client_; }
+  Time now() const { return plugs_[client_side].now(); }
+  const Tap& tap() const { return tap_; }
+
+  /// One short read or write, unless that side is stalled.
+  void stir(Dice& dice);
+  void stall(Dice& dice) { stalls_[dice.below(2)] = dice.size_up_to(60); }
+  void cut(Side side);
+
+  /// Moves all that can move, and says whether that was anything.
+  bool flow();
+  bool ring();
+
+  /// Set once there is a good reason for it to be lost.
+  bool is_doomed = false;
+
+ private:
+  Tap tap_;
+  std::size_t capacity_;
+  rpc::ClientSession client_;
+  rpc::ServerSession server_;
+  std::array<Plug, 2> plugs_;
+  std::array<std::size_t, 2> stalls_{};
+};
+
+}  // namespace bellhop::test::simulation
