@@ -64,6 +64,7 @@ test_files = [
   'rpc/strangers_test.cpp',
   'rpc/threads_test.cpp',
   'simulation/simulation_test.cpp',
+  'soak/soak_test.cpp',
   'transport/address_test.cpp',
   'transport/admission_test.cpp',
   'transport/firecracker_test.cpp',
@@ -132,6 +133,7 @@ harness_lib = static_library(
   'simulation/caller.cpp',
   'simulation/connection.cpp',
   'simulation/tap.cpp',
+  'soak/chores.cpp',
   dependencies: test_dep,
   override_options: quick_to_build,
 )

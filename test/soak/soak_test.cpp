@@ -1,0 +1,155 @@
+#include "harness/cable.hpp"
+#include "harness/program.hpp"
+#include "soak/chores.hpp"
+#include "support/text_file.hpp"
+
+#include <boost/asio/detached.hpp>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <csignal>
+#include <deque>
+#include <map>
+
+namespace bellhop::test::soak {
+namespace {
+
+using SteadyClock = std::chrono::steady_clock;
+
+/// What a process holds.
+struct Holdings {
+  explicit Holdings(pid_t pid) {
+    const std::string top = "/proc/" + std::to_string(pid);
+    descriptors = std::distance(std::filesystem::directory_iterator(top + "/fd"), {});
+    const std::string pages = read_text_file(top + "/statm");
+    mib = std::stod(std::string(words_of(pages).at(1))) * ::getpagesize() / (1 << 20);
+  }
+
+  std::ptrdiff_t descriptors = 0;
+  double mib = 0;
+};
+
+/// An agent behind a cable that breaks, and rounds of chores for it.
+struct Soak : RunningAgent {
+  Soak() { asio::co_spawn(loop.executor(), serve_echo(echo), asio::detached); }
+  ~Soak() {
+    echo.close();
+    loop.settle();
+  }
+
+  std::size_t below(std::size_t limit) { return random() % limit; }
+
+  void run_round() {
+    const Folder folder;
+    const std::array handles{Agent(loop.executor(), cable.path()),
+                             Agent(loop.executor(), cable.path())};
+    std::deque<Errand> errands;
+    std::vector<std::pair<std::string_view, Pending<void>>> running;
+    for (std::size_t index = 0; index < 16; ++index) {
+      const std::string own = folder / std::to_string(index);
+      std::filesystem::create_directory(own);
+      const std::size_t size = below(std::size_t{2} << below(22));
+      errands.push_back({handles.at(index % 2), material.substr(below(1 << 20), size), own,
+                         echo.local_endpoint().path()});
+      const Chore& chore = chores()[below(chores().size())];
+      running.emplace_back(chore.name, loop.start(chore.run(errands.back())));
+    }
+    running[below(running.size())].second.cancel();
+    for (auto& [name, pending] : running) ++endings[ending_of(name, pending)];
+
+    for (const Agent& handle : handles) handle.close();
+    come_to_rest();
+    for (const Errand& errand : errands) {
+      if (!std::filesystem::exists(errand.folder + "/file")) continue;
+      CHECK((loop.wait(agent.read_file(errand.folder + "/file")) == errand.payload));
+    }
+  }
+
+  static std::string ending_of(std::string_view name, Pending<void>& pending) {
+    try {
+      pending.get();
+      return std::string(name);
+    } catch (const boost::system::system_error& error) {
+      const auto* ours = dynamic_cast<const Error*>(&error);
+      if (ours != nullptr && ours->errc() == Errc::disconnected) return "cut";
+      if (ours != nullptr && ours->errc() == Errc::cancelled) return "cancelled";
+      if (error.code() == asio::error::operation_aborted) return "cancelled";
+      throw;
+    }
+  }
+
+  /// A job outlives a chore that was cut short, so it is ended here.
+  void come_to_rest() {
+    const auto limit = SteadyClock::now() + 1min;
+    for (;;) {
+      const AgentCounters counters = loop.wait(agent.status()).counters;
+      const std::vector<JobInfo> jobs = loop.wait(agent.jobs());
+      if (counters.connections == 1 && counters.calls_in_flight == 1 && jobs.empty()) return;
+      REQUIRE(SteadyClock::now() < limit);
+      for (const JobInfo& job : jobs) {
+        try {
+          loop.wait(agent.signal(job.job, SIGKILL));
+          loop.wait(agent.remove_job(job.job));
+        } catch (const Error& error) {
+          if (error.errc() != Errc::busy && error.errc() != Errc::not_found) throw;
+        }
+      }
+    }
+  }
+
+  /// Threads close some descriptors a moment after their call has ended.
+  void check_descriptors(pid_t pid, const Holdings& before) {
+    const auto limit = SteadyClock::now() + 1min;
+    while (Holdings(pid).descriptors > before.descriptors) {
+      REQUIRE(SteadyClock::now() < limit);
+      loop.wait(agent.ping());
+    }
+  }
+
+  std::minstd_rand random{1};  // NOLINT(cert-msc*)
+  std::string material = noise(5 << 20);
+  Cable cable{loop, socket, 1 << 10, 16 << 20};
+  asio::local::stream_protocol::acceptor echo{loop.executor(), home / "echo.sock"};
+  std::map<std::string, int> endings;
+};
+
+/// `tools/soak` sets it. Without it there are a few rounds, too few to say anything of memory.
+std::optional<std::chrono::seconds> soak_time() {
+  const char* seconds = std::getenv("BELLHOP_SOAK_SECONDS");  // NOLINT(concurrency-mt-unsafe)
+  if (seconds == nullptr) return std::nullopt;
+  return std::chrono::seconds(std::stoi(seconds));
+}
+
+TEST_CASE_FIXTURE(Soak, "mixed work through cuts arrives whole, and leaves nothing behind") {
+  const Holdings fresh_agent(program.pid());
+  const Holdings fresh_host(::getpid());
+  const std::optional<std::chrono::seconds> time = soak_time();
+  const auto start = SteadyClock::now();
+  std::vector<std::array<double, 2>> least_mib;
+  for (int tenth = 1; tenth <= 10; ++tenth) {
+    // The least of many, since an allocator keeps freed pages for a while.
+    auto& [agent_mib, host_mib] = least_mib.emplace_back(std::array{HUGE_VAL, HUGE_VAL});
+    do {
+      run_round();
+      check_descriptors(program.pid(), fresh_agent);
+      check_descriptors(::getpid(), fresh_host);
+      agent_mib = std::min(agent_mib, Holdings(program.pid()).mib);
+      host_mib = std::min(host_mib, Holdings(::getpid()).mib);
+    } while (time && SteadyClock::now() < start + *time * tenth / 10);
+    if (!time) continue;
+    fmt::print("{:3}%  agent {:5.1f} MiB, {} descriptors  host {:5.1f} MiB, {} descriptors\n",
+               tenth * 10, agent_mib, Holdings(program.pid()).descriptors, host_mib,
+               Holdings(::getpid()).descriptors);
+    std::fflush(stdout);
+  }
+  for (const Chore& chore : chores())
+    CHECK_MESSAGE(endings[std::string(chore.name)] > 0, chore.name);
+  CHECK(endings["cut"] > 0);
+  if (!time) return;
+
+  for (const auto& [ending, count] : endings) fmt::print("{:>10} {}\n", ending, count);
+  for (const std::size_t side : {0U, 1U}) CHECK(least_mib.back()[side] < least_mib[2][side] + 2);
+}
+
+}  // namespace
+}  // namespace bellhop::test::soak
