@@ -3,6 +3,7 @@
 #include "rpc/server_session.hpp"
 #include "support/suspend.hpp"
 #include "wire/error.hpp"
+#include "wire/json_writer.hpp"
 
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/co_spawn.hpp>
@@ -18,6 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t least_input_window = 16 << 10;
+constexpr std::size_t free_escape_bytes = 4096;
 constexpr std::size_t most_input_window = 512 << 10;
 
 Duration first_deadline(const wire::Message& request, const detail::Method& method) {
@@ -98,12 +100,10 @@ void ServerCall::reply(detail::ResultRef result) {
   if (is_over()) return;
   ensure_started();
   if (stream_) stream_->flow.close_bare();
-  // Escapes can make a result six times what its call reserved.
-  const bool must_be_compact = dispatcher_->budget()->available() < wire::max_frame_bytes;
   try {
-    send_result(result, must_be_compact);
+    send_result(result, false);
   } catch (const Error& first) {
-    if (must_be_compact || first.errc() != Errc::too_large) throw unsendable(first);
+    if (first.errc() != Errc::too_large) throw unsendable(first);
     try {
       send_result(result, true);
     } catch (const Error& second) {
@@ -128,6 +128,11 @@ void ServerCall::send_result(detail::ResultRef result, bool compact) {
   std::array<unsigned char, 1024> first_block;  // NOLINT(*-member-init): raw memory for the arena.
   json::monotonic_resource arena(first_block.data(), first_block.size());
   const json::value payload = result.encode(result.object, {&arena, compact});
+  // Escapes can make a result six times what its call reserved.
+  const std::size_t room = dispatcher_->budget()->available() + free_escape_bytes;
+  if (!compact && room < wire::max_frame_bytes && wire::escape_overhead_in(payload) > room) {
+    throw Error(Errc::too_large, "the memory budget has no room for the result's escapes");
+  }
   std::string no_body;
   session_->send(
       {.type = wire::Type::response, .id = key_, .ok = true, .has_body = reply_body_.has_value()},

@@ -1,3 +1,4 @@
+#include "wire/json_writer.hpp"
 #include "wire/limits.hpp"
 #include "wire/text.hpp"
 
@@ -11,20 +12,10 @@
 namespace bellhop::detail {
 namespace {
 
-/// At least as many bytes as JSON's escapes add.
-std::size_t escape_overhead(std::string_view text) {
-  std::size_t bytes = 0;
-  for (const char character : text) {
-    if (static_cast<unsigned char>(character) < 0x20) bytes += 5;
-    if (character == '"' || character == '\\') bytes += 1;
-  }
-  return bytes;
-}
-
 bool outgrows_string(std::string_view bytes, const Encoding& how) {
-  if (how.compact) return escape_overhead(bytes) > bytes.size() / 3;
+  if (how.compact) return wire::escape_overhead(bytes) > bytes.size() / 3;
   return bytes.size() > wire::max_frame_bytes / 6 &&
-         bytes.size() + escape_overhead(bytes) > wire::max_frame_bytes;
+         bytes.size() + wire::escape_overhead(bytes) > wire::max_frame_bytes;
 }
 
 std::string spell(const Place& place) {

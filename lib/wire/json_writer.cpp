@@ -43,6 +43,31 @@ void append_serialized(std::string& out, Source source, std::size_t most) {
 
 }  // namespace
 
+std::size_t escape_overhead(std::string_view text) {
+  constexpr std::string_view have_short_escapes = "\"\\\b\f\n\r\t";
+  std::size_t bytes = 0;
+  for (const char character : text) {
+    if (needs_no_care(character)) continue;
+    if (have_short_escapes.find(character) != std::string_view::npos) {
+      bytes += 1;
+    } else if (static_cast<unsigned char>(character) < ' ') {
+      bytes += 5;
+    }
+  }
+  return bytes;
+}
+
+std::size_t escape_overhead_in(const json::value& value) {
+  if (const json::string* text = value.if_string()) return escape_overhead(*text);
+  std::size_t bytes = 0;
+  if (const json::array* items = value.if_array()) {
+    for (const json::value& item : *items) bytes += escape_overhead_in(item);
+  } else if (const json::object* fields = value.if_object()) {
+    for (const auto& field : *fields) bytes += escape_overhead_in(field.value());
+  }
+  return bytes;
+}
+
 void JsonWriter::number(std::uint64_t value) { append_integer(out_, value); }
 
 void JsonWriter::string(std::string_view text) {

@@ -12,6 +12,10 @@
 
 namespace bellhop::wire {
 
+/// How many bytes JSON's escapes add to a text, or to all the strings in a value.
+std::size_t escape_overhead(std::string_view text);
+std::size_t escape_overhead_in(const json::value& value);
+
 /// Appends JSON to a buffer.
 ///
 /// Boost.JSON's serializer writes invalid UTF-8 and NaN as they come. The peer would hang up on

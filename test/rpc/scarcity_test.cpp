@@ -10,6 +10,7 @@ BOOST_DESCRIBE_STRUCT(Zeros, (), (bytes))
 
 void add_wordy_methods(Registry& registry) {
   registry.add("x.zeros", [] { return Zeros(); });
+  registry.add("x.lines", [] { return Zeros{"1\n2\n\x1b[0m"}; });
   registry.add("x.complain", [] { throw Error(Errc::io, std::string(8000, 'e')); });
 }
 
@@ -18,7 +19,7 @@ struct Squeezed : SimulatedServer {
   Squeezed() : SimulatedServer(ServerOptions().memory_budget_mib(8), add_wordy_methods) {}
 
   wire::Budget& budget() { return *dispatcher->budget(); }
-  void leave(std::size_t bytes) { hog.set(budget().available() - bytes); }
+  void leave(std::size_t bytes) { hog.set(hog.bytes() + budget().available() - bytes); }
   std::size_t overdraft() { return budget().used() - std::min(budget().used(), budget().limit()); }
 
   void open_floods(int count) {
@@ -67,7 +68,10 @@ TEST_CASE_FIXTURE(Squeezed, "short of memory, results and errors are spelled bri
   CHECK(zeros().is_string());
   CHECK(complaint().as_string().size() == 8000);
   leave(100 << 10);
+  CHECK(zeros().is_string());
+  leave(8 << 10);
   CHECK(zeros().at("base64").as_string().size() == 4000);
+  CHECK(ask(request(1, "x.lines")).at("result").at("bytes").is_string());
   CHECK(complaint().as_string().size() < 300);
 }
 
