@@ -33,19 +33,23 @@ void Roster::for_each(const std::function<void(ServerSession& session)>& action)
 }
 
 /// The oldest of the user or the VM that has the most, so that a flood pushes out only its own.
+/// Among equals it is the oldest again, so that a flood under many names cannot pick its victim.
 void Roster::drop_a_stranger() const {
   struct Crowd {
     ServerSession* oldest;
+    std::ptrdiff_t seniority;
     std::size_t size = 0;
   };
   std::map<std::pair<std::optional<std::uint32_t>, std::optional<std::uint32_t>>, Crowd> crowds;
   for_each([&](ServerSession& session) {
     if (!session.is_open() || !session.is_stranger()) return;
     const Peer& peer = *session.peer();
-    ++crowds.try_emplace({peer.uid, peer.cid}, Crowd{&session}).first->second.size;
+    const Crowd first{&session, -std::ssize(crowds)};
+    ++crowds.try_emplace({peer.uid, peer.cid}, first).first->second.size;
   });
-  const auto largest =
-      std::ranges::max_element(crowds, {}, [](const auto& crowd) { return crowd.second.size; });
+  const auto largest = std::ranges::max_element(crowds, {}, [](const auto& crowd) {
+    return std::pair(crowd.second.size, crowd.second.seniority);
+  });
   if (largest == crowds.end()) return;
   largest->second.oldest->break_off("too many peers have yet to authenticate");
 }

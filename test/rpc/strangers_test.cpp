@@ -53,19 +53,25 @@ TEST_CASE_FIXTURE(OnePlace, "a key that comes when the places are taken is told 
 }
 
 TEST_CASE("a flood of strangers pushes out only its own") {
+  bool has_many_names = false;
+  SUBCASE("as one user, even if the other came first") {}
+  SUBCASE("as many users") { has_many_names = true; }
+  const std::uint32_t victim = has_many_names ? 280 : 0;
+
   SimulatedServer server;
   const auto keys = std::make_shared<auth::AuthorizedKeys>(std::vector<PublicKey>(), std::nullopt);
   rpc::Roster roster;
   std::vector<std::shared_ptr<rpc::ServerSession>> sessions;
   std::list<FakeLink> links;
-  for (int count = 0; count < 300; ++count) {
+  for (std::uint32_t count = 0; count < 300; ++count) {
     Peer peer;
-    peer.uid = count == 0 ? 2000 : 1000;
+    peer.uid = has_many_names ? 1000 + count : 1000;
+    if (count == victim) peer.uid = 0;
     roster.add(
         sessions.emplace_back(std::make_shared<rpc::ServerSession>(server.dispatcher, peer, keys)));
     links.emplace_back(server.loop, *sessions.back());
   }
-  CHECK(sessions[0]->is_open());
+  CHECK(sessions[victim]->is_open());
   CHECK_FALSE(sessions[1]->is_open());
   CHECK(server.dispatcher->strangers() <= 256);
 }
