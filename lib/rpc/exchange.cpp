@@ -75,7 +75,8 @@ asio::awaitable<void> Exchange::conclude(std::optional<Error> failure) {
     send({.type = wire::Type::response, .id = request_.id}, wire::encode_error(*failure));
   }
   if (request_.id) relay_->ids_.erase(*request_.id);
-  co_await wait_for_room();  // It still counts, so that a peer that does not read is not read.
+  // It still counts meanwhile, so that a peer that does not read is not read.
+  co_await relay_->wait_for_room();
 }
 
 json::object Exchange::take_params() {
@@ -149,18 +150,14 @@ asio::awaitable<void> Exchange::follow_peer() {
     ++relay_->paced_streams_;
     after_replies([relay = relay_] { --relay->paced_streams_; });
   }
-  return wait_for_room();
+  return relay_->wait_for_room();
 }
 
 asio::awaitable<void> Exchange::write_trailer(std::string bytes) {
   if (bytes.size() > owed_) throw Error(Errc::internal, "a trailer is longer than was promised");
   owed_ -= bytes.size();
   if (!bytes.empty()) reply_encoded(std::move(bytes));
-  return wait_for_room();
-}
-
-asio::awaitable<void> Exchange::wait_for_room() {
-  while (!relay_->session().outbox().has_room_for_raw()) co_await relay_->changed_.wait();
+  return relay_->wait_for_room();
 }
 
 }  // namespace bellhop::rpc

@@ -64,7 +64,6 @@ class Exchange {
 
   asio::awaitable<void> serve(std::optional<std::uint64_t> turn);
   asio::awaitable<void> conclude(std::optional<Error> failure);
-  asio::awaitable<void> wait_for_room();
   asio::awaitable<std::string> next_of_trailer();
   void send(const wire::Envelope& envelope, const json::value& payload);
 

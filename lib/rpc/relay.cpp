@@ -63,6 +63,23 @@ void Relay::on_end(bool took_turn, std::size_t weight, bool was_paid) {
   if (session_ != nullptr) session_->on_relay_change();
 }
 
+void Relay::on_change() {
+  changed_.notify();
+  if (!writers_.empty()) writers_.front().notify();
+}
+
+/// An exchange is never cancelled, so a writer leaves the line only at its head or with the
+/// session.
+asio::awaitable<void> Relay::wait_for_room() {
+  if (session().outbox().has_room_for_raw() && writers_.empty()) co_return;
+  Wakeup& own = writers_.emplace_back();
+  do {
+    co_await own.wait();
+  } while (!session().outbox().has_room_for_raw());
+  writers_.pop_front();
+  if (!writers_.empty()) writers_.front().notify();
+}
+
 void Relay::on_trailer(std::string bytes) {
   trailer_share_.set(bytes.size());
   trailer_ = std::move(bytes);
@@ -81,6 +98,7 @@ void Relay::close() {
   trailer_.clear();
   trailer_share_.release();
   changed_.notify();
+  for (Wakeup& writer : writers_) writer.notify();
   for (const auto& [id, call] : calls_) call->on_close();
 }
 

@@ -3,6 +3,7 @@
 #include "rpc/dispatcher.hpp"
 #include "support/wakeup.hpp"
 
+#include <list>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -24,7 +25,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
   void on_trailer(std::string bytes);
   void on_answer(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
                  std::function<void()> on_gone);
-  void on_change() { changed_.notify(); }
+  void on_change();
 
   /// The session has ended, and is not to be touched again.
   void close();
@@ -45,12 +46,16 @@ class Relay : public std::enable_shared_from_this<Relay> {
   void require_session() const;
   ServerSession& session() const;
 
+  /// Returns once the outbox has room, to those who wait in the order in which they came.
+  asio::awaitable<void> wait_for_room();
+
   void on_end(bool took_turn, std::size_t weight, bool was_paid);
 
   ServerSession* session_;
   std::shared_ptr<Dispatcher> dispatcher_;
   std::unique_ptr<ForeignDialect> dialect_;
   Wakeup changed_;
+  std::list<Wakeup> writers_;
 
   std::size_t exchanges_ = 0;
   std::size_t unpaid_exchanges_ = 0;

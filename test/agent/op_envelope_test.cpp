@@ -177,6 +177,24 @@ TEST_CASE("op streams that nobody reads leave room in the budget for others") {
   small.host.peer().close();
 }
 
+TEST_CASE("short of memory, op streams take turns") {
+  OpHost small({"--memory-budget-mib", "4"});
+  std::array<int, 3> pieces{};
+  for (std::size_t id = 0; id < pieces.size(); ++id) {
+    small.host.send(op_shell("exec.stream", "yes", params("id", id)));
+  }
+  const auto count_piece = [&] { ++pieces.at(small.host.receive().at("id").to_number<size_t>()); };
+  while (std::ranges::min(pieces) == 0) count_piece();
+
+  // A frame that has begun is paid for, even past the budget.
+  ScriptedPeer hog = ScriptedPeer::dial(small.loop, small.socket);
+  hog.write(to_wire(request(1, "ping")) + std::string("\0\x40\0\0", 4) + std::string(1 << 20, ' '));
+  pieces = {};
+  for (int count = 0; count < 600; ++count) count_piece();
+  CHECK(std::ranges::min(pieces) > 100);
+  small.host.peer().close();
+}
+
 TEST_CASE("an op host may stop reading only while it has a stream") {
   OpHost impatient({"--client-timeout-ms", "200"});
   impatient.root.write("large", noise(2 << 20));
