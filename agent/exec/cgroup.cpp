@@ -124,8 +124,8 @@ asio::awaitable<void> Cgroup::keep_until_empty(std::shared_ptr<Cgroup> cgroup) {
   for (;;) {
     // The kernel signals a change from what this descriptor last read.
     std::array<char, 64> seen{};
-    checked(::pread(file, seen.data(), seen.size(), 0), "read cgroup.events");
-    if (cgroup->is_empty()) co_return;
+    checked(::pread(file, seen.data(), seen.size() - 1, 0), "read cgroup.events");
+    if (figure_in(seen.data(), "populated") == 0U) co_return;
     if (cgroup->frozen_to_die_) cgroup->kill_each();
     co_await events.async_wait(asio::posix::stream_descriptor::wait_error, asio::use_awaitable);
   }
