@@ -33,6 +33,14 @@ TEST_CASE_FIXTURE(Commands, "a signal and a timeout are outcomes") {
   CHECK(run(Command{"sleep", "600"}.timeout(10ms)).reason == ExitReason::timeout);
 }
 
+TEST_CASE("arguments that the kernel would not take are refused as it would") {
+  RunningAgent guest({}, {"/bin/sh", "-c", R"(ulimit -s 8192 && exec "$@")", "sh", BELLHOP_AGENT});
+  const Error error =
+      guest.loop.failure(guest.agent.exec(Command{"true", std::string(3 << 20, 'x')}));
+  CHECK(error.errno_name() == "E2BIG");
+  CHECK(error.field() == "cmd");
+}
+
 TEST_CASE_FIXTURE(Commands, "a command that cannot start is an error that names the culprit") {
   const auto complaint = [&](const Command& command) {
     const Error error = loop.failure(agent.exec(command));

@@ -6,6 +6,8 @@
 #include <boost/asio/detached.hpp>
 #include <fmt/format.h>
 
+#include <malloc.h>
+
 #include <cmath>
 #include <csignal>
 #include <deque>
@@ -16,18 +18,20 @@ namespace {
 
 using SteadyClock = std::chrono::steady_clock;
 
-/// What a process holds.
-struct Holdings {
-  explicit Holdings(pid_t pid) {
-    const std::string top = "/proc/" + std::to_string(pid);
-    descriptors = std::distance(std::filesystem::directory_iterator(top + "/fd"), {});
-    const std::string pages = read_text_file(top + "/statm");
-    mib = std::stod(std::string(words_of(pages).at(1))) * ::getpagesize() / (1 << 20);
-  }
+std::ptrdiff_t descriptors_of(pid_t pid) {
+  return std::distance(std::filesystem::directory_iterator(fmt::format("/proc/{}/fd", pid)), {});
+}
 
-  std::ptrdiff_t descriptors = 0;
-  double mib = 0;
-};
+double resident_mib(pid_t pid) {
+  const std::string pages = read_text_file(fmt::format("/proc/{}/statm", pid));
+  return std::stod(std::string(words_of(pages).at(1))) * ::getpagesize() / (1 << 20);
+}
+
+/// Which freed pages stay resident is up to the host's program, and not to a library.
+double own_heap_mib() {
+  const struct mallinfo2 heap = ::mallinfo2();
+  return static_cast<double>(heap.uordblks + heap.hblkhd) / (1 << 20);
+}
 
 /// An agent behind a cable that breaks, and rounds of chores for it.
 struct Soak : RunningAgent {
@@ -78,31 +82,32 @@ struct Soak : RunningAgent {
     }
   }
 
-  /// A job outlives a chore that was cut short, so it is ended here.
+  /// Threads close some descriptors, and start some jobs, a moment after their call has ended.
   void come_to_rest() {
     const auto limit = SteadyClock::now() + 1min;
     for (;;) {
       const AgentCounters counters = loop.wait(agent.status()).counters;
       const std::vector<JobInfo> jobs = loop.wait(agent.jobs());
-      if (counters.connections == 1 && counters.calls_in_flight == 1 && jobs.empty()) return;
-      REQUIRE(SteadyClock::now() < limit);
-      for (const JobInfo& job : jobs) {
-        try {
-          loop.wait(agent.signal(job.job, SIGKILL));
-          loop.wait(agent.remove_job(job.job));
-        } catch (const Error& error) {
-          if (error.errc() != Errc::busy && error.errc() != Errc::not_found) throw;
-        }
+      if (counters.connections == 1 && counters.calls_in_flight == 1 && jobs.empty() &&
+          descriptors_of(program.pid()) <= agent_descriptors &&
+          descriptors_of(::getpid()) <= own_descriptors) {
+        return;
       }
+      if (SteadyClock::now() > limit) {
+        FAIL(output_of({"ls", "-l", fmt::format("/proc/{}/fd", program.pid()),
+                        fmt::format("/proc/{}/fd", ::getpid())}));
+      }
+      for (const JobInfo& job : jobs) end_job(job.job);
     }
   }
 
-  /// Threads close some descriptors a moment after their call has ended.
-  void check_descriptors(pid_t pid, const Holdings& before) {
-    const auto limit = SteadyClock::now() + 1min;
-    while (Holdings(pid).descriptors > before.descriptors) {
-      REQUIRE(SteadyClock::now() < limit);
-      loop.wait(agent.ping());
+  /// It outlives a chore that was cut short.
+  void end_job(const std::string& name) {
+    try {
+      loop.wait(agent.signal(name, SIGKILL));
+      loop.wait(agent.remove_job(name));
+    } catch (const Error& error) {
+      if (error.errc() != Errc::busy && error.errc() != Errc::not_found) throw;
     }
   }
 
@@ -110,6 +115,8 @@ struct Soak : RunningAgent {
   std::string material = noise(5 << 20);
   Cable cable{loop, socket, 1 << 10, 16 << 20};
   asio::local::stream_protocol::acceptor echo{loop.executor(), home / "echo.sock"};
+  std::ptrdiff_t agent_descriptors = descriptors_of(program.pid());
+  std::ptrdiff_t own_descriptors = descriptors_of(::getpid());
   std::map<std::string, int> endings;
 };
 
@@ -121,8 +128,6 @@ std::optional<std::chrono::seconds> soak_time() {
 }
 
 TEST_CASE_FIXTURE(Soak, "mixed work through cuts arrives whole, and leaves nothing behind") {
-  const Holdings fresh_agent(program.pid());
-  const Holdings fresh_host(::getpid());
   const std::optional<std::chrono::seconds> time = soak_time();
   const auto start = SteadyClock::now();
   std::vector<std::array<double, 2>> least_mib;
@@ -131,15 +136,14 @@ TEST_CASE_FIXTURE(Soak, "mixed work through cuts arrives whole, and leaves nothi
     auto& [agent_mib, host_mib] = least_mib.emplace_back(std::array{HUGE_VAL, HUGE_VAL});
     do {
       run_round();
-      check_descriptors(program.pid(), fresh_agent);
-      check_descriptors(::getpid(), fresh_host);
-      agent_mib = std::min(agent_mib, Holdings(program.pid()).mib);
-      host_mib = std::min(host_mib, Holdings(::getpid()).mib);
+      agent_mib = std::min(agent_mib, resident_mib(program.pid()));
+      host_mib = std::min(host_mib, own_heap_mib());
     } while (time && SteadyClock::now() < start + *time * tenth / 10);
     if (!time) continue;
-    fmt::print("{:3}%  agent {:5.1f} MiB, {} descriptors  host {:5.1f} MiB, {} descriptors\n",
-               tenth * 10, agent_mib, Holdings(program.pid()).descriptors, host_mib,
-               Holdings(::getpid()).descriptors);
+    fmt::print(
+        "{:3}%  agent: {:.2f} MiB resident, {} descriptors; host: {:.2f} MiB of heap, {} "
+        "descriptors\n",
+        tenth * 10, agent_mib, descriptors_of(program.pid()), host_mib, descriptors_of(::getpid()));
     std::fflush(stdout);
   }
   for (const Chore& chore : chores())
@@ -148,7 +152,7 @@ TEST_CASE_FIXTURE(Soak, "mixed work through cuts arrives whole, and leaves nothi
   if (!time) return;
 
   for (const auto& [ending, count] : endings) fmt::print("{:>10} {}\n", ending, count);
-  for (const std::size_t side : {0U, 1U}) CHECK(least_mib.back()[side] < least_mib[2][side] + 2);
+  for (const std::size_t side : {0U, 1U}) CHECK(least_mib.back()[side] < least_mib[2][side] + 1);
 }
 
 }  // namespace
