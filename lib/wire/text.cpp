@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <sodium/utils.h>
 
+#include <algorithm>
 #include <ostream>
 
 namespace bellhop {
@@ -106,6 +107,10 @@ std::string to_base64(std::string_view bytes) {
 }
 
 std::optional<std::string> from_base64(std::string_view text) {
+  // libsodium 1.0.18 takes these for digits where `char` is signed.
+  if (std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; })) {
+    return std::nullopt;
+  }
   std::string bytes(text.size() / 4 * 3, '\0');
   std::size_t size = 0;
   if (!text.empty() && sodium_base642bin(reinterpret_cast<unsigned char*>(bytes.data()),

@@ -58,5 +58,14 @@ TEST_CASE("base64 is the padded standard form only") {
   }
 }
 
+TEST_CASE("base64 has 64 digits") {
+  std::string digits;
+  for (int byte = 0; byte < 256; ++byte) {
+    const auto digit = static_cast<char>(byte);
+    if (wire::from_base64(std::string{digit, 'A', 'A', 'A'})) digits += digit;
+  }
+  CHECK(digits == "+/0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+}
+
 }  // namespace
 }  // namespace bellhop::test
