@@ -48,7 +48,8 @@ class Service {
         is_machine_init_(invocation.is_machine_init),
         identity_(std::move(identity)),
         listeners_(std::move(listeners)),
-        launcher_(loop_.get_executor(), reaper_, options.env, take_privileges(), options.max_jobs),
+        launcher_(loop_.get_executor(), reaper_, options.env, take_privileges(is_machine_init_),
+                  options.max_jobs),
         jobs_(loop_.get_executor(), launcher_, exec::JobMemory(options.job_buffer_mib, *budget_)),
         server_(rpc::Backstage::make_server(loop_.get_executor(), make_registry(std::move(own)),
                                             options.server, budget_)) {

@@ -1,10 +1,11 @@
 #include "exec/spawn.hpp"
 
-#include "exec/vfork_into.hpp"
+#include "exec/clone3.hpp"
 #include "support/posix.hpp"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -13,13 +14,30 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <memory>
 
 namespace bellhop::agent::exec {
 namespace {
 
 enum class Step : std::uint8_t { none, join, prepare, assume, enter, execute };
 
-/// What the child reads, and where it leaves its failure: it shares the agent's memory.
+/// What the child writes.
+struct Progress {
+  volatile bool has_begun = false;
+  volatile Step failed_step = Step::none;
+  volatile int failed_errno = 0;
+};
+
+/// For a child that has only a copy of the agent's other memory.
+std::shared_ptr<Progress> make_shared_page() {
+  void* page =
+      ::mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) throw_errno("map a page for a new process");
+  return {std::construct_at(static_cast<Progress*>(page)),
+          [](Progress* progress) { ::munmap(progress, sizeof(Progress)); }};
+}
+
+/// What the child reads.
 struct Briefing {
   const Plan& plan;
   const Privileges& to_drop;
@@ -27,10 +45,8 @@ struct Briefing {
   std::vector<char*> environment;
   const std::array<Fd, 3>& standard_descriptors;
   std::atomic<pid_t>& starting;
+  Progress& progress;
   const Cgroup* cgroup_to_join = nullptr;
-
-  volatile Step failed_step = Step::none;
-  volatile int failed_errno = 0;
 };
 
 // From here to `become_command`, the code runs in the child: system calls only.
@@ -49,7 +65,7 @@ void reset_signals() {
 
 bool drop(const Privileges& privileges) {
   if (const Fd& proc = privileges.proc_for_oom_score) {
-    // The score is the child's own, although its memory is not yet.
+    // The score is the child's own, even where its memory is not yet.
     const Fd score(::openat(proc.get(), "self/oom_score_adj", O_WRONLY | O_CLOEXEC));
     // A sandbox may keep /proc read-only, and that must not stop every command.
     if (score && ::write(score.get(), "0", 1) < 0) return false;
@@ -123,8 +139,9 @@ Step take_steps(const Briefing& briefing) {
 
 [[noreturn, gnu::noinline]] void become_command(Briefing& briefing) {
   briefing.starting = ::getpid();
-  briefing.failed_step = take_steps(briefing);
-  briefing.failed_errno = errno;
+  briefing.progress.has_begun = true;
+  briefing.progress.failed_step = take_steps(briefing);
+  briefing.progress.failed_errno = errno;
   ::_exit(127);
 }
 
@@ -136,18 +153,30 @@ Step take_steps(const Briefing& briefing) {
   return pid;
 }
 
-[[gnu::noinline]] long start_child_in(const Cgroup& cgroup, Briefing& briefing) {
-  const long pid = vfork_into(cgroup.directory().get());
+/// Joining a cgroup afterwards waits out an RCU grace period, which is longer than all the rest of
+/// a short command.
+[[gnu::noinline]] long clone_child(Briefing& briefing, const Cgroup* cgroup) {
+  clone_args arguments{};
+  arguments.flags = CLONE_VFORK | CLONE_PARENT_SETTID;
+  arguments.parent_tid = reinterpret_cast<std::uintptr_t>(&briefing.starting);
+  arguments.exit_signal = SIGCHLD;
+  if (briefing.to_drop.may_share_memory) arguments.flags |= CLONE_VM;
+  if (cgroup != nullptr) {
+    arguments.flags |= CLONE_INTO_CGROUP;
+    arguments.cgroup = static_cast<unsigned>(cgroup->directory().get());
+  }
+  const long pid = clone3(arguments);
   if (pid == 0) become_command(briefing);
   return pid;
 }
 
 pid_t start_child(Briefing& briefing, const Cgroup* cgroup) {
-  if (cgroup != nullptr) {
+  if (cgroup != nullptr || !briefing.to_drop.may_share_memory) {
     // Some kernels kill such a child at birth, if the agent's own cgroup has ever been killed.
-    const long pid = start_child_in(*cgroup, briefing);
-    if (pid > 0 && briefing.starting != 0) return static_cast<pid_t>(pid);
-    // A sandbox may forbid that call. For any other reason, the slow way says which step fails.
+    const long pid = clone_child(briefing, cgroup);
+    if (pid > 0 && briefing.progress.has_begun) return static_cast<pid_t>(pid);
+    // A sandbox may forbid that call, and strict accounting may refuse a copy of the memory. For
+    // any other reason, the plain way says which step fails.
     briefing.cgroup_to_join = cgroup;
   }
   return start_child(briefing);
@@ -155,9 +184,9 @@ pid_t start_child(Briefing& briefing, const Cgroup* cgroup) {
 
 [[noreturn]] void throw_failure(const Briefing& briefing) {
   const Plan& plan = briefing.plan;
-  const int number = briefing.failed_errno;
+  const int number = briefing.progress.failed_errno;
   const std::string program = plan.arguments.front().substr(0, PATH_MAX);
-  switch (briefing.failed_step) {
+  switch (briefing.progress.failed_step) {
     case Step::join: throw Error::from_errno(number, "join a cgroup to run " + program);
     case Step::assume:
       throw Error::from_errno(number, "become the user " + plan.user).with_field("user");
@@ -173,6 +202,8 @@ pid_t start_child(Briefing& briefing, const Cgroup* cgroup) {
 Child spawn(const Plan& plan, const Privileges& to_drop, const Cgroup* cgroup,
             std::atomic<pid_t>& starting) {
   Wiring wiring = make_wiring(plan);
+  const auto progress =
+      to_drop.may_share_memory ? std::make_shared<Progress>() : make_shared_page();
   Briefing briefing{
       .plan = plan,
       .to_drop = to_drop,
@@ -180,13 +211,14 @@ Child spawn(const Plan& plan, const Privileges& to_drop, const Cgroup* cgroup,
       .environment = pointers_to(plan.environment),
       .standard_descriptors = wiring.theirs,
       .starting = starting,
+      .progress = *progress,
   };
 
   const Time started = Clock::now();
   const pid_t pid =
       checked(start_child(briefing, cgroup), "start a process for", plan.arguments.front());
   starting = 0;
-  if (briefing.failed_step != Step::none) throw_failure(briefing);
+  if (progress->failed_step != Step::none) throw_failure(briefing);
   return {pid, started, std::move(wiring.ours)};
 }
 

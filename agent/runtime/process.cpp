@@ -26,10 +26,11 @@ void prepare_process() {
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
 }
 
-Privileges take_privileges() {
+Privileges take_privileges(bool is_machine_init) {
   Privileges privileges;
   if (read_proc_file("/proc/self/oom_score_adj").starts_with('-')) {
     privileges.proc_for_oom_score = open_private_proc();
+    privileges.may_share_memory = is_machine_init;
   }
   if (rlimit descriptors{}; ::getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
     privileges.usual_descriptors = std::exchange(descriptors.rlim_cur, descriptors.rlim_max);

@@ -6,7 +6,8 @@ namespace {
 
 TEST_CASE("with a budget of 8 MiB, a guest of 128 MiB outlasts an overload") {
   // With no timeout, the agent has to notice by itself that peers which it could not write to left.
-  Guest guest({.kernel_words = "-- --listen vsock:1024 --no-auth --max-clients 65 "
+  // The budget does not cover commands, and the default number of them would fill this guest.
+  Guest guest({.kernel_words = "-- --listen vsock:1024 --no-auth --max-clients 65 --max-jobs 64 "
                                "--memory-budget-mib 8 --client-timeout-ms 0",
                .memory_mib = 128});
   guest.connect_with(ConnectOptions()).close();
@@ -16,6 +17,29 @@ TEST_CASE("with a budget of 8 MiB, a guest of 128 MiB outlasts an overload") {
   CHECK_MESSAGE(result.status == 0, result.err);
   MESSAGE(result.out);
   CHECK(guest.loop.wait(guest.agent().status()).machine->oom_kills == 0);
+}
+
+TEST_CASE_FIXTURE(Guest, "the OOM killer takes a starting command without its protected agent") {
+  sh("mkdir /sys/fs/cgroup/inner /tmp/dead");
+  const Process dead_mount = begin(
+      "exec 3<>/dev/fuse; mount -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0 x /tmp/dead; "
+      "echo; cat");
+  loop.wait(agent().start(Command::shell(
+      "echo -1000 >/proc/self/oom_score_adj; echo 0 >/sys/fs/cgroup/inner/cgroup.procs; "
+      "exec /bellhop-agent --listen vsock:1025 --no-auth --cgroup /sys/fs/cgroup/inner")));
+  const Agent inner = loop.wait(connect(address(1025)));
+  const std::string pid = std::to_string(loop.wait(inner.version()).pid);
+
+  const Command stuck = Command{"true"}.cwd("/tmp/dead/within");
+  Pending<ExecResult> victim = loop.start(inner.exec(stuck));
+  sh("until child=$(cat /proc/" + pid +
+     "/task/*/children) && score=/proc/${child% }/oom_score_adj"
+     " && grep -qsx 0 $score; do :; done; echo 1000 >$score; echo f >/proc/sysrq-trigger");
+  CHECK(victim.get().signal == "SIGKILL");
+
+  CHECK(loop.wait(inner.exec(Command{"cat", "/proc/self/oom_score_adj"})).out == "0\n");
+  CHECK(loop.failure(inner.exec(Command{"/none"})).message() ==
+        "run /none: no such file or directory");
 }
 
 TEST_CASE_FIXTURE(Guest,
