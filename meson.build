@@ -39,6 +39,11 @@ if get_option('fuzzers')
   add_project_link_arguments(for_fuzzing, language: 'cpp')
 endif
 
+# This check probes memory through a pipe, and so fails where a test has taken every descriptor.
+if get_option('b_sanitize').contains('undefined')
+  add_project_arguments('-fno-sanitize=vptr', language: 'cpp')
+endif
+
 # The sanitizers' run-time libraries need the dynamic loader.
 is_sanitized = get_option('b_sanitize') != 'none' or get_option('fuzzers')
 static_agent = get_option('static_agent') and not is_sanitized
