@@ -44,6 +44,7 @@ test_files = [
   'client/hostile_pull_test.cpp',
   'client/job_commands_test.cpp',
   'client/job_test.cpp',
+  'client/lanes_test.cpp',
   'client/lying_agent_test.cpp',
   'client/machine_test.cpp',
   'client/scan_test.cpp',

@@ -43,8 +43,11 @@ void Lanes::run(std::size_t count, std::size_t width, const Task& task) {
     }
   }
   loop_.poll();  // Asio 1.81 mishandles a coroutine that is cancelled before it has begun.
-  for (asio::cancellation_signal& signal : running) signal.emit(asio::cancellation_type::terminal);
-  asio::post(loop_, [&work] { work.reset(); });
+  // From outside the loop a cancellation is queued, and its lane could end before it is delivered.
+  asio::post(loop_, [&] {
+    for (auto& signal : running) signal.emit(asio::cancellation_type::terminal);
+    work.reset();
+  });
   loop_.run();  // Until the connection's thread has let go of it too.
 
   require_wanted();
