@@ -13,7 +13,7 @@ namespace bellhop::agent::exec {
 /// through a frame that the parent still needs. For that reason too it is inlined, into a function
 /// whose child never returns.
 [[gnu::always_inline]] inline long clone3(const clone_args& arguments) {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   long result = SYS_clone3;  // NOLINT(*-const-correctness)
   asm volatile("syscall"
                : "+a"(result)

@@ -14,7 +14,10 @@ Tree::Tree(pid_t leader, std::shared_ptr<Cgroup> cgroup, TreeKiller& killer, Oom
 
 void Tree::signal(int number) const {
   killer_.spares().lend([&] {
-    if (!cgroup_) return TreeKiller::signal(leader_, number);
+    if (!cgroup_) {
+      TreeKiller::signal(leader_, number);
+      return;
+    }
     for (const pid_t pid : cgroup_->members()) {
       if (pid != leader_) ::kill(pid, number);
     }

@@ -37,7 +37,7 @@ Turn::Turn(const Actor& actor, const Place& place, std::string_view path) {
 
 Turn::~Turn() {
   Holders& all = holders();
-  const std::lock_guard lock(all.mutex);
+  const std::scoped_lock lock(all.mutex);
   all.keys.erase(key_);
   all.changed.notify_all();
 }

@@ -96,7 +96,7 @@ Account account_named(std::string_view name) {
 std::vector<gid_t> groups_of(std::string_view name, gid_t first) {
   std::vector<gid_t> groups = {first};
   search_groups([&](const group& entry) {
-    for (char** member = entry.gr_mem; *member != nullptr; ++member) {
+    for (char* const* member = entry.gr_mem; *member != nullptr; ++member) {
       if (*member == name && entry.gr_gid != first) groups.push_back(entry.gr_gid);
     }
     return false;

@@ -41,14 +41,14 @@ class Workers::Pool : public std::enable_shared_from_this<Pool> {
   }
 
   void withdraw(std::uint64_t number) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (auto job = queue_.extract(number)) {
       job.mapped().done.fail(std::make_exception_ptr(Error(Errc::cancelled, "it never began")));
     }
   }
 
   void close() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     closed_ = true;
     changed_.notify_all();
   }
@@ -105,7 +105,7 @@ class Workers::Pool : public std::enable_shared_from_this<Pool> {
   /// All under the lock. The caller's next job must find this thread free, and `close` must not let
   /// the caller's context go while it is being woken.
   void finish(Job& job, std::exception_ptr error) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     --busy_;
     if (error) {
       job.done.fail(std::move(error));

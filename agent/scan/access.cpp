@@ -50,7 +50,7 @@ std::vector<posix_acl_xattr_entry> access_list(Audit& audit, const Located& file
   if (size < 0 && errno != ENODATA && errno != ENOTSUP) {
     audit.skip("could not read the access list of", path, std::generic_category().message(errno));
   }
-  if (size <= static_cast<ssize_t>(header + sizeof(posix_acl_xattr_entry))) return {};
+  if (std::cmp_less_equal(size, header + sizeof(posix_acl_xattr_entry))) return {};
   std::vector<posix_acl_xattr_entry> list((static_cast<std::size_t>(size) - header) /
                                           sizeof(posix_acl_xattr_entry));
   std::memcpy(list.data(), &bytes[header], list.size() * sizeof list[0]);

@@ -41,7 +41,7 @@ methods::ExecStreamParams trial_command(std::string program, const Words& words,
   auto& env = command.env.emplace();
   env.emplace(trial_variable, "1");
   env.emplace(handover_variable, std::to_string(STDIN_FILENO));
-  for (char** variable = environ; *variable != nullptr; ++variable) {
+  for (char* const* variable = environ; *variable != nullptr; ++variable) {
     std::string_view value = *variable;
     if (const std::string_view name = cut(value, '='); !name.empty()) env.emplace(name, value);
   }
@@ -129,7 +129,7 @@ void Succession::hand_over(const std::string& program, const Sockets& sockets) c
   checked(::lseek(file.get(), 0, SEEK_SET), "write the handover");
 
   Words environment = {fmt::format("{}={}", handover_variable, file.get())};
-  for (char** variable = environ; *variable != nullptr; ++variable)
+  for (char* const* variable = environ; *variable != nullptr; ++variable)
     environment.emplace_back(*variable);
   const auto execute = [&](const char* path) {
     ::execve(path, pointers_to(command_line_).data(), pointers_to(environment).data());

@@ -57,6 +57,7 @@ Conversation talk_to(Job& job, const Context& context) {
 asio::awaitable<int> attach(const Context& context) {
   if (context.flag("json")) throw UsageError("attach has no --json");
   const asio::any_io_executor executor = co_await asio::this_coro::executor;
+  // NOLINTNEXTLINE(misc-const-correctness): its own timer changes it.
   Overtime overtime(executor, context.agent, context.timeout.value_or(Duration::zero()));
   try {
     Job job = co_await context.agent.attach(context.operands[0]);

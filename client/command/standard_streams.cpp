@@ -35,6 +35,7 @@ template <class T>
 asio::awaitable<T> patiently(const Context& context, const TransferOptions& options,
                              asio::awaitable<T> step) {
   const Duration patience = options.values().patience;
+  // NOLINTNEXTLINE(misc-const-correctness): its own timer changes it.
   Overtime overtime(co_await asio::this_coro::executor, context.agent, patience);
   try {
     co_return co_await std::move(step);

@@ -12,17 +12,18 @@ namespace bellhop::rpc {
 class Anchor::Keeper : public asio::execution_context::service {
  public:
   using key_type = Keeper;
-  static inline asio::execution_context::id id;  // NOLINT(*-global-variables,cert-err58-cpp)
+  // NOLINTNEXTLINE(*-global-variables,*-static-initialization,cert-err58-cpp)
+  static inline asio::execution_context::id id;
 
   explicit Keeper(asio::execution_context& context) : service(context) {}
 
   void add(const std::shared_ptr<Anchor>& anchor) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     anchors_.emplace(anchor.get(), anchor);
   }
 
   void remove(Anchor* anchor) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     anchors_.erase(anchor);
   }
 
@@ -31,6 +32,7 @@ class Anchor::Keeper : public asio::execution_context::service {
     std::unique_lock lock(mutex_);
     const auto anchors = std::exchange(anchors_, {});
     lock.unlock();
+    // NOLINTNEXTLINE(*-iteration-order): any order will do.
     for (const auto& [key, anchor] : anchors) anchor->on_shutdown();
   }
 
@@ -52,13 +54,13 @@ std::shared_ptr<Anchor> Anchor::create(const asio::any_io_executor& executor,
 }
 
 asio::any_io_executor Anchor::executor() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (connector_) return executor_;
   return asio::system_executor();
 }
 
 void Anchor::release() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (!connector_) return;
   const asio::any_io_executor strand = connector_->strand();
   asio::post(strand, [connector = std::move(connector_)] {

@@ -24,7 +24,7 @@ class Anchor {
   /// context goes first.
   template <class Job>
   void post(Job job) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (!connector_) return;
     asio::post(connector_->strand(),
                [connector = connector_, job = std::move(job)]() mutable { job(*connector); });

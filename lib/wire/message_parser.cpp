@@ -183,12 +183,12 @@ void MessageParser::parse(std::string_view frame, std::size_t max_weight, FieldS
   if (frame.empty()) throw Error(Errc::malformed, "a message cannot be empty");
   if (!state_) state_ = std::make_unique<State>(layout_, storage_);
 
-  state_->reset();
+  (*state_).reset();
   state_->handler().begin(fields, message, max_weight);
   error_code error;
   const std::size_t used = state_->write_some(false, frame.data(), frame.size(), error);
   if (!error && used < frame.size()) error = json::error::extra_data;
-  if (error || std::max(frame.size(), message.weight) > most_to_keep) state_.reset();
+  if (error || std::max(frame.size(), message.weight) > most_to_keep) state_ = nullptr;
   if (!error) return;
 
   message.id.reset();  // Text that is not JSON has no id to trust.

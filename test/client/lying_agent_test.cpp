@@ -193,8 +193,10 @@ TEST_CASE("an agent that never gets to an answer keeps no command past its timeo
     commands = streaming_commands();
     commands.push_back({"scan"});
     lie = [](ScriptedPeer& host, const json::object& request) {
-      if (!request.contains("window"))
-        return host.send(response(request.at("id"), any_result("a")));
+      if (!request.contains("window")) {
+        host.send(response(request.at("id"), any_result("a")));
+        return;
+      }
       host.send(stream_start(request, any_result("a")));
       json::value chunk = data(request.at("id"), channel_for(request), "x");
       for (std::int64_t offset = 0; offset < request.at("window").as_int64(); ++offset) {
@@ -242,8 +244,10 @@ TEST_CASE("nothing that an agent says can drive the terminal") {
     commands = reading_commands();
     commands.insert(commands.end(), {{"watch", "/a"}, {"scan"}, {"status"}, {"--json", "status"}});
     lie = [](ScriptedPeer& host, const json::object& request) {
-      if (!request.contains("window"))
-        return host.send(response(request.at("id"), any_result(escapes)));
+      if (!request.contains("window")) {
+        host.send(response(request.at("id"), any_result(escapes)));
+        return;
+      }
       const Finding finding{escapes, escapes, Severity::high, escapes, escapes, escapes};
       json::object line = to_json(finding).as_object();
       line.insert({{"record", "finding"}, {"kind", "created"}, {"path", escapes}});

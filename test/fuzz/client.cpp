@@ -19,7 +19,7 @@ constexpr std::size_t stream_window = 1000;
 
 template <class... Results>
 void read_as_each(const json::value& result) {
-  const auto read = [&]<class Result>(Result /*kind*/) {
+  const auto read = [&]<class Result>(const Result& /*kind*/) {
     try {
       from_result<Result>(result);
     } catch (const Error& error) {

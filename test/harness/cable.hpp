@@ -27,7 +27,7 @@ class Cable {
   Loop& loop_;
   Folder folder_;
   std::string target_;
-  std::minstd_rand random_{1};  // NOLINT(cert-msc*)
+  std::minstd_rand random_{1};  // NOLINT(cert-msc*,*-seed)
   std::uniform_int_distribution<std::size_t> lifetimes_;
   asio::local::stream_protocol::acceptor acceptor_;
   int connections_ = 0;

@@ -8,6 +8,7 @@
 
 namespace bellhop::test::simulation {
 
+// NOLINTNEXTLINE(*-use-enum-class): it is an index.
 enum Side : std::uint8_t { client_side, server_side };
 
 inline Side other(Side side) { return side == client_side ? server_side : client_side; }

@@ -111,7 +111,7 @@ struct Soak : RunningAgent {
     }
   }
 
-  std::minstd_rand random{1};  // NOLINT(cert-msc*)
+  std::minstd_rand random{1};  // NOLINT(cert-msc*,*-seed)
   std::string material = noise(5 << 20);
   Cable cable{loop, socket, 1 << 10, 16 << 20};
   asio::local::stream_protocol::acceptor echo{loop.executor(), home / "echo.sock"};
@@ -144,7 +144,7 @@ TEST_CASE_FIXTURE(Soak, "mixed work through cuts arrives whole, and leaves nothi
         "{:3}%  agent: {:.2f} MiB resident, {} descriptors; host: {:.2f} MiB of heap, {} "
         "descriptors\n",
         tenth * 10, agent_mib, descriptors_of(program.pid()), host_mib, descriptors_of(::getpid()));
-    std::fflush(stdout);
+    REQUIRE(std::fflush(stdout) == 0);
   }
   for (const Chore& chore : chores())
     CHECK_MESSAGE(endings[std::string(chore.name)] > 0, chore.name);

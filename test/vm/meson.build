@@ -43,5 +43,6 @@ foreach file : get_option('vsock') ? vm_files : ['no_vsock_test.cpp']
     suite: 'vm',
     depends: [agent_manifest, bellhop_exe, bridge_exe, example_exes],
     timeout: 600,
+    priority: 1,  # They are the longest, and one that began last would leave the other cores idle.
   )
 endforeach

@@ -76,13 +76,13 @@ class Errand {
 
     template <class Field, class Value>
     void post(Field News::* field, Value value) {
-      const std::lock_guard lock(mutex);
+      const std::scoped_lock lock(mutex);
       news.*field = std::move(value);
       ::eventfd_write(bell.get(), 1);
     }
 
     News take() {
-      const std::lock_guard lock(mutex);
+      const std::scoped_lock lock(mutex);
       eventfd_t rings = 0;
       ::eventfd_read(bell.get(), &rings);
       return std::exchange(news, {});

@@ -59,7 +59,7 @@ struct Shape<std::function<Result(First, Rest...)>> {
 };
 
 template <class Handler>
-using ParamsOf = typename Shape<decltype(std::function(std::declval<Handler>()))>::Params;
+using ParamsOf = Shape<decltype(std::function(std::declval<Handler>()))>::Params;
 
 /// `Context` is `Call` or `Stream`: the most that this kind of method may ask for.
 template <class Context, class Handler, class Params>
