@@ -10,6 +10,7 @@
 #include <sys/xattr.h>
 
 #include <cstring>
+#include <utility>
 
 namespace bellhop::agent::scan {
 namespace {
