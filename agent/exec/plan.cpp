@@ -2,6 +2,8 @@
 
 #include "runtime/params.hpp"
 
+#include <bellhop/error.hpp>
+
 #include <fmt/core.h>
 
 #include <unistd.h>
