@@ -50,7 +50,6 @@ TEST_CASE_FIXTURE(RemoteShell, "the terminal is put back however exec ends") {
   SUBCASE("by a signal that is passed on") { by_signal(SIGHUP); }
   SUBCASE("by one that the shell ignores") { by_signal(SIGTERM); }
   SUBCASE("by one that is not passed on") { by_signal(SIGALRM); }
-  SUBCASE("by a broken pipe") { by_signal(SIGPIPE); }
   SUBCASE("by the escape") {
     console.type("~.");
     console.expect("bellhop: hung up on ~.\r\n");
@@ -61,6 +60,15 @@ TEST_CASE_FIXTURE(RemoteShell, "the terminal is put back however exec ends") {
     console.expect("bellhop: the connection was lost");
   }
   CHECK(console.program.wait().status == status);
+  CHECK(console.is_as_it_was());
+}
+
+// The pipe really breaks: a SIGPIPE sent from outside can deadlock TSan, which never defers one.
+TEST_CASE_FIXTURE(Shell, "the terminal is put back when the output's reader goes away") {
+  Words words = command({"exec", "-it", "yes"});
+  words.insert(words.begin(), {"bash", "-o", "pipefail", "-c", R"("$0" "$@" | head -1)"});
+  Console console(words);
+  CHECK(console.program.wait().status == 128 + SIGPIPE);
   CHECK(console.is_as_it_was());
 }
 
