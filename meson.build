@@ -78,7 +78,7 @@ subdir('agent')
 subdir('client')
 if not meson.is_subproject()
   subdir('docs/examples')
-  subdir('tools/benchmarks')
+  subdir('tools/benchmarks/src')
   if get_option('tests')
     subdir('test')
   endif

@@ -2,42 +2,30 @@
 
 import contextlib
 import os
-import re
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench import BUILD
-
-AGENT, COMMAND = "agent/bellhop-agent", "client/bellhop"
-
-Words = list[str | Path]
+from bench import BUILD, COMMAND, Words
+from programs import Server, agent_command, serving, status_figure
 
 
 class Agent:
     """An agent of its own, and the command that talks to it."""
 
-    def __init__(self, folder: Path) -> None:
-        socket = folder / "agent.sock"
-        self.process = subprocess.Popen([BUILD / AGENT, "--listen", socket, "--log-level", "error"])
-        self.command: Words = [BUILD / COMMAND, "-c", socket]
-        subprocess.run([*self.command, "wait"], check=True)
-
-    def close(self) -> None:
-        self.process.terminate()
-        self.process.wait()
+    def __init__(self, server: Server) -> None:
+        self.pid = server.pid
+        self.command: Words = [BUILD / COMMAND, "-c", server.socket]
 
     def peak_mib(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+        return status_figure(Path(f"/proc/{self.pid}/status"), "VmHWM") / 1024
 
 
 @contextlib.contextmanager
 def fresh_agent() -> Iterator[tuple[Agent, Path]]:
-    with tempfile.TemporaryDirectory() as folder, contextlib.closing(Agent(Path(folder))) as agent:
-        yield agent, Path(folder)
+    with serving(agent_command) as server:
+        yield Agent(server), server.socket.parent
 
 
 def seconds_for(words: Words) -> float:

@@ -7,6 +7,10 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BUILD = CHECKOUT / "build-bench"
+AGENT, COMMAND, PROGRAMS = "agent/bellhop-agent", "client/bellhop", "tools/benchmarks/src"
+MIB, GIB = 1 << 20, 1 << 30
+
+Words = list[str | Path]
 
 
 def build(*words: str) -> None:
@@ -18,7 +22,7 @@ def summary(values: list[float], digits: int) -> str:
     middle, least, most = (
         f"{pick:,.{digits}f}" for pick in (statistics.median(values), min(values), max(values))
     )
-    return f"{middle} ({least} to {most})"
+    return middle if least == most else f"{middle} ({least} to {most})"
 
 
 def ratios(ours: list[float], theirs: list[float]) -> str:

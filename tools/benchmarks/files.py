@@ -8,11 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from agent import AGENT, COMMAND, Words, fresh_agent, seconds_for
-from bench import BUILD, build, print_row, ratios, summary
+from agent import fresh_agent, seconds_for
+from bench import AGENT, BUILD, COMMAND, MIB, PROGRAMS, Words, build, print_row, ratios, summary
 
 TREE = Path("/usr/include")
-MIB = 1 << 20
 LISTING_SIZES = (20_000, 200_000)
 
 
@@ -55,7 +54,7 @@ def copy_tree(rounds: int) -> None:
 
 def peak_mib_of(words: Words) -> float:
     """Through a small parent, since a child starts with the peak of the one that forked it."""
-    output = subprocess.check_output([BUILD / "tools/benchmarks/peak-memory", *words], text=True)
+    output = subprocess.check_output([BUILD / PROGRAMS / "peak-memory", *words], text=True)
     return int(output) / 1024
 
 
@@ -92,7 +91,7 @@ def list_directories(rounds: int) -> None:
 def run(rounds: int) -> None:
     if shutil.which("tar") is None:
         sys.exit("bench: tar is not installed")
-    build(AGENT, COMMAND, "tools/benchmarks/peak-memory")
+    build(AGENT, COMMAND, f"{PROGRAMS}/peak-memory")
     copy_tree(rounds)
     move_large_file()
     list_directories(rounds)

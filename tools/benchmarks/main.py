@@ -1,29 +1,45 @@
-"""Measure Bellhop: an echo against gRPC, files against tar, and a scan against find."""
+"""Measure Bellhop beside its peers, count what a call costs, and time trees and scans."""
 
 import argparse
 import subprocess
 import sys
+from pathlib import Path
 
-import echo
+import counts
 import files
+import peers
 import scan
+
+OTHERS = ["counts", "files", "scan"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
-    parser.add_argument("only", nargs="?", choices=["echo", "files", "scan"], help="default: all")
+    known = [*peers.NAMES, *OTHERS]
+    parser.add_argument(
+        "works",
+        nargs="*",
+        metavar="WORK",
+        help=f"any of {', '.join(known)} (default: all before {OTHERS[0]})",
+    )
     parser.add_argument("--rounds", type=int, default=7, help="runs of each (default: 7)")
-    parser.add_argument("--alone", action="store_true", help="leave out gRPC, and its packages")
+    parser.add_argument("--alone", action="store_true", help="leave out peers that need packages")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the table there, as SVG")
     arguments = parser.parse_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be 1 or more")
+    for unknown in set(arguments.works) - set(known):
+        parser.error(f"'{unknown}' is not one of {', '.join(known)}")
+    works = arguments.works or peers.NAMES
 
     try:
-        if arguments.only in (None, "echo"):
-            echo.run(arguments.rounds, arguments.alone)
-        if arguments.only in (None, "files"):
+        if names := [name for name in peers.NAMES if name in works]:
+            peers.run(names, arguments.rounds, not arguments.alone, arguments.chart)
+        if "counts" in works:
+            counts.run()
+        if "files" in works:
             files.run(arguments.rounds)
-        if arguments.only in (None, "scan"):
+        if "scan" in works:
             scan.run(arguments.rounds)
     except (subprocess.SubprocessError, OSError) as error:
         sys.exit(f"bench: {error}")

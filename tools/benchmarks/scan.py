@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from agent import AGENT, COMMAND, Words, fresh_agent, seconds_for
-from bench import build, print_row, ratios, summary
+from agent import fresh_agent, seconds_for
+from bench import AGENT, COMMAND, Words, build, print_row, ratios, summary
 
 TREE = Path("/usr")
 SET_ID_OR_OPEN = (

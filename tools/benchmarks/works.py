@@ -1,0 +1,172 @@
+"""One round of each kind of work, for Bellhop and then for its peers."""
+
+import filecmp
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import qemu_ga
+import socat
+from bench import AGENT, BUILD, COMMAND, GIB, MIB
+from programs import (
+    Figures,
+    agent_command,
+    ask,
+    ask_agent,
+    ask_own_server,
+    command_of,
+    serving,
+    status_figure,
+)
+
+TRUE = "/bin/true"
+
+
+def gib_per_second(copy: Figures, file: Path) -> float:
+    if copy["bytes"] != file.stat().st_size:
+        raise OSError(f"{copy['bytes']:.0f} bytes of {file} arrived")
+    return copy["bytes"] / copy["seconds"] / GIB
+
+
+def connections(count: int) -> Figures:
+    with serving(lambda socket: command_of("bellhop-echo", "serve", socket)) as server:
+        return ask("bellhop-echo", "connections", server.socket, count, server.pid)
+
+
+def resident_mib(pid: int) -> float:
+    return status_figure(Path(f"/proc/{pid}/status"), "VmRSS") / 1024
+
+
+def switches(pid: int) -> int:
+    threads = Path(f"/proc/{pid}/task").glob("*/status")
+    return sum(status_figure(status, "voluntary_ctxt_switches") for status in threads)
+
+
+@dataclass(frozen=True)
+class Works:
+    folder: Path
+    has_peers: bool
+
+    @cache
+    def file(self, mib: int = 1024) -> Path:
+        """Random bytes, in the cache and not waiting to be written."""
+        path = self.folder / f"{mib}-mib"
+        with open(path, "wb") as file:
+            for _ in range(mib):
+                file.write(os.urandom(MIB))
+            os.fsync(file.fileno())
+        return path
+
+    def spawn_seconds(self) -> float:
+        return 1 / ask("raw", "exec", self.folder, TRUE)["per_second"]
+
+    def echo_rates(self, in_flight: int, programs: dict[str, str]) -> Figures:
+        if self.has_peers:
+            programs |= {"Cap'n Proto": "capnp", "gRPC": "grpc"}
+        return {
+            name: ask_own_server(program, "echo", in_flight)["per_second"]
+            for name, program in programs.items()
+        }
+
+    def many_echoes(self) -> Figures:
+        rates = self.echo_rates(64, {"Bellhop": "bellhop-echo"})
+        return {name: rate / 1000 for name, rate in rates.items()}
+
+    def one_echo(self) -> Figures:
+        rates = self.echo_rates(1, {"Bellhop": "bellhop-echo", "raw socket": "raw"})
+        return {name: 1e6 / rate for name, rate in rates.items()}
+
+    def download(self) -> Figures:
+        file = self.file()
+        figures = {
+            "Bellhop": gib_per_second(ask_agent("download", file), file),
+            "raw socket": gib_per_second(ask_own_server("raw", "download", file), file),
+        }
+        if self.has_peers:
+            figures["gRPC"] = gib_per_second(ask_own_server("grpc", "download", file), file)
+            figures["qemu-ga"] = qemu_ga.bytes_per_second(file) / GIB
+        return figures
+
+    def upload(self) -> Figures:
+        file, copy = self.file(), self.folder / "copy"
+
+        def checked(rate: float) -> float:
+            if not filecmp.cmp(file, copy, shallow=False):
+                raise OSError("an upload arrived changed")
+            copy.unlink()
+            os.sync()  # Or the next would pay for this one's writes.
+            return rate
+
+        figures = {"Bellhop": checked(gib_per_second(ask_agent("upload", file, copy), file))}
+        if self.has_peers:
+            figures["socat"] = checked(1 / socat.seconds_to_upload(file, copy))
+        return figures
+
+    def stream(self) -> Figures:
+        figures = {"Bellhop": gib_per_second(ask_agent("stream", self.file()), self.file())}
+        if self.has_peers:
+            figures["socat"] = 1 / socat.seconds_to_stream(self.file())
+        return figures
+
+    def exec(self) -> Figures:
+        figures = {
+            "Bellhop": 1000 / ask_agent("exec", TRUE)["per_second"],
+            "posix_spawn": 1000 * self.spawn_seconds(),
+        }
+        if self.has_peers:
+            figures["qemu-ga"] = 1000 * qemu_ga.seconds_to_run(TRUE)
+        return figures
+
+    def ping(self) -> Figures:
+        seconds = ask_agent("ping", self.file())
+        return {
+            "99th percentile": 1e6 * seconds["loaded_p99"],
+            "idle median": 1e6 * seconds["idle_median"],
+        }
+
+    def idle_memory(self) -> Figures:
+        with serving(agent_command) as agent:
+            subprocess.run([BUILD / COMMAND, "-c", agent.socket, "wait"], check=True)
+            figures = {"Bellhop": resident_mib(agent.pid)}
+        if self.has_peers:
+            with qemu_ga.connected() as client:
+                figures["qemu-ga"] = resident_mib(client.pid)
+        return figures
+
+    def wake_ups(self) -> Figures:
+        with serving(agent_command) as agent:
+            subprocess.run([BUILD / COMMAND, "-c", agent.socket, "exec", TRUE], check=True)
+            time.sleep(0.1)  # For it to see the host go.
+            before = switches(agent.pid)
+            time.sleep(3)
+            return {"Bellhop": switches(agent.pid) - before}
+
+    def binary_size(self) -> Figures:
+        stripped = self.folder / "stripped"
+        subprocess.run(["strip", "-o", stripped, BUILD / AGENT], check=True)
+        return {"Bellhop": stripped.stat().st_size / 1e6}
+
+    def start(self) -> Figures:
+        socket = self.folder / "socket"
+        seconds = ask("bellhop-host", "start", socket, *agent_command(socket))["seconds"]
+        return {"Bellhop": 1000 * seconds, "posix_spawn": 1000 * self.spawn_seconds()}
+
+    def connection_memory(self) -> Figures:
+        sizes = connections(2000)
+        return {side: sizes[f"{side}_bytes_each"] / 1024 for side in ("host", "server")}
+
+    def more_connections(self) -> Figures:
+        return {f"with {n:,}": connections(n)["per_second"] / 1000 for n in (2000, 200, 20)}
+
+    def more_calls(self) -> Figures:
+        rates = {n: ask_own_server("bellhop-echo", "echo", n)["per_second"] for n in (640, 64)}
+        return {f"with {n}": rate / 1000 for n, rate in rates.items()}
+
+    def more_bytes(self) -> Figures:
+        files = {f"{mib:,} MiB": self.file(mib) for mib in (1024, 102)}
+        return {
+            name: gib_per_second(ask_agent("download", file), file) for name, file in files.items()
+        }
