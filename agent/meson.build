@@ -62,6 +62,7 @@ agent_lib = static_library(
     'runtime/proc.cpp',
     'runtime/process.cpp',
     'runtime/reaper.cpp',
+    'runtime/splice.cpp',
     'runtime/systemd.cpp',
     'runtime/workers.cpp',
     'scan/access.cpp',
@@ -105,6 +106,8 @@ agent_lib = static_library(
     'update/methods.cpp',
     'update/succession.cpp',
   ),
+  # Its time goes on system calls, and its size is memory in every guest.
+  override_options: get_option('optimization') == '2' ? ['optimization=s'] : [],
   include_directories: agent_headers,
   dependencies: [methods_dep, private_dep, program_options_dep, sodium_dep],
 )

@@ -92,9 +92,9 @@ class Service {
                   fmt::format("a program's own methods start with `x.`, and `{}` does not", name));
     }
     status::add_methods(registry, {server_, launcher_, disk_, listeners_.auto_selected});
-    exec::add_methods(registry, jobs_);
+    exec::add_methods(registry, jobs_, for_speed_);
     forward::add_methods(registry);
-    fs::add_methods(registry, root_, backlogs_);
+    fs::add_methods(registry, root_, backlogs_, for_speed_);
     scan::add_methods(registry);
     machine::add_methods(registry, server_, lifecycle_, launcher_, identity_, is_machine_init_);
     update::add_methods(registry, {lifecycle_, launcher_, jobs_, main_job_, succession_});
@@ -217,6 +217,8 @@ class Service {
   Listeners listeners_;
   Log log_{options_.log_level};
   std::shared_ptr<wire::Budget> budget_ = rpc::make_budget(options_.server.values());
+  // For buffers that only make a stream faster, so that they never crowd out a call.
+  wire::Budget for_speed_{budget_->limit() / 16, budget_.get()};
   asio::io_context loop_{1};
   Lifecycle lifecycle_{loop_, log_, is_machine_init_};
   Reaper reaper_{loop_.get_executor()};

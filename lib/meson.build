@@ -6,6 +6,14 @@ private_dep = declare_dependency(
   dependencies: fmt_dep,
 )
 
+# Only C++23 can size a string without filling it, which is a tenth of the cost of a download.
+blank_string_lib = static_library(
+  'bellhop-blank-string',
+  'support/blank_string.cpp',
+  cpp_args: cpp.get_supported_arguments('-std=c++2b'),
+  dependencies: private_dep,
+)
+
 rpc_lib = static_library(
   'bellhop-rpc',
   files(
@@ -59,6 +67,7 @@ rpc_lib = static_library(
     'transport/firecracker.cpp',
     'transport/listener.cpp',
     'transport/listening_socket.cpp',
+    'transport/socket.cpp',
     'transport/socket_file.cpp',
     'wire/chunk_queue.cpp',
     'wire/codec.cpp',
@@ -71,9 +80,11 @@ rpc_lib = static_library(
     'wire/native_encode.cpp',
     'wire/outbox.cpp',
     'wire/text.cpp',
+    'wire/usual_envelope.cpp',
   ),
   get_option('vsock') ? 'transport/vsock.cpp' : 'transport/no_vsock.cpp',
   cpp_args: '-DBELLHOP_VERSION="@0@"'.format(meson.project_version()),
+  link_whole: blank_string_lib,
   include_directories: public_headers,
   dependencies: [private_dep, boost_dep, sodium_dep, threads_dep],
 )

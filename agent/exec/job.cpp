@@ -81,12 +81,13 @@ asio::awaitable<void> Job::record(std::function<void()> on_growth, Echo echo) {
   if (!takes_input_) execution_->input().end();
   for (;;) {
     while (!complete_ && room() == 0) co_await room_made_.wait();
-    std::optional<Chunk> chunk = co_await execution_->read(room());
+    std::optional<Piece> chunk = co_await execution_->read(room());
     if (!chunk) break;
     recording_.add(*chunk);
     on_growth();
     changed_.notify();
-    if (echo) co_await echo(std::move(*chunk));
+    Chunk& bytes = *chunk;
+    if (echo) co_await echo(std::move(bytes));
   }
   complete_ = true;
   changed_.notify();

@@ -1,6 +1,7 @@
 #include "exec/methods.hpp"
 
 #include "exec/jobs.hpp"
+#include "rpc/backstage.hpp"
 
 #include <bit>
 
@@ -54,14 +55,15 @@ asio::awaitable<ExecResult> run(Jobs& jobs, ExecParams given, Call& call) {
 
   Capture out;
   Capture err;
-  while (const std::optional<Chunk> chunk = co_await command->read()) {
+  while (const std::optional<Piece> chunk = co_await command->read()) {
     (chunk->channel == "stdout" ? out : err).add(chunk->bytes, call);
   }
   ExecResult result{command->outcome(), out.take(), err.take(), out.truncated() || err.truncated()};
   co_return result;
 }
 
-asio::awaitable<Outcome> stream(Jobs& jobs, const ExecStreamParams& params, Stream& call) {
+asio::awaitable<Outcome> stream(Jobs& jobs, const ExecStreamParams& params, Stream& call,
+                                wire::Budget& for_speed) {
   const bool takes_stdin = params.takes_stdin.value_or(false);
   call.reserve(OutputPipe::chunk_bytes);  // The one that waits for credit.
   if (takes_stdin) call.accept_input("stdin");
@@ -75,8 +77,15 @@ asio::awaitable<Outcome> stream(Jobs& jobs, const ExecStreamParams& params, Stre
     command->input().end();
   }
 
-  while (std::optional<Chunk> chunk = co_await command->read()) {
-    co_await call.write(std::move(chunk->channel), std::move(chunk->bytes));
+  wire::Budget* for_pipes = rpc::Backstage::takes_pipes(call) ? &for_speed : nullptr;
+  wire::Reservation wide_pipe(&for_speed);
+  while (std::optional<Piece> piece = co_await command->read(OutputPipe::chunk_bytes, for_pipes)) {
+    const bool was_full = piece->channel == "stdout" && piece->size() >= OutputPipe::chunk_bytes;
+    if (was_full && wide_pipe.bytes() == 0 && wide_pipe.try_grow(OutputPipe::wide_bytes)) {
+      command->outputs()[0]->widen();
+    }
+    auto writing = write_piece(call, std::move(*piece));
+    co_await std::move(writing);
   }
   co_return command->outcome();
 }
@@ -90,13 +99,15 @@ asio::awaitable<void> feed(std::shared_ptr<Execution> execution, Stream& stream)
   execution->input().end();
 }
 
-void add_methods(Registry& registry, Jobs& jobs) {
+void add_methods(Registry& registry, Jobs& jobs, wire::Budget& for_speed) {
   registry.add(
       "exec", [&](ExecParams params, Call& call) { return run(jobs, std::move(params), call); },
       Traits().group("exec").takes_body());
   registry.add_stream(
       "exec.stream",
-      [&](const ExecStreamParams& params, Stream& call) { return stream(jobs, params, call); },
+      [&](const ExecStreamParams& params, Stream& call) {
+        return stream(jobs, params, call, for_speed);
+      },
       Traits().group("exec"));
   add_job_methods(registry, jobs);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "wire/budget.hpp"
+
 #include <bellhop/registry.hpp>
 
 #include <memory>
@@ -9,8 +11,8 @@ namespace bellhop::agent::exec {
 class Execution;
 class Jobs;
 
-/// Adds the `exec` group.
-void add_methods(Registry& registry, Jobs& jobs);
+/// Adds the `exec` group. `for_speed` pays for wider pipes.
+void add_methods(Registry& registry, Jobs& jobs, wire::Budget& for_speed);
 
 /// The part of it that takes or gives a job's name.
 void add_job_methods(Registry& registry, Jobs& jobs);

@@ -1,5 +1,7 @@
 #include "exec/output_pipe.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <array>
 
@@ -30,6 +32,25 @@ std::string OutputPipe::read_some(std::size_t most) {
   return {buffer.data(), count};
 }
 
+wire::Piped OutputPipe::splice(wire::Budget& budget) {
+  const std::size_t size = readable_ && !left_ ? bytes_waiting() : 0;
+  if (size < worth_a_pipe) return {};
+  wire::Piped bytes = splice_from(descriptor(), std::nullopt, size, budget);
+  if (bytes.pipe) readable_ = false;
+  return bytes;
+}
+
+void OutputPipe::widen() {
+  constexpr int wanted = wide_bytes;
+  if (::fcntl(descriptor(), F_GETPIPE_SZ) < wanted) ::fcntl(descriptor(), F_SETPIPE_SZ, wanted);
+}
+
+std::size_t OutputPipe::bytes_waiting() {
+  asio::posix::stream_descriptor::bytes_readable query;
+  if (pipe_.is_open()) pipe_.io_control(query);
+  return query.get();
+}
+
 void OutputPipe::when_readable(std::function<void()> notify) {
   if (!pipe_.is_open() || std::exchange(waiting_, true)) return;
   pipe_.async_wait(asio::posix::stream_descriptor::wait_read,
@@ -51,9 +72,7 @@ void OutputPipe::seal() {
     left_ = 1 << 20;
     return;
   }
-  asio::posix::stream_descriptor::bytes_readable query;
-  if (pipe_.is_open()) pipe_.io_control(query);
-  left_ = query.get();
+  left_ = bytes_waiting();
 }
 
 void OutputPipe::discard() {

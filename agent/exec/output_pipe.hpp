@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/splice.hpp"
 #include "support/fd.hpp"
 
 #include <bellhop/namespaces.hpp>
@@ -18,6 +19,7 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
  public:
   /// The most that one `read` gives.
   static constexpr std::size_t chunk_bytes = 64 << 10;
+  static constexpr std::size_t wide_bytes = 256 << 10;
 
   /// With an empty `fd`, it never has anything to read.
   OutputPipe(const asio::any_io_executor& executor, Fd fd);
@@ -25,6 +27,12 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
   /// What is there, or nothing. While the command runs, each read needs a `when_readable` before
   /// it, so that a flood cannot keep the event loop to itself.
   std::string read(std::size_t most);
+
+  /// In place of a `read`, while the command runs and floods the pipe. Otherwise it gives nothing.
+  wire::Piped splice(wire::Budget& budget);
+
+  /// Has it hold `wide_bytes`, so that a command seldom waits for the agent.
+  void widen();
 
   /// Calls `notify` once, unless the pipe has ended or an earlier call is still waiting.
   void when_readable(std::function<void()> notify);
@@ -46,6 +54,7 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
 
  private:
   std::string read_some(std::size_t most);
+  std::size_t bytes_waiting();
 
   asio::posix::stream_descriptor pipe_;
   std::optional<std::size_t> left_;  // Once it is sealed.

@@ -94,6 +94,15 @@ auto handler(std::shared_ptr<Files> files, Work (*serve)(Actor&, const Params&, 
   return with_actor<Params, Context>(std::move(files), serve);
 }
 
+template <class Work, class Params>
+auto handler(std::shared_ptr<Files> files,
+             Work (*serve)(Actor&, const Params&, Stream&, wire::Budget&), wire::Budget& budget) {
+  return with_actor<Params, Stream>(
+      std::move(files), [serve, &budget](Actor& actor, const Params& params, Stream& call) {
+        return serve(actor, params, call, budget);
+      });
+}
+
 /// For a method that is one trip to a thread, and has no result.
 template <class Params>
 auto handler(std::shared_ptr<Files> files, void (*change)(Actor&, const Params&)) {
@@ -105,7 +114,8 @@ auto handler(std::shared_ptr<Files> files, void (*change)(Actor&, const Params&)
 
 }  // namespace
 
-void add_methods(Registry& registry, const Root& root, Backlogs& backlogs) {
+void add_methods(Registry& registry, const Root& root, Backlogs& backlogs,
+                 wire::Budget& for_speed) {
   const auto files = std::make_shared<Files>(root);
   const auto list_page = [&backlogs](Actor& actor, const ListParams& params, Call& /*call*/) {
     return serve_list(actor, params, backlogs);
@@ -120,8 +130,8 @@ void add_methods(Registry& registry, const Root& root, Backlogs& backlogs) {
   registry.add("fs.rename", handler(files, fs::rename), traits);
   registry.add("fs.symlink", handler(files, make_link), traits);
   registry.add("fs.set", handler(files, set_attributes), traits);
-  registry.add_stream("fs.download", handler(files, download), traits);
-  registry.add_stream("fs.upload", handler(files, upload), traits);
+  registry.add_stream("fs.download", handler(files, download, for_speed), traits);
+  registry.add_stream("fs.upload", handler(files, upload, for_speed), traits);
   registry.add_stream("fs.watch", handler(files, watch), traits);
 }
 

@@ -74,16 +74,24 @@ Reader::Reader(Actor& actor, const methods::DownloadParams& params)
       file_(open_regular(actor, path_, start_)) {
   if (is_pseudo(file_.get())) start_.size_unknown = true;
   end_ = start_.size_unknown ? last_offset : start_.size;
+  may_splice_ = end_ >= worth_a_pipe && is_fit_to_splice(file_);
   actor.reserve_up_to(std::min<std::uint64_t>(end_, wire::max_data_bytes));
 }
 
-std::string Reader::read() {
-  if (is_done()) return {};
-  const auto size = std::min<std::uint64_t>(end_ - offset_, wire::max_data_bytes);
-  std::string bytes = read_at(file_, offset_, size, path_);
-  offset_ += bytes.size();
-  if (bytes.size() < size) end_ = offset_;
-  return bytes;
+Piece Reader::read(wire::Budget* for_pipes) {
+  Piece piece;
+  piece.channel = "data";
+  if (is_done()) return piece;
+  if (for_pipes != nullptr && may_splice_) {
+    piece.piped = splice_from(file_.get(), offset_, end_ - offset_, *for_pipes);
+  }
+  if (!piece.piped.pipe) {
+    const auto size = std::min<std::uint64_t>(end_ - offset_, wire::max_data_bytes);
+    piece.bytes = read_at(file_, offset_, size, path_);
+    if (piece.size() < size) end_ = offset_ + piece.size();
+  }
+  offset_ += piece.size();
+  return piece;
 }
 
 }  // namespace bellhop::agent::fs

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fs/actor.hpp"
+#include "runtime/splice.hpp"
 
 #include <bellhop/methods/fs.hpp>
 
@@ -26,7 +27,8 @@ class Reader {
 
   const methods::DownloadStart& start() const { return start_; }
 
-  std::string read();
+  /// It splices what it can, if it has a budget `for_pipes`.
+  Piece read(wire::Budget* for_pipes);
   bool is_done() const { return offset_ >= end_; }
 
  private:
@@ -35,6 +37,7 @@ class Reader {
   methods::DownloadStart start_;
   Fd file_;
   std::uint64_t end_ = 0;
+  bool may_splice_ = false;
 };
 
 }  // namespace bellhop::agent::fs

@@ -3,6 +3,8 @@
 #include "fs/read.hpp"
 #include "fs/watcher.hpp"
 #include "fs/write.hpp"
+#include "rpc/backstage.hpp"
+#include "runtime/heap.hpp"
 #include "support/posix.hpp"
 
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -12,29 +14,42 @@
 namespace bellhop::agent::fs {
 namespace {
 
+// A large upload gets a wider window, and several pieces to each trip, so that its thread is seldom
+// without work.
+constexpr std::size_t large_upload = 4 << 20;
+constexpr std::size_t more_window = 1536 << 10;
+constexpr std::size_t most_batch = 1 << 20;
+
 asio::awaitable<void> send_file(Actor& actor, const methods::DownloadParams& params, Stream& call,
-                                std::optional<Reader>& reader, std::uint64_t& sent) {
+                                wire::Budget& for_speed, std::optional<Reader>& reader,
+                                std::uint64_t& sent) {
   // A small file is opened, read and closed in one trip to a thread.
   std::optional<methods::DownloadStart> start;
+  wire::Budget* for_pipes = rpc::Backstage::takes_pipes(call) ? &for_speed : nullptr;
   const auto read = [&] {
     if (!reader) start = reader.emplace(actor, params).start();
-    std::string bytes = reader->read();
+    Piece piece = reader->read(for_pipes);
     if (reader->is_done()) reader.reset();
-    return bytes;
+    return piece;
   };
   do {
-    std::string bytes = co_await actor.run(read);
+    Piece piece = co_await actor.run(read);
     if (start) call.start(*std::exchange(start, std::nullopt));
-    sent += bytes.size();
-    co_await call.write("data", std::move(bytes));
+    sent += piece.size();
+    auto writing = write_piece(call, std::move(piece));
+    co_await std::move(writing);
   } while (reader);
 }
 
 asio::awaitable<void> receive_file(Actor& actor, const methods::UploadParams& params, Stream& call,
-                                   std::optional<Intake>& intake, std::uint64_t& received) {
-  std::optional<Chunk> chunk;
+                                   wire::Reservation& more, std::optional<Intake>& intake,
+                                   std::uint64_t& received) {
+  std::uint64_t written = 0;
+  std::vector<std::string> pieces;
   const auto begin = [&] { intake.emplace(actor, params); };
-  const auto add = [&] { intake->add(chunk->bytes); };
+  const auto add = [&] {
+    for (const std::string& piece : pieces) intake->add(piece);
+  };
   const auto finish = [&] {
     intake->finish();
     intake.reset();
@@ -42,11 +57,18 @@ asio::awaitable<void> receive_file(Actor& actor, const methods::UploadParams& pa
 
   call.accept_input("data");
   co_await actor.run(begin);
-  for (;;) {
-    chunk = co_await call.read();
-    if (!chunk) break;
-    co_await actor.run(add);
+  while (std::optional<Chunk> chunk = co_await call.read()) {
     received += chunk->bytes.size();
+    pieces.push_back(std::move(chunk->bytes));
+    if (received >= large_upload && more.bytes() == 0 && more.try_grow(more_window + most_batch)) {
+      rpc::Backstage::widen_input(call, more_window);
+    }
+    if (more.bytes() > 0 && received - written < most_batch && rpc::Backstage::has_input(call)) {
+      continue;
+    }
+    co_await actor.run(add);
+    pieces.clear();
+    written = received;
   }
   co_await actor.run(finish);
 }
@@ -74,18 +96,22 @@ asio::awaitable<void> send_events(Actor& actor, const methods::WatchParams& para
 
 asio::awaitable<methods::DownloadResult> download(Actor& actor,
                                                   const methods::DownloadParams& params,
-                                                  Stream& call) {
+                                                  Stream& call, wire::Budget& for_speed) {
   std::optional<Reader> reader;
   methods::DownloadResult result;
-  co_await actor.holding(reader, send_file(actor, params, call, reader, result.bytes_read));
+  co_await actor.holding(reader,
+                         send_file(actor, params, call, for_speed, reader, result.bytes_read));
   co_return result;
 }
 
 asio::awaitable<methods::WriteResult> upload(Actor& actor, const methods::UploadParams& params,
-                                             Stream& call) {
+                                             Stream& call, wire::Budget& for_speed) {
+  wire::Reservation more(&for_speed);
   std::optional<Intake> intake;
   methods::WriteResult result;
-  co_await actor.holding(intake, receive_file(actor, params, call, intake, result.bytes_written));
+  co_await actor.holding(intake,
+                         receive_file(actor, params, call, more, intake, result.bytes_written));
+  if (more.bytes() > 0) trim_heap();
   co_return result;
 }
 

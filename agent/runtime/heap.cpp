@@ -22,7 +22,7 @@ class Trimmer {
     last_ = used;
     // Further from the limit, what is freed and taken again is not worth the page faults.
     if ((used > limit_ / 2 ? freed_ : most_ - used) < worth_a_trim) return;
-    static_cast<void>(::malloc_trim(0));
+    trim_heap();
     most_ = used;
     freed_ = 0;
   }
@@ -38,6 +38,8 @@ class Trimmer {
 };
 
 }  // namespace
+
+void trim_heap() { static_cast<void>(::malloc_trim(0)); }
 
 void keep_heap_close_to(wire::Budget& budget) {
   budget.observe([trimmer = std::make_shared<Trimmer>(budget.limit())](std::size_t used) {

@@ -4,6 +4,9 @@
 
 namespace bellhop::agent {
 
+/// Gives the free pages back to the kernel.
+void trim_heap();
+
 /// Has the process's memory follow the budget. Left to itself, glibc keeps the pages of small
 /// buffers that were freed, and maps large ones beside them, so that two bursts would add up.
 ///

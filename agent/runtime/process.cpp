@@ -18,7 +18,7 @@ void prepare_process() {
 
   // Left to itself, glibc raises these with each large buffer, and then keeps a burst's memory.
   ::mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(*-mt-unsafe): no thread has started.
-  ::mallopt(M_TRIM_THRESHOLD, 2 << 20);  // NOLINT(*-mt-unsafe)
+  ::mallopt(M_TRIM_THRESHOLD, 4 << 20);  // NOLINT(*-mt-unsafe)
   // What one thread has freed must serve the others, and a trim reaches only this arena's top.
   ::mallopt(M_ARENA_MAX, 1);  // NOLINT(*-mt-unsafe)
 

@@ -13,6 +13,9 @@ namespace {
 /// Room for two paths of 4,096 bytes, with every byte escaped.
 constexpr std::size_t longest_event = 64 << 10;
 
+/// With less, a fast connection runs dry while the agent waits for credit.
+constexpr std::size_t download_window = 2 << 20;
+
 FileEvent parse_event(std::string_view line) {
   boost::system::error_code error;
   const json::value event = json::parse(line, error);
@@ -88,7 +91,8 @@ asio::awaitable<Upload> Agent::upload(Bytes path, const WriteOptions& options) c
 
 asio::awaitable<Download> Agent::download(Bytes path, const DownloadOptions& options) const {
   const auto request = request_for(std::move(path), options);
-  return to_handle<Download>(open("fs.download", request, single_call(options)), request);
+  return to_handle<Download>(
+      open("fs.download", request, single_call(options).window(download_window)), request);
 }
 
 asio::awaitable<FileWatch> Agent::watch(Bytes path, const WatchOptions& options) const {

@@ -1,7 +1,6 @@
 #include "rpc/anchor.hpp"
 
 #include <boost/asio/execution_context.hpp>
-#include <boost/asio/strand.hpp>
 #include <boost/asio/system_executor.hpp>
 
 #include <unordered_map>
@@ -45,7 +44,7 @@ std::shared_ptr<Anchor> Anchor::create(const asio::any_io_executor& executor,
                                        const ConnectOptions::Values& options) {
   const auto anchor = std::make_shared<Anchor>();
   anchor->executor_ = executor;
-  anchor->connector_ = std::make_shared<Connector>(asio::make_strand(executor), address, options);
+  anchor->connector_ = std::make_shared<Connector>(Strand::over(executor), address, options);
   // Services shut down in reverse order, so this one goes while the strand's and timer's still
   // work.
   anchor->keeper_ = &asio::use_service<Keeper>(asio::query(executor, asio::execution::context));
@@ -62,8 +61,8 @@ asio::any_io_executor Anchor::executor() const {
 void Anchor::release() {
   const std::scoped_lock lock(mutex_);
   if (!connector_) return;
-  const asio::any_io_executor strand = connector_->strand();
-  asio::post(strand, [connector = std::move(connector_)] {
+  const Strand strand = connector_->strand();
+  strand.post([connector = std::move(connector_)] {
     connector->close(Error(Errc::closed, "the client's last handle was dropped"));
   });
   executor_ = nullptr;

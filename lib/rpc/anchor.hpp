@@ -2,8 +2,6 @@
 
 #include "rpc/connector.hpp"
 
-#include <boost/asio/post.hpp>
-
 #include <memory>
 #include <mutex>
 
@@ -26,8 +24,17 @@ class Anchor {
   void post(Job job) {
     const std::scoped_lock lock(mutex_);
     if (!connector_) return;
-    asio::post(connector_->strand(),
-               [connector = connector_, job = std::move(job)]() mutable { job(*connector); });
+    connector_->strand().post(bind(connector_, std::move(job)));
+  }
+
+  /// The same, but at once if it can be: see `Strand::enter`. No other thread may be shutting the
+  /// context down. This object may be gone before it returns.
+  template <class Job>
+  void enter(Job job) {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<Connector> connector = connector_;
+    lock.unlock();
+    if (connector) connector->strand().enter(bind(connector, std::move(job)));
   }
 
   /// The executor that it was made with, or the system's once that is gone.
@@ -35,6 +42,11 @@ class Anchor {
 
  private:
   class Keeper;
+
+  template <class Job>
+  static auto bind(std::shared_ptr<Connector> connector, Job job) {
+    return [connector = std::move(connector), job = std::move(job)]() mutable { job(*connector); };
+  }
 
   void release();
   void on_shutdown();

@@ -2,6 +2,7 @@
 
 #include "rpc/dispatcher.hpp"
 #include "transport/listening_socket.hpp"
+#include "wire/piped.hpp"
 
 #include <bellhop/server.hpp>
 
@@ -26,6 +27,17 @@ class Backstage {
 
   /// After `stop`, takes calls again on whatever it is then given to listen on.
   static void resume(Server& server);
+
+  /// Whether a stream may be given `write_piped`, which is otherwise as `Stream::write`. The
+  /// process must ignore SIGPIPE.
+  static bool takes_pipes(const Stream& stream);
+  static asio::awaitable<void> write_piped(Stream& stream, std::string channel, wire::Piped bytes);
+
+  /// Whether a `read` would find a piece waiting.
+  static bool has_input(const Stream& stream);
+
+  /// Lets this much more input wait, once the stream has started. The handler pays for it.
+  static void widen_input(Stream& stream, std::size_t bytes);
 
   static Listener to_listener(std::unique_ptr<transport::ListeningSocket> socket) {
     return Listener(std::move(socket));

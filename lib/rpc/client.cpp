@@ -31,7 +31,7 @@ class Submission {
   std::shared_ptr<ClientCall> call_;
 };
 
-void submit(const std::shared_ptr<rpc::Anchor>& anchor, const std::shared_ptr<ClientCall>& call,
+void submit(const std::shared_ptr<rpc::Anchor>& anchor, std::shared_ptr<ClientCall> call,
             Completion<Reply> done, asio::cancellation_slot slot) {
   if (!anchor) {
     done.fail(std::make_exception_ptr(Error(Errc::closed, "this client handle is empty")));
@@ -48,7 +48,7 @@ void submit(const std::shared_ptr<rpc::Anchor>& anchor, const std::shared_ptr<Cl
       });
     });
   }
-  anchor->post(Submission(call));
+  anchor->enter(Submission(std::move(call)));
 }
 
 asio::awaitable<Reply> run(std::shared_ptr<rpc::Anchor> anchor, std::shared_ptr<ClientCall> call) {

@@ -15,7 +15,7 @@ struct ClientCall::ProgressRelay {
   std::atomic<bool> muted = false;
 };
 
-ClientCall::ClientCall(Request request) : request_(std::move(request)) {
+ClientCall::ClientCall(Request&& request) : request_(std::move(request)) {
   if (request_.kind == Request::Kind::stream) stream_ = std::make_unique<StreamState>();
   if (request_.options.progress) {
     progress_ = std::make_shared<ProgressRelay>();
@@ -49,7 +49,7 @@ void ClientCall::on_progress(json::object params) {
   });
 }
 
-void ClientCall::succeed(Reply reply) {
+void ClientCall::succeed(Reply&& reply) {
   if (!conclude()) return;
   if (stream_) {
     finish_stream(std::move(reply.result), nullptr);
@@ -99,7 +99,7 @@ void ClientCall::serve_waiter() {
   if (stream_->error) {
     stream_->waiter.fail(stream_->error);
   } else {
-    stream_->waiter.succeed(stream_->result);
+    stream_->waiter.succeed(json::value(stream_->result));
   }
 }
 

@@ -36,7 +36,7 @@ struct Request {
 /// connection's strand. A stream's handle shares it, so what has arrived outlasts the connection.
 class ClientCall {
  public:
-  explicit ClientCall(Request request);
+  explicit ClientCall(Request&& request);
 
   /// `done` gets a unary call's reply, or a stream's start.
   void set_completion(Completion<Reply> done);
@@ -55,7 +55,7 @@ class ClientCall {
 
   void on_stream_start(Session& session, json::value result, std::optional<std::uint64_t> credit);
   void on_progress(json::object params);
-  void succeed(Reply reply);
+  void succeed(Reply&& reply);
   void fail(const Error& error);
 
   /// Asks for a stream's final result.

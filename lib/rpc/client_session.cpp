@@ -41,6 +41,12 @@ struct Greeting {
 };
 BOOST_DESCRIBE_STRUCT(Greeting, (), (methods, authenticated, nonce))
 
+/// This side's ids are all numbers, so any other is given one that no call has.
+std::uint64_t number_of(const std::optional<wire::Id>& id) {
+  const auto* number = id ? std::get_if<std::uint64_t>(&*id) : nullptr;
+  return number != nullptr ? *number : UINT64_MAX;
+}
+
 Error too_heavy() {
   const auto message =
       fmt::format("the server's answer would take over {} MiB once parsed", heaviest_result >> 20U);
@@ -117,7 +123,7 @@ void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
     return;
   }
   tracking.id = next_id_++;
-  calls_.emplace(*envelope.id, call);
+  calls_.emplace(*tracking.id, call);
   deadlines_.set(tracking.deadline_entry, tracking.deadline, *call);
   wake_by(tracking.deadline);
 }
@@ -138,7 +144,7 @@ bool ClientSession::is_clogged() const {
 }
 
 void ClientSession::abandon(ClientCall& call, const Error& error) {
-  const wire::Id id = call.tracking().id.value_or(0);
+  const std::uint64_t id = call.tracking().id.value_or(0);
   const auto kept = std::exchange(calls_.at(id), nullptr);
   deadlines_.remove(call.tracking().deadline_entry);
   call.fail(error.with_delivery(Delivery::unknown));
@@ -214,10 +220,11 @@ void ClientSession::on_response(wire::Message& response, std::string&& body) {
   }
 
   const auto found = in_flight(response.id);
-  const std::shared_ptr<ClientCall> call = found->second;
-  if (call && !error && call->flow() != nullptr && !call->flow()->is_open()) {
+  const ClientCall* waiting = found->second.get();
+  if (waiting != nullptr && !error && waiting->flow() != nullptr && !waiting->flow()->is_open()) {
     throw Error(Errc::malformed, "a stream succeeded without `stream_start`");
   }
+  const std::shared_ptr<ClientCall> call = std::move(found->second);
   calls_.erase(found);
   if (!call) return;
   deadlines_.remove(call->tracking().deadline_entry);
@@ -283,14 +290,14 @@ void ClientSession::on_event(wire::Message& event) {
 }
 
 ClientSession::Calls::iterator ClientSession::in_flight(const std::optional<wire::Id>& id) {
-  const auto found = id ? calls_.find(*id) : calls_.end();
+  const auto found = calls_.find(number_of(id));
   if (found != calls_.end()) return found;
   throw Error(Errc::malformed, fmt::format("an answer came for id {}, which is not in flight",
                                            id ? wire::describe(*id) : "null"));
 }
 
 ClientCall* ClientSession::find(const std::optional<wire::Id>& id) const {
-  const auto found = id ? calls_.find(*id) : calls_.end();
+  const auto found = calls_.find(number_of(id));
   return found == calls_.end() ? nullptr : found->second.get();
 }
 

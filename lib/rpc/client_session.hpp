@@ -5,9 +5,10 @@
 #include "rpc/session.hpp"
 #include "support/allowance.hpp"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <functional>
 #include <memory>
-#include <unordered_map>
 #include <vector>
 
 namespace bellhop::rpc {
@@ -56,7 +57,7 @@ class ClientSession final : public Session {
   enum class Stage : std::uint8_t { hello, auth, ready };
 
   /// A call that was abandoned is null here: its id is in flight until the server answers.
-  using Calls = std::unordered_map<wire::Id, std::shared_ptr<ClientCall>>;
+  using Calls = boost::unordered_flat_map<std::uint64_t, std::shared_ptr<ClientCall>>;
 
   void on_start() override;
   std::size_t max_weight() const override;

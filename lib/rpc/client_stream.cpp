@@ -28,9 +28,8 @@ asio::awaitable<T> operate(std::shared_ptr<rpc::Anchor> anchor, std::shared_ptr<
       return;
     }
     on_cancellation(slot, [anchor, call, cancel] { post(anchor, call, cancel); });
-    post(anchor, call, [start = std::move(start), done = std::move(done)](ClientCall& own) mutable {
-      start(own, std::move(done));
-    });
+    anchor->enter([call, start = std::move(start), done = std::move(done)](
+                      rpc::Connector&) mutable { start(*call, std::move(done)); });
   });
 }
 

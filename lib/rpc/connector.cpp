@@ -53,13 +53,12 @@ std::size_t size_of(const json::value& value) {
 
 }  // namespace
 
-Connector::Connector(const asio::any_io_executor& strand, Address address,
-                     const ConnectOptions::Values& options)
+Connector::Connector(const Strand& strand, Address address, const ConnectOptions::Values& options)
     : strand_(strand),
       address_(std::move(address)),
       options_(options),
-      keys_(strand, options.signers),
-      timer_(strand) {}
+      keys_(strand.executor(), options.signers),
+      timer_(strand.executor()) {}
 
 void Connector::submit(const std::shared_ptr<ClientCall>& call) {
   if (closed_) {
@@ -138,7 +137,7 @@ void Connector::dial() {
   retry_at_ = attempt_started_ + dial_patience_;
   wake_by(retry_at_);
   dial_ = std::make_shared<transport::Dial>(
-      strand_, address_,
+      strand_.executor(), address_,
       [this](transport::Socket socket, std::string_view early) {
         on_socket(std::move(socket), early);
       },

@@ -2,6 +2,7 @@
 
 #include "rpc/client_session.hpp"
 #include "rpc/key_chain.hpp"
+#include "rpc/strand.hpp"
 #include "transport/dial.hpp"
 
 #include <boost/asio/steady_timer.hpp>
@@ -16,10 +17,9 @@ namespace bellhop::rpc {
 /// Everything here runs on its strand.
 class Connector : public std::enable_shared_from_this<Connector> {
  public:
-  Connector(const asio::any_io_executor& strand, Address address,
-            const ConnectOptions::Values& options);
+  Connector(const Strand& strand, Address address, const ConnectOptions::Values& options);
 
-  const asio::any_io_executor& strand() const { return strand_; }
+  const Strand& strand() const { return strand_; }
 
   void submit(const std::shared_ptr<ClientCall>& call);
   void cancel(ClientCall& call);
@@ -54,7 +54,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   Error failure_at(std::string_view step, const Error& reason) const;
   Error out_of_time(const Waiting& waiting, Time now) const;
 
-  asio::any_io_executor strand_;
+  Strand strand_;
   Address address_;
   ConnectOptions::Values options_;
   KeyChain keys_;

@@ -120,18 +120,32 @@ void Flow::serve_reader() {
   }
 }
 
-void Flow::give_back(std::size_t bytes) {
-  const std::size_t credit = window_.consume(bytes);
+void Flow::widen_window(std::size_t bytes) {
+  window_.widen(bytes);
+  send_credit(bytes);
+}
+
+void Flow::give_back(std::size_t bytes) { send_credit(window_.consume(bytes)); }
+
+void Flow::send_credit(std::size_t credit) {
   if (credit == 0 || !is_open() || input_ended_) return;
   session_->send({.type = wire::Type::credit, .id = id_, .credit = credit});
 }
 
 void Flow::write(Chunk chunk, Completion<Nothing> done) {
-  if (auto error = why_unwritable(chunk.channel)) {
-    done.fail(std::move(error));
+  queue({std::move(chunk), std::move(done)});
+}
+
+void Flow::write(std::string channel, wire::Piped bytes, Completion<Nothing> done) {
+  queue({{std::move(channel), {}, std::nullopt}, std::move(done), std::move(bytes)});
+}
+
+void Flow::queue(Write write) {
+  if (auto error = why_unwritable(write.chunk.channel)) {
+    write.done.fail(std::move(error));
     return;
   }
-  writes_.push_back({std::move(chunk), std::move(done)});
+  writes_.push_back(std::move(write));
   send_writes();
 }
 
@@ -149,7 +163,7 @@ void Flow::send_writes() {
   if (!is_open()) return;
   while (!writes_.empty()) {
     Write& write = writes_.front();
-    const std::size_t total = write.chunk.bytes.size();
+    const std::size_t total = write.chunk.bytes.size() + write.piped.size;
     while (write.sent < total) {
       const std::size_t room = session_->ask_for_room(id_);
       const std::size_t size = credit_.spend(std::min(room, total - write.sent));
@@ -170,16 +184,20 @@ void Flow::send_writes() {
 
 void Flow::send_piece(Write& write, std::size_t size) {
   const std::size_t start = std::exchange(write.sent, write.sent + size);
+  wire::Envelope data{
+      .type = wire::Type::data, .id = id_, .channel = write.chunk.channel, .has_body = true};
+  if (write.chunk.offset) data.offset = *write.chunk.offset + start;
+  if (write.piped.pipe) {
+    session_->send_piped(data, {write.piped.pipe, size});
+    return;
+  }
   std::string& all = write.chunk.bytes;
   std::string piece = size == all.size() ? std::move(all) : all.substr(start, size);
   if (is_bare_) {
     session_->send_bare(id_, std::move(piece));
-    return;
+  } else {
+    session_->send(data, nullptr, std::move(piece));
   }
-  wire::Envelope data{
-      .type = wire::Type::data, .id = id_, .channel = write.chunk.channel, .has_body = true};
-  if (write.chunk.offset) data.offset = *write.chunk.offset + start;
-  session_->send(data, nullptr, std::move(piece));
 }
 
 void Flow::fail_writes(const std::exception_ptr& error) {

@@ -43,11 +43,16 @@ class Flow {
   // From this side.
   void read(Completion<std::optional<Chunk>> done);
   void cancel_read();
+  bool has_input() const { return !arrived_.empty(); }
+  void widen_window(std::size_t bytes);
 
   /// From now on, input is dropped as it comes. Gives false, and does nothing, during a read.
   bool discard_input();
 
   void write(Chunk chunk, Completion<Nothing> done);
+
+  /// For a session that `takes_pipes`, and a stream that is not bare.
+  void write(std::string channel, wire::Piped bytes, Completion<Nothing> done);
   void cancel_writes();
   void end();
 
@@ -55,6 +60,7 @@ class Flow {
   struct Write {
     Chunk chunk;
     Completion<Nothing> done;
+    wire::Piped piped = {};  // In place of the chunk's bytes.
     std::size_t sent = 0;
   };
 
@@ -63,6 +69,8 @@ class Flow {
   void on_data(Chunk chunk);
   void serve_reader();
   void give_back(std::size_t bytes);
+  void send_credit(std::size_t credit);
+  void queue(Write write);
   void send_writes();
   void send_piece(Write& write, std::size_t size);
   void fail_writes(const std::exception_ptr& error);

@@ -6,7 +6,7 @@ namespace bellhop::rpc {
 
 /// All that a `Session` needs from the world: the bytes of one connection, and the time.
 ///
-/// None of these calls back into the session before it returns.
+/// Only `write_now` calls back into the session before it returns.
 class Link {
  public:
   Link() = default;
@@ -18,6 +18,12 @@ class Link {
 
   /// The session has output. The link lets more gather first, to write it all at once.
   virtual void flush() = 0;
+
+  /// Between two messages that arrived together: writes what has gathered, if that needs no wait.
+  virtual void write_now() {}
+
+  /// Whether it writes the session's `piped_output`. If not, there must never be any.
+  virtual bool takes_pipes() const { return false; }
 
   /// The session wants input again.
   virtual void resume_reading() = 0;

@@ -3,6 +3,7 @@
 #include "rpc/server_call.hpp"
 #include "rpc/server_session.hpp"
 #include "rpc/socket_link.hpp"
+#include "rpc/strand.hpp"
 #include "transport/acceptor.hpp"
 #include "wire/error.hpp"
 #include "wire/native_dialect.hpp"
@@ -14,7 +15,6 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/strand.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <fmt/core.h>
 
@@ -211,6 +211,23 @@ void rpc::Backstage::set_dialects(Server& server, DialectChooser chooser) {
 
 bool rpc::Backstage::has_handlers(const Server& server) { return server.impl_->has_handlers(); }
 
+bool rpc::Backstage::takes_pipes(const Stream& stream) {
+  return dynamic_cast<const ServerCall&>(stream).takes_pipes();
+}
+
+asio::awaitable<void> rpc::Backstage::write_piped(Stream& stream, std::string channel,
+                                                  wire::Piped bytes) {
+  return dynamic_cast<ServerCall&>(stream).write_piped(std::move(channel), std::move(bytes));
+}
+
+bool rpc::Backstage::has_input(const Stream& stream) {
+  return dynamic_cast<const ServerCall&>(stream).flow()->has_input();
+}
+
+void rpc::Backstage::widen_input(Stream& stream, std::size_t bytes) {
+  dynamic_cast<ServerCall&>(stream).flow()->widen_window(bytes);
+}
+
 void rpc::Backstage::resume(Server& server) { server.impl_->resume(); }
 
 std::vector<std::unique_ptr<transport::ListeningSocket>> rpc::Backstage::release_listeners(
@@ -223,7 +240,7 @@ namespace {
 asio::awaitable<void> serve_until_cancelled(Listener listener, Registry registry,
                                             ServerOptions options) {
   const auto executor = co_await asio::this_coro::executor;
-  const asio::any_io_executor strand = asio::make_strand(executor);
+  const asio::any_io_executor strand = rpc::Strand::over(executor).executor();
   Server server(strand, std::move(registry), options);
   server.listen(std::move(listener));
 

@@ -253,8 +253,18 @@ asio::awaitable<std::optional<Chunk>> ServerCall::read() {
   });
 }
 
+template <class... What>
+asio::awaitable<void> ServerCall::send(What... what) {
+  ensure_started();
+  return drop_result(suspend<Nothing>(
+      [&flow = stream_->flow, ... what = std::move(what)](auto done, auto slot) mutable {
+        on_cancellation(slot, [&flow] { flow.cancel_writes(); });
+        flow.write(std::move(what)..., std::move(done));
+      }));
+}
+
 asio::awaitable<void> ServerCall::write(std::string channel, std::string bytes) {
-  return send({std::move(channel), std::move(bytes), std::nullopt});
+  return send(Chunk{std::move(channel), std::move(bytes), std::nullopt});
 }
 
 asio::awaitable<void> ServerCall::write_at(std::string channel, std::string bytes,
@@ -262,16 +272,15 @@ asio::awaitable<void> ServerCall::write_at(std::string channel, std::string byte
   if (offset > wire::max_integer - bytes.size()) {
     throw Error(Errc::internal, "a stream's offsets end at 2^53-1");
   }
-  return send({std::move(channel), std::move(bytes), offset});
+  return send(Chunk{std::move(channel), std::move(bytes), offset});
 }
 
-asio::awaitable<void> ServerCall::send(Chunk chunk) {
-  ensure_started();
-  return drop_result(suspend<Nothing>(
-      [&flow = stream_->flow, chunk = std::move(chunk)](auto done, auto slot) mutable {
-        on_cancellation(slot, [&flow] { flow.cancel_writes(); });
-        flow.write(std::move(chunk), std::move(done));
-      }));
+bool ServerCall::takes_pipes() const {
+  return !is_over() && stream_->first_credit && session_->takes_pipes();
+}
+
+asio::awaitable<void> ServerCall::write_piped(std::string channel, wire::Piped bytes) {
+  return send(std::move(channel), std::move(bytes));
 }
 
 void ServerCall::end() {

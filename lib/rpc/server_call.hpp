@@ -48,6 +48,9 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   /// Throws `malformed` unless the caller may send this now.
   void check_data(std::string_view channel, std::size_t length) const;
 
+  bool takes_pipes() const;
+  asio::awaitable<void> write_piped(std::string channel, wire::Piped bytes);
+
   // Call
   const Peer& peer() const override { return *peer_; }
   const ServerInfo& server() const override { return dispatcher_->info(); }
@@ -85,7 +88,11 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
 
   void start_with(const json::value& result) override;
   void ensure_started();
-  asio::awaitable<void> send(Chunk chunk);
+
+  /// `what` is the arguments of a `Flow::write`.
+  template <class... What>
+  asio::awaitable<void> send(What... what);
+
   void send_result(detail::ResultRef result, bool compact);
   void fail_with(const std::exception_ptr& thrown);
   void conclude(const Error* error);

@@ -48,6 +48,7 @@ class ServerSession final : public Session {
   /// A relay's calls count from their turn.
   Time received_at() const { return relay_ ? now() : last_input(); }
   void expect_keepalive(Duration keepalive) { keepalive_ = keepalive; }
+  bool takes_pipes() const override { return !relay_ && Session::takes_pipes(); }
   bool has_room_for_events(const wire::Id& id) const;
   void send_error(const std::optional<wire::Id>& id, const Error& error);
   void schedule(ServerCall& call);

@@ -8,6 +8,9 @@ namespace {
 /// How soon a connection that waits for memory looks again.
 constexpr Duration starved_pause(10);
 
+/// So many answers leave before the rest are worked out, and then both ends are busy at once.
+constexpr std::size_t worth_a_write = 2048;
+
 }  // namespace
 
 Session::Session(std::unique_ptr<wire::Dialect> dialect, std::shared_ptr<wire::Budget> budget)
@@ -60,26 +63,29 @@ void Session::decode(std::string_view frame, wire::Message& message) {
   dialect_->decode(frame, max_weight(), message);
 }
 
-void Session::route(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
-                    std::function<void()> on_gone) {
+template <class Push>
+void Session::queue(Push push) {
   if (!is_open()) return;
   const bool was_empty = outbox_.empty();
-  outbox_.push(envelope, payload, std::move(body), std::move(on_gone));
+  push();
   if (was_empty) begin_writing();
+}
+
+void Session::route(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
+                    std::function<void()> on_gone) {
+  queue([&] { outbox_.push(envelope, payload, std::move(body), std::move(on_gone)); });
+}
+
+void Session::send_piped(const wire::Envelope& data, wire::Piped body) {
+  queue([&] { outbox_.push_piped(data, std::move(body)); });
 }
 
 void Session::send_bare(const wire::Id& id, std::string bytes) {
-  if (!is_open()) return;
-  const bool was_empty = outbox_.empty();
-  outbox_.push_bare(id, std::move(bytes));
-  if (was_empty) begin_writing();
+  queue([&] { outbox_.push_bare(id, std::move(bytes)); });
 }
 
 void Session::send_raw(std::string bytes, std::function<void()> on_gone) {
-  if (!is_open()) return;
-  const bool was_empty = outbox_.empty();
-  outbox_.push_raw(std::move(bytes), std::move(on_gone));
-  if (was_empty) begin_writing();
+  queue([&] { outbox_.push_raw(std::move(bytes), std::move(on_gone)); });
 }
 
 void Session::begin_writing() {
@@ -107,6 +113,7 @@ void Session::resume() {
 void Session::read_messages() {
   try {
     while (wants_input() && read_frame()) {
+      if (outbox_.small_backlog() >= worth_a_write && is_open()) link_->write_now();
     }
   } catch (const Error& error) {
     const auto id = message_ ? message_->id : std::nullopt;

@@ -26,6 +26,7 @@ class Session {
   std::span<char> input_space() { return reader_.space(max_frame_bytes()); }
   void on_input(std::size_t count);
   std::span<const std::string_view> output() { return outbox_.batch(); }
+  const wire::Piped& piped_output() const { return outbox_.batch_tail(); }
   void on_output(std::size_t count);
   void on_timer();
   virtual void on_lost(std::string_view reason) = 0;
@@ -41,6 +42,8 @@ class Session {
             std::string&& body = {}, std::function<void()> on_gone = {}) {
     route(envelope, payload, std::move(body), std::move(on_gone));
   }
+  virtual bool takes_pipes() const { return is_open() && link_->takes_pipes(); }
+  void send_piped(const wire::Envelope& data, wire::Piped body);
   void send_bare(const wire::Id& id, std::string bytes);
   void send_raw(std::string bytes, std::function<void()> on_gone = {});
 
@@ -105,6 +108,9 @@ class Session {
  private:
   enum class Intake : std::uint8_t { reading, backlogged, starved, stopped };
   enum class Frame : std::uint8_t { undecided, gathering, skipping };
+
+  template <class Push>
+  void queue(Push push);
 
   void begin_writing();
   void read_messages();

@@ -1,10 +1,12 @@
 #include "rpc/socket_link.hpp"
 
-#include <boost/asio/post.hpp>
+#include "rpc/strand.hpp"
+
 #include <boost/asio/steady_timer.hpp>
 
 #include <poll.h>
 
+#include <functional>
 #include <vector>
 
 namespace bellhop::rpc {
@@ -14,16 +16,23 @@ using boost::system::error_code;
 
 constexpr std::chrono::seconds between_looks(1);
 
-/// Kept alive by its pending operations.
+/// Kept alive by its pending operations. Where the socket has a `Strand`, they run beneath that,
+/// and enter it as they complete.
 class SocketLink final : public Link, public std::enable_shared_from_this<SocketLink> {
  public:
   SocketLink(std::shared_ptr<Session> session, transport::Socket socket)
-      : session_(std::move(session)), socket_(std::move(socket)), timer_(socket_.get_executor()) {}
+      : session_(std::move(session)),
+        strand_(Strand::inside(socket.get_executor())),
+        socket_(strand_ ? transport::move_to(strand_->beneath(), std::move(socket))
+                        : std::move(socket)),
+        later_(asio::require(socket_.get_executor(), asio::execution::blocking_t::never)),
+        timer_(socket_.get_executor()) {}
   SocketLink(const SocketLink&) = delete;
   SocketLink& operator=(const SocketLink&) = delete;
   ~SocketLink() override { session_->detach(); }
 
   void start(std::string_view early) {
+    transport::prepare_for_traffic(socket_);
     session_->attach(*this);
     if (!early.empty()) {
       const std::span<char> space = session_->input_space();
@@ -36,9 +45,27 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   void resume_reading() override { read(); }
 
   void flush() override {
-    if (std::exchange(writing_, true)) return;
-    asio::post(socket_.get_executor(), [self = shared_from_this()] { self->write(); });
+    if (!is_full_ && !std::exchange(turn_is_due_, true)) post_turn();
   }
+
+  void write_now() override {
+    if (is_full_ || !socket_.is_open()) return;
+    buffers_.clear();
+    for (const std::string_view piece : session_->output()) buffers_.push_back(asio::buffer(piece));
+    const std::span<const asio::const_buffer> buffers(buffers_);
+    const wire::Piped& tail = session_->piped_output();
+    error_code error;
+    if (!buffers.empty()) {
+      const std::size_t count = socket_.write_some(buffers, error);
+      if (!on_write(error, count, asio::buffer_size(buffers))) return;
+    }
+    if (tail.size == 0) return;
+    const std::size_t count =
+        transport::splice_some(tail.pipe->read_end, tail.size, socket_, error);
+    on_write(error, count, tail.size);
+  }
+
+  bool takes_pipes() const override { return transport::splices_well(socket_); }
 
   /// Most deadlines are never reached, so the timer only ever moves closer. When it fires for one
   /// that is gone, the session names the next.
@@ -46,12 +73,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
     if (time >= armed_for_) return;
     armed_for_ = time;
     timer_.expires_at(time);
-    timer_.async_wait([self = shared_from_this()](error_code error) {
-      if (error || !self->socket_.is_open()) return;
-      self->armed_for_ = never;
-      self->session_->on_timer();
-      self->watch_for_hang_up();
-    });
+    timer_.async_wait(then(&SocketLink::on_timer));
   }
 
   void close() override {
@@ -60,6 +82,33 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   }
 
  private:
+  /// A completion handler that takes `step` on the session's strand, if it has one.
+  template <class... Arguments>
+  struct Then {
+    std::shared_ptr<SocketLink> link;
+    void (SocketLink::*step)(Arguments...);
+
+    void operator()(Arguments... arguments) {
+      if (link->strand_) {
+        link->strand_->enter(std::bind_front(step, link, arguments...));
+      } else {
+        std::invoke(step, link, arguments...);
+      }
+    }
+  };
+
+  template <class... Arguments>
+  Then<Arguments...> then(void (SocketLink::*step)(Arguments...)) {
+    return {shared_from_this(), step};
+  }
+
+  void on_timer(error_code error) {
+    if (error || !socket_.is_open()) return;
+    armed_for_ = never;
+    session_->on_timer();
+    watch_for_hang_up();
+  }
+
   void read() {
     if (reading_) return;
     if (!session_->wants_input()) {
@@ -68,10 +117,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
     }
     reading_ = true;
     const std::span<char> space = session_->input_space();
-    socket_.async_read_some(asio::buffer(space.data(), space.size()),
-                            [self = shared_from_this()](error_code error, std::size_t count) {
-                              self->on_read(error, count);
-                            });
+    socket_.async_read_some(asio::buffer(space.data(), space.size()), then(&SocketLink::on_read));
   }
 
   /// While reading is paused, this is also what keeps the link alive. It polls, since Asio cannot
@@ -81,7 +127,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
     pollfd peer{socket_.native_handle(), POLLRDHUP, 0};
     if (now() < next_look_) {
       wake_by(next_look_);
-    } else if (::poll(&peer, 1, 0) > 0 && (!writing_ || !can_still_write())) {
+    } else if (::poll(&peer, 1, 0) > 0 && (!is_full_ || !can_still_write())) {
       lose(asio::error::eof);
     } else {
       look_later();
@@ -107,40 +153,42 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
       lose(error);
       return;
     }
-    // Answers to this input are written right after it, with no trip through the scheduler.
-    const bool was_writing = std::exchange(writing_, true);
+    const bool was_due = std::exchange(turn_is_due_, true);
     session_->on_input(count);
-    if (!was_writing) write();
+    if (was_due) return;
+    // Answers leave with no trip through the scheduler. Without any, the input has woken callers,
+    // and what they say next should not wait behind a read that would find nothing.
+    session_->outbox().empty() ? post_turn() : take_turn();
+  }
+
+  void post_turn() { later_.execute(then(&SocketLink::take_turn)); }
+
+  /// Writes one batch at most, so that a fast reader cannot keep the loop to itself.
+  void take_turn() {
+    write_now();
+    turn_is_due_ = false;
+    if (socket_.is_open() && !session_->outbox().empty()) flush();
     read();
+    // A peer that hung up may have said why, and a read that is under way will get that first.
     if (write_error_ && !reading_ && socket_.is_open()) lose(write_error_);
   }
 
-  void write() {
-    buffers_.clear();
-    if (socket_.is_open()) {
-      for (const std::string_view piece : session_->output())
-        buffers_.push_back(asio::buffer(piece));
+  /// Gives false unless all that was offered is written, and the socket can take more.
+  bool on_write(error_code error, std::size_t count, std::size_t offered) {
+    if (error && error != asio::error::would_block) {
+      write_error_ = error;
+      is_full_ = true;
+    } else if (count < offered) {
+      is_full_ = true;
+      socket_.async_wait(transport::Socket::wait_write, then(&SocketLink::on_room));
     }
-    if (buffers_.empty()) {
-      writing_ = false;
-      return;
-    }
-    socket_.async_write_some(std::span<const asio::const_buffer>(buffers_),
-                             [self = shared_from_this()](error_code error, std::size_t count) {
-                               self->on_write(error, count);
-                             });
+    if (count > 0) session_->on_output(count);
+    return !is_full_ && socket_.is_open();
   }
 
-  void on_write(error_code error, std::size_t count) {
-    if (!socket_.is_open()) return;
-    if (!error) {
-      session_->on_output(count);
-      write();
-    } else if (reading_) {
-      write_error_ = error;  // A peer that hung up may have said why, and the reader will get it.
-    } else {
-      lose(error);
-    }
+  void on_room(error_code /*error*/) {
+    is_full_ = false;
+    if (!std::exchange(turn_is_due_, true)) take_turn();
   }
 
   void lose(error_code error) {
@@ -149,14 +197,17 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   }
 
   std::shared_ptr<Session> session_;
+  std::optional<Strand> strand_;
   transport::Socket socket_;
+  asio::any_io_executor later_;
   asio::steady_timer timer_;
   std::vector<asio::const_buffer> buffers_;
   Time armed_for_ = never;
   Time next_look_;
   error_code write_error_;
   bool reading_ = false;
-  bool writing_ = false;
+  bool is_full_ = false;
+  bool turn_is_due_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "support/file.hpp"
 
+#include "support/blank_string.hpp"
 #include "support/posix.hpp"
 
 #include <fcntl.h>
@@ -53,7 +54,7 @@ std::optional<std::string> read_link(const Fd& link) {
 }
 
 std::string read_at(const Fd& file, std::uint64_t offset, std::size_t size, std::string_view path) {
-  std::string bytes(size, '\0');
+  std::string bytes = blank_string(size);
   std::size_t filled = 0;
   while (filled < size) {
     const ssize_t count = checked(

@@ -32,6 +32,12 @@ class ReceiveWindow {
   std::size_t left() const { return left_; }
   void receive(std::size_t bytes) { left_ -= bytes; }
 
+  /// The other side is to be given as much credit.
+  void widen(std::size_t bytes) {
+    size_ += bytes;
+    left_ += bytes;
+  }
+
   /// Notes that the reader is done with `bytes`, and gives the credit to send now, if any.
   /// Waiting for half a window saves messages, and leaves the sender the other half meanwhile.
   std::size_t consume(std::size_t bytes) {

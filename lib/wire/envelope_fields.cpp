@@ -70,10 +70,14 @@ constexpr auto type_rules = [] {
 constexpr unsigned in_every_message = set_of(Field::v, Field::type);
 constexpr unsigned payloads = set_of(Field::params, Field::result, Field::error);
 
-template <class Rules>
-std::size_t index_of(const Rules& rules, std::string_view name) {
-  const auto found = std::ranges::find(rules, name, &Rules::value_type::name);
-  return static_cast<std::size_t>(found - rules.begin());
+/// Unrolled, so that each name is a constant to compare with, and costs no call to `memcmp`.
+template <const auto& rules, std::size_t index = 0>
+std::size_t index_of(std::string_view name) {
+  if constexpr (index < rules.size()) {
+    constexpr std::string_view known = rules[index].name;
+    if (name != known) return index_of<rules, index + 1>(name);
+  }
+  return index;
 }
 
 std::string_view first_of(unsigned fields) {
@@ -94,7 +98,7 @@ std::string describe(const Id& id) {
 }
 
 void EnvelopeFields::key(std::string_view name) {
-  field_ = static_cast<Field>(index_of(field_rules, name));
+  field_ = static_cast<Field>(index_of<field_rules>(name));
   if (field_ == Field::unknown) {
     if (role_ == Role::server) complain(fmt::format("`{}` is no envelope field", excerpt(name)));
     return;
@@ -105,7 +109,7 @@ void EnvelopeFields::key(std::string_view name) {
 
 void EnvelopeFields::string(std::string_view value) {
   if (field_ == Field::type) {
-    const std::size_t index = index_of(type_rules, value);
+    const std::size_t index = index_of<type_rules>(value);
     if (index == type_rules.size()) {
       complain(fmt::format("\"{}\" is no `type` of message", excerpt(value)));
     } else {

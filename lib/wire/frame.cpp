@@ -1,5 +1,7 @@
 #include "wire/frame.hpp"
 
+#include "support/blank_string.hpp"
+
 #include <bellhop/error.hpp>
 
 #include <fmt/core.h>
@@ -29,7 +31,9 @@ std::span<char> FrameReader::space(std::size_t longest_frame) {
 
   // The buffer follows the traffic, so a busy connection reads in bulk and a quiet one stays small.
   std::size_t size = std::max(buffer_.size(), least_buffer_bytes);
-  if (end_ == buffer_.size() && end_ > 0) {
+  if (std::exchange(last_was_large_, false) && begin_ == end_) {
+    size = least_buffer_bytes;  // Whatever of the next large one lands here is copied twice.
+  } else if (end_ == buffer_.size() && end_ > 0) {
     const std::size_t most = std::min(longest_frame, small_frame_bytes) + header_bytes;
     size = std::max(size, std::min(2 * size, most));
   } else if (begin_ == end_ && last_read_ < size / 64) {
@@ -66,7 +70,8 @@ bool FrameReader::gather() {
   const std::size_t length = length_.value_or(0);
   if (end_ - begin_ >= length) return true;
   if (length > buffer_.size() / 2) {
-    large_.resize(length);
+    large_ = blank_string(length);
+    last_was_large_ = length > small_frame_bytes;
     large_filled_ = end_ - begin_;
     std::memcpy(large_.data(), buffer_.data() + begin_, large_filled_);
     begin_ = end_;

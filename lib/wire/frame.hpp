@@ -55,6 +55,7 @@ class FrameReader {
   // A frame too long for the buffer is read straight into the string that its taker gets.
   std::string large_;
   std::size_t large_filled_ = 0;
+  bool last_was_large_ = false;
 };
 
 }  // namespace bellhop::wire

@@ -16,10 +16,6 @@
 namespace bellhop::wire {
 namespace {
 
-bool needs_no_care(char character) {
-  return character >= ' ' && character <= '~' && character != '"' && character != '\\';
-}
-
 template <class Integer>
 void append_integer(std::string& out, Integer value) {
   std::array<char, 20> digits{};
@@ -47,7 +43,7 @@ std::size_t escape_overhead(std::string_view text) {
   constexpr std::string_view have_short_escapes = "\"\\\b\f\n\r\t";
   std::size_t bytes = 0;
   for (const char character : text) {
-    if (needs_no_care(character)) continue;
+    if (is_plain(character)) continue;
     if (have_short_escapes.find(character) != std::string_view::npos) {
       bytes += 1;
     } else if (static_cast<unsigned char>(character) < ' ') {
@@ -71,7 +67,7 @@ std::size_t escape_overhead_in(const json::value& value) {
 void JsonWriter::number(std::uint64_t value) { append_integer(out_, value); }
 
 void JsonWriter::string(std::string_view text) {
-  if (std::ranges::all_of(text, needs_no_care)) {
+  if (is_plain(text)) {
     out_ += '"';
     out_ += text;
     out_ += '"';

@@ -29,20 +29,22 @@ class Events {
   Events(Layout layout, json::storage_ptr storage)
       : payload_depth_(layout == Layout::flat ? 0 : 1), storage_(std::move(storage)) {}
 
-  void begin(FieldSink& fields, Message& message, std::size_t max_weight) {
-    fields_ = &fields;
+  /// Without `fields`, the text is an object that stands one deep, and is the payload.
+  void begin(FieldSink* fields, Message& message, std::size_t max_weight) {
+    fields_ = fields;
+    depth_ = fields != nullptr ? 0 : 1;
     message_ = &message;
     max_weight_ = max_weight;
   }
 
-  bool on_object_begin(error_code& /*error*/) {
-    const bool is_payload = depth_ == 1 ? fields_->object() : depth_ == payload_depth_;
-    ++depth_;
+  bool on_object_begin(error_code& error) {
+    const bool is_payload =
+        depth_ == 1 && fields_ != nullptr ? fields_->object() : depth_ == payload_depth_;
     if (is_payload) {
       in_payload_ = true;
       stack_.reset(storage_);
     }
-    return true;
+    return descend(error);
   }
 
   bool on_object_end(std::size_t size, error_code& /*error*/) {
@@ -57,7 +59,7 @@ class Events {
 
   bool on_array_begin(error_code& error) {
     if (depth_ == 1) fields_->other_value();
-    return depth_++ > 0 || not_an_object(error);
+    return in_message(error) && descend(error);
   }
 
   bool on_array_end(std::size_t size, error_code& /*error*/) {
@@ -142,6 +144,13 @@ class Events {
     return parts_.append(last.data(), last.size());
   }
 
+  /// The parser has a limit of its own, but does not know how deep a text began.
+  bool descend(error_code& error) {
+    if (++depth_ <= max_depth) return true;
+    error = json::error::too_deep;
+    return false;
+  }
+
   bool in_message(error_code& error) const { return depth_ > 0 || not_an_object(error); }
 
   static bool not_an_object(error_code& error) {
@@ -181,14 +190,8 @@ MessageParser::~MessageParser() = default;
 void MessageParser::parse(std::string_view frame, std::size_t max_weight, FieldSink& fields,
                           Message& message) {
   if (frame.empty()) throw Error(Errc::malformed, "a message cannot be empty");
-  if (!state_) state_ = std::make_unique<State>(layout_, storage_);
-
-  (*state_).reset();
-  state_->handler().begin(fields, message, max_weight);
   error_code error;
-  const std::size_t used = state_->write_some(false, frame.data(), frame.size(), error);
-  if (!error && used < frame.size()) error = json::error::extra_data;
-  if (error || std::max(frame.size(), message.weight) > most_to_keep) state_ = nullptr;
+  const std::size_t used = run(frame, max_weight, &fields, message, error);
   if (!error) return;
 
   message.id.reset();  // Text that is not JSON has no id to trust.
@@ -196,6 +199,25 @@ void MessageParser::parse(std::string_view frame, std::size_t max_weight, FieldS
       Errc::malformed,
       fmt::format("a message must be one JSON object, nested at most {} deep: {} at byte {}",
                   max_depth, error.message(), used));
+}
+
+bool MessageParser::try_parse_payload(std::string_view text, std::size_t max_weight,
+                                      Message& message) {
+  if (!text.starts_with('{')) return false;
+  error_code error;
+  run(text, max_weight, nullptr, message, error);
+  return !error;
+}
+
+std::size_t MessageParser::run(std::string_view text, std::size_t max_weight, FieldSink* fields,
+                               Message& message, error_code& error) {
+  if (!state_) state_ = std::make_unique<State>(layout_, storage_);
+  (*state_).reset();
+  state_->handler().begin(fields, message, max_weight);
+  const std::size_t used = state_->write_some(false, text.data(), text.size(), error);
+  if (!error && used < text.size()) error = json::error::extra_data;
+  if (error || std::max(text.size(), message.weight) > most_to_keep) state_ = nullptr;
+  return used;
 }
 
 }  // namespace bellhop::wire

@@ -43,8 +43,15 @@ class MessageParser {
   /// `malformed` unless the frame is one JSON object.
   void parse(std::string_view frame, std::size_t max_weight, FieldSink& fields, Message& message);
 
+  /// The same for the text of a nested payload alone. Gives false where `parse` would throw.
+  bool try_parse_payload(std::string_view text, std::size_t max_weight, Message& message);
+
  private:
   struct State;
+
+  /// Gives how many bytes were good.
+  std::size_t run(std::string_view text, std::size_t max_weight, FieldSink* fields,
+                  Message& message, boost::system::error_code& error);
 
   Layout layout_;
   json::storage_ptr storage_;

@@ -64,6 +64,13 @@ void Outbox::pay_for_small() {
   small_share_.set(cost(small_) + cost(batch_small_));
 }
 
+void Outbox::push_piped(const Envelope& data, Piped body) {
+  std::string head;
+  dialect_.encode(data, nullptr, head);
+  head.append(frame_header(body.size, "the body").data(), header_bytes);
+  enqueue(*data.id, {std::move(head), {}, true, Reservation(budget_), {}, std::move(body)});
+}
+
 void Outbox::push_bare(const Id& id, std::string bytes) {
   const auto header = frame_header(bytes.size(), "the frame");
   enqueue(id, {{header.begin(), header.end()}, std::move(bytes), true, Reservation(budget_), {}});
@@ -108,7 +115,7 @@ std::optional<Id> Outbox::next_starved() {
 }
 
 std::span<const std::string_view> Outbox::batch() {
-  if (sent_ == batch_.size()) fill_batch();
+  if (batch_is_sent()) fill_batch();
   return std::span(batch_).subspan(sent_);
 }
 
@@ -119,7 +126,8 @@ void Outbox::fill_batch() {
   if (!batch_small_.empty()) batch_.emplace_back(batch_small_);
 
   std::size_t bytes = 0;
-  while (!turns_.empty() && bytes < batch_bytes && batch_parcels_.size() < batch_parcels) {
+  while (!turns_.empty() && bytes < batch_bytes && batch_parcels_.size() < batch_parcels &&
+         batch_tail_.size == 0) {
     const auto found = lanes_.find(turns_.front());
     Lane& lane = found->second;
     batch_parcels_.splice(batch_parcels_.end(), lane.parcels, lane.parcels.begin());
@@ -128,6 +136,7 @@ void Outbox::fill_batch() {
     const Parcel& parcel = batch_parcels_.back();
     batch_.emplace_back(parcel.head);
     if (!parcel.body.empty()) batch_.emplace_back(parcel.body);
+    batch_tail_ = parcel.piped_body;
     bytes += parcel.size();
     lane.bytes -= parcel.size();
     if (!parcel.is_data) bulk_backlog_ -= parcel.size();
@@ -147,7 +156,10 @@ std::optional<std::vector<Id>> Outbox::advance(std::size_t count) {
     batch_[sent_].remove_prefix(count);
     return std::nullopt;
   }
+  batch_tail_.size -= count;
+  if (batch_tail_.size > 0) return std::nullopt;
 
+  batch_tail_.pipe.reset();
   batch_small_.clear();
   if (batch_small_.capacity() > most_buffer_to_keep) batch_small_.shrink_to_fit();
   pay_for_small();
@@ -159,6 +171,8 @@ std::optional<std::vector<Id>> Outbox::advance(std::size_t count) {
 void Outbox::clear() {
   report_gone(batch_parcels_);
   for (auto& [id, lane] : lanes_) report_gone(lane.parcels);
+  for (Parcel& parcel : batch_parcels_) parcel.piped_body.pipe.reset();
+  batch_tail_ = {};
   small_.clear();
   small_share_.release();
   lanes_.clear();

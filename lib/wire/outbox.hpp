@@ -2,6 +2,7 @@
 
 #include "wire/budget.hpp"
 #include "wire/dialect.hpp"
+#include "wire/piped.hpp"
 
 #include <functional>
 #include <list>
@@ -34,6 +35,9 @@ class Outbox {
   void push(const Envelope& envelope, const json::value* payload, std::string&& body = {},
             std::function<void()> on_gone = {});
 
+  /// Queues a `data` message whose body waits in a pipe.
+  void push_piped(const Envelope& data, Piped body);
+
   /// Queues a frame of a bare stream, which has no message before it.
   void push_bare(const Id& id, std::string bytes);
 
@@ -50,7 +54,7 @@ class Outbox {
   /// The stream that has waited longest for memory, if it may go on now.
   std::optional<Id> next_starved();
 
-  bool empty() const { return small_.empty() && turns_.empty() && sent_ == batch_.size(); }
+  bool empty() const { return small_.empty() && turns_.empty() && batch_is_sent(); }
 
   bool has_bulk() const { return !turns_.empty(); }
 
@@ -62,6 +66,9 @@ class Outbox {
 
   /// What to write next, in one call. It stays valid until `advance`, whatever is pushed meanwhile.
   std::span<const std::string_view> batch();
+
+  /// The end of the batch, which is due once `batch` gives no more. Mostly its size is 0.
+  const Piped& batch_tail() const { return batch_tail_; }
 
   /// Notes that `count` bytes of the batch were written. At its end, gives the calls it drew on.
   std::optional<std::vector<Id>> advance(std::size_t count);
@@ -76,8 +83,9 @@ class Outbox {
     bool is_data;
     Reservation reservation;
     std::function<void()> on_gone;
+    Piped piped_body = {};
 
-    std::size_t size() const { return head.size() + body.size(); }
+    std::size_t size() const { return head.size() + body.size() + piped_body.size; }
   };
 
   struct Lane {
@@ -87,6 +95,7 @@ class Outbox {
 
   bool is_scarce() const { return budget_ != nullptr && budget_->is_scarce(); }
   bool is_starving() const { return is_scarce() && (has_bulk() || !batch_parcels_.empty()); }
+  bool batch_is_sent() const { return sent_ == batch_.size() && batch_tail_.size == 0; }
   void pay_for_small();
   void enqueue(const Id& id, Parcel parcel);
   void fill_batch();
@@ -106,6 +115,7 @@ class Outbox {
   std::list<Parcel> batch_parcels_;
   std::vector<Id> batch_calls_;
   std::vector<std::string_view> batch_;
+  Piped batch_tail_;
   std::size_t sent_ = 0;  // How many pieces of the batch are written.
 };
 

@@ -6,6 +6,7 @@
 #include <sodium/utils.h>
 
 #include <algorithm>
+#include <cstring>
 #include <ostream>
 
 namespace bellhop {
@@ -72,6 +73,19 @@ std::string printable(std::string_view bytes) { return escape(bytes, drives_term
 std::ostream& operator<<(std::ostream& out, const Bytes& bytes) { return out << bytes.str(); }
 
 namespace wire {
+
+bool is_plain(std::string_view text) {
+  constexpr std::uint64_t each = 0x0101010101010101;
+  for (; text.size() >= sizeof each; text.remove_prefix(sizeof each)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data(), sizeof word);
+    // These set the top bit of a byte that is past '~', below ' ', a quote, or a backslash.
+    const std::uint64_t flags = word | (word + each) | (word - ' ' * each) |
+                                ((word ^ '"' * each) - each) | ((word ^ '\\' * each) - each);
+    if ((flags & 0x80 * each) != 0) return false;
+  }
+  return std::ranges::all_of(text, [](char character) { return is_plain(character); });
+}
 
 bool is_utf8(std::string_view bytes) {
   while (!bytes.empty()) {

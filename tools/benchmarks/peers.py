@@ -43,7 +43,7 @@ def plan(works: Works) -> dict[str, list[Work]]:
         ],
         "stream": [
             Work("`exec.stream` of 1 GiB", "GiB/s", 2, works.stream,
-                 [faster("socat")], is_charted=True),
+                 [faster("socat"), faster("socat, no pipe")], is_charted=True),
         ],
         "exec": [
             Work("`exec` of `/bin/true`", "ms", 2, works.exec,

@@ -19,13 +19,10 @@ def seconds_to_upload(source: Path, target: Path) -> float:
         return time.perf_counter() - start
 
 
-def seconds_to_stream(source: Path) -> float:
-    """The better of its two ways to wire a command: a pair of sockets, or pipes."""
-
-    def seconds(command: str) -> float:
-        with serving(lambda path: [*SOCAT, "-U", f"UNIX-LISTEN:{path}", command]) as server:
-            start = time.perf_counter()
-            subprocess.run([*SOCAT, "-u", f"UNIX:{server.socket}", "/dev/null"], check=True)
-            return time.perf_counter() - start
-
-    return min(seconds(f"EXEC:cat {source}{wiring}") for wiring in ("", ",pipes"))
+def seconds_to_stream(source: Path, has_pipes: bool) -> float:
+    """Without pipes the command writes to a socket, which it could not open as /dev/stdout."""
+    command = f"EXEC:cat {source}" + (",pipes" if has_pipes else "")
+    with serving(lambda path: [*SOCAT, "-U", f"UNIX-LISTEN:{path}", command]) as server:
+        start = time.perf_counter()
+        subprocess.run([*SOCAT, "-u", f"UNIX:{server.socket}", "/dev/null"], check=True)
+        return time.perf_counter() - start

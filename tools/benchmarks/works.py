@@ -4,6 +4,7 @@ import filecmp
 import os
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -93,22 +94,29 @@ class Works:
     def upload(self) -> Figures:
         file, copy = self.file(), self.folder / "copy"
 
-        def checked(rate: float) -> float:
+        def best_of_five(send: Callable[[], float]) -> float:
+            """A VM may give its free pages to its host, and then the cache grows at half speed."""
+            rates = []
+            for _ in range(5):
+                copy.unlink(missing_ok=True)
+                rates.append(send())
             if not filecmp.cmp(file, copy, shallow=False):
                 raise OSError("an upload arrived changed")
             copy.unlink()
-            os.sync()  # Or the next would pay for this one's writes.
-            return rate
+            return max(rates)
 
-        figures = {"Bellhop": checked(gib_per_second(ask_agent("upload", file, copy), file))}
+        figures = {
+            "Bellhop": best_of_five(lambda: gib_per_second(ask_agent("upload", file, copy), file))
+        }
         if self.has_peers:
-            figures["socat"] = checked(1 / socat.seconds_to_upload(file, copy))
+            figures["socat"] = best_of_five(lambda: 1 / socat.seconds_to_upload(file, copy))
         return figures
 
     def stream(self) -> Figures:
         figures = {"Bellhop": gib_per_second(ask_agent("stream", self.file()), self.file())}
         if self.has_peers:
-            figures["socat"] = 1 / socat.seconds_to_stream(self.file())
+            figures["socat"] = 1 / socat.seconds_to_stream(self.file(), has_pipes=True)
+            figures["socat, no pipe"] = 1 / socat.seconds_to_stream(self.file(), has_pipes=False)
         return figures
 
     def exec(self) -> Figures:

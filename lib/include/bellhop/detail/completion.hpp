@@ -69,7 +69,7 @@ class Completion {
   const asio::any_io_executor& executor() const { return waiter_->executor(); }
 
   /// Does nothing once the operation is finished, and neither does `fail`.
-  void succeed(T value = T()) {
+  void succeed(T&& value = T()) {
     if (!waiter_) return;
     waiter_->value = std::move(value);
     Waiter::wake(std::move(waiter_), nullptr);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "support/fd.hpp"
+#include "wire/budget.hpp"
+
+#include <memory>
+
+namespace bellhop::wire {
+
+/// Bytes that wait in a pipe, from where the kernel can pass their pages on to a socket.
+struct Piped {
+  struct Pipe {
+    Fd read_end;
+    Reservation memory;
+  };
+
+  /// Pieces of one pipe share it, and must be sent in their order.
+  std::shared_ptr<const Pipe> pipe;
+  std::size_t size = 0;
+};
+
+}  // namespace bellhop::wire
