@@ -48,6 +48,9 @@ endif
 is_sanitized = get_option('b_sanitize') != 'none' or get_option('fuzzers')
 static_agent = get_option('static_agent') and not is_sanitized
 
+# For code whose speed hardly counts, since the agent's size is memory in every guest.
+for_size = get_option('optimization') == '2' ? ['optimization=s'] : []
+
 threads_dep = dependency('threads')
 sodium_dep = dependency('libsodium', static: static_agent)
 boost_dep = dependency(
@@ -69,7 +72,12 @@ if static_agent and fmt_dep.type_name() != 'internal'
   fmt_headers = fmt_dep.partial_dependency(compile_args: true, includes: true)
   fmt_dep = declare_dependency(
     dependencies: fmt_headers,
-    link_with: static_library('bellhop-fmt', 'lib/support/fmt.cpp', dependencies: fmt_headers),
+    link_with: static_library(
+      'bellhop-fmt',
+      'lib/support/fmt.cpp',
+      dependencies: fmt_headers,
+      override_options: for_size,
+    ),
   )
 endif
 

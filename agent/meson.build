@@ -106,8 +106,7 @@ agent_lib = static_library(
     'update/methods.cpp',
     'update/succession.cpp',
   ),
-  # Its time goes on system calls, and its size is memory in every guest.
-  override_options: get_option('optimization') == '2' ? ['optimization=s'] : [],
+  override_options: for_size,
   include_directories: agent_headers,
   dependencies: [methods_dep, private_dep, program_options_dep, sodium_dep],
 )
@@ -119,7 +118,15 @@ agent_dep = declare_dependency(
 )
 meson.override_dependency('bellhop-agent', agent_dep)
 
-agent_exe = executable('bellhop-agent', 'main.cpp', dependencies: agent_dep, install: true)
+layout = meson.current_source_dir() / 'at_work.ld'
+agent_exe = executable(
+  'bellhop-agent',
+  'main.cpp',
+  dependencies: agent_dep,
+  link_args: static_agent and cpp.get_linker_id() == 'ld.bfd' ? ['-Wl,-T,' + layout] : [],
+  link_depends: layout,
+  install: true,
+)
 
 # What `build_identity_status` checks the binary against.
 agent_manifest = custom_target(

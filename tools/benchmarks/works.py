@@ -147,7 +147,7 @@ class Works:
     def wake_ups(self) -> Figures:
         with serving(agent_command) as agent:
             subprocess.run([BUILD / COMMAND, "-c", agent.socket, "exec", TRUE], check=True)
-            time.sleep(0.1)  # For it to see the host go.
+            time.sleep(1.5)  # Asio lets the timer of that start run out, though it is cancelled.
             before = switches(agent.pid)
             time.sleep(3)
             return {"Bellhop": switches(agent.pid) - before}
