@@ -217,7 +217,7 @@ class Service {
   Listeners listeners_;
   Log log_{options_.log_level};
   std::shared_ptr<wire::Budget> budget_ = rpc::make_budget(options_.server.values());
-  // For buffers that only make a stream faster, so that they never crowd out a call.
+  // Buffers that only make a stream faster get this much, and leave the rest to calls.
   wire::Budget for_speed_{budget_->limit() / 16, budget_.get()};
   asio::io_context loop_{1};
   Lifecycle lifecycle_{loop_, log_, is_machine_init_};

@@ -7,6 +7,7 @@ doctest_dep = dependency(
 
 # Each of these is one test to Meson, in the suite that its folder names.
 test_files = [
+  'agent/bulk_test.cpp',
   'agent/exec_test.cpp',
   'agent/exhaustion_test.cpp',
   'agent/forward_test.cpp',
@@ -62,6 +63,7 @@ test_files = [
   'rpc/server_limits_test.cpp',
   'rpc/server_stream_test.cpp',
   'rpc/server_test.cpp',
+  'rpc/strand_test.cpp',
   'rpc/strangers_test.cpp',
   'rpc/threads_test.cpp',
   'simulation/simulation_test.cpp',
@@ -77,6 +79,7 @@ test_files = [
   'wire/frame_test.cpp',
   'wire/outbox_test.cpp',
   'wire/text_test.cpp',
+  'wire/usual_envelope_test.cpp',
 ]
 
 # Optimizing the tests, or building them one by one, would take far longer than it saves.

@@ -1,6 +1,7 @@
 #include "exec/output_pipe.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <array>
@@ -46,9 +47,8 @@ void OutputPipe::widen() {
 }
 
 std::size_t OutputPipe::bytes_waiting() {
-  asio::posix::stream_descriptor::bytes_readable query;
-  if (pipe_.is_open()) pipe_.io_control(query);
-  return query.get();
+  int count = 0;
+  return ::ioctl(descriptor(), FIONREAD, &count) == 0 ? static_cast<std::size_t>(count) : 0;
 }
 
 void OutputPipe::when_readable(std::function<void()> notify) {

@@ -27,14 +27,18 @@ class Anchor {
     connector_->strand().post(bind(connector_, std::move(job)));
   }
 
-  /// The same, but at once if it can be: see `Strand::enter`. No other thread may be shutting the
-  /// context down. This object may be gone before it returns.
+  /// The same, but at once if it can be: see `Strand::enter`. The job may destroy this object.
   template <class Job>
   void enter(Job job) {
     std::unique_lock lock(mutex_);
     const std::shared_ptr<Connector> connector = connector_;
-    lock.unlock();
-    if (connector) connector->strand().enter(bind(connector, std::move(job)));
+    if (!connector) return;
+    if (connector->strand().is_at_home()) {
+      lock.unlock();
+      connector->strand().enter(bind(connector, std::move(job)));
+    } else {
+      connector->strand().post(bind(connector, std::move(job)));
+    }
   }
 
   /// The executor that it was made with, or the system's once that is gone.

@@ -89,8 +89,9 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
     void (SocketLink::*step)(Arguments...);
 
     void operator()(Arguments... arguments) {
-      if (link->strand_) {
-        link->strand_->enter(std::bind_front(step, link, arguments...));
+      // The link goes with the step, since it may end there, and must not end off the strand.
+      if (const std::optional<Strand> strand = link->strand_) {
+        strand->enter(std::bind_front(step, std::move(link), arguments...));
       } else {
         std::invoke(step, link, arguments...);
       }
@@ -123,7 +124,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   /// While reading is paused, this is also what keeps the link alive. It polls, since Asio cannot
   /// wait for a hang-up alone.
   void watch_for_hang_up() {
-    if (reading_ || !socket_.is_open()) return;
+    if (reading_ || turn_is_due_ || !socket_.is_open()) return;
     pollfd peer{socket_.native_handle(), POLLRDHUP, 0};
     if (now() < next_look_) {
       wake_by(next_look_);

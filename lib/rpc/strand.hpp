@@ -40,6 +40,12 @@ class Strand {
         [](const auto& own) -> asio::any_io_executor { return own.get_inner_executor(); }, strand_);
   }
 
+  /// Whether this thread is known to be running its context, which therefore cannot end meanwhile.
+  bool is_at_home() const {
+    const auto* own = std::get_if<OverLoop>(&strand_);
+    return own != nullptr && own->get_inner_executor().running_in_this_thread();
+  }
+
   template <class Job>
   void post(Job job) const {
     std::visit([&](const auto& own) { asio::post(own, std::move(job)); }, strand_);

@@ -69,5 +69,24 @@ TEST_CASE("a length alone costs no memory") {
   CHECK(reader.space().size() <= 4096);
 }
 
+TEST_CASE("of a run of large frames, little is read anywhere but into their own strings") {
+  const std::string body(256 << 10, 'x');
+  std::string bytes;
+  for (int i = 0; i < 8; ++i) bytes += "\0\4\0\0"s + body;
+
+  wire::FrameReader reader;
+  std::size_t frames = 0;
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const bool is_between_frames = !reader.inside_frame();
+    const std::span<char> space = reader.space();
+    if (is_between_frames) CHECK(space.size() <= 4096);
+    const std::size_t count = rest.copy(space.data(), space.size());
+    rest.remove_prefix(count);
+    reader.commit(count);
+    if (reader.announced() && reader.gather() && reader.take() == body) ++frames;
+  }
+  CHECK(frames == 8);
+}
+
 }  // namespace
 }  // namespace bellhop::test

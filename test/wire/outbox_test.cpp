@@ -67,5 +67,28 @@ TEST_CASE_FIXTURE(OutboxBench, "bulk is charged to the budget until it is writte
   CHECK(outbox.has_room(1U));
 }
 
+TEST_CASE_FIXTURE(OutboxBench, "a body in a pipe ends its batch, and nothing cuts into it") {
+  auto pipe = std::make_shared<wire::Piped::Pipe>();
+  const std::weak_ptr held(pipe);
+  const wire::Envelope data{.type = wire::Type::data, .id = 1U, .channel = "c", .has_body = true};
+  outbox.push_piped(data, {std::move(pipe), 0x1234});
+  push_data(2, 100);
+
+  REQUIRE(outbox.batch().size() == 1);
+  CHECK(outbox.batch().front().ends_with("}\0\0\x12\x34"s));
+  CHECK_FALSE(outbox.advance(outbox.batch().front().size()));
+  push(wire::Type::cancel, 3);
+  CHECK_FALSE(outbox.advance(0x1200));
+  CHECK(outbox.batch().empty());
+  CHECK(outbox.batch_tail().size == 0x34);
+
+  SUBCASE("it is written") {
+    CHECK(outbox.advance(0x34));
+    CHECK(write_all() == "cancel3 data2 ");
+  }
+  SUBCASE("the connection ends") { outbox.clear(); }
+  CHECK(held.expired());
+}
+
 }  // namespace
 }  // namespace bellhop::test

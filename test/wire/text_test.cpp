@@ -22,6 +22,20 @@ TEST_CASE("UTF-8 is judged as the JSON parser judges it") {
   CHECK(valid > 100);
 }
 
+TEST_CASE("a text is plain only if each byte is, wherever that stands and whatever is beside it") {
+  for (const char filler : {' ', '!', '#', '[', ']', '~'}) {
+    for (std::size_t place = 0; place < 17; ++place) {
+      for (int byte = 0; byte < 256; ++byte) {
+        std::string text(17, filler);
+        text[place] = static_cast<char>(byte);
+        const bool expected = byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\';
+        if (wire::is_plain(text) != expected) FAIL(printable(text));
+      }
+    }
+  }
+  CHECK(wire::is_plain(""));
+}
+
 TEST_CASE("printable escapes whatever could drive a terminal, and nothing else") {
   CHECK(printable("naïve 名前.txt") == "naïve 名前.txt");
   CHECK(printable("\x1b[2J\n\x7f") == R"(\x1b[2J\x0a\x7f)");

@@ -1,0 +1,114 @@
+#include "harness/commands.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+namespace bellhop::test {
+namespace {
+
+struct Bulk : Commands {
+  explicit Bulk(const Words& flags = {}) : Commands(flags) { home.write("file", bytes); }
+
+  ClientStream open(const char* method, const json::object& params, std::size_t window) {
+    return loop.wait(agent.open(method, params, CallOptions().window(window)));
+  }
+
+  ClientStream open_file(std::size_t window, std::size_t offset = 0) {
+    return open("fs.download", params("path", home / "file", "offset", offset), window);
+  }
+
+  std::map<std::string, std::string> channels_of(ClientStream& stream) {
+    std::map<std::string, std::string> all;
+    while (const auto chunk = loop.wait(stream.read())) all[chunk->channel] += chunk->bytes;
+    return all;
+  }
+
+  std::size_t pipes() const {
+    std::size_t count = 0;
+    for (const auto& fd :
+         std::filesystem::directory_iterator(fmt::format("/proc/{}/fd", program.pid()))) {
+      std::error_code is_gone;
+      if (read_symlink(fd, is_gone).native().starts_with("pipe:")) ++count;
+    }
+    return count;
+  }
+
+  const std::string bytes = noise((6 << 20) + 123);
+};
+
+TEST_CASE_FIXTURE(Bulk, "a download is whole however credit cuts it, from any offset") {
+  for (const std::size_t window : {4099U, 300'001U, 16U << 20U}) {
+    for (const std::size_t offset : {1U, (5U << 20U) - 1}) {
+      CAPTURE(window);
+      CAPTURE(offset);
+      ClientStream stream = open_file(window, offset);
+      CHECK((channels_of(stream)["data"] == bytes.substr(offset)));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Bulk,
+                  "stalled downloads hold a few pipes between them, and the rest are copied") {
+  const std::size_t before = pipes();
+  std::array<ClientStream, 12> streams;
+  for (ClientStream& stream : streams) stream = open_file(100'000);
+  CHECK(pipes() <= before + 4);
+
+  for (ClientStream& stream : streams) CHECK((channels_of(stream)["data"] == bytes));
+  CHECK(pipes() == before);
+}
+
+TEST_CASE_FIXTURE(Bulk, "a download that is cancelled inside a piece leaves the others whole") {
+  const std::size_t before = pipes();
+  ClientStream kept = open_file(200'000);
+  for (int i = 0; i < 20; ++i) {
+    ClientStream dropped = open_file(3 << 19);
+    CHECK(bytes.starts_with(loop.wait(dropped.read()).value().bytes));
+  }
+  CHECK((channels_of(kept)["data"] == bytes));
+  // A cancelled handler may still be on its thread.
+  for (int tries = 0; tries < 100'000 && pipes() != before; ++tries) loop.wait(agent.ping());
+  CHECK(pipes() == before);
+}
+
+TEST_CASE_FIXTURE(Bulk, "a host that hangs up inside a piece does not end the agent") {
+  for (int i = 0; i < 20; ++i) {
+    const Agent host(loop.executor(), socket);
+    const Download download = loop.wait(host.download(home / "file"));
+    host.close();
+  }
+  ClientStream stream = open_file(1 << 20);
+  CHECK((channels_of(stream)["data"] == bytes));
+}
+
+TEST_CASE_FIXTURE(Bulk, "floods on both channels arrive whole, up to the command's last byte") {
+  const Command command =
+      Command::shell(R"(cat file >&2 & printf a; cat file; wait; printf z)").cwd(home.path());
+  for (const std::size_t window : {50'001U, 4U << 20U}) {
+    CAPTURE(window);
+    Process process = loop.wait(agent.spawn(command, CallOptions().window(window)));
+    std::map<std::string, std::string> all;
+    while (const auto chunk = loop.wait(process.read())) all[chunk->channel] += chunk->bytes;
+    CHECK((all["stdout"] == "a" + bytes + "z"));
+    CHECK((all["stderr"] == bytes));
+  }
+}
+
+TEST_CASE("large transfers go on side by side, with or without memory to speed them") {
+  for (const char* budget : {"64", "4"}) {
+    CAPTURE(budget);
+    Bulk bulk({"--memory-budget-mib", budget});
+    std::vector<Pending<void>> uploads;
+    for (const char* name : {"a", "b", "c"}) {
+      uploads.push_back(bulk.loop.start(bulk.agent.write_file(bulk.home / name, bulk.bytes)));
+    }
+    ClientStream stream = bulk.open_file(1 << 20);
+    CHECK((bulk.channels_of(stream)["data"] == bulk.bytes));
+    for (Pending<void>& upload : uploads) upload.get();
+    for (const char* name : {"a", "b", "c"}) CHECK((bulk.home.read(name) == bulk.bytes));
+  }
+}
+
+}  // namespace
+}  // namespace bellhop::test
