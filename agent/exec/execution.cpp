@@ -95,10 +95,10 @@ void Execution::when_exited(std::function<void(const Outcome& outcome)> notify) 
   }
 }
 
-asio::awaitable<std::optional<Piece>> Execution::read(std::size_t most, wire::Budget* for_pipes) {
+asio::awaitable<std::optional<Chunk>> Execution::read(std::size_t most) {
   while (!abandoned_) {
-    std::optional<Piece> piece = take_output(most, for_pipes);
-    if (piece || output_is_over()) co_return piece;
+    std::optional<Chunk> chunk = take_output(most);
+    if (chunk || output_is_over()) co_return chunk;
     for (const auto& output : outputs_) {
       output->when_readable([self = shared_from_this()] { self->changed_.notify(); });
     }
@@ -108,14 +108,12 @@ asio::awaitable<std::optional<Piece>> Execution::read(std::size_t most, wire::Bu
 }
 
 /// The pipes take turns, so that a flood on one does not hide the other.
-std::optional<Piece> Execution::take_output(std::size_t most, wire::Budget* for_pipes) {
+std::optional<Chunk> Execution::take_output(std::size_t most) {
   for (std::size_t tried = 0; tried < outputs_.size(); ++tried) {
     turn_ = (turn_ + 1) % outputs_.size();
-    Piece piece;
-    piece.channel = methods::output_channels[turn_];
-    if (for_pipes != nullptr) piece.piped = outputs_[turn_]->splice(*for_pipes);
-    piece.bytes = outputs_[turn_]->read(most);
-    if (piece.size() > 0) return piece;
+    std::string bytes = outputs_[turn_]->read(most);
+    if (bytes.empty()) continue;
+    return Chunk{std::string(methods::output_channels[turn_]), std::move(bytes), std::nullopt};
   }
   return std::nullopt;
 }

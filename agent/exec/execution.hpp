@@ -34,9 +34,8 @@ class Execution : public std::enable_shared_from_this<Execution> {
   void on_exit(const Exit& exit);
 
   /// The next piece of output, or nothing once the command has exited and all that it wrote until
-  /// then has been read. With a budget `for_pipes`, a flood is spliced, whatever `most` is.
-  asio::awaitable<std::optional<Piece>> read(std::size_t most = OutputPipe::chunk_bytes,
-                                             wire::Budget* for_pipes = nullptr);
+  /// then has been read.
+  asio::awaitable<std::optional<Chunk>> read(std::size_t most = OutputPipe::chunk_bytes);
 
   /// After that end, lets `read` go on with the output of the children that it left, to theirs.
   void follow_children();
@@ -62,7 +61,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
   void abandon();
 
  private:
-  std::optional<Piece> take_output(std::size_t most, wire::Budget* for_pipes);
+  std::optional<Chunk> take_output(std::size_t most);
   bool output_is_over() const;
   ExitReason reason_for(int status) const;
   bool still_runs();

@@ -81,13 +81,12 @@ asio::awaitable<void> Job::record(std::function<void()> on_growth, Echo echo) {
   if (!takes_input_) execution_->input().end();
   for (;;) {
     while (!complete_ && room() == 0) co_await room_made_.wait();
-    std::optional<Piece> chunk = co_await execution_->read(room());
+    std::optional<Chunk> chunk = co_await execution_->read(room());
     if (!chunk) break;
     recording_.add(*chunk);
     on_growth();
     changed_.notify();
-    Chunk& bytes = *chunk;
-    if (echo) co_await echo(std::move(bytes));
+    if (echo) co_await echo(std::move(*chunk));
   }
   complete_ = true;
   changed_.notify();

@@ -1,7 +1,6 @@
 #include "exec/methods.hpp"
 
 #include "exec/jobs.hpp"
-#include "rpc/backstage.hpp"
 
 #include <bit>
 
@@ -10,6 +9,8 @@ namespace {
 
 using methods::ExecParams;
 using methods::ExecStreamParams;
+
+constexpr std::size_t wide_bytes = wire::max_data_bytes;
 
 /// The start of one channel's output, paid for as it grows.
 class Capture {
@@ -55,7 +56,7 @@ asio::awaitable<ExecResult> run(Jobs& jobs, ExecParams given, Call& call) {
 
   Capture out;
   Capture err;
-  while (const std::optional<Piece> chunk = co_await command->read()) {
+  while (const std::optional<Chunk> chunk = co_await command->read()) {
     (chunk->channel == "stdout" ? out : err).add(chunk->bytes, call);
   }
   ExecResult result{command->outcome(), out.take(), err.take(), out.truncated() || err.truncated()};
@@ -77,15 +78,17 @@ asio::awaitable<Outcome> stream(Jobs& jobs, const ExecStreamParams& params, Stre
     command->input().end();
   }
 
-  wire::Budget* for_pipes = rpc::Backstage::takes_pipes(call) ? &for_speed : nullptr;
-  wire::Reservation wide_pipe(&for_speed);
-  while (std::optional<Piece> piece = co_await command->read(OutputPipe::chunk_bytes, for_pipes)) {
-    const bool was_full = piece->channel == "stdout" && piece->size() >= OutputPipe::chunk_bytes;
-    if (was_full && wide_pipe.bytes() == 0 && wide_pipe.try_grow(OutputPipe::wide_bytes)) {
-      command->outputs()[0]->widen();
+  // A command that fills its pipe waits for the agent after each write, unless the pipe is wider.
+  // Its output is never spliced: with `vmsplice`, it may reuse a page that has left the pipe.
+  wire::Reservation pipe_and_chunk(&for_speed);
+  std::size_t most = OutputPipe::chunk_bytes;
+  while (std::optional<Chunk> chunk = co_await command->read(most)) {
+    if (most < wide_bytes && chunk->bytes.size() == most && chunk->channel == "stdout" &&
+        pipe_and_chunk.try_grow(2 * wide_bytes)) {
+      most = wide_bytes;
+      command->outputs()[0]->widen(most);
     }
-    auto writing = write_piece(call, std::move(*piece));
-    co_await std::move(writing);
+    co_await call.write(std::move(chunk->channel), std::move(chunk->bytes));
   }
   co_return command->outcome();
 }

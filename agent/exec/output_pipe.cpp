@@ -1,10 +1,11 @@
 #include "exec/output_pipe.hpp"
 
+#include "support/blank_string.hpp"
+
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include <algorithm>
-#include <array>
 
 namespace bellhop::agent::exec {
 
@@ -26,29 +27,23 @@ std::string OutputPipe::read(std::size_t most) {
 
 std::string OutputPipe::read_some(std::size_t most) {
   if (!pipe_.is_open() || most == 0) return {};
-  std::array<char, chunk_bytes> buffer;  // NOLINT(*-member-init): only what is read is used.
+  // A terminal may have more than it says, and only a read tells the end from a pause.
+  const std::size_t waiting = bytes_waiting();
+  std::string bytes = blank_string(std::min(waiting > 0 ? waiting : 256, most));
   error_code error;
-  const std::size_t count = pipe_.read_some(asio::buffer(buffer, most), error);
+  bytes.resize(pipe_.read_some(asio::buffer(bytes), error));
   if (error && error != asio::error::would_block) pipe_.close();
-  return {buffer.data(), count};
-}
-
-wire::Piped OutputPipe::splice(wire::Budget& budget) {
-  const std::size_t size = readable_ && !left_ ? bytes_waiting() : 0;
-  if (size < worth_a_pipe) return {};
-  wire::Piped bytes = splice_from(descriptor(), std::nullopt, size, budget);
-  if (bytes.pipe) readable_ = false;
   return bytes;
-}
-
-void OutputPipe::widen() {
-  constexpr int wanted = wide_bytes;
-  if (::fcntl(descriptor(), F_GETPIPE_SZ) < wanted) ::fcntl(descriptor(), F_SETPIPE_SZ, wanted);
 }
 
 std::size_t OutputPipe::bytes_waiting() {
   int count = 0;
   return ::ioctl(descriptor(), FIONREAD, &count) == 0 ? static_cast<std::size_t>(count) : 0;
+}
+
+void OutputPipe::widen(std::size_t bytes) {
+  const int wanted = static_cast<int>(bytes);
+  if (::fcntl(descriptor(), F_GETPIPE_SZ) < wanted) ::fcntl(descriptor(), F_SETPIPE_SZ, wanted);
 }
 
 void OutputPipe::when_readable(std::function<void()> notify) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "runtime/splice.hpp"
 #include "support/fd.hpp"
 
 #include <bellhop/namespaces.hpp>
@@ -17,9 +16,8 @@ namespace bellhop::agent::exec {
 /// The agent's end of a command's standard output or error.
 class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
  public:
-  /// The most that one `read` gives.
+  /// What a pipe holds at first, and so what one `read` usually asks for.
   static constexpr std::size_t chunk_bytes = 64 << 10;
-  static constexpr std::size_t wide_bytes = 256 << 10;
 
   /// With an empty `fd`, it never has anything to read.
   OutputPipe(const asio::any_io_executor& executor, Fd fd);
@@ -28,11 +26,8 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
   /// it, so that a flood cannot keep the event loop to itself.
   std::string read(std::size_t most);
 
-  /// In place of a `read`, while the command runs and floods the pipe. Otherwise it gives nothing.
-  wire::Piped splice(wire::Budget& budget);
-
-  /// Has it hold `wide_bytes`, so that a command seldom waits for the agent.
-  void widen();
+  /// Asks that it hold at least this much.
+  void widen(std::size_t bytes);
 
   /// Calls `notify` once, unless the pipe has ended or an earlier call is still waiting.
   void when_readable(std::function<void()> notify);

@@ -1,5 +1,6 @@
 #include "fs/read.hpp"
 
+#include "fs/splice.hpp"
 #include "methods/file_entry.hpp"
 #include "runtime/params.hpp"
 #include "support/file.hpp"
@@ -14,6 +15,11 @@ namespace bellhop::agent::fs {
 namespace {
 
 constexpr std::size_t least_step = 4096;
+
+/// Truncating a file can zero pages that are on their way. This is more than the outbox and a
+/// socket hold, so the last read comes after they have all arrived, and finds the file short.
+constexpr std::size_t copied_tail = 2 << 20;
+
 constexpr std::uint64_t last_offset = INT64_MAX - 2 * methods::max_read_bytes;
 
 std::uint64_t checked_offset(std::optional<std::uint64_t> offset) {
@@ -74,16 +80,15 @@ Reader::Reader(Actor& actor, const methods::DownloadParams& params)
       file_(open_regular(actor, path_, start_)) {
   if (is_pseudo(file_.get())) start_.size_unknown = true;
   end_ = start_.size_unknown ? last_offset : start_.size;
-  may_splice_ = end_ >= worth_a_pipe && is_fit_to_splice(file_);
+  may_splice_ = end_ > copied_tail && is_fit_to_splice(file_);
   actor.reserve_up_to(std::min<std::uint64_t>(end_, wire::max_data_bytes));
 }
 
-Piece Reader::read(wire::Budget* for_pipes) {
+Reader::Piece Reader::read(wire::Budget* for_pipes) {
   Piece piece;
-  piece.channel = "data";
   if (is_done()) return piece;
-  if (for_pipes != nullptr && may_splice_) {
-    piece.piped = splice_from(file_.get(), offset_, end_ - offset_, *for_pipes);
+  if (for_pipes != nullptr && may_splice_ && end_ - offset_ > copied_tail) {
+    piece.piped = splice_at(file_, offset_, end_ - offset_ - copied_tail, *for_pipes);
   }
   if (!piece.piped.pipe) {
     const auto size = std::min<std::uint64_t>(end_ - offset_, wire::max_data_bytes);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fs/actor.hpp"
-#include "runtime/splice.hpp"
+#include "wire/piped.hpp"
 
 #include <bellhop/methods/fs.hpp>
 
@@ -26,6 +26,14 @@ class Reader {
   Reader(Actor& actor, const methods::DownloadParams& params);
 
   const methods::DownloadStart& start() const { return start_; }
+
+  /// One of the two is empty.
+  struct Piece {
+    std::string bytes;
+    wire::Piped piped;
+
+    std::size_t size() const { return bytes.size() + piped.size; }
+  };
 
   /// It splices what it can, if it has a budget `for_pipes`.
   Piece read(wire::Budget* for_pipes);

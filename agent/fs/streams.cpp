@@ -19,6 +19,7 @@ namespace {
 constexpr std::size_t large_upload = 4 << 20;
 constexpr std::size_t more_window = 1536 << 10;
 constexpr std::size_t most_batch = 1 << 20;
+constexpr std::size_t most_pieces = 64;
 
 asio::awaitable<void> send_file(Actor& actor, const methods::DownloadParams& params, Stream& call,
                                 wire::Budget& for_speed, std::optional<Reader>& reader,
@@ -28,15 +29,17 @@ asio::awaitable<void> send_file(Actor& actor, const methods::DownloadParams& par
   wire::Budget* for_pipes = rpc::Backstage::takes_pipes(call) ? &for_speed : nullptr;
   const auto read = [&] {
     if (!reader) start = reader.emplace(actor, params).start();
-    Piece piece = reader->read(for_pipes);
+    Reader::Piece piece = reader->read(for_pipes);
     if (reader->is_done()) reader.reset();
     return piece;
   };
   do {
-    Piece piece = co_await actor.run(read);
+    Reader::Piece piece = co_await actor.run(read);
     if (start) call.start(*std::exchange(start, std::nullopt));
     sent += piece.size();
-    auto writing = write_piece(call, std::move(piece));
+    auto writing = piece.piped.pipe
+                       ? rpc::Backstage::write_piped(call, "data", std::move(piece.piped))
+                       : call.write("data", std::move(piece.bytes));
     co_await std::move(writing);
   } while (reader);
 }
@@ -63,9 +66,8 @@ asio::awaitable<void> receive_file(Actor& actor, const methods::UploadParams& pa
     if (received >= large_upload && more.bytes() == 0 && more.try_grow(more_window + most_batch)) {
       rpc::Backstage::widen_input(call, more_window);
     }
-    if (more.bytes() > 0 && received - written < most_batch && rpc::Backstage::has_input(call)) {
-      continue;
-    }
+    const bool has_room = received - written < most_batch && pieces.size() < most_pieces;
+    if (more.bytes() > 0 && has_room && rpc::Backstage::has_input(call)) continue;
     co_await actor.run(add);
     pieces.clear();
     written = received;

@@ -119,6 +119,7 @@ void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
   request.params = nullptr;
 
   if (!envelope.id) {
+    write_now();  // Its caller has no answer to wait for, and may close the client next.
     call->succeed({});
     return;
   }

@@ -19,7 +19,7 @@ class Link {
   /// The session has output. The link lets more gather first, to write it all at once.
   virtual void flush() = 0;
 
-  /// Between two messages that arrived together: writes what has gathered, if that needs no wait.
+  /// Writes what has gathered, as far as that needs no wait.
   virtual void write_now() {}
 
   /// Whether it writes the session's `piped_output`. If not, there must never be any.

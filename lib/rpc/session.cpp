@@ -98,6 +98,10 @@ void Session::wake_by(Time time) {
   if (is_open()) link_->wake_by(time);
 }
 
+void Session::write_now() {
+  if (is_open()) link_->write_now();
+}
+
 void Session::close() {
   stop_reading();
   if (is_open()) std::exchange(link_, nullptr)->close();
@@ -113,7 +117,7 @@ void Session::resume() {
 void Session::read_messages() {
   try {
     while (wants_input() && read_frame()) {
-      if (outbox_.small_backlog() >= worth_a_write && is_open()) link_->write_now();
+      if (outbox_.small_backlog() >= worth_a_write) write_now();
     }
   } catch (const Error& error) {
     const auto id = message_ ? message_->id : std::nullopt;

@@ -88,6 +88,9 @@ class Session {
 
   void wake_by(Time time);
 
+  /// See `Link::write_now`.
+  void write_now();
+
   /// Reads on, if a backlog had stopped that and is gone.
   void check_backlog();
   void stop_reading() { intake_ = Intake::stopped; }

@@ -170,14 +170,19 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
     turn_is_due_ = false;
     if (socket_.is_open() && !session_->outbox().empty()) flush();
     read();
+    if (!write_error_ || !socket_.is_open()) return;
     // A peer that hung up may have said why, and a read that is under way will get that first.
-    if (write_error_ && !reading_ && socket_.is_open()) lose(write_error_);
+    const bool hung_up = write_error_ == asio::error::broken_pipe ||
+                         write_error_ == asio::error::connection_reset ||
+                         write_error_ == asio::error::not_connected;
+    if (!hung_up || !reading_) lose(write_error_);
   }
 
   /// Gives false unless all that was offered is written, and the socket can take more.
   bool on_write(error_code error, std::size_t count, std::size_t offered) {
     if (error && error != asio::error::would_block) {
       write_error_ = error;
+      flush();  // For a turn, which acts on it.
       is_full_ = true;
     } else if (count < offered) {
       is_full_ = true;

@@ -42,8 +42,10 @@ bool splices_well(const Socket& socket) {
 
 std::size_t splice_some(const Fd& pipe, std::size_t most, Socket& socket,
                         boost::system::error_code& error) {
-  const ssize_t count =
-      ::splice(pipe.get(), nullptr, socket.native_handle(), nullptr, most, SPLICE_F_NONBLOCK);
+  ssize_t count = 0;
+  do {  // Any signal interrupts it, although it does not wait.
+    count = ::splice(pipe.get(), nullptr, socket.native_handle(), nullptr, most, SPLICE_F_NONBLOCK);
+  } while (count < 0 && errno == EINTR);
   if (count > 0) return static_cast<std::size_t>(count);
   error.assign(count < 0 ? errno : ENODATA, boost::system::system_category());
   return 0;

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
 #include <filesystem>
+#include <thread>
 
 namespace bellhop::test {
 namespace {
@@ -39,7 +41,7 @@ struct Bulk : Commands {
 
 TEST_CASE_FIXTURE(Bulk, "a download is whole however credit cuts it, from any offset") {
   for (const std::size_t window : {4099U, 300'001U, 16U << 20U}) {
-    for (const std::size_t offset : {1U, (5U << 20U) - 1}) {
+    for (const std::size_t offset : {1U, (4U << 20U) - 1}) {
       CAPTURE(window);
       CAPTURE(offset);
       ClientStream stream = open_file(window, offset);
@@ -80,6 +82,29 @@ TEST_CASE_FIXTURE(Bulk, "a host that hangs up inside a piece does not end the ag
   }
   ClientStream stream = open_file(1 << 20);
   CHECK((channels_of(stream)["data"] == bytes));
+}
+
+TEST_CASE_FIXTURE(Bulk, "signals do not break a download") {
+  const std::jthread pest([&](const std::stop_token& token) {
+    while (!token.stop_requested()) ::kill(program.pid(), SIGCHLD);
+  });
+  for (int i = 0; i < 5; ++i) {
+    ClientStream stream = open_file(20'000);
+    CHECK((channels_of(stream)["data"] == bytes));
+  }
+}
+
+TEST_CASE_FIXTURE(Bulk, "a file that is cut short on its way never passes for whole with zeros") {
+  for (std::size_t unread = 200'000; unread < 4 << 20; unread += 300'000) {
+    CAPTURE(unread);
+    home.write("file", bytes);
+    ClientStream stream = open_file(1 << 20);
+    std::string got;
+    while (got.size() + unread < bytes.size()) got += loop.wait(stream.read()).value().bytes;
+    std::filesystem::resize_file(home / "file", std::min(got.size() + 100'001, bytes.size()));
+    got += channels_of(stream)["data"];
+    CHECK((got.size() < bytes.size() || got == bytes));
+  }
 }
 
 TEST_CASE_FIXTURE(Bulk, "floods on both channels arrive whole, up to the command's last byte") {

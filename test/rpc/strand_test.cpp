@@ -6,6 +6,8 @@
 #include <bellhop/client.hpp>
 #include <bellhop/server.hpp>
 
+#include <boost/asio/detached.hpp>
+
 #include <thread>
 
 namespace bellhop::test {
@@ -72,6 +74,34 @@ TEST_CASE("connections come and go on a loop that several threads run") {
   }
   CHECK(ended == callers);
   CHECK(failed == 0);
+}
+
+asio::awaitable<void> notify_and_close(Client client) {
+  co_await client.notify("x.note");
+  client.close();
+}
+
+TEST_CASE("a one-way request leaves before its caller can close the client") {
+  const Folder folder;
+  asio::io_context context;
+  constexpr int callers = 40;
+  int notes = 0;
+  std::optional<Server> server;
+  Registry registry;
+  registry.add("x.note", [&] {
+    if (++notes == callers) asio::post(context, [&] { server.reset(); });
+  });
+  server.emplace(asio::make_strand(context), std::move(registry));
+  server->listen(Listener(folder / "socket"));
+  for (int i = 0; i < callers; ++i) {
+    asio::co_spawn(context, notify_and_close(Client(context.get_executor(), folder / "socket")),
+                   asio::detached);
+  }
+  {
+    std::array<std::jthread, 3> threads;
+    for (std::jthread& thread : threads) thread = std::jthread([&] { context.run_for(1min); });
+  }
+  CHECK(notes == callers);
 }
 
 }  // namespace

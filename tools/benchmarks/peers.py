@@ -38,7 +38,7 @@ def plan(works: Works) -> dict[str, list[Work]]:
                  [faster("gRPC", times=3), faster("raw socket", times=0.6)], is_charted=True),
         ],
         "upload": [
-            Work("`fs.upload` of 1 GiB", "GiB/s", 2, works.upload,
+            Work("`fs.upload` of 1 GiB, best of five", "GiB/s", 2, works.upload,
                  [faster("socat")], is_charted=True),
         ],
         "stream": [
@@ -54,7 +54,8 @@ def plan(works: Works) -> dict[str, list[Work]]:
                  [Target("99th percentile", ("idle median",), most=20)]),
         ],
         "idle": [
-            Work("idle agent", "MiB resident", 2, works.idle_memory, [within(3)]),
+            Work("idle agent", "MiB resident", 2, works.idle_memory,
+                 [within(3), Target("after work", most=3)]),
             Work("idle agent", "wake-ups in 3 s", 0, works.wake_ups, [within(0)]),
             Work("stripped static agent", "MB", 2, works.binary_size, [within(4)]),
         ],

@@ -9,12 +9,13 @@ from bench import MIB, Words
 from programs import serving
 
 SOCAT: Words = ["socat", "-b", str(MIB)]
+ROOM = "sndbuf=262144"  # As Bellhop asks for.
 
 
 def seconds_to_upload(source: Path, target: Path) -> float:
     with serving(lambda path: [*SOCAT, "-u", f"UNIX-LISTEN:{path}", f"CREATE:{target}"]) as server:
         start = time.perf_counter()
-        subprocess.run([*SOCAT, "-u", f"OPEN:{source}", f"UNIX:{server.socket}"], check=True)
+        subprocess.run([*SOCAT, "-u", f"OPEN:{source}", f"UNIX:{server.socket},{ROOM}"], check=True)
         os.waitid(os.P_PID, server.pid, os.WEXITED | os.WNOWAIT)
         return time.perf_counter() - start
 
@@ -22,7 +23,7 @@ def seconds_to_upload(source: Path, target: Path) -> float:
 def seconds_to_stream(source: Path, has_pipes: bool) -> float:
     """Without pipes the command writes to a socket, which it could not open as /dev/stdout."""
     command = f"EXEC:cat {source}" + (",pipes" if has_pipes else "")
-    with serving(lambda path: [*SOCAT, "-U", f"UNIX-LISTEN:{path}", command]) as server:
+    with serving(lambda path: [*SOCAT, "-U", f"UNIX-LISTEN:{path},{ROOM}", command]) as server:
         start = time.perf_counter()
         subprocess.run([*SOCAT, "-u", f"UNIX:{server.socket}", "/dev/null"], check=True)
         return time.perf_counter() - start

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import qemu_ga
 import socat
-from bench import AGENT, BUILD, COMMAND, GIB, MIB
+from bench import AGENT, BUILD, COMMAND, GIB, MIB, Words
 from programs import (
     Figures,
     agent_command,
@@ -137,8 +137,12 @@ class Works:
 
     def idle_memory(self) -> Figures:
         with serving(agent_command) as agent:
-            subprocess.run([BUILD / COMMAND, "-c", agent.socket, "wait"], check=True)
+            command: Words = [BUILD / COMMAND, "-c", agent.socket]
+            subprocess.run([*command, "wait"], check=True)
             figures = {"Bellhop": resident_mib(agent.pid)}
+            for words in (["exec", TRUE], ["cat", TRUE]):
+                subprocess.run([*command, *words], check=True, stdout=subprocess.DEVNULL)
+            figures["after work"] = resident_mib(agent.pid)
         if self.has_peers:
             with qemu_ga.connected() as client:
                 figures["qemu-ga"] = resident_mib(client.pid)

@@ -33,6 +33,8 @@ class InputFile {
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile() { ::close(fd_); }
 
+  int descriptor() const { return fd_; }
+
   /// Gives false at the end.
   bool read(std::string& piece) const {
     piece.resize(piece_bytes);

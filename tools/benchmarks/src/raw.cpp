@@ -1,6 +1,7 @@
 // The floor: blocking calls on a Unix socket with no protocol, and `posix_spawn`.
 #include "posix.hpp"
 
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -35,7 +36,9 @@ void converse(int socket) {
   std::string_view message = read_some(socket, buffer);
   if (message.starts_with('/')) {
     const measure::InputFile file{std::string(message)};
-    while (file.read(buffer)) write_all(socket, buffer);
+    const int room = measure::piece_bytes;  // As Bellhop asks for.
+    ::setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
+    while (::sendfile(socket, file.descriptor(), nullptr, measure::piece_bytes) > 0) continue;
     return;
   }
   for (; !message.empty(); message = read_some(socket, buffer)) write_all(socket, message);

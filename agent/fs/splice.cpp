@@ -1,6 +1,4 @@
-#include "runtime/splice.hpp"
-
-#include "rpc/backstage.hpp"
+#include "fs/splice.hpp"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -10,7 +8,7 @@
 #include <array>
 #include <bit>
 
-namespace bellhop::agent {
+namespace bellhop::agent::fs {
 namespace {
 
 /// The most that Linux lets any user ask for, by default.
@@ -19,17 +17,18 @@ constexpr std::size_t most_pipe_bytes = 1 << 20;
 }  // namespace
 
 /// A file system with a server may take a page back, and the event loop would then wait for that.
+/// An overlay does not say what is beneath it.
 bool is_fit_to_splice(const Fd& file) {
-  constexpr auto local = std::to_array<std::uint32_t>(
-      {BTRFS_SUPER_MAGIC, EROFS_SUPER_MAGIC_V1, EXT4_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC,
-       RAMFS_MAGIC, SQUASHFS_MAGIC, TMPFS_MAGIC, XFS_SUPER_MAGIC});
+  constexpr auto local =
+      std::to_array<std::uint32_t>({BTRFS_SUPER_MAGIC, EROFS_SUPER_MAGIC_V1, EXT4_SUPER_MAGIC,
+                                    RAMFS_MAGIC, SQUASHFS_MAGIC, TMPFS_MAGIC, XFS_SUPER_MAGIC});
   struct statfs system{};
   return ::fstatfs(file.get(), &system) == 0 &&
          std::ranges::count(local, static_cast<std::uint32_t>(system.f_type)) > 0;
 }
 
-wire::Piped splice_from(int source, std::optional<std::uint64_t> offset, std::size_t size,
-                        wire::Budget& budget) {
+wire::Piped splice_at(const Fd& file, std::uint64_t offset, std::size_t size,
+                      wire::Budget& budget) {
   // The kernel rounds a pipe's size up to a power of two.
   const std::size_t room = std::bit_ceil(std::min({size, most_pipe_bytes, budget.limit() / 4}));
   wire::Reservation memory(&budget);
@@ -39,17 +38,12 @@ wire::Piped splice_from(int source, std::optional<std::uint64_t> offset, std::si
   const Fd write_end(ends[1]);
   if (::fcntl(write_end.get(), F_SETPIPE_SZ, static_cast<int>(room)) < 0) return {};
 
-  auto position = static_cast<loff_t>(offset.value_or(0));
-  const ssize_t count = ::splice(source, offset ? &position : nullptr, write_end.get(), nullptr,
-                                 std::min(size, room), SPLICE_F_NONBLOCK);
+  auto position = static_cast<loff_t>(offset);
+  const ssize_t count =
+      ::splice(file.get(), &position, write_end.get(), nullptr, std::min(size, room), 0);
   if (count <= 0) return {};
   wire::Piped::Pipe pipe{std::move(read_end), std::move(memory)};
   return {std::make_shared<wire::Piped::Pipe>(std::move(pipe)), static_cast<std::size_t>(count)};
 }
 
-asio::awaitable<void> write_piece(Stream& stream, Piece piece) {
-  if (!piece.piped.pipe) return stream.write(std::move(piece.channel), std::move(piece.bytes));
-  return rpc::Backstage::write_piped(stream, std::move(piece.channel), std::move(piece.piped));
-}
-
-}  // namespace bellhop::agent
+}  // namespace bellhop::agent::fs
