@@ -54,6 +54,7 @@ asio::awaitable<void> receive_file(Actor& actor, const methods::UploadParams& pa
     for (const std::string& piece : pieces) intake->add(piece);
   };
   const auto finish = [&] {
+    add();
     intake->finish();
     intake.reset();
   };
@@ -67,7 +68,7 @@ asio::awaitable<void> receive_file(Actor& actor, const methods::UploadParams& pa
       rpc::Backstage::widen_input(call, more_window);
     }
     const bool has_room = received - written < most_batch && pieces.size() < most_pieces;
-    if (more.bytes() > 0 && has_room && rpc::Backstage::has_input(call)) continue;
+    if (more.bytes() > 0 && has_room) continue;
     co_await actor.run(add);
     pieces.clear();
     written = received;

@@ -33,9 +33,6 @@ class Backstage {
   static bool takes_pipes(const Stream& stream);
   static asio::awaitable<void> write_piped(Stream& stream, std::string channel, wire::Piped bytes);
 
-  /// Whether a `read` would find a piece waiting.
-  static bool has_input(const Stream& stream);
-
   /// Lets this much more input wait, once the stream has started. The handler pays for it.
   static void widen_input(Stream& stream, std::size_t bytes);
 

@@ -43,7 +43,6 @@ class Flow {
   // From this side.
   void read(Completion<std::optional<Chunk>> done);
   void cancel_read();
-  bool has_input() const { return !arrived_.empty(); }
   void widen_window(std::size_t bytes);
 
   /// From now on, input is dropped as it comes. Gives false, and does nothing, during a read.

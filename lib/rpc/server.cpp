@@ -220,10 +220,6 @@ asio::awaitable<void> rpc::Backstage::write_piped(Stream& stream, std::string ch
   return dynamic_cast<ServerCall&>(stream).write_piped(std::move(channel), std::move(bytes));
 }
 
-bool rpc::Backstage::has_input(const Stream& stream) {
-  return dynamic_cast<const ServerCall&>(stream).flow()->has_input();
-}
-
 void rpc::Backstage::widen_input(Stream& stream, std::size_t bytes) {
   dynamic_cast<ServerCall&>(stream).flow()->widen_window(bytes);
 }

@@ -207,8 +207,9 @@ void ServerCall::accept_input(std::string channel) {
   }
   if (!stream_->first_credit) throw Error(Errc::internal, "a bare stream takes no input");
   // Windows shrink as the budget fills, so that many streams slow down before any is refused.
-  const std::size_t window =
-      std::clamp(dispatcher_->budget()->available() / 128, least_input_window, most_input_window);
+  // An odd size would have the caller cut, and so copy, each piece that it writes.
+  const std::size_t steps = dispatcher_->budget()->available() / 128 / least_input_window + 1;
+  const std::size_t window = std::min(steps * least_input_window, most_input_window);
   reserve(window);
   stream_->input_window = window;
   stream_->input_channel = std::move(channel);

@@ -31,12 +31,12 @@ std::span<char> FrameReader::space(std::size_t longest_frame) {
 
   // The buffer follows the traffic, so a busy connection reads in bulk and a quiet one stays small.
   std::size_t size = std::max(buffer_.size(), least_buffer_bytes);
-  if (std::exchange(last_was_large_, false) && begin_ == end_) {
-    size = least_buffer_bytes;  // Whatever of the next large one lands here is copied twice.
-  } else if (end_ == buffer_.size() && end_ > 0) {
+  // Another large frame is likely to follow one, and whatever of it lands here is copied twice.
+  const bool expects_large = std::exchange(last_was_large_, false) && begin_ == end_;
+  if (end_ == buffer_.size() && end_ > 0 && !expects_large) {
     const std::size_t most = std::min(longest_frame, small_frame_bytes) + header_bytes;
     size = std::max(size, std::min(2 * size, most));
-  } else if (begin_ == end_ && last_read_ < size / 64) {
+  } else if (expects_large || (begin_ == end_ && last_read_ < size / 64)) {
     size = least_buffer_bytes;
   }
 

@@ -6,8 +6,6 @@
 #include <bellhop/client.hpp>
 #include <bellhop/server.hpp>
 
-#include <boost/asio/detached.hpp>
-
 #include <thread>
 
 namespace bellhop::test {
@@ -76,32 +74,27 @@ TEST_CASE("connections come and go on a loop that several threads run") {
   CHECK(failed == 0);
 }
 
-asio::awaitable<void> notify_and_close(Client client) {
-  co_await client.notify("x.note");
-  client.close();
-}
-
-TEST_CASE("a one-way request leaves before its caller can close the client") {
+TEST_CASE("a one-way request has left when its caller resumes, who may close the client") {
   const Folder folder;
-  asio::io_context context;
-  constexpr int callers = 40;
-  int notes = 0;
-  std::optional<Server> server;
+  Loop loop;
+  bool is_noted = false;
   Registry registry;
-  registry.add("x.note", [&] {
-    if (++notes == callers) asio::post(context, [&] { server.reset(); });
-  });
-  server.emplace(asio::make_strand(context), std::move(registry));
-  server->listen(Listener(folder / "socket"));
-  for (int i = 0; i < callers; ++i) {
-    asio::co_spawn(context, notify_and_close(Client(context.get_executor(), folder / "socket")),
-                   asio::detached);
-  }
-  {
-    std::array<std::jthread, 3> threads;
-    for (std::jthread& thread : threads) thread = std::jthread([&] { context.run_for(1min); });
-  }
-  CHECK(notes == callers);
+  registry.add("x.note", [&] { is_noted = true; });
+  Server server(loop.executor(), std::move(registry));
+  server.listen(Listener(folder / "socket"));
+
+  asio::io_context own;
+  const auto work = asio::make_work_guard(own);
+  const Client client(own.get_executor(), folder / "socket");
+  const auto step_through = [&](asio::awaitable<void> operation) {
+    const auto pending = loop.start(std::move(operation));
+    for (; !pending.done(); loop.settle()) own.poll_one();
+  };
+  step_through(client.connect());
+  own.poll();
+  step_through(client.notify("x.note"));
+  loop.until([&] { return is_noted; });
+  CHECK(is_noted);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ def panel(work: Work, left: int, top: int) -> Iterator[str]:
     yield text(left, top, work.title.replace("`", ""), 'font-weight="bold"')
     yield text(left, top + 16, f"{work.unit}; {better} is better", 'font-size="11"')
     columns = work.columns()
-    scale = BAR_WIDTH / max(map(max, columns.values()))
+    scale = BAR_WIDTH / max(max(values) for values in columns.values())
     zero = left + NAME_WIDTH
     for number, (name, values) in enumerate(columns.items()):
         y = top + 16 + (number + 1) * LINE

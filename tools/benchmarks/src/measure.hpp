@@ -68,7 +68,8 @@ using Work = std::function<void(const std::string& socket, const Words& words)>;
 /// The body of `main`, whose arguments are `WORK SOCKET [WORD]...`.
 inline int run_main(int argc, char** argv, const std::map<std::string, Work>& works) {
   try {
-    require(argc >= 3 && works.contains(argv[1]), "this program is for tools/bench to run");
+    // NOLINTNEXTLINE(*-container-contains): one program is C++17.
+    require(argc >= 3 && works.count(argv[1]) > 0, "this program is for tools/bench to run");
     works.at(argv[1])(argv[2], {argv + 3, argv + argc});
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {

@@ -6,7 +6,6 @@ executable('peak-memory', 'peak_memory.cpp', build_by_default: false)
 peers = get_option('peers')
 peer_settings = {
   'cpp_args': ['-DNDEBUG', '-w'],  # The generated code is not written for our warnings.
-  'override_options': ['unity=off'],
   'build_by_default': false,
 }
 
@@ -32,6 +31,7 @@ if grpc_dep.found() and protobuf_dep.found() and protoc.found() and grpc_plugin.
     'grpc.cpp',
     grpc_stubs,
     dependencies: [grpc_dep, protobuf_dep],
+    override_options: ['unity=off'],
     kwargs: peer_settings,
   )
 endif
@@ -44,5 +44,12 @@ if capnp_dep.found() and capnp.found()
     output: ['echo.capnp.c++', 'echo.capnp.h'],
     command: [capnp, 'compile', '-oc++:@OUTDIR@', '--src-prefix=@CURRENT_SOURCE_DIR@', '@INPUT@'],
   )
-  executable('capnp', 'capnp.cpp', capnp_stubs, dependencies: capnp_dep, kwargs: peer_settings)
+  executable(
+    'capnp',
+    'capnp.cpp',
+    capnp_stubs,
+    dependencies: capnp_dep,
+    override_options: ['unity=off', 'cpp_std=c++17'],  # Version 0.9 is not valid C++20.
+    kwargs: peer_settings,
+  )
 endif
