@@ -22,7 +22,7 @@ def main() -> None:
         metavar="WORK",
         help=f"any of {', '.join(known)} (default: all before {OTHERS[0]})",
     )
-    parser.add_argument("--rounds", type=int, default=7, help="runs of each (default: 7)")
+    parser.add_argument("--rounds", type=int, default=11, help="runs of each (default: 11)")
     parser.add_argument("--alone", action="store_true", help="leave out peers that need packages")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the table there, as SVG")
     arguments = parser.parse_args()
