@@ -79,6 +79,7 @@ rpc_lib = static_library(
     'wire/native_decode.cpp',
     'wire/native_encode.cpp',
     'wire/outbox.cpp',
+    'wire/params.cpp',
     'wire/text.cpp',
     'wire/usual_envelope.cpp',
   ),

@@ -57,7 +57,7 @@ asio::awaitable<Reply> run(std::shared_ptr<rpc::Anchor> anchor, std::shared_ptr<
   });
 }
 
-std::shared_ptr<ClientCall> make_call(Kind kind, std::string&& method, json::value&& params,
+std::shared_ptr<ClientCall> make_call(Kind kind, std::string&& method, detail::Params&& params,
                                       CallOptions&& options) {
   return std::make_shared<ClientCall>(
       rpc::Request{kind, std::move(method), std::move(params), std::move(options).values()});
@@ -96,14 +96,14 @@ asio::any_io_executor Client::fallback_executor(const std::shared_ptr<rpc::Ancho
 }
 
 void Client::start_call(const std::shared_ptr<rpc::Anchor>& anchor, std::string&& method,
-                        json::value&& params, CallOptions&& options, asio::cancellation_slot slot,
-                        Completion<Reply> done) {
+                        detail::Params&& params, CallOptions&& options,
+                        asio::cancellation_slot slot, Completion<Reply> done) {
   submit(anchor, make_call(Kind::unary, std::move(method), std::move(params), std::move(options)),
          std::move(done), slot);
 }
 
 asio::awaitable<ClientStream> Client::open_stream(Client self, std::string method,
-                                                  json::value params, CallOptions options) {
+                                                  detail::Params params, CallOptions options) {
   auto call = make_call(Kind::stream, std::move(method), std::move(params), std::move(options));
   ClientStream stream(self.anchor_, call);  // First, so that the call ends with this coroutine.
   Reply start = co_await run(self.anchor_, call);
@@ -113,7 +113,7 @@ asio::awaitable<ClientStream> Client::open_stream(Client self, std::string metho
 }
 
 asio::awaitable<void> Client::send_one_way(const Client& self, std::string method,
-                                           json::value params, CallOptions options) {
+                                           detail::Params params, CallOptions options) {
   return drop_result(run(self.anchor_, make_call(Kind::one_way, std::move(method),
                                                  std::move(params), std::move(options))));
 }

@@ -4,6 +4,7 @@
 #include "rpc/flow.hpp"
 
 #include <bellhop/client_options.hpp>
+#include <bellhop/detail/params.hpp>
 #include <bellhop/reply.hpp>
 
 #include <memory>
@@ -21,7 +22,7 @@ struct Request {
 
   Kind kind;
   std::string method = {};
-  json::value params = {};
+  detail::Params params = {};
   CallOptions::Values options = {};
 
   bool is_brief() const { return kind == Kind::unary || kind == Kind::one_way; }

@@ -103,20 +103,23 @@ void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
     return;
   }
 
-  wire::Envelope envelope{.method = request.method, .has_body = request.options.body.has_value()};
+  const detail::Params params = std::move(request.params);
+  wire::Envelope envelope{.method = request.method,
+                          .has_body = request.options.body.has_value(),
+                          .payload_text = params.text};
   if (request.kind != Request::Kind::one_way) envelope.id = next_id_;
   if (request.kind == Request::Kind::stream) envelope.window = request.options.window;
   // The server keeps the deadline too, in case the cancel never reaches it.
   if (request.options.deadline) envelope.deadline_ms = request.options.deadline->count();
   try {
     check_can_send(request);
-    send(envelope, &request.params, std::move(request.options.body).value_or(std::string()));
+    send(envelope, params.text.empty() ? &params.value : nullptr,
+         std::move(request.options.body).value_or(std::string()));
   } catch (const Error& error) {
     call->fail(error);
     if (is_clogged()) end(Error(Errc::disconnected, "the server does not answer cancels"));
     return;
   }
-  request.params = nullptr;
 
   if (!envelope.id) {
     write_now();  // Its caller has no answer to wait for, and may close the client next.

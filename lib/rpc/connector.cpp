@@ -102,7 +102,8 @@ void Connector::hold(const std::shared_ptr<ClientCall>& call) {
   const Time now = Clock::now();
   const Time until = std::min(call->tracking().deadline, expiry(now, options_.timeout));
   const std::size_t body_bytes = request.options.body ? request.options.body->size() : 0;
-  waiting_.push_back({call, now, until, size_of(request.params) + body_bytes});
+  const std::size_t params_bytes = size_of(request.params.value) + request.params.text.size();
+  waiting_.push_back({call, now, until, params_bytes + body_bytes});
   waiting_bytes_ += waiting_.back().bytes;
   wake_by(until);
   if (waiting_.size() > 1) return;

@@ -41,6 +41,9 @@ struct Envelope {
   std::uint64_t credit = 0;
   bool ok = false;
   bool has_body = false;
+
+  /// For the native dialect to send in place of a payload: an object that a `JsonWriter` wrote.
+  std::string_view payload_text = {};
 };
 
 /// A message that has arrived.

@@ -55,6 +55,9 @@ void write_message(JsonWriter& writer, const Envelope& envelope, const json::val
       throw Error(Errc::invalid_params, "params and results must be JSON objects");
     writer.raw(payload_key(envelope));
     writer.value(*payload, 1);
+  } else if (!envelope.payload_text.empty()) {
+    writer.raw(payload_key(envelope));
+    writer.raw(envelope.payload_text);
   }
   writer.raw("}");
 }

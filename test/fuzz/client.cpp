@@ -69,7 +69,7 @@ class Host {
     CallOptions options = CallOptions().window(stream_window).deadline(std::chrono::seconds(5));
     options.progress([](const json::object& /*event*/) {});
     call_ = std::make_shared<rpc::ClientCall>(
-        rpc::Request{kind, "m", json::object(), std::move(options).values()});
+        rpc::Request{kind, "m", {json::object()}, std::move(options).values()});
     call_->tracking().deadline = expiry(link_.now(), call_->request().patience());
     call_->set_completion(counted<Reply>([](const Reply& reply) {
       read_as_each<StatusReport, ExecResult, methods::ListResult, methods::AttachResult, Finding>(

@@ -60,7 +60,7 @@ const SimulatedClient::Caller& SimulatedClient::start(rpc::Request::Kind kind, s
                                                       CallOptions options, json::value params) {
   Caller& caller = callers.emplace_back();
   caller.call = std::make_shared<rpc::ClientCall>(
-      rpc::Request{kind, std::move(method), std::move(params), std::move(options).values()});
+      rpc::Request{kind, std::move(method), {std::move(params)}, std::move(options).values()});
   caller.call->tracking().deadline = expiry(link.now(), caller.call->request().patience());
   caller.call->set_completion(detail::make_completion<Reply>(
       [&caller](const std::exception_ptr& error, Reply reply) {

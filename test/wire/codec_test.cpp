@@ -1,6 +1,7 @@
 #include "harness/check.hpp"
 
 #include <bellhop/codec.hpp>
+#include <bellhop/detail/params.hpp>
 
 namespace bellhop::test {
 namespace {
@@ -101,6 +102,30 @@ TEST_CASE("bytes are a string only while a frame can hold that") {
 TEST_CASE("bytes compare with any kind of string") {
   const Bytes bytes("a");
   CHECK((bytes == "a" && bytes == "a"s && std::string_view("a") == bytes && bytes != Bytes("b")));
+}
+
+struct Assorted {
+  std::string text = "a\"é";
+  std::optional<std::string> given = "b";
+  std::optional<int> left_out;
+  Bytes bytes = "\xff";
+  double number = 0.5;
+  json::value tree = json::array{1, nullptr};
+};
+BOOST_DESCRIBE_STRUCT(Assorted, (), (text, given, left_out, bytes, number, tree))
+
+TEST_CASE("typed params are written straight as text, unless they have a fault to report") {
+  Assorted given;
+  CHECK(json::parse(detail::encode_params(given).text) == to_json(given));
+  given.tree = json::parse(std::string(30, '[') + std::string(30, ']'));
+  CHECK_FALSE(detail::encode_params(given).text.empty());
+
+  SUBCASE("not UTF-8") { given.text = "\xff"; }
+  SUBCASE("not finite") { given.number = std::numeric_limits<double>::infinity(); }
+  SUBCASE("too deep") { given.tree = json::array(1, given.tree); }
+  const detail::Params faulty = detail::encode_params(given);
+  CHECK(faulty.text.empty());
+  CHECK(faulty.value == to_json(given));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <bellhop/client_stream.hpp>
 #include <bellhop/codec.hpp>
 #include <bellhop/detail/completion.hpp>
+#include <bellhop/detail/params.hpp>
 #include <bellhop/error.hpp>
 #include <bellhop/reply.hpp>
 
@@ -25,17 +26,6 @@ concept CallParams = Object<std::remove_cvref_t<T>>;
 
 template <class T>
 concept CallToken = !CallParams<T> && !std::same_as<std::remove_cvref_t<T>, CallOptions>;
-
-template <CallParams Params>
-json::value encode_params(Params&& params) {
-  refuse_aggregate_temporary<Params>();
-  if constexpr (std::same_as<Params, json::object> || std::same_as<Params, json::value>) {
-    // Moves it, unless it lives in an arena that the connection's thread must not touch.
-    return json::value(std::forward<Params>(params), json::storage_ptr());
-  } else {
-    return to_json(params);
-  }
-}
 
 template <class Result>
 struct ReplyAs {
@@ -140,7 +130,7 @@ class Client {
     explicit Initiate(const Client& client) : anchor_(client.anchor_) {}
 
     template <class Handler>
-    void operator()(Handler&& handler, std::string method, json::value params,
+    void operator()(Handler&& handler, std::string method, detail::Params params,
                     CallOptions options) const {
       const auto slot = asio::get_associated_cancellation_slot(handler);
       auto done = detail::make_completion<Reply, detail::ReplyAs<Result>>(
@@ -155,12 +145,12 @@ class Client {
 
   static asio::any_io_executor fallback_executor(const std::shared_ptr<rpc::Anchor>& anchor);
   static void start_call(const std::shared_ptr<rpc::Anchor>& anchor, std::string&& method,
-                         json::value&& params, CallOptions&& options, asio::cancellation_slot slot,
-                         detail::Completion<Reply> done);
+                         detail::Params&& params, CallOptions&& options,
+                         asio::cancellation_slot slot, detail::Completion<Reply> done);
   static asio::awaitable<ClientStream> open_stream(Client self, std::string method,
-                                                   json::value params, CallOptions options);
+                                                   detail::Params params, CallOptions options);
   static asio::awaitable<void> send_one_way(const Client& self, std::string method,
-                                            json::value params, CallOptions options);
+                                            detail::Params params, CallOptions options);
 
   std::shared_ptr<rpc::Anchor> anchor_;
 };

@@ -55,6 +55,19 @@ constexpr std::string_view wire_name(std::string_view member) {
   }
 }
 
+/// Calls `visit(name, member)` for each member that is to be sent.
+template <Struct T, class Visit>
+void for_each_field(const T& from, Visit visit) {
+  boost::mp11::mp_for_each<Members<T>>([&](auto member) {
+    const auto& field = from.*member.pointer;
+    if constexpr (Optional<std::remove_cvref_t<decltype(field)>>) {
+      if (field) visit(wire_name<T>(member.name), *field);
+    } else {
+      visit(wire_name<T>(member.name), field);
+    }
+  });
+}
+
 struct Encoding {
   json::storage_ptr storage;
   bool compact = false;  ///< Spell `Bytes` in base64 wherever that is shorter than escaping.
@@ -85,12 +98,8 @@ json::value encode(const T& from, const Encoding& how) {
     return object;
   } else if constexpr (Struct<T>) {
     json::object object(boost::mp11::mp_size<Members<T>>::value, how.storage);
-    boost::mp11::mp_for_each<Members<T>>([&](auto member) {
-      const auto& field = from.*member.pointer;
-      if constexpr (Optional<std::remove_cvref_t<decltype(field)>>) {
-        if (!field) return;
-      }
-      object.emplace(wire_name<T>(member.name), detail::encode(field, how));
+    detail::for_each_field(from, [&](std::string_view name, const auto& field) {
+      object.emplace(name, detail::encode(field, how));
     });
     return object;
   } else {
