@@ -1,7 +1,7 @@
 project(
   'bellhop',
   'cpp',
-  version: '0.8.0',
+  version: '0.9.0',
   meson_version: '>=1.0.0',
   default_options: [
     'cpp_std=c++20',
@@ -11,10 +11,17 @@ project(
     # Most of a file's build time goes on Asio's inline code, which this compiles once for a dozen.
     'unity=on',
     'unity_size=13',
+    # On Debian without dpkg-dev, Meson would choose lib64, which CMake and pkg-config pass over.
+    'libdir=lib',
+    'pkgconfig.relocatable=true',
   ],
 )
 
 cpp = meson.get_compiler('cpp')
+assert(
+  cpp.has_header_symbol('sys/syscall.h', 'SYS_close_range'),
+  'Bellhop needs glibc 2.33 and the headers of Linux 5.10, or later ones.',
+)
 
 add_project_arguments(
   cpp.get_supported_arguments('-Wconversion', '-Wimplicit-fallthrough', '-Woverloaded-virtual'),
@@ -67,25 +74,22 @@ program_options_dep = dependency(
   include_type: 'system',
 )
 
+# Debian has no static fmt, and a wrap's is not installed, so for those the library brings its own.
 fmt_dep = dependency('fmt', version: '>=9', include_type: 'system')
-if static_agent and fmt_dep.type_name() != 'internal'
-  fmt_headers = fmt_dep.partial_dependency(compile_args: true, includes: true)
-  fmt_dep = declare_dependency(
-    dependencies: fmt_headers,
-    link_with: static_library(
-      'bellhop-fmt',
-      'lib/support/fmt.cpp',
-      dependencies: fmt_headers,
-      override_options: for_size,
-    ),
-  )
+has_own_fmt = static_agent or fmt_dep.type_name() == 'internal'
+if has_own_fmt
+  fmt_dep = fmt_dep.partial_dependency(compile_args: true, includes: true)
 endif
+
+# A project that embeds this one has no use for its headers and libraries once it is built.
+installs_libraries = not meson.is_subproject()
 
 subdir('lib')
 subdir('agent')
 subdir('client')
 if not meson.is_subproject()
-  subdir('docs/examples')
+  subdir('tools/packaging')
+  subdir('docs')
   subdir('tools/benchmarks/src')
   if get_option('tests')
     subdir('test')

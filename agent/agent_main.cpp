@@ -7,7 +7,7 @@
 #include <bellhop/agent_main.hpp>
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <iostream>
@@ -23,7 +23,13 @@ struct Ending {
   std::string reason = {};
 };
 
-Ending run(const Invocation& invocation, Registry own) {
+Ending run(Invocation invocation, Registry own) {
+  try {
+    take_handover(invocation);
+  } catch (const std::exception& error) {
+    return {exit_failure, fmt::format("cannot take over from the last agent: {}", error.what())};
+  }
+
   std::optional<Options> options;
   try {
     options = parse_options(invocation);
@@ -47,23 +53,15 @@ Ending run(const Invocation& invocation, Registry own) {
   return {};
 }
 
-Ending start(Invocation invocation, Registry own) {
-  try {
-    take_handover(invocation);
-  } catch (const std::exception& error) {
-    return {exit_failure, fmt::format("cannot take over from the last agent: {}", error.what())};
-  }
-  return run(invocation, std::move(own));
-}
-
-[[noreturn]] void run_as_machine_init(const Invocation& invocation, Registry own) {
-  // After an update, the machine stays as its users have since made it.
-  const Words warnings = is_handed_over() ? Words() : machine::boot();
-  prepare_process();
-  machine::end_vm_on_crash();
+void warn_of(const Words& warnings) {
   const Log log(LogLevel::warning);
   for (const std::string& warning : warnings) log(LogLevel::warning, warning);
-  machine::end_vm(start(invocation, std::move(own)).reason);
+}
+
+int report(const Ending& ending) {
+  if (ending.status != EXIT_SUCCESS) std::cerr << program_name << ": " << ending.reason << '\n';
+  if (ending.status == exit_usage) std::cerr << "Try '" << program_name << " --help'.\n";
+  return ending.status;
 }
 
 }  // namespace
@@ -71,13 +69,16 @@ Ending start(Invocation invocation, Registry own) {
 
 int bellhop::agent_main(int argc, char** argv, Registry own) {
   using namespace agent;
-  const Invocation invocation{.arguments = {argv + std::min(argc, 1), argv + argc},
-                              .is_machine_init = machine::claim_init()};
-  if (invocation.is_machine_init) run_as_machine_init(invocation, std::move(own));
+  const Words arguments(argv + std::min(argc, 1), argv + argc);
+  const bool is_init = machine::claim_init();
 
+  // After an update, the machine stays as its users have since made it.
+  const Words warnings = is_init && !is_handed_over() ? machine::boot() : Words();
   prepare_process();
-  const auto [status, reason] = start(invocation, std::move(own));
-  if (status != EXIT_SUCCESS) std::cerr << program_name << ": " << reason << '\n';
-  if (status == exit_usage) std::cerr << "Try '" << program_name << " --help'.\n";
-  return status;
+  if (is_init) machine::end_vm_on_crash();
+  warn_of(warnings);
+
+  const Ending ending = run({arguments, is_init}, std::move(own));
+  if (is_init) machine::end_vm(ending.reason);
+  return report(ending);
 }

@@ -1,28 +1,31 @@
 #include "service.hpp"
 
 #include "compat/dialects.hpp"
-#include "exec/main_job.hpp"
+#include "exec/jobs/main_job.hpp"
 #include "exec/methods.hpp"
 #include "forward/methods.hpp"
 #include "fs/methods.hpp"
 #include "machine/methods.hpp"
 #include "machine/power.hpp"
-#include "rpc/backstage.hpp"
+#include "methods/fs.hpp"
+#include "os/posix.hpp"
+#include "rpc/server/backstage.hpp"
 #include "runtime/heap.hpp"
 #include "runtime/lifecycle.hpp"
-#include "runtime/systemd.hpp"
+#include "runtime/privileges.hpp"
 #include "scan/methods.hpp"
 #include "startup/listeners.hpp"
+#include "startup/systemd.hpp"
 #include "status/disk_survey.hpp"
 #include "status/methods.hpp"
-#include "support/posix.hpp"
+#include "support/access.hpp"
 #include "update/methods.hpp"
 #include "update/succession.hpp"
 
 #include <bellhop/agent_main.hpp>
 
 #include <boost/asio/post.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -216,7 +219,7 @@ class Service {
   machine::Identity identity_;
   Listeners listeners_;
   Log log_{options_.log_level};
-  std::shared_ptr<wire::Budget> budget_ = rpc::make_budget(options_.server.values());
+  std::shared_ptr<wire::Budget> budget_ = rpc::make_budget(values_of(options_.server));
   // Buffers that only make a stream faster get this much, and leave the rest to calls.
   wire::Budget for_speed_{budget_->limit() / 16, budget_.get()};
   asio::io_context loop_{1};

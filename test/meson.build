@@ -50,8 +50,10 @@ test_files = [
   'client/machine_test.cpp',
   'client/scan_test.cpp',
   'client/terminal_command_test.cpp',
+  'client/trace_test.cpp',
   'client/transfer_test.cpp',
   'client/tunnel_commands_test.cpp',
+  'client/usability_test.cpp',
   'docs/samples_test.cpp',
   'rpc/bare_stream_test.cpp',
   'rpc/client_session_test.cpp',
@@ -68,6 +70,7 @@ test_files = [
   'rpc/threads_test.cpp',
   'simulation/simulation_test.cpp',
   'soak/soak_test.cpp',
+  'support/encoding_test.cpp',
   'transport/address_test.cpp',
   'transport/admission_test.cpp',
   'transport/firecracker_test.cpp',
@@ -78,7 +81,6 @@ test_files = [
   'wire/error_test.cpp',
   'wire/frame_test.cpp',
   'wire/outbox_test.cpp',
-  'wire/text_test.cpp',
   'wire/usual_envelope_test.cpp',
 ]
 
@@ -102,16 +104,20 @@ custom_agent_exe = executable(
 test_dep = declare_dependency(
   compile_args: [
     '-DBELLHOP_AGENT="@0@"'.format(agent_exe.full_path()),
+    '-DBELLHOP_BUILD="@0@"'.format(meson.project_build_root()),
     '-DBELLHOP_COMMAND="@0@"'.format(bellhop_exe.full_path()),
+    '-DBELLHOP_COMPILER="@0@"'.format(' '.join(cpp.cmd_array())),
     '-DBELLHOP_CUSTOM_AGENT="@0@"'.format(custom_agent_exe.full_path()),
-    '-DBELLHOP_EXAMPLES="@0@"'.format(meson.project_build_root() / 'docs/examples'),
+    '-DBELLHOP_EXAMPLES="@0@"'.format(meson.project_build_root() / 'docs'),
     '-DBELLHOP_INSTALLED_AGENT="@0@/bellhop-agent"'.format(bindir),
+    '-DBELLHOP_PREFIX="@0@"'.format(get_option('prefix')),
+    '-DBELLHOP_LIBDIR="@0@"'.format(get_option('libdir')),
     '-DBELLHOP_SERVICE_UNIT="@0@/agent/bellhop-agent.service"'.format(meson.project_build_root()),
     '-DBELLHOP_SOURCE="@0@"'.format(meson.project_source_root()),
     '-DBELLHOP_VSOCK=@0@'.format(get_option('vsock').to_int()),
     '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   ],
-  include_directories: '.',
+  include_directories: ['.', '../client'],
   link_with: doctest_main,
   dependencies: [bellhop_dep, private_dep, doctest_dep],
 )
@@ -128,6 +134,9 @@ harness_lib = static_library(
   'harness/folder.cpp',
   'harness/foreign_host.cpp',
   'harness/frames.cpp',
+  'harness/help.cpp',
+  'harness/installation.cpp',
+  'harness/manual.cpp',
   'harness/loop.cpp',
   'harness/program.cpp',
   'harness/sample_methods.cpp',
@@ -151,17 +160,22 @@ tests_exe = executable(
 )
 
 foreach file : test_files
+  suite = file.split('/')[0]
   test(
     file.replace('_test.cpp', ''),
     tests_exe,
     args: '--source-file=*/' + file,
-    suite: file.split('/')[0],
-    depends: [agent_manifest, bellhop_exe, custom_agent_exe, example_exes],
+    suite: suite,
+    depends: [agent_manifest, bellhop_exe, custom_agent_exe, suite == 'docs' ? example_exes : []],
     timeout: 180,
   )
 endforeach
 
 subdir('fuzz')
+# What a sanitizer has built does not link with a user's plain program.
+if not is_sanitized
+  subdir('install')
+endif
 if get_option('vm_tests')
   subdir('vm')
 endif

@@ -1,11 +1,11 @@
 #include "compat/op_dialect.hpp"
 
 #include "compat/heading.hpp"
-#include "rpc/inner_call.hpp"
+#include "rpc/server/foreign/inner_call.hpp"
+#include "support/encoding.hpp"
 #include "wire/json_writer.hpp"
-#include "wire/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 
@@ -47,7 +47,7 @@ asio::awaitable<void> stream_command(rpc::Exchange& exchange) {
     const std::optional<Chunk> chunk = co_await command.read();
     if (!chunk) break;
     std::string& bytes = unsent[chunk->channel] += chunk->bytes;
-    const std::size_t whole = bytes.size() - wire::unfinished_character(bytes).size();
+    const std::size_t whole = bytes.size() - unfinished_character(bytes).size();
     send_output(exchange, chunk->channel, bytes.substr(0, whole));
     bytes = bytes.substr(whole);
   }

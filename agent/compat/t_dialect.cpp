@@ -4,13 +4,13 @@
 #include "compat/heading.hpp"
 #include "compat/t_files.hpp"
 #include "compat/t_reply.hpp"
-#include "rpc/exchange.hpp"
-#include "wire/text.hpp"
+#include "methods/update.hpp"
+#include "rpc/server/foreign/exchange.hpp"
+#include "support/encoding.hpp"
 
 #include <bellhop/methods/status.hpp>
-#include <bellhop/methods/update.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::agent::compat {
 namespace {
@@ -61,7 +61,7 @@ asio::awaitable<void> call_own_method(rpc::Exchange& exchange) {
   const std::string method = std::string(own_prefix) + exchange.method();
   if (!serves(exchange, method) || exchange.is_stream(method)) {
     // Hosts look for these very words.
-    throw Error(Errc::unsupported, "unknown type: " + wire::excerpt(exchange.method()));
+    throw Error(Errc::unsupported, "unknown type: " + excerpt(exchange.method()));
   }
   if (exchange.trailer_bytes() > 0) {
     throw Error(Errc::unsupported, fmt::format("`{}` cannot be given a payload", method));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rpc/foreign_dialect.hpp"
+#include "rpc/server/foreign/foreign_dialect.hpp"
 #include "wire/message_parser.hpp"
 
 #include <optional>

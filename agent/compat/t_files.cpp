@@ -1,15 +1,14 @@
 #include "compat/t_files.hpp"
 
 #include "compat/t_reply.hpp"
-#include "rpc/inner_call.hpp"
+#include "methods/fs.hpp"
+#include "os/directory.hpp"
+#include "rpc/server/foreign/inner_call.hpp"
 #include "runtime/params.hpp"
-#include "support/directory.hpp"
 #include "support/number.hpp"
 
-#include <bellhop/methods/fs.hpp>
-
 #include <boost/json/serialize.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::agent::compat {
 namespace {

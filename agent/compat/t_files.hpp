@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rpc/exchange.hpp"
+#include "rpc/server/foreign/exchange.hpp"
 
 /// The `file_` requests of the `t` envelope, each made of calls to the `fs` methods.
 namespace bellhop::agent::compat {

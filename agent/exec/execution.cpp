@@ -1,8 +1,7 @@
 #include "exec/execution.hpp"
 
 #include "exec/signals.hpp"
-
-#include <bellhop/methods/jobs.hpp>
+#include "methods/jobs.hpp"
 
 #include <sys/wait.h>
 

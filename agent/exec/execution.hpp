@@ -1,10 +1,11 @@
 #pragma once
 
-#include "exec/finished_job.hpp"
-#include "exec/input_pipe.hpp"
-#include "exec/output_pipe.hpp"
-#include "exec/spawn.hpp"
-#include "exec/tree.hpp"
+#include "exec/io/input_pipe.hpp"
+#include "exec/io/output_pipe.hpp"
+#include "exec/jobs/finished_job.hpp"
+#include "exec/start/spawn.hpp"
+#include "exec/tree/tree.hpp"
+#include "methods/jobs.hpp"
 #include "runtime/reaper.hpp"
 #include "support/wakeup.hpp"
 

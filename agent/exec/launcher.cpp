@@ -1,8 +1,10 @@
 #include "exec/launcher.hpp"
 
+#include "runtime/privileges.hpp"
+
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 

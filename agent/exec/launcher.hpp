@@ -1,7 +1,8 @@
 #pragma once
 
-#include "exec/cgroup_home.hpp"
 #include "exec/execution.hpp"
+#include "exec/tree/cgroup_home.hpp"
+#include "runtime/privileges.hpp"
 #include "runtime/workers.hpp"
 
 namespace bellhop::agent::exec {

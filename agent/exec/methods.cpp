@@ -1,6 +1,7 @@
 #include "exec/methods.hpp"
 
-#include "exec/jobs.hpp"
+#include "exec/jobs/jobs.hpp"
+#include "methods/exec.hpp"
 
 #include <bit>
 

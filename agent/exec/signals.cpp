@@ -1,10 +1,10 @@
 #include "exec/signals.hpp"
 
 #include "runtime/params.hpp"
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
 
 #include <boost/json/serialize.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <strings.h>
 
@@ -36,7 +36,7 @@ int parse_signal(const json::value& signal) {
     if (means(signal, number)) return number;
   }
   reject_param("signal", fmt::format("must be a name such as SIGTERM, or from 1 to {}, not {}",
-                                     NSIG - 1, wire::excerpt(json::serialize(signal))));
+                                     NSIG - 1, excerpt(json::serialize(signal))));
 }
 
 }  // namespace bellhop::agent::exec

@@ -10,7 +10,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/this_coro.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <netinet/tcp.h>
 #include <sys/un.h>

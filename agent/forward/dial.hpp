@@ -1,9 +1,8 @@
 #pragma once
 
+#include "methods/forward.hpp"
 #include "runtime/workers.hpp"
 #include "transport/socket.hpp"
-
-#include <bellhop/methods/forward.hpp>
 
 namespace bellhop::agent::forward {
 

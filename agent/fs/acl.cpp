@@ -1,6 +1,6 @@
 #include "fs/acl.hpp"
 
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 
 #include <linux/limits.h>
 #include <sys/xattr.h>

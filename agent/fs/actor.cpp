@@ -1,6 +1,6 @@
 #include "fs/actor.hpp"
 
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 
 #include <linux/openat2.h>
 

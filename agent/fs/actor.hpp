@@ -1,7 +1,7 @@
 #pragma once
 
+#include "fs/impersonation.hpp"
 #include "fs/root.hpp"
-#include "runtime/impersonation.hpp"
 #include "runtime/workers.hpp"
 
 #include <bellhop/call.hpp>

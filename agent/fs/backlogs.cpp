@@ -1,5 +1,7 @@
 #include "fs/backlogs.hpp"
 
+#include "methods/fs.hpp"
+
 #include <algorithm>
 
 namespace bellhop::agent::fs {

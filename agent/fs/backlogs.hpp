@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fs/list.hpp"
+#include "methods/fs.hpp"
 #include "support/time.hpp"
 
 #include <boost/asio/steady_timer.hpp>

@@ -2,9 +2,10 @@
 
 #include "fs/acl.hpp"
 #include "fs/turn.hpp"
+#include "methods/fs.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
 #include "runtime/params.hpp"
-#include "support/file.hpp"
-#include "support/posix.hpp"
 
 #include <fcntl.h>
 
@@ -85,7 +86,7 @@ void Destination::append_or_undo(const Source& source) {
   try {
     while (!(rest = source(taken)).empty()) {
       taken += rest.size();
-      write_off(file.get(), rest, path_);
+      write_consuming(file.get(), rest, path_);
     }
     finish(file, created ? std::nullopt : std::optional(before));
   } catch (...) {

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "fs/place.hpp"
-#include "support/draft.hpp"
-
-#include <bellhop/methods/fs.hpp>
+#include "methods/fs.hpp"
+#include "os/draft.hpp"
 
 namespace bellhop::agent::fs {
 

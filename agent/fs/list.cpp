@@ -1,8 +1,9 @@
 #include "fs/list.hpp"
 
 #include "methods/file_entry.hpp"
+#include "methods/fs.hpp"
+#include "os/file.hpp"
 #include "runtime/params.hpp"
-#include "support/file.hpp"
 
 #include <fcntl.h>
 

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "fs/actor.hpp"
-#include "support/directory.hpp"
+#include "methods/fs.hpp"
+#include "os/directory.hpp"
 #include "wire/budget.hpp"
-
-#include <bellhop/methods/fs.hpp>
 
 #include <sys/stat.h>
 

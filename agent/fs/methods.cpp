@@ -4,8 +4,9 @@
 #include "fs/read.hpp"
 #include "fs/streams.hpp"
 #include "fs/write.hpp"
+#include "methods/fs.hpp"
 #include "runtime/params.hpp"
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
 
 namespace bellhop::agent::fs {
 namespace {
@@ -49,7 +50,7 @@ asio::awaitable<ReadResult> serve_read(Actor& actor, const ReadParams& params, C
     Contents contents = read(actor, params);
     if (!raw) {
       call.reserve(contents.bytes.size() / 3 * 4);
-      contents.bytes = wire::to_base64(contents.bytes);
+      contents.bytes = to_base64(contents.bytes);
     }
     return contents;
   });
@@ -71,7 +72,7 @@ asio::awaitable<WriteResult> serve_write(Actor& actor, const WriteParams& params
   return actor.run([&] {
     if (params.bytes) {
       call.reserve(params.bytes->size() / 4 * 3);
-      body = wire::from_base64(*params.bytes);
+      body = from_base64(*params.bytes);
     }
     if (!body) reject_param("bytes", "is not valid base64");
     write(actor, as_upload(params), *body);

@@ -2,10 +2,11 @@
 
 #include "fs/remove_tree.hpp"
 #include "fs/turn.hpp"
+#include "methods/fs.hpp"
+#include "os/draft.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
 #include "runtime/params.hpp"
-#include "support/draft.hpp"
-#include "support/file.hpp"
-#include "support/posix.hpp"
 
 #include <fcntl.h>
 

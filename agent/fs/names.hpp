@@ -1,8 +1,7 @@
 #pragma once
 
 #include "fs/actor.hpp"
-
-#include <bellhop/methods/fs.hpp>
+#include "methods/fs.hpp"
 
 /// Changes to names and attributes. None follows a link at the end of its path.
 namespace bellhop::agent::fs {

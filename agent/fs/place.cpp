@@ -1,13 +1,12 @@
 #include "fs/place.hpp"
 
-#include "support/directory.hpp"
-#include "support/file.hpp"
-#include "support/posix.hpp"
+#include "os/directory.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
-#include <sys/vfs.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -147,10 +146,7 @@ class Place::Walk {
   }
 
   /// The text of a link there, such as "/a (deleted)", need not be a path.
-  bool is_in_proc() const {
-    struct statfs system{};
-    return ::fstatfs(at_.get(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
-  }
+  bool is_in_proc() const { return is_on(at_.get(), {PROC_SUPER_MAGIC}); }
 
   std::string target_of(const Fd& link) const {
     std::optional<std::string> target = read_link(link);

@@ -2,9 +2,10 @@
 
 #include "fs/splice.hpp"
 #include "methods/file_entry.hpp"
+#include "methods/fs.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
 #include "runtime/params.hpp"
-#include "support/file.hpp"
-#include "support/posix.hpp"
 #include "wire/limits.hpp"
 
 #include <fcntl.h>

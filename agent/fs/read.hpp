@@ -1,9 +1,8 @@
 #pragma once
 
 #include "fs/actor.hpp"
+#include "methods/fs.hpp"
 #include "wire/piped.hpp"
-
-#include <bellhop/methods/fs.hpp>
 
 /// Looking at a file, and reading it.
 namespace bellhop::agent::fs {

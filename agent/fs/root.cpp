@@ -1,15 +1,11 @@
 #include "fs/root.hpp"
 
-#include "support/file.hpp"
-#include "support/posix.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
-#include <sys/vfs.h>
-
-#include <algorithm>
-#include <array>
 
 namespace bellhop::agent::fs {
 
@@ -28,12 +24,8 @@ Fd Root::try_open(const std::string& path, int flags, std::uint64_t resolve) con
 }
 
 bool is_pseudo(int fd) {
-  constexpr auto kinds = std::to_array<std::uint32_t>(
-      {PROC_SUPER_MAGIC, SYSFS_MAGIC, CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC, DEBUGFS_MAGIC,
-       TRACEFS_MAGIC, SECURITYFS_MAGIC, BINFMTFS_MAGIC});
-  struct statfs system{};
-  return ::fstatfs(fd, &system) == 0 &&
-         std::ranges::count(kinds, static_cast<std::uint32_t>(system.f_type)) > 0;
+  return is_on(fd, {PROC_SUPER_MAGIC, SYSFS_MAGIC, CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC,
+                    DEBUGFS_MAGIC, TRACEFS_MAGIC, SECURITYFS_MAGIC, BINFMTFS_MAGIC});
 }
 
 }  // namespace bellhop::agent::fs

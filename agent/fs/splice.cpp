@@ -1,8 +1,9 @@
 #include "fs/splice.hpp"
 
+#include "os/file.hpp"
+
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/vfs.h>
 
 #include <algorithm>
 #include <array>
@@ -19,12 +20,8 @@ constexpr std::size_t most_pipe_bytes = 1 << 20;
 /// A file system with a server may take a page back, and the event loop would then wait for that.
 /// An overlay does not say what is beneath it.
 bool is_fit_to_splice(const Fd& file) {
-  constexpr auto local =
-      std::to_array<std::uint32_t>({BTRFS_SUPER_MAGIC, EROFS_SUPER_MAGIC_V1, EXT4_SUPER_MAGIC,
-                                    RAMFS_MAGIC, SQUASHFS_MAGIC, TMPFS_MAGIC, XFS_SUPER_MAGIC});
-  struct statfs system{};
-  return ::fstatfs(file.get(), &system) == 0 &&
-         std::ranges::count(local, static_cast<std::uint32_t>(system.f_type)) > 0;
+  return is_on(file.get(), {BTRFS_SUPER_MAGIC, EROFS_SUPER_MAGIC_V1, EXT4_SUPER_MAGIC, RAMFS_MAGIC,
+                            SQUASHFS_MAGIC, TMPFS_MAGIC, XFS_SUPER_MAGIC});
 }
 
 wire::Piped splice_at(const Fd& file, std::uint64_t offset, std::size_t size,

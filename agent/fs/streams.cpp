@@ -1,11 +1,12 @@
 #include "fs/streams.hpp"
 
 #include "fs/read.hpp"
-#include "fs/watcher.hpp"
+#include "fs/watch/watcher.hpp"
 #include "fs/write.hpp"
-#include "rpc/backstage.hpp"
+#include "methods/fs.hpp"
+#include "os/posix.hpp"
+#include "rpc/server/backstage.hpp"
 #include "runtime/heap.hpp"
-#include "support/posix.hpp"
 
 #include <boost/asio/posix/stream_descriptor.hpp>
 

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "fs/actor.hpp"
+#include "methods/fs.hpp"
 #include "wire/budget.hpp"
-
-#include <bellhop/methods/fs.hpp>
 
 /// The loop's half of the streaming methods. Each holds one piece at a time, and more only while
 /// `for_speed` pays for it.

@@ -1,6 +1,6 @@
 #include "fs/turn.hpp"
 
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 
 #include <condition_variable>
 #include <mutex>

@@ -1,8 +1,9 @@
 #include "fs/write.hpp"
 
 #include "fs/destination.hpp"
+#include "methods/fs.hpp"
+#include "os/posix.hpp"
 #include "runtime/params.hpp"
-#include "support/posix.hpp"
 #include "wire/limits.hpp"
 
 namespace bellhop::agent::fs {

@@ -2,9 +2,8 @@
 
 #include "auth/sha256.hpp"
 #include "fs/actor.hpp"
-#include "support/draft.hpp"
-
-#include <bellhop/methods/fs.hpp>
+#include "methods/fs.hpp"
+#include "os/draft.hpp"
 
 /// A write lands whole or not at all, and leaves nothing behind if it fails. Once its call is over,
 /// it can no longer land after a later write to the same file.

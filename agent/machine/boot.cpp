@@ -1,7 +1,7 @@
 #include "machine/boot.hpp"
 
-#include "support/fd.hpp"
-#include "support/posix.hpp"
+#include "os/fd.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 #include <net/if.h>

@@ -1,9 +1,9 @@
 #include "machine/identity.hpp"
 
-#include "runtime/proc.hpp"
-#include "support/posix.hpp"
-#include "support/text_file.hpp"
-#include "support/trust.hpp"
+#include "os/posix.hpp"
+#include "os/text_file.hpp"
+#include "os/trust.hpp"
+#include "runtime/procfs.hpp"
 
 #include <bellhop/codec.hpp>
 

@@ -3,9 +3,10 @@
 #include "exec/launcher.hpp"
 #include "machine/power.hpp"
 #include "machine/restore.hpp"
+#include "methods/machine.hpp"
+#include "os/posix.hpp"
 #include "runtime/lifecycle.hpp"
-#include "runtime/proc.hpp"
-#include "support/posix.hpp"
+#include "runtime/procfs.hpp"
 
 #include <boost/asio/as_tuple.hpp>
 

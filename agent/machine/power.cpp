@@ -1,9 +1,9 @@
 #include "machine/power.hpp"
 
-#include "runtime/proc.hpp"
-#include "support/text_file.hpp"
+#include "runtime/procfs.hpp"
+#include "support/words.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/reboot.h>
 #include <sys/syscall.h>

@@ -1,9 +1,10 @@
 #include "machine/restore.hpp"
 
+#include "methods/machine.hpp"
+#include "os/fd.hpp"
+#include "os/posix.hpp"
 #include "runtime/params.hpp"
-#include "support/fd.hpp"
-#include "support/posix.hpp"
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
 
 #include <fcntl.h>
 #include <linux/random.h>
@@ -19,7 +20,7 @@ constexpr std::size_t longest_instance = 255;
 constexpr std::size_t most_keys = 1024;
 
 std::string decode_entropy(const std::string& base64) {
-  auto bytes = wire::from_base64(base64);
+  auto bytes = from_base64(base64);
   if (!bytes) reject_param("entropy", "is not valid base64");
   if (bytes->size() < methods::least_entropy_bytes) {
     reject_param("entropy", fmt::format("has {} bytes, and needs at least {}", bytes->size(),

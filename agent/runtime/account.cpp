@@ -1,9 +1,9 @@
 #include "runtime/account.hpp"
 
+#include "os/posix.hpp"
 #include "runtime/params.hpp"
+#include "support/encoding.hpp"
 #include "support/number.hpp"
-#include "support/posix.hpp"
-#include "wire/text.hpp"
 
 #include <grp.h>
 #include <pwd.h>
@@ -82,7 +82,7 @@ Account own_account() try { return account_of(::geteuid()); } catch (const Error
 }
 
 [[noreturn]] void throw_unknown(std::string_view kind, std::string_view name) {
-  throw Error(Errc::not_found, fmt::format("there is no {} \"{}\"", kind, wire::excerpt(name)))
+  throw Error(Errc::not_found, fmt::format("there is no {} \"{}\"", kind, excerpt(name)))
       .with_field("user");
 }
 

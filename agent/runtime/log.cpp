@@ -2,7 +2,7 @@
 
 #include <bellhop/bytes.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <poll.h>
 #include <unistd.h>

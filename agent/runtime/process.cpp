@@ -1,14 +1,11 @@
 #include "runtime/process.hpp"
 
-#include "runtime/proc.hpp"
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 
 #include <malloc.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <csignal>
-#include <utility>
 
 namespace bellhop::agent {
 
@@ -24,26 +21,6 @@ void prepare_process() {
 
   // A command that closes its input, or a write past a file size limit, is an error like any other.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
-}
-
-Privileges take_privileges(bool is_machine_init) {
-  Privileges privileges;
-  if (read_proc_file("/proc/self/oom_score_adj").starts_with('-')) {
-    privileges.proc_for_oom_score = open_private_proc();
-    privileges.may_share_memory = is_machine_init;
-  }
-  if (rlimit descriptors{}; ::getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-    privileges.usual_descriptors = std::exchange(descriptors.rlim_cur, descriptors.rlim_max);
-    ::setrlimit(RLIMIT_NOFILE, &descriptors);
-  }
-  return privileges;
-}
-
-bool lower_descriptor_limit(const Privileges& privileges) {
-  rlimit descriptors{};
-  if (::getrlimit(RLIMIT_NOFILE, &descriptors) < 0) return false;
-  descriptors.rlim_cur = std::min(descriptors.rlim_cur, privileges.usual_descriptors);
-  return ::setrlimit(RLIMIT_NOFILE, &descriptors) == 0;
 }
 
 std::vector<char*> pointers_to(const std::vector<std::string>& words) {

@@ -1,10 +1,11 @@
 #include "scan/audit.hpp"
 
+#include "methods/scan.hpp"
 #include "scan/check.hpp"
 
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 

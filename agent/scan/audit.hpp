@@ -1,8 +1,8 @@
 #pragma once
 
+#include "os/fd.hpp"
 #include "scan/gaps.hpp"
 #include "scan/report.hpp"
-#include "support/fd.hpp"
 #include "support/time.hpp"
 
 #include <bellhop/call.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "scan/audit.hpp"
-#include "scan/entry.hpp"
+#include "scan/image/entry.hpp"
 
 #include <span>
 #include <string_view>

@@ -1,6 +1,6 @@
 #include "scan/gaps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 #include "scan/methods.hpp"
 
+#include "methods/scan.hpp"
 #include "runtime/workers.hpp"
 #include "scan/scanner.hpp"
 #include "wire/limits.hpp"

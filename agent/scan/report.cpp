@@ -1,7 +1,7 @@
 #include "scan/report.hpp"
 
+#include "support/encoding.hpp"
 #include "wire/json_writer.hpp"
-#include "wire/text.hpp"
 
 #include <bellhop/codec.hpp>
 
@@ -23,7 +23,7 @@ void write_line(std::string& lines, std::string_view kind, const Record& record)
 }  // namespace
 
 std::string Report::mention(std::string_view name) const {
-  return redacts_ ? std::string(redacted) : wire::excerpt(name, longest_mention);
+  return redacts_ ? std::string(redacted) : excerpt(name, longest_mention);
 }
 
 void Report::add(Finding finding) {

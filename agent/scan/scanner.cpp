@@ -1,9 +1,9 @@
 #include "scan/scanner.hpp"
 
+#include "os/file.hpp"
+#include "os/posix.hpp"
 #include "runtime/params.hpp"
-#include "support/file.hpp"
-#include "support/posix.hpp"
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
 
 #include <fcntl.h>
 
@@ -41,8 +41,7 @@ void check_stage_names(const std::vector<std::string>& names) {
   if (names.empty()) reject_param("stages", "is empty; the stages are " + known);
   for (const std::string& name : names) {
     if (std::ranges::count(stage_kinds, name, &StageKind::name) > 0) continue;
-    reject_param("stages",
-                 fmt::format("holds \"{}\"; the stages are {}", wire::excerpt(name), known));
+    reject_param("stages", fmt::format("holds \"{}\"; the stages are {}", excerpt(name), known));
   }
 }
 

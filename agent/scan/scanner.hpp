@@ -1,7 +1,7 @@
 #pragma once
 
 #include "scan/check.hpp"
-#include "scan/walk.hpp"
+#include "scan/image/walk.hpp"
 
 #include <list>
 

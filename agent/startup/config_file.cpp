@@ -1,9 +1,10 @@
 #include "startup/config_file.hpp"
 
-#include "support/text_file.hpp"
+#include "support/flags.hpp"
+#include "support/words.hpp"
 
 #include <boost/program_options/parsers.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -36,7 +37,10 @@ po::option parse_setting(std::string_view line, const po::options_description& k
   const bool is_switch = description != nullptr && description->semantic()->max_tokens() == 0;
   if (equals == std::string_view::npos && is_switch) return {name, {"true"}};
   if (equals == std::string_view::npos) throw po::error("expected `name = value`");
-  if (description == nullptr) throw po::error(fmt::format("there is no option \"{}\"", name));
+  if (description == nullptr) {
+    throw po::error(
+        fmt::format("there is no option \"{}\"{}", name, did_you_mean(name, long_names(known))));
+  }
 
   const std::string value(trim(line.substr(equals + 1)));
   if (value.empty()) throw po::error(fmt::format("{} has no value", name));

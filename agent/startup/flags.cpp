@@ -29,7 +29,7 @@ po::typed_value<Words>* list(const char* name) { return po::value<Words>()->valu
 }  // namespace
 
 po::options_description describe_settings() {
-  const ServerOptions::Values usual;
+  const detail::ServerValues usual;
   po::options_description options("Options, each also a line `name = value` of the config file",
                                   line_width, help_width);
   // clang-format off

@@ -1,35 +1,16 @@
 #include "startup/invocation.hpp"
 
+#include "os/posix.hpp"
 #include "support/number.hpp"
-#include "support/posix.hpp"
 
 #include <bellhop/agent_main.hpp>
-#include <bellhop/codec.hpp>
 
-#include <boost/json/parse.hpp>
+#include <unistd.h>
 
 #include <climits>
 #include <cstdlib>
 
 namespace bellhop::agent {
-namespace {
-
-constexpr std::size_t longest_handover = 64 << 20;
-
-Handover read_handover(int descriptor) {
-  const auto text = read_to_end(descriptor, longest_handover, "the handover");
-  if (!text) throw Error(Errc::too_large, "the handover has no end");
-  const json::value handover = json::parse(*text);
-  if (const auto format = handover.at("format").to_number<std::uint32_t>();
-      format > Handover::known_format) {
-    throw Error(Errc::unsupported,
-                fmt::format("its handover has format {}, and this agent reads {}", format,
-                            Handover::known_format));
-  }
-  return from_result<Handover>(handover);
-}
-
-}  // namespace
 
 bool is_handed_over() { return !environment_variable(handover_variable).empty(); }
 

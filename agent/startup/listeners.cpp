@@ -1,8 +1,9 @@
 #include "startup/listeners.hpp"
 
-#include "rpc/backstage.hpp"
-#include "runtime/systemd.hpp"
-#include "support/posix.hpp"
+#include "os/posix.hpp"
+#include "rpc/server/backstage.hpp"
+#include "startup/systemd.hpp"
+#include "support/access.hpp"
 
 #include <filesystem>
 
@@ -33,13 +34,12 @@ Listeners open_listeners(const std::vector<Address>& addresses, const ListenOpti
 Listeners inherit_listeners(const Handover& handover, const ListenOptions& access) {
   using transport::ListeningSocket;
   for (const std::string& address : handover.vsock_addresses) {
-    transport::check_can_listen(Address(address), access.values());
+    transport::check_can_listen(Address(address), values_of(access));
   }
   Listeners listeners{{}, handover.auto_selected};
-  for (const auto& [descriptor, socket_activation, owns_file] : handover.listeners) {
-    const ListeningSocket::Bequest bequest{descriptor, socket_activation, owns_file};
+  for (const transport::Bequest& bequest : handover.listeners) {
     listeners.open.push_back(
-        rpc::Backstage::to_listener(std::make_unique<ListeningSocket>(bequest, access.values())));
+        rpc::Backstage::to_listener(std::make_unique<ListeningSocket>(bequest, values_of(access))));
   }
   return listeners;
 }

@@ -1,19 +1,20 @@
 #include "startup/options.hpp"
 
+#include "os/text_file.hpp"
 #include "runtime/account.hpp"
 #include "runtime/log.hpp"
 #include "startup/config_file.hpp"
 #include "startup/flags.hpp"
 #include "startup/shell_words.hpp"
+#include "support/access.hpp"
+#include "support/flags.hpp"
 #include "support/number.hpp"
-#include "support/text_file.hpp"
 #include "transport/admission.hpp"
 #include "transport/listening_socket.hpp"
 
 #include <bellhop/version.hpp>
 
-#include <boost/program_options/parsers.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unistd.h>
 
@@ -152,7 +153,7 @@ Options interpret(const Given& given, bool is_machine_init) {
   Options options;
   options.access = parse_access(given);
   for (const std::string& word : given.words("listen")) {
-    transport::check_can_listen(options.listen.emplace_back(word), options.access.values());
+    transport::check_can_listen(options.listen.emplace_back(word), values_of(options.access));
   }
   options.groups = parse_groups(given, is_machine_init);
   options.root = *given.text("root");
@@ -195,15 +196,10 @@ void check_kernel_words(const Options& options) {
 
 std::optional<Options> parse_options(const Invocation& invocation) {
   const bool is_machine_init = invocation.is_machine_init;
-  namespace style = po::command_line_style;
-  // An abbreviation that works today could become ambiguous in the next release. And what the
-  // kernel hands to init may start with a dash, as `-s` does.
-  const int refused = style::allow_guessing | (is_machine_init ? style::allow_short : 0);
   const po::options_description known = describe_flags();
-  const po::parsed_options parsed = po::command_line_parser(invocation.arguments)
-                                        .options(known)
-                                        .style(style::unix_style ^ refused)
-                                        .run();
+  po::command_line_parser parser(invocation.arguments);
+  // What the kernel hands to init may start with a dash, as `-s` does.
+  const po::parsed_options parsed = parse_flags(parser, known, !is_machine_init);
   Words stray = po::collect_unrecognized(parsed.options, po::include_positional);
   if (!stray.empty() && !is_machine_init) {
     throw po::error(fmt::format("unexpected argument \"{}\"", stray.front()));

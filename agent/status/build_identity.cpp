@@ -1,8 +1,9 @@
 #include "status/build_identity.hpp"
 
 #include "auth/sha256.hpp"
-#include "support/fd.hpp"
-#include "support/text_file.hpp"
+#include "os/fd.hpp"
+#include "os/text_file.hpp"
+#include "support/words.hpp"
 
 #include <bellhop/error.hpp>
 

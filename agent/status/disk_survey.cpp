@@ -1,6 +1,6 @@
 #include "status/disk_survey.hpp"
 
-#include "runtime/proc.hpp"
+#include "runtime/procfs.hpp"
 #include "status/build_identity.hpp"
 
 #include <boost/asio/as_tuple.hpp>

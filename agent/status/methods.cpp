@@ -1,7 +1,7 @@
 #include "status/methods.hpp"
 
 #include "exec/launcher.hpp"
-#include "runtime/proc.hpp"
+#include "runtime/procfs.hpp"
 #include "status/disk_survey.hpp"
 #include "transport/schemes.hpp"
 #include "transport/vsock.hpp"

@@ -1,9 +1,11 @@
 #include "update/candidate.hpp"
 
-#include "runtime/proc.hpp"
-#include "support/posix.hpp"
-#include "support/trust.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
+#include "os/trust.hpp"
+#include "runtime/procfs.hpp"
 #include "update/elf.hpp"
+#include "update/handover.hpp"
 
 #include <fcntl.h>
 
@@ -11,6 +13,17 @@
 
 namespace bellhop::agent::update {
 namespace {
+
+/// Whether it is an agent that can be tried, as far as that shows without running it.
+bool knows_of_trials(const Fd& program) {
+  constexpr std::size_t step = 256 << 10;
+  const std::string_view mark = trial_variable;
+  for (std::uint64_t offset = 0;; offset += step) {
+    const std::string bytes = read_at(program, offset, step + mark.size(), "the binary");
+    if (bytes.find(mark) != std::string::npos) return true;
+    if (bytes.size() <= step) return false;
+  }
+}
 
 std::string own_path() {
   std::string path = read_proc_link("/proc/self/exe");

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "auth/sha256.hpp"
-#include "support/draft.hpp"
-
-#include <bellhop/methods/update.hpp>
+#include "methods/update.hpp"
+#include "os/draft.hpp"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,7 @@
 #include "update/elf.hpp"
 
-#include "startup/invocation.hpp"
-#include "support/file.hpp"
-#include "support/posix.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 #include <link.h>
@@ -71,16 +70,6 @@ void require_native_program(const Fd& file) {
     const auto segment =
         header_at<SegmentHeader>(file, header.e_phoff + index * sizeof(SegmentHeader));
     require_within(segment.p_offset, segment.p_filesz);
-  }
-}
-
-bool knows_of_trials(const Fd& program) {
-  constexpr std::size_t step = 256 << 10;
-  const std::string_view mark = trial_variable;
-  for (std::uint64_t offset = 0;; offset += step) {
-    const std::string bytes = read_at(program, offset, step + mark.size(), "the binary");
-    if (bytes.find(mark) != std::string::npos) return true;
-    if (bytes.size() <= step) return false;
   }
 }
 

@@ -6,7 +6,7 @@
 #include "update/succession.hpp"
 
 #include <boost/asio/this_coro.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::agent::update {
 namespace {
@@ -34,9 +34,11 @@ class Updater {
     } catch (...) {
       failure = std::current_exception();
     }
-    co_await asio::this_coro::throw_if_cancelled(false);
-    auto clearing = worker_.insist([this] { candidate_.reset(); });
-    co_await std::move(clearing);
+    if (candidate_) {  // Otherwise there may be no thread to ask.
+      co_await asio::this_coro::throw_if_cancelled(false);
+      auto clearing = worker_.insist([this] { candidate_.reset(); });
+      co_await std::move(clearing);
+    }
 
     is_under_way_ = false;
     if (failure) {

@@ -1,9 +1,12 @@
 #include "update/succession.hpp"
 
-#include "runtime/proc.hpp"
-#include "support/posix.hpp"
-#include "support/text_file.hpp"
-#include "wire/text.hpp"
+#include "methods/jobs.hpp"
+#include "os/posix.hpp"
+#include "runtime/privileges.hpp"
+#include "runtime/process.hpp"
+#include "runtime/procfs.hpp"
+#include "support/encoding.hpp"
+#include "support/words.hpp"
 
 #include <bellhop/agent_main.hpp>
 #include <bellhop/codec.hpp>
@@ -57,7 +60,7 @@ std::string describe_failure(const Outcome& outcome, std::string_view complaint)
   if (outcome.signal) how = "it died of " + *outcome.signal;
   if (outcome.reason == ExitReason::timeout) how = "it did not answer in time";
   if (complaint.empty()) return how;
-  return fmt::format("{} ({})", how, wire::excerpt(cut(complaint, '\n'), trial_output_kept));
+  return fmt::format("{} ({})", how, excerpt(cut(complaint, '\n'), trial_output_kept));
 }
 
 void keep_across_exec(int descriptor, bool keep) {
@@ -115,9 +118,8 @@ asio::awaitable<void> Succession::try_out(std::string program) {
 void Succession::hand_over(const std::string& program, const Sockets& sockets) const {
   Handover handover = settings();
   for (const auto& socket : sockets) {
-    const auto [descriptor, socket_activation, owns_file] = socket->bequest();
-    handover.listeners.push_back({descriptor, socket_activation, owns_file});
-    keep_across_exec(descriptor, true);
+    handover.listeners.push_back(socket->bequest());
+    keep_across_exec(handover.listeners.back().descriptor, true);
   }
   if (handover.root) keep_across_exec(*handover.root, true);
   for (const auto& pipe : estate_.launcher.leftover_pipes()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/main_job.hpp"
+#include "exec/jobs/main_job.hpp"
 #include "fs/root.hpp"
 #include "machine/identity.hpp"
 #include "runtime/log.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "subcommand.hpp"
+#include "command/subcommand.hpp"
 
 namespace bellhop::command {
 
@@ -31,8 +31,5 @@ class CommandLine {
   Words operands_;
   Words key_files_;
 };
-
-/// "500ms", "30s", "5m", "2h" or bare seconds, each perhaps with a fraction.
-Duration parse_duration(std::string_view text);
 
 }  // namespace bellhop::command

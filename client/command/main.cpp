@@ -1,12 +1,12 @@
-#include "command_line.hpp"
-#include "output.hpp"
-#include "support/posix.hpp"
+#include "command/advice.hpp"
+#include "command/command_line.hpp"
+#include "command/display/output.hpp"
+#include "command/display/tracer.hpp"
+#include "os/posix.hpp"
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/thread_pool.hpp>
-
-#include <iostream>
 
 namespace bellhop::command {
 namespace {
@@ -30,10 +30,16 @@ void add_connection(Context& context, const asio::any_io_executor& executor,
   if (subcommand.kind != Subcommand::Kind::keyless) {
     for (const std::string& path : line.key_files()) options.key(PrivateKey::load(path));
   }
+  if (context.flag("trace")) options.trace(make_tracer());
   context.address = line.address();
   context.agent = Agent(executor, *context.address, options);
 } catch (const Error& error) {
   throw UsageError(error.message());
+}
+
+int own_failure(const CommandLine& line, int status) {
+  const Subcommand* subcommand = line.subcommand();
+  return subcommand != nullptr && subcommand->passes_status_on() ? exit_own_failure : status;
 }
 
 int run(const CommandLine& line) {
@@ -51,35 +57,34 @@ int run(const CommandLine& line) {
     status = result;
   });
   loop.run();
-  if (failure) std::rethrow_exception(failure);
-  return status;
+  try {
+    if (failure) std::rethrow_exception(failure);
+    return status;
+  } catch (const Error& error) {
+    report(error.message(), advice_for(error, context));
+    return own_failure(line, was_not_reached(error) ? exit_unreached : exit_refused);
+  }
 }
 
 int misused(const CommandLine& line, std::string_view complaint) {
-  complain(complaint);
   const std::string name =
       line.subcommand() != nullptr ? fmt::format(" {}", line.subcommand()->name) : "";
-  std::cerr << "Try 'bellhop" << name << " --help'.\n";
-  return exit_usage;
+  report(complaint, fmt::format("Try 'bellhop{} --help'.", name));
+  return own_failure(line, exit_usage);
 }
 
 int run_and_report(const Words& words) {
   CommandLine line;
-  int status = exit_refused;
   try {
     return line.parse(words) ? run(line) : 0;
   } catch (const po::error& error) {
-    status = misused(line, error.what());
+    return misused(line, error.what());
   } catch (const UsageError& error) {
-    status = misused(line, error.what());
-  } catch (const Error& error) {
-    complain(error.message());
-    if (was_not_reached(error)) status = exit_unreached;
+    return misused(line, error.what());
   } catch (const std::exception& error) {
-    complain(error.what());
+    report(error.what(), {});
+    return own_failure(line, exit_refused);
   }
-  return line.subcommand() != nullptr && line.subcommand()->passes_status_on() ? exit_own_failure
-                                                                               : status;
 }
 
 }  // namespace

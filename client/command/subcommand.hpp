@@ -1,74 +1,19 @@
 #pragma once
 
-#include "support/time.hpp"
-
-#include <bellhop/agent.hpp>
+#include "command/context.hpp"
+#include "command/exit_status.hpp"
 
 #include <boost/program_options/options_description.hpp>
-#include <boost/program_options/variables_map.hpp>
 
-#include <optional>
 #include <span>
-#include <stdexcept>
-#include <string>
-#include <vector>
 
 namespace bellhop::command {
-
-namespace po = boost::program_options;
-using Words = std::vector<std::string>;
-
-inline constexpr int exit_refused = 1;
-inline constexpr int exit_usage = 2;
-inline constexpr int exit_unreached = 3;
-
-/// For a subcommand that passes on the status of a guest's command, and so cannot use those above.
-inline constexpr int exit_own_failure = 125;
-inline constexpr int exit_timed_out = 124;  // As `timeout` has it.
-
-struct UsageError : std::runtime_error {
-  using runtime_error::runtime_error;
-};
-
-/// What a subcommand is run with.
-struct Context {
-  Agent agent;
-  po::variables_map options;
-  Words operands;
-  std::optional<Duration> timeout;
-  Time started = Clock::now();
-  std::optional<Address> address = {};
-
-  bool flag(const char* name) const { return options.contains(name); }
-
-  std::optional<std::string> text(const char* name) const {
-    return flag(name) ? std::optional(options[name].as<std::string>()) : std::nullopt;
-  }
-
-  Words words(const char* name) const { return flag(name) ? options[name].as<Words>() : Words(); }
-
-  /// When `--timeout` runs out.
-  Time limit() const { return timeout ? expiry(started, *timeout) : never; }
-
-  /// `options`, with what is left of `--timeout` as their deadline.
-  template <class Options = CallOptions>
-  Options bounded(Options options = Options()) const {
-    if (timeout) options.deadline(time_left(limit()));
-    return options;
-  }
-
-  /// The same, and with the user of `-u`.
-  template <class Options>
-  Options for_files(Options options = Options()) const {
-    if (const auto user = text("user")) options.user(*user);
-    return bounded(std::move(options));
-  }
-};
 
 struct Subcommand {
   std::string_view name;
   std::string_view usage;
   std::string_view summary;
+  std::string_view example;
   std::size_t least_operands = 0;
   std::size_t most_operands = 0;
 
@@ -91,9 +36,6 @@ struct Subcommand {
 
 inline constexpr std::size_t any_number = SIZE_MAX;
 
-/// For the commands on files.
-void add_user_option(po::options_description& options);
-
 std::span<const Subcommand> agent_subcommands();
 std::span<const Subcommand> call_subcommands();
 std::span<const Subcommand> exec_subcommands();
@@ -104,6 +46,7 @@ std::span<const Subcommand> transfer_subcommands();
 std::span<const Subcommand> scan_subcommands();
 std::span<const Subcommand> forward_subcommands();
 std::span<const Subcommand> dial_subcommands();
+std::span<const Subcommand> key_subcommands();
 std::span<const Subcommand> machine_subcommands();
 
 }  // namespace bellhop::command

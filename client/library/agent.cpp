@@ -1,3 +1,5 @@
+#include "methods/exec.hpp"
+#include "support/access.hpp"
 #include "support/suspend.hpp"
 
 #include <bellhop/agent.hpp>
@@ -28,9 +30,9 @@ asio::awaitable<StatusReport> Agent::status(CallOptions options) const {
 }
 
 asio::awaitable<ExecResult> Agent::exec(const Command& command, CallOptions options) const {
-  if (command.params().pty) return refuse_terminal();
-  const methods::ExecParams& params = command.params();
-  if (!options.values().deadline) options.deadline(methods::exec_deadline(params));
+  if (params_of(command).pty) return refuse_terminal();
+  const methods::ExecParams& params = params_of(command);
+  if (!values_of(options).deadline) options.deadline(methods::exec_deadline(params));
   return call<ExecResult>("exec", params, std::move(options));
 }
 
@@ -40,7 +42,8 @@ asio::awaitable<ExecResult> Agent::exec(const Command& command, std::string inpu
 }
 
 asio::awaitable<Process> Agent::spawn(const Command& command, CallOptions options) const {
-  return to_process(*this, open("exec.stream", command.params(), std::move(options)));
+  const methods::ExecStreamParams& params = params_of(command);  // Less what only a job has.
+  return to_process(*this, open("exec.stream", params, std::move(options)));
 }
 
 asio::awaitable<Process> Agent::to_process(Client self, asio::awaitable<ClientStream> opening) {

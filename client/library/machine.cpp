@@ -1,7 +1,10 @@
-#include "countdown.hpp"
-#include "support/posix.hpp"
+#include "methods/machine.hpp"
+
+#include "library/countdown.hpp"
+#include "os/posix.hpp"
+#include "support/access.hpp"
+#include "support/encoding.hpp"
 #include "support/suspend.hpp"
-#include "wire/text.hpp"
 
 #include <bellhop/agent.hpp>
 
@@ -13,7 +16,7 @@ namespace {
 std::string fresh_entropy() {
   std::string bytes(2 * methods::least_entropy_bytes, '\0');
   checked(::getentropy(bytes.data(), bytes.size()), "draw entropy");
-  return wire::to_base64(bytes);
+  return to_base64(bytes);
 }
 
 /// Makes sure of a live connection, so that the time is not read and then left waiting for one.
@@ -62,7 +65,7 @@ Clone& Clone::authorized_key(const PublicKey& key) & {
 }
 
 asio::awaitable<void> Agent::restored(const Clone& clone, const CallOptions& options) const {
-  return tell_restored(*this, clone.params(), options.values().deadline);
+  return tell_restored(*this, params_of(clone), values_of(options).deadline);
 }
 
 asio::awaitable<void> Agent::shutdown_machine(std::optional<std::chrono::milliseconds> grace,

@@ -1,7 +1,7 @@
+#include "methods/forward.hpp"
 #include "support/suspend.hpp"
 
 #include <bellhop/agent.hpp>
-#include <bellhop/methods/forward.hpp>
 
 namespace bellhop {
 

@@ -1,14 +1,22 @@
+#include "methods/update.hpp"
+
 #include "auth/sha256.hpp"
-#include "countdown.hpp"
+#include "library/countdown.hpp"
+#include "support/access.hpp"
 
 #include <bellhop/agent.hpp>
-#include <bellhop/methods/update.hpp>
 
+#include <boost/asio/as_tuple.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/this_coro.hpp>
 
 namespace bellhop {
 namespace {
+
+Error after_acceptance(const Error& error) {
+  return Error(error.errc(), "the update was accepted, and then: " + error.message())
+      .with_delivery(Delivery::unknown);
+}
 
 /// The old agent says `busy` until it hangs up, which other calls can put off for seconds.
 asio::awaitable<VersionReport> meet_successor(const Agent& agent, const Countdown& countdown) {
@@ -21,13 +29,11 @@ asio::awaitable<VersionReport> meet_successor(const Agent& agent, const Countdow
       co_return co_await agent.version(countdown.next_call());
     } catch (const Error& error) {
       const bool is_old = error.errc() == Errc::busy || error.errc() == Errc::disconnected;
-      if (!is_old || patience.has_run_out()) {
-        throw Error(error.errc(), "the update was accepted, and then: " + error.message())
-            .with_delivery(Delivery::unknown);
-      }
+      if (!is_old || patience.has_run_out()) throw after_acceptance(error);
     }
     pause.expires_after(wait);
-    co_await pause.async_wait(asio::use_awaitable);
+    const auto [cancelled] = co_await pause.async_wait(asio::as_tuple(asio::use_awaitable));
+    if (cancelled) throw after_acceptance(Error(Errc::cancelled, "the wait was cancelled"));
   }
 }
 
@@ -59,7 +65,7 @@ asio::awaitable<VersionReport> replace_agent(Agent agent, std::string binary, Du
 
 asio::awaitable<VersionReport> Agent::update(std::string binary, const CallOptions& options) const {
   return replace_agent(*this, std::move(binary),
-                       options.values().deadline.value_or(methods::update_deadline));
+                       values_of(options).deadline.value_or(methods::update_deadline));
 }
 
 }  // namespace bellhop

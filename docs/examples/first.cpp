@@ -1,4 +1,4 @@
-#include <bellhop/agent.hpp>
+#include <bellhop/bellhop.hpp>
 
 #include <boost/asio.hpp>
 
@@ -6,8 +6,8 @@
 
 namespace asio = boost::asio;
 
-static asio::awaitable<void> visit(std::string address) {
-  auto agent = co_await bellhop::connect(address);  // Retries while the guest boots.
+static asio::awaitable<void> visit(std::string address, bellhop::ConnectOptions options) {
+  auto agent = co_await bellhop::connect(address, options);  // Retries while the guest boots.
   std::cout << co_await agent.call("ping") << '\n';
 
   auto process = co_await agent.spawn(bellhop::Command{"uname", "-a"});
@@ -15,7 +15,10 @@ static asio::awaitable<void> visit(std::string address) {
 }
 
 int main(int argc, char** argv) {
-  if (argc != 2) return 2;  // An address, such as firecracker:/run/vm/v.sock:1024.
+  if (argc < 2) return 2;  // An address, such as firecracker:/run/vm/v.sock:1024.
+  bellhop::ConnectOptions options;
+  if (argc > 2) options.key(bellhop::PrivateKey::load(argv[2]));
+
   asio::thread_pool loop(1);
-  asio::co_spawn(loop, visit(argv[1]), asio::use_future).get();
+  asio::co_spawn(loop, visit(argv[1], options), asio::use_future).get();
 }

@@ -1,18 +1,4 @@
-example_exes = []
-foreach name, library : {
-  'build': bellhop_dep,
-  'clone': bellhop_dep,
-  'fetch': bellhop_dep,
-  'first': bellhop_dep,
-  'own_agent': agent_dep,
-  'own_host': bellhop_dep,
-  'own_server': rpc_dep,
-  'tour': bellhop_dep,
-}
-  example_exes += executable(
-    name,
-    name + '.cpp',
-    dependencies: library,
-    override_options: ['optimization=0', 'unity=off'],
-  )
-endforeach
+project('service', 'cpp', default_options: ['cpp_std=c++20', 'unity=subprojects'])
+
+executable('host', 'first.cpp', dependencies: dependency('bellhop', fallback: 'bellhop'))
+executable('agent', 'own_agent.cpp', dependencies: dependency('bellhop-agent', fallback: 'bellhop'))

@@ -1,11 +1,11 @@
 #include "auth/authorized_keys.hpp"
 
-#include "support/posix.hpp"
-#include "support/text_file.hpp"
+#include "os/posix.hpp"
+#include "os/text_file.hpp"
 
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

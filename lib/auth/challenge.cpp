@@ -1,8 +1,8 @@
 #include "auth/challenge.hpp"
 
 #include "auth/crypto.hpp"
-#include "support/posix.hpp"
-#include "wire/text.hpp"
+#include "os/posix.hpp"
+#include "support/encoding.hpp"
 
 #include <sodium/crypto_sign.h>
 
@@ -17,7 +17,7 @@ namespace {
 
 template <class Array>
 std::optional<Array> decode_array(std::string_view base64) {
-  return to_array<Array>(wire::from_base64(base64).value_or(""));
+  return to_array<Array>(from_base64(base64).value_or(""));
 }
 
 template <class Array>
@@ -46,7 +46,7 @@ Nonce draw_nonce(bool will_be_signed) {
   return nonce;
 }
 
-std::string encode_nonce(const Nonce& nonce) { return wire::to_base64(text_of(nonce)); }
+std::string encode_nonce(const Nonce& nonce) { return to_base64(text_of(nonce)); }
 
 std::optional<Nonce> decode_nonce(std::string_view text) { return decode_array<Nonce>(text); }
 
@@ -55,7 +55,7 @@ std::string message_to_sign(const Nonce& nonce) {
 }
 
 Proof make_proof(const PublicKey& key, const Signature& signature) {
-  return {wire::to_base64(text_of(key.raw())), wire::to_base64(text_of(signature))};
+  return {to_base64(text_of(key.raw())), to_base64(text_of(signature))};
 }
 
 PublicKey check_proof(const Proof& proof, const Nonce& nonce) {

@@ -2,12 +2,12 @@
 
 #include "auth/crypto.hpp"
 #include "auth/ssh_format.hpp"
-#include "support/text_file.hpp"
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
+#include "support/words.hpp"
 
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sodium/crypto_sign.h>
 #include <sodium/randombytes.h>
 
@@ -53,13 +53,13 @@ std::string remove_armour(std::string_view text) {
 
   std::string base64;
   for (const std::string_view word : words_of(text.substr(0, end))) base64 += word;
-  auto bytes = wire::from_base64(base64);
+  auto bytes = from_base64(base64);
   if (!bytes) ssh::reject_damaged();
   return std::move(*bytes);
 }
 
 std::string add_armour(std::string_view bytes) {
-  const std::string base64 = wire::to_base64(bytes);
+  const std::string base64 = to_base64(bytes);
   std::string lines;
   for (std::size_t at = 0; at < base64.size(); at += line_length) {
     lines += base64.substr(at, line_length) + '\n';

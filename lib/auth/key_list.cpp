@@ -1,12 +1,12 @@
 #include "auth/key_list.hpp"
 
 #include "auth/ssh_format.hpp"
-#include "support/text_file.hpp"
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
+#include "support/words.hpp"
 
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -24,7 +24,7 @@ bool names_key_type(std::string_view word) {
 PublicKey parse_key_line(std::string_view line) {
   const auto words = words_of(line);
   if (!words.empty() && words[0] == ssh::key_type) {
-    const auto blob = words.size() > 1 ? wire::from_base64(words[1]) : std::nullopt;
+    const auto blob = words.size() > 1 ? from_base64(words[1]) : std::nullopt;
     if (!blob) ssh::reject_damaged();
     return ssh::decode_key(*blob);
   }

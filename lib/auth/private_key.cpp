@@ -1,7 +1,7 @@
 #include "auth/crypto.hpp"
 #include "auth/key_file.hpp"
-#include "support/posix.hpp"
-#include "support/text_file.hpp"
+#include "os/posix.hpp"
+#include "os/text_file.hpp"
 
 #include <bellhop/keys.hpp>
 

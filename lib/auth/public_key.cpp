@@ -1,13 +1,14 @@
 #include "auth/crypto.hpp"
 #include "auth/key_list.hpp"
 #include "auth/ssh_format.hpp"
-#include "support/text_file.hpp"
-#include "wire/text.hpp"
+#include "os/text_file.hpp"
+#include "support/encoding.hpp"
+#include "support/words.hpp"
 
 #include <bellhop/error.hpp>
 #include <bellhop/keys.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sodium/crypto_core_ed25519.h>
 #include <sodium/crypto_hash_sha256.h>
 
@@ -18,7 +19,7 @@ PublicKey PublicKey::parse(std::string_view text) {
   if (text.find('\n') != std::string_view::npos && !text.starts_with("-----")) {
     throw Error(Errc::invalid_params, "expected one key, and there are several lines");
   }
-  const auto bytes = wire::from_base64(text);
+  const auto bytes = from_base64(text);
   if (!bytes || bytes->empty()) return auth::parse_key_line(text);
   const auto raw = auth::to_array<Raw>(*bytes);
   if (!raw) return auth::ssh::decode_key(*bytes);
@@ -36,7 +37,7 @@ std::vector<PublicKey> PublicKey::load_all(const std::string& path) {
   return std::move(list.keys);
 }
 
-std::string PublicKey::word() const { return wire::to_base64(auth::ssh::encode_key(*this)); }
+std::string PublicKey::word() const { return to_base64(auth::ssh::encode_key(*this)); }
 
 std::string PublicKey::line(std::string_view comment) const {
   if (comment.find_first_of("\r\n") != std::string_view::npos) {
@@ -50,7 +51,7 @@ std::string PublicKey::fingerprint() const {
   const std::string blob = auth::ssh::encode_key(*this);
   std::array<unsigned char, crypto_hash_sha256_BYTES> digest{};
   ::crypto_hash_sha256(digest.data(), auth::bytes_of(blob), blob.size());
-  const std::string padded = wire::to_base64(auth::text_of(digest));
+  const std::string padded = to_base64(auth::text_of(digest));
   return "SHA256:" + padded.substr(0, padded.find('='));
 }
 

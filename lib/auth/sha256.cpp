@@ -1,12 +1,12 @@
 #include "auth/sha256.hpp"
 
 #include "auth/crypto.hpp"
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 
 #include <bellhop/error.hpp>
 
 #include <boost/algorithm/hex.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::auth {
 

@@ -1,12 +1,12 @@
 #include "auth/ssh_format.hpp"
 
 #include "auth/crypto.hpp"
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
 
 #include <bellhop/error.hpp>
 
 #include <boost/endian/conversion.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::auth::ssh {
 
@@ -45,7 +45,7 @@ void reject_damaged() { throw Error(Errc::invalid_params, "the key is cut short 
 
 void reject_type(std::string_view type) {
   throw Error(Errc::unsupported, fmt::format("the key is of type {}, and only {} is supported",
-                                             wire::excerpt(type), key_type));
+                                             excerpt(type), key_type));
 }
 
 }  // namespace bellhop::auth::ssh

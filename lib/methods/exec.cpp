@@ -1,6 +1,6 @@
-#include "support/time.hpp"
+#include "methods/exec.hpp"
 
-#include <bellhop/methods/exec.hpp>
+#include "support/time.hpp"
 
 namespace bellhop::methods {
 

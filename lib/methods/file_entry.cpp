@@ -1,7 +1,7 @@
 #include "methods/file_entry.hpp"
 
-#include "support/file.hpp"
-#include "support/posix.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 

@@ -1,5 +1,6 @@
+#include "methods/jobs.hpp"
+
 #include <bellhop/codec.hpp>
-#include <bellhop/methods/jobs.hpp>
 
 namespace bellhop::methods {
 

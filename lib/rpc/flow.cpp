@@ -1,8 +1,8 @@
 #include "rpc/flow.hpp"
 
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -209,7 +209,7 @@ std::exception_ptr Flow::why_unwritable(std::string_view channel) const {
   if (finished_) return error_ ? error_ : failure(Errc::closed, "the stream is over");
   if (output_ == Output::none) return failure(Errc::invalid_params, "this stream takes no input");
   if (output_ != Output::open) return failure(Errc::closed, "the stream was written after `end`");
-  if (channel.size() > wire::max_channel_bytes || !wire::is_utf8(channel)) {
+  if (channel.size() > wire::max_channel_bytes || !is_utf8(channel)) {
     return failure(Errc::invalid_params, "a channel's name is at most 64 bytes of UTF-8");
   }
   return nullptr;

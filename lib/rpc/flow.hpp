@@ -1,17 +1,13 @@
 #pragma once
 
 #include "rpc/session.hpp"
+#include "support/suspend.hpp"
 #include "wire/chunk_queue.hpp"
 #include "wire/credit.hpp"
-
-#include <bellhop/detail/completion.hpp>
 
 #include <list>
 
 namespace bellhop::rpc {
-
-using detail::Completion;
-using detail::Nothing;
 
 /// The data of one stream, in both directions, paced by credit. It is the same at both ends.
 class Flow {

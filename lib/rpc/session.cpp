@@ -1,6 +1,6 @@
 #include "rpc/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::rpc {
 namespace {

@@ -1,4 +1,4 @@
-// fmt's implementation, for a system that ships no static libfmt. Using it header-only would add
+// fmt's implementation, for where there is no libfmt to link. Using it header-only would add
 // seconds to every file.
 #include <fmt/format-inl.h>
 

@@ -4,13 +4,24 @@
 
 #include <boost/asio/async_result.hpp>
 #include <boost/asio/awaitable.hpp>
+#include <boost/asio/cancellation_type.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 namespace bellhop {
 
 using detail::Completion;
-using detail::Nothing;
-using detail::on_cancellation;
+
+struct Nothing {};
+
+/// Total cancellation is not offered: it promises no side effects, and a call may have had some.
+template <class Cancel>
+void on_cancellation(asio::cancellation_slot slot, Cancel cancel) {
+  if (!slot.is_connected()) return;
+  slot.assign([cancel = std::move(cancel)](asio::cancellation_type type) {
+    using enum asio::cancellation_type;
+    if ((type & (terminal | partial)) != none) cancel();
+  });
+}
 
 /// Suspends a coroutine, and calls `start(Completion<T>, cancellation_slot)` to arrange its waking.
 ///

@@ -1,6 +1,6 @@
 #include "transport/acceptor.hpp"
 
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 #include "transport/endpoint.hpp"
 
 namespace bellhop::transport {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/spare_descriptors.hpp"
+#include "os/spare_descriptors.hpp"
 #include "transport/admission.hpp"
 #include "transport/listening_socket.hpp"
 #include "transport/socket.hpp"

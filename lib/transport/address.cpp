@@ -1,11 +1,11 @@
+#include "os/posix.hpp"
 #include "support/number.hpp"
-#include "support/posix.hpp"
 #include "transport/schemes.hpp"
 
 #include <bellhop/address.hpp>
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/un.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "transport/vsock.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -50,7 +50,7 @@ Credentials identify_peer(int socket, Address::Kind kind) {
   return {std::move(peer), groups_of_peer(socket)};
 }
 
-std::optional<Error> judge_peer(Credentials& caller, const ListenOptions::Values& rules,
+std::optional<Error> judge_peer(Credentials& caller, const detail::ListenValues& rules,
                                 std::uint32_t own_uid) {
   Peer& peer = caller.peer;
   const bool group_counts = rules.gid && rules.peer_auth == PeerAuth::same_uid_or_listen_gid;

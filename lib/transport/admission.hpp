@@ -19,7 +19,7 @@ Credentials identify_peer(int socket, Address::Kind kind);
 
 /// Applies a listener's rules on who may call, for a server that runs as `own_uid`. Either names
 /// the rule that lets the peer in, in `allowed_by`, or gives the refusal. Keys come later.
-std::optional<Error> judge_peer(Credentials& caller, const ListenOptions::Values& rules,
+std::optional<Error> judge_peer(Credentials& caller, const detail::ListenValues& rules,
                                 std::uint32_t own_uid);
 
 /// As the wire and the command line spell a policy.

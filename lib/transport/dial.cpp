@@ -3,7 +3,7 @@
 #include "transport/endpoint.hpp"
 
 #include <boost/asio/post.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::transport {
 

@@ -1,6 +1,6 @@
 #include "transport/endpoint.hpp"
 
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 #include "transport/vsock.hpp"
 
 #include <sys/un.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/fd.hpp"
+#include "os/fd.hpp"
 
 #include <bellhop/address.hpp>
 

@@ -1,10 +1,10 @@
 #include "transport/firecracker.hpp"
 
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
 
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::transport::firecracker {
 
@@ -19,7 +19,7 @@ std::optional<std::size_t> measure_answer(std::string_view received) {
     if (received.size() < max_answer_bytes) return std::nullopt;
   }
   throw Error(Errc::bad_reply, fmt::format("expected OK from a VMM's vsock socket, got \"{}\"",
-                                           wire::excerpt(received, 24)));
+                                           excerpt(received, 24)));
 }
 
 }  // namespace bellhop::transport::firecracker

@@ -1,8 +1,9 @@
+#include "support/access.hpp"
 #include "transport/listening_socket.hpp"
 
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
@@ -53,10 +54,10 @@ ListenOptions& ListenOptions::only_keys(const std::vector<PublicKey>& keys) & {
 }
 
 Listener::Listener(const Address& address, const ListenOptions& options)
-    : socket_(std::make_unique<transport::ListeningSocket>(address, options.values())) {}
+    : socket_(std::make_unique<transport::ListeningSocket>(address, values_of(options))) {}
 
 Listener Listener::adopt(int descriptor, const ListenOptions& options) {
-  return Listener(std::make_unique<transport::ListeningSocket>(Fd(descriptor), options.values()));
+  return Listener(std::make_unique<transport::ListeningSocket>(Fd(descriptor), values_of(options)));
 }
 
 Listener::Listener(std::unique_ptr<transport::ListeningSocket> socket)

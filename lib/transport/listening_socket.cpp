@@ -1,11 +1,11 @@
 #include "transport/listening_socket.hpp"
 
-#include "support/posix.hpp"
-#include "support/trust.hpp"
+#include "os/posix.hpp"
+#include "os/trust.hpp"
+#include "support/encoding.hpp"
 #include "transport/admission.hpp"
 #include "transport/endpoint.hpp"
 #include "transport/vsock.hpp"
-#include "wire/text.hpp"
 
 #include <fcntl.h>
 
@@ -17,7 +17,7 @@ namespace {
 /// Up to here, binding a vsock port takes CAP_NET_BIND_SERVICE.
 constexpr std::uint32_t last_reserved_port = 1023;
 
-ListeningSocket::Keys keys_from(const ListenOptions::Values& options) {
+ListeningSocket::Keys keys_from(const detail::ListenValues& options) {
   if (!options.has_keys()) return nullptr;
   return std::make_shared<const auth::AuthorizedKeys>(options.authorized_keys,
                                                       options.authorized_keys_file);
@@ -44,7 +44,7 @@ Address address_of_inherited(const Fd& socket) {
 
 }  // namespace
 
-void check_can_listen(const Address& address, const ListenOptions::Values& options) {
+void check_can_listen(const Address& address, const detail::ListenValues& options) {
   if (address.kind() == Address::Kind::firecracker || address.cid()) {
     throw Error(Errc::invalid_params,
                 fmt::format("{} is an address to dial; a guest listens on vsock:{}", address.str(),
@@ -60,7 +60,7 @@ void check_can_listen(const Address& address, const ListenOptions::Values& optio
   }
 }
 
-ListeningSocket::ListeningSocket(Address address, ListenOptions::Values options)
+ListeningSocket::ListeningSocket(Address address, detail::ListenValues options)
     : address_(std::move(address)), options_(std::move(options)), keys_(keys_from(options_)) {
   check_can_listen(address_, options_);
   const Endpoint endpoint(address_);
@@ -74,7 +74,7 @@ ListeningSocket::ListeningSocket(Address address, ListenOptions::Values options)
   checked(::listen(fd_.get(), SOMAXCONN), "listen on", address_.str());
 }
 
-ListeningSocket::ListeningSocket(Fd inherited, ListenOptions::Values options)
+ListeningSocket::ListeningSocket(Fd inherited, detail::ListenValues options)
     : address_(address_of_inherited(inherited)),
       options_(std::move(options)),
       keys_(keys_from(options_)),
@@ -85,7 +85,7 @@ ListeningSocket::ListeningSocket(Fd inherited, ListenOptions::Values options)
   checked(::fcntl(fd_.get(), F_SETFL, O_NONBLOCK), "adopt", address_.str());
 }
 
-ListeningSocket::ListeningSocket(const Bequest& bequest, ListenOptions::Values options)
+ListeningSocket::ListeningSocket(const Bequest& bequest, detail::ListenValues options)
     : ListeningSocket(Fd(bequest.descriptor), std::move(options)) {
   inherited_ = bequest.socket_activation;
   if (bequest.owns_file) file_.emplace(address_);
@@ -102,7 +102,7 @@ ListenerInfo ListeningSocket::info() const {
   info.key_required = keys_ != nullptr;
   // A path need not be UTF-8, and JSON must be.
   for (const std::string& warning : warnings(info.mode)) {
-    info.warnings.push_back(wire::excerpt(warning, 1024));
+    info.warnings.push_back(excerpt(warning, 1024));
   }
   return info;
 }

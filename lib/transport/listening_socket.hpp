@@ -1,6 +1,7 @@
 #pragma once
 
 #include "auth/authorized_keys.hpp"
+#include "transport/bequest.hpp"
 #include "transport/socket_file.hpp"
 
 #include <bellhop/listener.hpp>
@@ -12,19 +13,12 @@ class ListeningSocket {
  public:
   using Keys = std::shared_ptr<const auth::AuthorizedKeys>;
 
-  /// What the next program in this process needs, to go on with a socket as it is.
-  struct Bequest {
-    int descriptor = -1;
-    bool socket_activation = false;
-    bool owns_file = false;
-  };
-
-  ListeningSocket(Address address, ListenOptions::Values options);
-  ListeningSocket(Fd inherited, ListenOptions::Values options);
-  ListeningSocket(const Bequest& bequest, ListenOptions::Values options);
+  ListeningSocket(Address address, detail::ListenValues options);
+  ListeningSocket(Fd inherited, detail::ListenValues options);
+  ListeningSocket(const Bequest& bequest, detail::ListenValues options);
 
   const Address& address() const { return address_; }
-  const ListenOptions::Values& options() const { return options_; }
+  const detail::ListenValues& options() const { return options_; }
   Fd take_descriptor() { return std::move(fd_); }
   void give_back(Fd descriptor) { fd_ = std::move(descriptor); }
 
@@ -41,7 +35,7 @@ class ListeningSocket {
   std::vector<std::string> warnings(std::optional<std::uint32_t> mode) const;
 
   Address address_;
-  ListenOptions::Values options_;
+  detail::ListenValues options_;
   Keys keys_;
   bool inherited_ = false;
   Fd fd_;
@@ -49,6 +43,6 @@ class ListeningSocket {
 };
 
 /// Throws if a listener could not open there, whatever the state of the machine.
-void check_can_listen(const Address& address, const ListenOptions::Values& options);
+void check_can_listen(const Address& address, const detail::ListenValues& options);
 
 }  // namespace bellhop::transport

@@ -1,6 +1,6 @@
 #include "transport/socket_file.hpp"
 
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 #include "transport/endpoint.hpp"
 
 #include <fcntl.h>

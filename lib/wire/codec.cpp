@@ -1,11 +1,11 @@
+#include "support/encoding.hpp"
 #include "wire/json_writer.hpp"
 #include "wire/limits.hpp"
-#include "wire/text.hpp"
 
 #include <bellhop/codec.hpp>
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -22,13 +22,13 @@ std::string spell(const Place& place) {
   if (place.parent == nullptr) return "";
   const std::string outer = spell(*place.parent);
   if (place.index) return fmt::format("{}[{}]", outer, *place.index);
-  return fmt::format("{}{}{}", outer, outer.empty() ? "" : ".", wire::excerpt(place.key));
+  return fmt::format("{}{}{}", outer, outer.empty() ? "" : ".", excerpt(place.key));
 }
 
 std::string outermost_key(const Place& place) {
   const Place* outer = &place;
   while (outer->parent != nullptr && outer->parent->parent != nullptr) outer = outer->parent;
-  return wire::excerpt(outer->key);
+  return excerpt(outer->key);
 }
 
 }  // namespace
@@ -46,9 +46,9 @@ void Place::reject(std::string_view complaint) const {
 }
 
 json::value encode_bytes(std::string_view bytes, const Encoding& how) {
-  if (!outgrows_string(bytes, how) && wire::is_utf8(bytes)) return json::string(bytes, how.storage);
+  if (!outgrows_string(bytes, how) && is_utf8(bytes)) return json::string(bytes, how.storage);
   json::object object(how.storage);
-  object.emplace("base64", wire::to_base64(bytes));
+  object.emplace("base64", to_base64(bytes));
   return object;
 }
 
@@ -60,7 +60,7 @@ Bytes decode_bytes(const json::value& from, const Place& place) {
   if (text == nullptr || !text->is_string()) {
     place.reject(R"(must be a string or {"base64": "..."})");
   }
-  auto bytes = wire::from_base64(text->get_string());
+  auto bytes = from_base64(text->get_string());
   if (!bytes) place.reject("is not valid base64");
   return std::move(*bytes);
 }

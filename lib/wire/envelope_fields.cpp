@@ -1,11 +1,11 @@
 #include "wire/envelope_fields.hpp"
 
+#include "support/encoding.hpp"
 #include "wire/limits.hpp"
-#include "wire/text.hpp"
 
 #include <bellhop/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,12 +1,12 @@
 #include "wire/json_writer.hpp"
 
+#include "support/encoding.hpp"
 #include "wire/limits.hpp"
-#include "wire/text.hpp"
 
 #include <bellhop/error.hpp>
 
 #include <boost/json/serializer.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -6,7 +6,7 @@
 
 #include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/value_stack.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::wire {
 namespace {

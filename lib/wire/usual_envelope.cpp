@@ -1,7 +1,7 @@
 #include "wire/usual_envelope.hpp"
 
+#include "support/encoding.hpp"
 #include "wire/limits.hpp"
-#include "wire/text.hpp"
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "harness/commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <filesystem>

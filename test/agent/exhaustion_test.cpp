@@ -1,6 +1,7 @@
 #include "harness/commands.hpp"
 #include "harness/scripted.hpp"
-#include "support/text_file.hpp"
+#include "os/text_file.hpp"
+#include "support/words.hpp"
 
 #include <boost/asio/post.hpp>
 

@@ -1,6 +1,7 @@
 #include "harness/files.hpp"
+#include "methods/fs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fcntl.h>
 #include <sys/stat.h>

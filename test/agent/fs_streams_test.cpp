@@ -45,6 +45,34 @@ TEST_CASE_FIXTURE(Streams, "a file streams each way, whatever its size") {
   CHECK(paths_below(root.path()) == "a a/file");
 }
 
+TEST_CASE_FIXTURE(Streams, "an upload is over once a step of it is given up") {
+  Upload upload = loop.wait(agent.upload("/file"));
+  program.signal(SIGSTOP);
+  SUBCASE("a write") {
+    auto writing = loop.start(upload.write(noise(8 << 20)));
+    writing.cancel();
+    CHECK(writing.failure().name() == "cancelled");
+    program.signal(SIGCONT);
+    CHECK(loop.failure(upload.finish()).name() == "cancelled");
+    CHECK_FALSE(loop.wait(agent.stat("/file")));
+  }
+  SUBCASE("its finish") {
+    auto finishing = loop.start(upload.finish());
+    upload.cancel();
+    CHECK(finishing.failure().name() == "cancelled");
+    program.signal(SIGCONT);
+  }
+}
+
+TEST_CASE_FIXTURE(Streams, "a unary call of a stream is refused, and harms no other") {
+  root.write("file", "abc");
+  Download download = loop.wait(agent.download("/file"));
+  const Error error = loop.failure(agent.call("scan_stream"));
+  CHECK(error.message() == "`scan_stream` is a stream, so open it");
+  CHECK(error.delivery() == Delivery::not_sent);
+  CHECK(rest_of(download) == "abc");
+}
+
 TEST_CASE_FIXTURE(Streams, "a sparse file of 5 GiB is read at its end") {
   constexpr std::uint64_t size = std::uint64_t{5} << 30U;
   root.write("sparse", "");

@@ -1,6 +1,6 @@
 #include "harness/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fcntl.h>
 

@@ -22,7 +22,7 @@ TEST_CASE("a start that fails says why, and leaves no socket") {
     CHECK(folder.names() == "taken");
     return std::to_string(result.status) + " " + result.err;
   };
-  CHECK(failure("--lisen", "x") == Contains("2 bellhop-agent: unrecognised option '--lisen'"));
+  CHECK(failure("--lisen", "x") == Contains("2 bellhop-agent: there is no option \"--lisen\""));
   CHECK(failure("--listen", "tcp:1") == Contains("2 bellhop-agent: address \"tcp:1\": network"));
   CHECK(failure("--max-calls", "-1") == Contains("2 bellhop-agent: --max-calls must be 1 or more"));
   CHECK(failure("--log-level", "loud") == Contains("2 bellhop-agent: --log-level is"));

@@ -165,15 +165,16 @@ TEST_CASE("large op requests wait for their turn in the socket, and not in the b
 
 TEST_CASE("op streams that nobody reads leave room in the budget for others") {
   OpHost small({"--memory-budget-mib", "12"});
-  // Each of these bytes takes six in JSON.
+  // Each of these bytes takes six in JSON. Only what fits in a pipe is sure to get written.
   const std::string script =
-      "head -c 130000 /dev/zero; mktemp -p " + small.root.path() + "; sleep 600";
+      "head -c 60000 /dev/zero; mktemp -p " + small.root.path() + "; exec cat /dev/zero";
   constexpr std::size_t streams = 30;
   for (std::size_t id = 0; id < streams; ++id) {
     small.host.send(op_shell("exec.stream", script, params("id", id)));
   }
   while (small.loop.wait(small.agent.list("/")).size() < streams) {
   }
+  CHECK(small.loop.wait(small.agent.exec(Command{"seq", "10000"})).out == numbers_to(10'000));
   small.host.peer().close();
 }
 

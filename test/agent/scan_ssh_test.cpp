@@ -1,6 +1,6 @@
 #include "harness/scans.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/stat.h>
 

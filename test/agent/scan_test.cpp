@@ -1,8 +1,8 @@
 #include "harness/commands.hpp"
 #include "harness/scans.hpp"
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::test {
 namespace {

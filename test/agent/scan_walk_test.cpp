@@ -1,6 +1,6 @@
 #include "harness/scans.hpp"
-#include "support/file.hpp"
-#include "support/posix.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 #include <linux/capability.h>

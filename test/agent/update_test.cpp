@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(Updatable, "a host that dials during an update is served by th
 }
 
 TEST_CASE("an update keeps the keys and the settings, whatever has become of the config file") {
-  const Installation installed;
+  const AgentCopy installed;
   const Folder home;
   const PrivateKey key = PrivateKey::generate();
   home.write("agent.conf", "enable = update\nmax-jobs = 7\nlisten = " + (home / "a.sock") +
@@ -81,7 +81,7 @@ TEST_CASE("an update keeps the keys and the settings, whatever has become of the
 }
 
 TEST_CASE("an update keeps a socket from systemd" * needs("systemd-socket-activate")) {
-  const Installation installed;
+  const AgentCopy installed;
   const Folder home;
   Program program(
       {"systemd-socket-activate", "--listen", home / "a.sock", installed.path, "--enable=update"});

@@ -1,6 +1,6 @@
 #include "auth/challenge.hpp"
 #include "harness/program.hpp"
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 
@@ -121,7 +121,7 @@ TEST_CASE_FIXTURE(KeyFiles, "saving keeps the key private, and replaces nothing"
 
 TEST_CASE_FIXTURE(KeyFiles, "a public key is its line, its word or its bytes") {
   const PublicKey shared = key.public_key();
-  const std::string raw = wire::to_base64(std::string(shared.raw().begin(), shared.raw().end()));
+  const std::string raw = to_base64(std::string(shared.raw().begin(), shared.raw().end()));
   for (const std::string& text : {shared.line("a b") + "\r\n", shared.word(), raw}) {
     CHECK(PublicKey::parse(text) == shared);
   }
@@ -131,7 +131,7 @@ TEST_CASE_FIXTURE(KeyFiles, "a public key is its line, its word or its bytes") {
   };
   CHECK(refusal("") == Contains("expected ssh-ed25519"));
   CHECK(refusal(shared.word().substr(0, 60)) == Contains("cut short"));
-  CHECK(refusal(wire::to_base64(std::string(32, '\0'))) == Contains("damaged"));
+  CHECK(refusal(to_base64(std::string(32, '\0'))) == Contains("damaged"));
   CHECK(refusal("restrict " + shared.line()) == Contains("options"));
   CHECK(refusal("ssh-rsa " + shared.word()) == Contains("of type ssh-rsa"));
   CHECK(refusal(shared.line() + "\n" + shared.line()) == Contains("several lines"));

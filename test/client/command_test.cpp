@@ -23,7 +23,8 @@ TEST_CASE_FIXTURE(Shell, "the address may come from the environment") {
 TEST_CASE_FIXTURE(Shell, "call reaches any unary method") {
   CHECK(output({"call", "fs.stat", R"({"path":"/no/such"})"}) == "{\"exists\":false}\n");
   CHECK(complaint({"call", "fs.stat", R"({"pth":1})"}) == "1 bellhop: param `pth` is unknown\n");
-  CHECK(complaint({"call", "x.none"}) == "1 bellhop: the server has no method `x.none`\n");
+  CHECK(complaint({"call", "x.none"}) ==
+        Contains("1 bellhop: the server has no method `x.none`\n"));
 }
 
 TEST_CASE_FIXTURE(Shell, "misuse exits 2, with the cause") {

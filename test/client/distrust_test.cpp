@@ -1,4 +1,5 @@
 #include "harness/scripted.hpp"
+#include "methods/fs.hpp"
 
 #include <bellhop/agent.hpp>
 

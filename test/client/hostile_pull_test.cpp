@@ -1,9 +1,10 @@
 #include "harness/files.hpp"
+#include "methods/fs.hpp"
 
 #include <bellhop/server.hpp>
 
 #include <boost/asio/steady_timer.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::test {
 namespace {

@@ -18,7 +18,7 @@ TEST_CASE_FIXTURE(Shell, "a detached command is listed, attached to and forgotte
   const json::value listed = json::parse(output({"jobs", "--json"}));
   CHECK(listed.at("exit_code") == 4);
   const std::string name(listed.at("job").as_string());
-  CHECK(complaint({"forget", "none", name}) == "1 bellhop: there is no job none\n");
+  CHECK(complaint({"forget", "none", name}) == Contains("1 bellhop: there is no job none\n"));
   CHECK(output({"jobs"}) == "JOB  PID  STATE  COMMAND\n");
   CHECK(complaint({"attach", name}) == Contains("125 bellhop: there is no job"));
 }
@@ -28,7 +28,8 @@ TEST_CASE_FIXTURE(Shell, "a named start can be repeated, and kill ends the job")
   CHECK(json::parse(output(start)).at("started") == true);
   CHECK(json::parse(output(start)).at("started") == false);
   CHECK(complaint({"exec", "-d", "--name", "nap", "true"}) ==
-        "125 bellhop: the job nap is another command\n");
+        "125 bellhop: the job nap is another command\n"
+        "Take another name, or free it with 'bellhop forget'.\n");
   CHECK(complaint({"attach", "--timeout", "50ms", "nap"}) ==
         Contains("124 bellhop: the time ran out"));
   CHECK(complaint({"kill", "-s", "LOUD", "nap"}) == Contains("1 bellhop: param `signal` must be"));

@@ -1,6 +1,7 @@
 #include "harness/cable.hpp"
 #include "harness/commands.hpp"
 #include "harness/scripted.hpp"
+#include "methods/jobs.hpp"
 
 namespace bellhop::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "../../client/library/tree/lanes.hpp"
+#include "library/tree/lanes.hpp"
 
 #include "harness/check.hpp"
 

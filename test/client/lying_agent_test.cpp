@@ -1,5 +1,6 @@
 #include "harness/program.hpp"
 #include "harness/scripted.hpp"
+#include "methods/jobs.hpp"
 
 #include <boost/json/serialize.hpp>
 

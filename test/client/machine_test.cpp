@@ -1,6 +1,6 @@
 #include "harness/program.hpp"
 #include "harness/scripted.hpp"
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
 
 // What the client sends. A real agent gets these calls only in the vm suite.
 namespace bellhop::test {
@@ -37,7 +37,7 @@ TEST_CASE_FIXTURE(ScriptedMachine, "restored reads the time once connected, with
   CHECK(first.as_object().size() == 2);
   CHECK(first.at("time_ns").as_int64() >= connected);
   CHECK(first.at("time_ns").as_int64() <= now_ns());
-  CHECK(wire::from_base64(first.at("entropy").as_string())->size() >= 32);
+  CHECK(from_base64(first.at("entropy").as_string())->size() >= 32);
 
   call = loop.start(agent.restored());
   peer.answer(json::object());

@@ -1,6 +1,6 @@
 #include "harness/console.hpp"
 #include "harness/scans.hpp"
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 
 #include <bellhop/server.hpp>
 

@@ -3,7 +3,7 @@
 #include "harness/scripted.hpp"
 
 #include <boost/asio/detached.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/resource.h>
 #include <sys/stat.h>

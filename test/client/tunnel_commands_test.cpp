@@ -5,7 +5,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/read.hpp>
 #include <boost/asio/write.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 
@@ -112,7 +112,8 @@ TEST_CASE("dial greets a VMM, and keeps what came with its answer") {
   ScriptedPeer peer = vmm.accept();
   CHECK(peer.read() == "CONNECT 22\n");
   std::string expected = "3 bellhop: firecracker:" + vmm.path() +
-                         ":22: the CONNECT step failed: nothing listens on guest port 22\n";
+                         ":22: the CONNECT step failed: nothing listens on guest port 22\n"
+                         "Check the port, and look at the guest's console.\n";
   SUBCASE("where nothing listens") {}
   SUBCASE("where a server does") {
     peer.write("OK 1\nearly ");

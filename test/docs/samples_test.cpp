@@ -1,36 +1,25 @@
 #include "harness/foreign_host.hpp"
+#include "harness/manual.hpp"
+#include "os/text_file.hpp"
+#include "support/words.hpp"
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/read.hpp>
 
-#include <fstream>
+#include <set>
 
 namespace bellhop::test {
 namespace {
 
-using std::filesystem::directory_iterator;
 using std::filesystem::path;
 
 /// Without indentation or blank lines, so that a sample may be the middle of a function.
-Words bare_lines(const path& file) {
-  Words lines;
-  std::ifstream text(file);
-  for (std::string line; std::getline(text >> std::ws, line);) lines.push_back(line);
-  return lines;
-}
-
-std::vector<Words> samples_in(const path& page) {
-  std::vector<Words> samples;
-  bool inside = false;
-  for (const std::string& line : bare_lines(page)) {
-    if (line.starts_with("```")) {
-      inside = line == "```cpp" || line == "```python";
-      if (inside) samples.emplace_back();
-    } else if (inside) {
-      samples.back().push_back(line);
-    }
+std::string bare(std::string_view text) {
+  std::string lines = "\n";
+  for (const std::string_view line : lines_of(text)) {
+    if (!line.empty()) lines.append(line) += '\n';
   }
-  return samples;
+  return lines;
 }
 
 std::string run_example(const std::string& name, Words arguments) {
@@ -38,23 +27,71 @@ std::string run_example(const std::string& name, Words arguments) {
   return output_of(arguments);
 }
 
-TEST_CASE("every sample in the manual is part of an example") {
-  const path source = BELLHOP_SOURCE;
-  Words examples;
-  for (const auto& file : directory_iterator(source / "docs/examples")) {
-    std::ranges::copy(bare_lines(file), std::back_inserter(examples));
+TEST_CASE("every sample of code or of a build file is part of an example") {
+  std::string examples;
+  for (const auto& file :
+       std::filesystem::recursive_directory_iterator(BELLHOP_SOURCE "/docs/examples")) {
+    if (file.is_regular_file()) examples += bare(read_text_file(file.path()));
   }
-  std::vector<path> pages = {source / "README.md"};
-  for (const auto& file : directory_iterator(source / "docs")) {
-    if (file.path().extension() == ".md") pages.push_back(file);
-  }
-
-  REQUIRE_FALSE(samples_in(pages.front()).empty());
-  for (const path& page : pages) {
-    for (const Words& sample : samples_in(page)) {
-      INFO(page.string(), ": ", sample.front());
-      CHECK_FALSE(std::ranges::search(examples, sample).empty());
+  REQUIRE_FALSE(samples_in("README.md", "cpp").empty());
+  for (const std::string& page : manual_pages()) {
+    for (const char* language : {"cpp", "python", "cmake", "meson", "wrap"}) {
+      for (const std::string& sample : samples_in(page, language)) {
+        CHECK_MESSAGE(contains(examples, bare(sample)), page, ": ", sample);
+      }
     }
+  }
+}
+
+TEST_CASE("every link in the manual leads to a file, and to a heading in it") {
+  const auto anchors_in = [](const path& page) {
+    std::set<std::string> anchors = {""};
+    const std::string text = is_directory(page) ? "" : read_text_file(page);
+    for (std::string_view line : lines_of(text)) {
+      if (!cut_word(line).starts_with('#')) continue;
+      std::string anchor = replace_all(lower_case(trim(line)), " ", "-");
+      std::erase_if(anchor, [](char each) { return contains("`.,':+", {&each, 1}); });
+      anchors.insert(anchor);
+    }
+    return anchors;
+  };
+  for (const std::string& name : manual_pages()) {
+    const path page = path(BELLHOP_SOURCE) / name;
+    const std::string text = read_text_file(page);
+    for (std::size_t at = 0; (at = text.find("](", at)) != std::string::npos;) {
+      at += 2;
+      std::string_view link = std::string_view(text).substr(at, text.find(')', at) - at);
+      if (contains(link, " ") || link.empty() || link.starts_with("https:")) continue;  // A lambda.
+      INFO(name, ": ", std::string(link));
+      const std::string_view file = cut(link, '#');
+      CHECK(
+          anchors_in(file.empty() ? page : page.parent_path() / file).contains(std::string(link)));
+    }
+  }
+}
+
+TEST_CASE("the samples of a config file, a message and a report are what the programs take") {
+  const Folder folder;
+  std::string config = samples_in("docs/command-lines.md", "ini").at(0);
+  config = replace_all(config, "listen = vsock:1023", "listen = " + (folder / "a.sock"));
+  config = replace_all(replace_all(config, "/etc/bellhop", folder.path()), "/app/server", "echo");
+  REQUIRE_FALSE(contains(config, "vsock"));
+  folder.write("config", config);
+  CHECK(output_of({BELLHOP_AGENT, "--config", folder / "config"}) == "--greeting hello there\n");
+
+  RunningAgent confined({"--root", folder.path()});
+  ForeignHost host(confined);
+  const std::string exchange = samples_in("docs/protocol.md", "json").at(0);
+  CHECK(host.ask(json::parse(lines_of(exchange).at(0)).as_object()) ==
+        json::parse(lines_of(exchange).at(1)));
+
+  Scan scan = Scan::from_report(samples_in("docs/scan.md", "json").at(0));
+  CHECK(confined.loop.wait(scan.read()).value().check == "files.setuid");
+  CHECK_FALSE(confined.loop.wait(scan.read()));
+  CHECK(scan.summary().partial);
+
+  for (const std::string& sample : samples_in("docs/deployment.md", "json")) {
+    CHECK(json::parse(sample).is_object());
   }
 }
 

@@ -1,11 +1,12 @@
 #include "fuzz/script.hpp"
 #include "fuzz/targets.hpp"
-#include "rpc/client_session.hpp"
+#include "methods/fs.hpp"
+#include "rpc/client/client_session.hpp"
+#include "support/access.hpp"
 #include "support/suspend.hpp"
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 
 #include <bellhop/codec.hpp>
-#include <bellhop/methods/fs.hpp>
 #include <bellhop/methods/jobs.hpp>
 #include <bellhop/methods/scan.hpp>
 #include <bellhop/methods/status.hpp>
@@ -69,7 +70,7 @@ class Host {
     CallOptions options = CallOptions().window(stream_window).deadline(std::chrono::seconds(5));
     options.progress([](const json::object& /*event*/) {});
     call_ = std::make_shared<rpc::ClientCall>(
-        rpc::Request{kind, "m", {json::object()}, std::move(options).values()});
+        rpc::Request{kind, "m", {json::object()}, values_of(std::move(options))});
     call_->tracking().deadline = expiry(link_.now(), call_->request().patience());
     call_->set_completion(counted<Reply>([](const Reply& reply) {
       read_as_each<StatusReport, ExecResult, methods::ListResult, methods::AttachResult, Finding>(
@@ -94,7 +95,7 @@ class Host {
   int ends_ = 0;
   bool is_challenged_ = false;
   std::shared_ptr<rpc::ClientCall> call_;  // The latest.
-  rpc::ClientSession session_{ConnectOptions().max_calls(8).values(),
+  rpc::ClientSession session_{values_of(ConnectOptions().max_calls(8)),
                               {[] {}, [this](const Error& /*reason*/) { ++ends_; },
                                [this](const auth::Nonce& /*nonce*/) { is_challenged_ = true; }}};
   test::FakeLink link_{loop_, session_};

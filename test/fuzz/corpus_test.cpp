@@ -1,6 +1,6 @@
 #include "fuzz/targets.hpp"
 #include "harness/check.hpp"
-#include "support/text_file.hpp"
+#include "os/text_file.hpp"
 
 #include <filesystem>
 

@@ -1,7 +1,7 @@
 #include "fuzz/targets.hpp"
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

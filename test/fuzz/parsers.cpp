@@ -1,9 +1,9 @@
 #include "auth/key_list.hpp"
 #include "fuzz/targets.hpp"
-#include "support/text_file.hpp"
+#include "support/encoding.hpp"
+#include "support/words.hpp"
 #include "transport/endpoint.hpp"
 #include "transport/firecracker.hpp"
-#include "wire/text.hpp"
 
 #include <bellhop/address.hpp>
 #include <bellhop/error.hpp>
@@ -62,7 +62,7 @@ void feed_address(std::string_view input) {
 
 /// Also as the bytes behind the base64, which mutation would otherwise seldom reach.
 void feed_keys(std::string_view input) {
-  const std::string base64 = wire::to_base64(input);
+  const std::string base64 = to_base64(input);
   feed_public_key(input);
   feed_public_key("ssh-ed25519 " + base64);
   feed_private_key(input);

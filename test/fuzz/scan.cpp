@@ -1,10 +1,11 @@
 #include "fuzz/targets.hpp"
 #include "harness/fake_link.hpp"
 #include "harness/folder.hpp"
-#include "rpc/server_session.hpp"
-#include "scan/mount_table.hpp"
+#include "rpc/server/server_session.hpp"
+#include "scan/formats/mount_table.hpp"
 #include "scan/scanner.hpp"
-#include "support/text_file.hpp"
+#include "support/access.hpp"
+#include "support/words.hpp"
 
 #include <map>
 
@@ -61,7 +62,7 @@ void feed_scan(std::string_view input) {
 
   test::Loop loop;
   rpc::ServerSession session(std::make_shared<rpc::Dispatcher>(loop.executor(), std::move(registry),
-                                                               ServerOptions().values()),
+                                                               values_of(ServerOptions())),
                              Peer(), nullptr);
   test::FakeLink link(loop, session);
   link.send(test::request(1, "scan", params("params", params("root", image.path()))));

@@ -1,7 +1,7 @@
 #include "fuzz/script.hpp"
 
 #include "support/number.hpp"
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 
 namespace bellhop::fuzz {
 namespace {

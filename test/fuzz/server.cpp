@@ -2,9 +2,10 @@
 #include "fuzz/script.hpp"
 #include "fuzz/targets.hpp"
 #include "harness/sample_methods.hpp"
-#include "rpc/server_session.hpp"
+#include "methods/fs.hpp"
+#include "rpc/server/server_session.hpp"
+#include "support/access.hpp"
 
-#include <bellhop/methods/fs.hpp>
 #include <bellhop/methods/status.hpp>
 
 namespace bellhop::fuzz {
@@ -80,9 +81,9 @@ void feed_server(std::string_view input) {
   test::SampleMethods samples;
   Registry registry = samples.registry();
   add_stand_ins(registry);
-  const auto dispatcher =
-      std::make_shared<rpc::Dispatcher>(loop.executor(), std::move(registry),
-                                        ServerOptions().max_calls(8).memory_budget_mib(1).values());
+  const auto dispatcher = std::make_shared<rpc::Dispatcher>(
+      loop.executor(), std::move(registry),
+      values_of(ServerOptions().max_calls(8).memory_budget_mib(1)));
   dispatcher->set_dialects(agent::compat::choose_dialect);
 
   serve_script(input, loop, dispatcher, samples);

@@ -10,15 +10,15 @@ std::string another_build(std::string_view mark = "next");
 /// By `sha256sum`.
 std::string sha256_of(std::string_view bytes);
 
-struct Installation {
-  Installation() { std::filesystem::copy_file(BELLHOP_AGENT, path); }
+struct AgentCopy {
+  AgentCopy() { std::filesystem::copy_file(BELLHOP_AGENT, path); }
 
   Folder bin;
   std::string path = bin / "bellhop-agent";
 };
 
 /// An agent with `update` on, which runs from a copy of its own.
-struct Updatable : Installation, RunningAgent {
+struct Updatable : AgentCopy, RunningAgent {
   /// `wrapper` is a command that is to execute it.
   explicit Updatable(Words flags = {}, Words wrapper = {});
 };

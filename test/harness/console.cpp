@@ -1,6 +1,6 @@
 #include "harness/console.hpp"
 
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -16,7 +16,8 @@ constexpr int terminal_flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
 
 /// A session's leader gets the first terminal that it opens.
 Words on_terminal(const std::string& path, Words words) {
-  words.insert(words.begin(), {"setsid", "sh", "-c", R"(exec "$@" <>"$0" >&0 2>&0)", path});
+  words.insert(words.begin(),
+               {"env", "NO_COLOR=1", "setsid", "sh", "-c", R"(exec "$@" <>"$0" >&0 2>&0)", path});
   return words;
 }
 

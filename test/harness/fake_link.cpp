@@ -1,5 +1,7 @@
 #include "harness/fake_link.hpp"
 
+#include "support/words.hpp"
+
 namespace bellhop::test {
 
 FakeLink::FakeLink(Loop& loop, rpc::Session& session) : loop_(loop), session_(session) {

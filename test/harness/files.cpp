@@ -1,6 +1,6 @@
 #include "harness/files.hpp"
 
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 #include <linux/filter.h>

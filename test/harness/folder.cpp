@@ -1,6 +1,6 @@
 #include "harness/folder.hpp"
 
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 
 #include <cstdlib>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "harness/program.hpp"
 
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
 
 #include "harness/folder.hpp"
 #include "harness/loop.hpp"
-#include "support/fd.hpp"
+#include "os/fd.hpp"
 
 #include <bellhop/agent.hpp>
 

@@ -1,9 +1,9 @@
 #include "harness/scans.hpp"
 
-#include "support/directory.hpp"
-#include "support/posix.hpp"
+#include "os/directory.hpp"
+#include "os/posix.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/stat.h>
 

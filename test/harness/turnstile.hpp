@@ -1,8 +1,8 @@
 #pragma once
 
 #include "harness/folder.hpp"
-#include "support/fd.hpp"
-#include "support/posix.hpp"
+#include "os/fd.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -2,6 +2,11 @@
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/experimental/awaitable_operators.hpp>
+#include <boost/version.hpp>
+
+#if BOOST_VERSION >= 108600
+#include <boost/asio/cancel_after.hpp>
+#endif
 
 namespace bellhop::test {
 namespace {
@@ -12,6 +17,29 @@ TEST_CASE_FIXTURE(Served, "a call takes and gives JSON, structs or a body") {
   CHECK(loop.wait(client.call<Text>("x.echo", text)).text == "hi");
   CHECK(loop.wait(client.call<Reply>("x.mirror", CallOptions().body("\0\xff"s))).body == "\0\xff"s);
   CHECK(loop.failure(client.call<Text>("ping")).name() == "bad_reply");
+}
+
+namespace theirs {
+
+struct Note {
+  std::string text;
+};
+BOOST_DESCRIBE_STRUCT(Note, (), (text))
+
+[[maybe_unused]] json::value to_json(const Note& /*note*/) { return "the user's own spelling"; }
+
+}  // namespace theirs
+
+TEST_CASE("a user's own to_json is not taken for the library's") {
+  const theirs::Note note{"hi"};
+  CHECK(params("note", note) == R"({"note": {"text": "hi"}})"_json);
+}
+
+TEST_CASE("no group is named by nothing") {
+  Registry registry;
+  registry.add("x.kept", [] {});
+  registry.remove_group("");
+  CHECK(registry.names().size() == 1);
 }
 
 TEST_CASE_FIXTURE(Served, "a call takes other completion tokens") {
@@ -47,6 +75,13 @@ TEST_CASE_FIXTURE(Served, "a call that is given up stops its handler, and harms 
   SUBCASE("timed out") {
     CHECK(hold("doomed", CallOptions().deadline(1ms)).failure().name() == "timeout");
   }
+#if BOOST_VERSION >= 108600
+  SUBCASE("by cancel_after") {
+    const auto token = asio::cancel_after(1ms, asio::use_awaitable);
+    CHECK(loop.failure(client.call("x.hold", params("text", "doomed"), token)).name() ==
+          "cancelled");
+  }
+#endif
   SUBCASE("beaten in a race") {
     using asio::experimental::awaitable_operators::operator||;
     auto race = client.call("x.hold", params("text", "doomed")) || client.call("ping");

@@ -1,5 +1,7 @@
 #include "rpc/simulated.hpp"
 
+#include "support/access.hpp"
+
 namespace bellhop::test {
 namespace {
 
@@ -18,7 +20,7 @@ std::shared_ptr<const auth::AuthorizedKeys> keys_for(const std::optional<PublicK
 SimulatedServer::SimulatedServer(const ServerOptions& options, const Prepare& prepare,
                                  const std::optional<PublicKey>& key)
     : dispatcher(std::make_shared<rpc::Dispatcher>(
-          loop.executor(), prepared(methods.registry(), prepare), options.values())),
+          loop.executor(), prepared(methods.registry(), prepare), values_of(options))),
       session(dispatcher, Peer(), keys_for(key)) {}
 
 SimulatedServer::~SimulatedServer() {
@@ -49,7 +51,7 @@ bool SimulatedServer::answers_ping() {
 }
 
 SimulatedClient::SimulatedClient(const ConnectOptions& options)
-    : session(options.values(), {[] {}, [this](const Error& reason) { end = reason; }}) {}
+    : session(values_of(options), {[] {}, [this](const Error& reason) { end = reason; }}) {}
 
 void SimulatedClient::greet() {
   link.send(response(link.receive().at("id"), R"({"methods":["ping","m"]})"_json));
@@ -60,7 +62,7 @@ const SimulatedClient::Caller& SimulatedClient::start(rpc::Request::Kind kind, s
                                                       CallOptions options, json::value params) {
   Caller& caller = callers.emplace_back();
   caller.call = std::make_shared<rpc::ClientCall>(
-      rpc::Request{kind, std::move(method), {std::move(params)}, std::move(options).values()});
+      rpc::Request{kind, std::move(method), {std::move(params)}, values_of(std::move(options))});
   caller.call->tracking().deadline = expiry(link.now(), caller.call->request().patience());
   caller.call->set_completion(detail::make_completion<Reply>(
       [&caller](const std::exception_ptr& error, Reply reply) {

@@ -2,8 +2,8 @@
 
 #include "harness/fake_link.hpp"
 #include "harness/sample_methods.hpp"
-#include "rpc/client_session.hpp"
-#include "rpc/server_session.hpp"
+#include "rpc/client/client_session.hpp"
+#include "rpc/server/server_session.hpp"
 
 namespace bellhop::test {
 

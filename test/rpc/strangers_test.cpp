@@ -1,6 +1,6 @@
 #include "harness/proof.hpp"
 #include "harness/scripted.hpp"
-#include "rpc/roster.hpp"
+#include "rpc/server/roster.hpp"
 #include "rpc/simulated.hpp"
 
 #include <bellhop/client.hpp>

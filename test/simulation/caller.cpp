@@ -1,5 +1,7 @@
 #include "simulation/caller.hpp"
 
+#include "support/access.hpp"
+
 namespace bellhop::test::simulation {
 namespace {
 
@@ -44,16 +46,16 @@ rpc::Request Caller::draw_request() {
   if (dice_.one_in(4)) options.deadline(Duration(dice_.size_up_to(300)));
   const json::value text = params("text", name_);
   switch (dice_.below(8)) {
-    case 0: return {Kind::one_way, "x.echo", {text}, options.values()};
-    case 1: return {Kind::unary, "x.echo", {text}, options.values()};
-    case 2: return {Kind::unary, "x.hold", {text}, options.values()};
+    case 0: return {Kind::one_way, "x.echo", {text}, values_of(options)};
+    case 1: return {Kind::unary, "x.echo", {text}, values_of(options)};
+    case 2: return {Kind::unary, "x.hold", {text}, values_of(options)};
     case 3:
     case 4:
       options.body(std::string(bytes_));
-      return {Kind::unary, "x.mirror", {json::object()}, options.values()};
+      return {Kind::unary, "x.mirror", {json::object()}, values_of(options)};
     default:
       options.window(bytes_.size() / 16 + dice_.size_up_to(2 * bytes_.size()));
-      return {Kind::stream, "x.copy", {json::object()}, options.values()};
+      return {Kind::stream, "x.copy", {json::object()}, values_of(options)};
   }
 }
 

@@ -1,5 +1,7 @@
 #include "simulation/connection.hpp"
 
+#include "support/access.hpp"
+
 namespace bellhop::test::simulation {
 
 bool Plug::write(std::size_t most) {
@@ -43,7 +45,7 @@ bool Plug::ring() {
 Connection::Connection(const std::shared_ptr<rpc::Dispatcher>& server, const Time& clock,
                        std::size_t capacity)
     : capacity_(capacity),
-      client_(ConnectOptions().values(), {[] {}, [](const Error& /*reason*/) {}}),
+      client_(values_of(ConnectOptions()), {[] {}, [](const Error& /*reason*/) {}}),
       server_(server, Peer(), nullptr),
       plugs_{{{client_side, client_, tap_, clock, capacity},
               {server_side, server_, tap_, clock, capacity}}} {

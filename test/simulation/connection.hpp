@@ -1,7 +1,7 @@
 #pragma once
 
-#include "rpc/client_session.hpp"
-#include "rpc/server_session.hpp"
+#include "rpc/client/client_session.hpp"
+#include "rpc/server/server_session.hpp"
 #include "simulation/dice.hpp"
 #include "simulation/tap.hpp"
 

@@ -1,8 +1,9 @@
 #include "harness/sample_methods.hpp"
+#include "os/posix.hpp"
 #include "simulation/caller.hpp"
+#include "support/access.hpp"
 #include "support/number.hpp"
-#include "support/posix.hpp"
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 
 namespace bellhop::test::simulation {
 namespace {
@@ -128,12 +129,10 @@ class World {
   Time clock_;
   Loop loop_;
   SampleMethods methods_;
-  std::shared_ptr<rpc::Dispatcher> dispatcher_ =
-      std::make_shared<rpc::Dispatcher>(loop_.executor(), methods_.registry(),
-                                        ServerOptions()
-                                            .memory_budget_mib(budget_bytes >> 20U)
-                                            .max_calls(dice_.size_up_to(16))
-                                            .values());
+  std::shared_ptr<rpc::Dispatcher> dispatcher_ = std::make_shared<rpc::Dispatcher>(
+      loop_.executor(), methods_.registry(),
+      values_of(
+          ServerOptions().memory_budget_mib(budget_bytes >> 20U).max_calls(dice_.size_up_to(16))));
   wire::Reservation hog_{dispatcher_->budget().get()};
   std::deque<Connection> connections_;
   std::deque<Caller> callers_;

@@ -1,7 +1,8 @@
 #include "harness/cable.hpp"
 #include "harness/program.hpp"
+#include "os/text_file.hpp"
 #include "soak/chores.hpp"
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 
 #include <boost/asio/detached.hpp>
 #include <fmt/format.h>

@@ -1,6 +1,7 @@
 #include "transport/admission.hpp"
 
 #include "harness/check.hpp"
+#include "support/access.hpp"
 
 namespace bellhop::test {
 namespace {
@@ -11,7 +12,7 @@ std::string verdict_on(std::string transport, std::optional<std::uint32_t> uid,
                        std::optional<std::uint32_t> cid,
                        const ListenOptions& rules = ListenOptions()) {
   transport::Credentials caller{Peer{std::move(transport), uid, 50, {}, cid, {}}, {60, 70}};
-  const std::optional<Error> refusal = transport::judge_peer(caller, rules.values(), 1000);
+  const std::optional<Error> refusal = transport::judge_peer(caller, values_of(rules), 1000);
   return refusal ? refusal->name() : caller.peer.allowed_by;
 }
 

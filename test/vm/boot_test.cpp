@@ -33,7 +33,7 @@ TEST_CASE("a failed start says why on the console, and ends the VM") {
     return Guest({.start = "bare", .kernel_words = words}).last_words();
   };
   CHECK(console_after("-- --listen vsock:1024") == Contains("would serve its host without a key"));
-  CHECK(console_after("-- " + keyed("--no-such-flag")) == Contains("'--no-such-flag'"));
+  CHECK(console_after("-- " + keyed("--no-such-flag")) == Contains("\"--no-such-flag\""));
   CHECK(console_after("-- " + keyed("--disable exec fs")) == Contains("the group \"fs\" needs"));
   // As the kernel passes such a word before the `--`. The rig's shell would drop it.
   CHECK(Guest({.command = {"/bin/env", "--", "--disable=exec", "/bellhop-agent"}}).last_words() ==

@@ -1,6 +1,6 @@
 #include "vm/guest.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::test {
 namespace {

@@ -6,6 +6,8 @@ vm_files = [
   'commands_test.cpp',
   'files_test.cpp',
   'init_test.cpp',
+  'initramfs_test.cpp',
+  'manual_test.cpp',
   'pressure_test.cpp',
   'reset_test.cpp',
   'restore_test.cpp',
@@ -16,6 +18,12 @@ vm_files = [
   'tree_test.cpp',
   'update_test.cpp',
 ]
+vm_depends = [example_exes, man_pages]
+
+if not get_option('vsock')
+  vm_files = []
+  vm_depends = []
+endif
 
 bridge_exe = executable(
   'vsock-bridge',
@@ -41,7 +49,7 @@ foreach file : get_option('vsock') ? vm_files : ['no_vsock_test.cpp']
     vm_tests_exe,
     args: '--source-file=*/' + file,
     suite: 'vm',
-    depends: [agent_manifest, bellhop_exe, bridge_exe, example_exes],
+    depends: [agent_manifest, bellhop_exe, bridge_exe, vm_depends],
     timeout: 600,
     priority: 1,  # They are the longest, and one that began last would leave the other cores idle.
   )

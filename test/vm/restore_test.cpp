@@ -1,12 +1,12 @@
+#include "support/encoding.hpp"
 #include "vm/guest.hpp"
-#include "wire/text.hpp"
 
 namespace bellhop::test {
 namespace {
 
 json::object restored_at(std::chrono::seconds since_1970) {
   return params("time_ns", std::chrono::nanoseconds(since_1970).count(),  //
-                "entropy", wire::to_base64(noise(32)));
+                "entropy", to_base64(noise(32)));
 }
 
 constexpr std::chrono::seconds year_2001(1'000'000'000);
@@ -92,7 +92,7 @@ TEST_CASE_FIXTURE(Guest, "a restore with any bad param changes nothing") {
     CHECK(error.name() == "invalid_params");
     CHECK(error.field() == name);
   };
-  field_at_fault("entropy", json::string(wire::to_base64(noise(31))));
+  field_at_fault("entropy", json::string(to_base64(noise(31))));
   field_at_fault("entropy", "not base64");
   field_at_fault("time_ns", -1);
   field_at_fault("time_ns", 5);

@@ -1,5 +1,5 @@
 #include "harness/scans.hpp"
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 #include "vm/guest.hpp"
 
 #include <set>

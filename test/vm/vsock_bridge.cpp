@@ -1,7 +1,7 @@
 // Usage: vsock-bridge PORT PATH
 //
 // Joins one caller of a vsock port to a Unix socket. It is for the inside of a test's guest only.
-#include "support/posix.hpp"
+#include "os/posix.hpp"
 #include "transport/endpoint.hpp"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "wire/error.hpp"
 
 #include "harness/check.hpp"
-#include "wire/text.hpp"
+#include "support/encoding.hpp"
 
 namespace bellhop::test {
 namespace {
@@ -33,7 +33,7 @@ TEST_CASE("a server cannot forge one of the client's own codes") {
 TEST_CASE("any error can be sent") {
   const json::value sent = wire::encode_error(Error(Errc::io, noise(5 << 20)));
   CHECK(sent.at("message").as_string().size() < 64 << 10);
-  CHECK(wire::is_utf8(sent.at("message").as_string()));
+  CHECK(is_utf8(sent.at("message").as_string()));
 }
 
 TEST_CASE("errors compare with the usual conditions") {

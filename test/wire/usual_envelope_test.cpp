@@ -5,7 +5,7 @@
 #include <bellhop/bytes.hpp>
 
 #include <boost/json/serialize.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::test {
 namespace {

@@ -48,8 +48,27 @@ def parse_arguments() -> argparse.Namespace:
     add("--sshd", action="store_true", help="add OpenSSH's server, as /sbin/sshd")
     add("--append", default="", metavar="WORDS", help="add to the kernel's command line")
     add("--memory", type=int, default=256, metavar="MIB", help="default: %(default)s")
-    add("command", nargs="+", help="after --: the guest's command")
-    return parser.parse_args()
+    add("--initramfs", type=Path, metavar="FILE", help="boot this image, in place of a command")
+    add("command", nargs="*", help="after --: the guest's command")
+    args = parser.parse_args()
+    if args.initramfs and (args.command or args.file or args.sshd):
+        parser.error("--initramfs goes with no command, --file or --sshd")
+    if not args.initramfs and not args.command:
+        parser.error("give a command, or --initramfs")
+    return args
+
+
+def make_image(args: argparse.Namespace, modules: list[Path]) -> bytes:
+    if args.initramfs:
+        try:
+            image: bytes = args.initramfs.read_bytes()
+        except OSError as error:
+            raise RigError(f"cannot read {args.initramfs}: {error.strerror}") from error
+        return initramfs.build_loader(modules) + image
+    files = dict(args.file)
+    if args.sshd:
+        files["/sbin/sshd"] = packages.sshd()
+    return initramfs.build(args.command, modules, files, args.start)
 
 
 def boot(args: argparse.Namespace) -> None:
@@ -57,11 +76,9 @@ def boot(args: argparse.Namespace) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     linux = kernel.find_or_fetch()
     initrd = directory / "initramfs.cpio"
-    files = dict(args.file)
-    if args.sshd:
-        files["/sbin/sshd"] = packages.sshd()
-    initrd.write_bytes(initramfs.build(args.command, linux.modules, files, args.start))
-    arguments = f"{kernel_arguments.build()} {args.append}"
+    initrd.write_bytes(make_image(args, linux.modules))
+    loader = f" rdinit={initramfs.LOADER}" if args.initramfs else ""
+    arguments = f"{kernel_arguments.build()}{loader} {args.append}"
     with Guest(directory, linux.image, initrd, arguments, args.memory) as guest:
         signal.signal(signal.SIGUSR1, lambda *_: guest.reset_connections())
         guest.wait()

@@ -21,6 +21,10 @@ class RigError(Exception):
     """A failure that is explained to the user without a traceback."""
 
 
+def is_dynamic(content: bytes) -> bool:
+    return content.startswith(b"\x7fELF") and b"/ld-linux" in content[:4096]
+
+
 def require(*programs: str) -> None:
     """Fail, naming the Debian packages to install, unless all of `programs` are on PATH."""
     missing = sorted({DEBIAN_PACKAGES[name] for name in programs if not shutil.which(name)})

@@ -5,11 +5,13 @@ import shlex
 import stat
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import packages
-from host_tools import RigError, run
+from cpio import Archive
+from host_tools import RigError, is_dynamic, run
 
+LOADER = "/.rig/init"
 WORKER_ID = 1000
 PASSWD = f"""\
 root:x:0:0:root:/root:/bin/sh
@@ -34,38 +36,6 @@ class Start(StrEnum):
     BUSYBOX_INIT = "busybox-init"
 
 
-class Archive:
-    """A "newc" cpio archive. Adding a path again replaces it."""
-
-    def __init__(self) -> None:
-        self._entries: dict[PurePosixPath, bytes] = {}
-
-    def add(
-        self, path: str, mode: int, data: bytes = b"", uid: int = 0, rdev: tuple[int, int] = (0, 0)
-    ) -> None:
-        location = PurePosixPath(path.lstrip("/"))
-        if location.parent.name and location.parent not in self._entries:
-            self.add(str(location.parent), stat.S_IFDIR | 0o755)
-        self._entries[location] = _cpio_entry(str(location), mode, data, uid, rdev)
-
-    def add_file(self, path: str, data: bytes, permissions: int = 0o644) -> None:
-        self.add(path, stat.S_IFREG | permissions, data)
-
-    def add_script(self, path: str, *lines: str) -> None:
-        self.add_file(path, "\n".join(["#!/bin/sh -e", *lines, ""]).encode(), 0o755)
-
-    def to_bytes(self) -> bytes:
-        return b"".join([*self._entries.values(), _cpio_entry("TRAILER!!!", 0, b"", 0, (0, 0))])
-
-
-def _cpio_entry(name: str, mode: int, data: bytes, uid: int, rdev: tuple[int, int]) -> bytes:
-    encoded = name.encode() + b"\0"
-    # inode, mode, uid, gid, links, mtime, size, device (2), rdev (2), name size, checksum
-    fields = (0, mode, uid, uid, 1, 0, len(data), 0, 0, *rdev, len(encoded), 0)
-    header = b"070701" + b"".join(b"%08x" % field for field in fields) + encoded
-    return header + bytes(-len(header) % 4) + data + bytes(-len(data) % 4)
-
-
 def build(
     command: Sequence[str], modules: Sequence[Path], files: Mapping[str, Path], start: Start
 ) -> bytes:
@@ -74,10 +44,7 @@ def build(
     _add_base_system(archive)
     _add_busybox(archive)
 
-    prelude = []
-    for module in modules:
-        archive.add_file(f"/lib/modules/{module.name}", module.read_bytes())
-        prelude.append(f"/bin/insmod /lib/modules/{module.name}")
+    prelude = [f"/bin/insmod {path}" for path in _add_modules(archive, "/lib/modules", modules)]
     last = f'exec {shlex.join(command)} "$@"'  # With the words that the kernel hands to init.
     if start is Start.BUSYBOX_INIT:
         archive.add_file("/etc/inittab", INITTAB.encode())
@@ -96,8 +63,22 @@ def build(
     return archive.to_bytes()
 
 
-def _needs_loader(content: bytes) -> bool:
-    return content.startswith(b"\x7fELF") and b"/ld-linux" in content[:4096]
+def build_loader(modules: Sequence[Path]) -> bytes:
+    """Return what goes before a user's initramfs: LOADER loads `modules`, goes, and runs /init."""
+    archive = Archive()
+    archive.add_file("/.rig/busybox", packages.busybox().read_bytes(), 0o755)
+    lines = ["#!/.rig/busybox sh"]
+    lines += (f"/.rig/busybox insmod {path}" for path in _add_modules(archive, "/.rig", modules))
+    lines += ["/.rig/busybox rm -r /.rig", 'exec /init "$@"', ""]
+    archive.add_file(LOADER, "\n".join(lines).encode(), 0o755)
+    return archive.to_bytes()
+
+
+def _add_modules(archive: Archive, folder: str, modules: Sequence[Path]) -> list[str]:
+    paths = [f"{folder}/{module.name}" for module in modules]
+    for path, module in zip(paths, modules):
+        archive.add_file(path, module.read_bytes())
+    return paths
 
 
 def _add_host_file(archive: Archive, guest: str, host: Path) -> None:
@@ -107,13 +88,13 @@ def _add_host_file(archive: Archive, guest: str, host: Path) -> None:
         archive.add_file(guest, content, host.stat().st_mode & 0o755)
     except OSError as error:
         raise RigError(f"cannot read {host}: {error.strerror}") from error
-    if _needs_loader(content):
+    if is_dynamic(content):
         for library in re.findall(r"(/\S+) \(0x", run("ldd", host).decode()):
             archive.add_file(library, Path(library).read_bytes(), 0o755)
 
 
 def _add_base_system(archive: Archive) -> None:
-    for directory in ("/proc", "/sys", "/run"):
+    for directory in ("/", "/proc", "/sys", "/run"):
         archive.add(directory, stat.S_IFDIR | 0o755)
     archive.add("/tmp", stat.S_IFDIR | 0o1777)
     archive.add("/root", stat.S_IFDIR | 0o700)

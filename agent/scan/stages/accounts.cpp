@@ -1,12 +1,12 @@
-#include "scan/access.hpp"
-#include "scan/changeable.hpp"
 #include "scan/check.hpp"
-#include "scan/sudo_rule.hpp"
-#include "scan/sudoers.hpp"
-#include "scan/tables.hpp"
-#include "support/text_file.hpp"
+#include "scan/formats/sudo_rule.hpp"
+#include "scan/formats/sudoers.hpp"
+#include "scan/formats/tables.hpp"
+#include "scan/image/access.hpp"
+#include "scan/image/changeable.hpp"
+#include "support/words.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "scan/check.hpp"
-#include "scan/image.hpp"
-#include "scan/sshd_config.hpp"
-#include "support/text_file.hpp"
+#include "scan/formats/sshd_config.hpp"
+#include "scan/image/image.hpp"
+#include "support/words.hpp"
 
 #include <array>
 

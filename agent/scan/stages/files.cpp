@@ -1,7 +1,7 @@
-#include "scan/changeable.hpp"
 #include "scan/check.hpp"
+#include "scan/image/changeable.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <endian.h>
 #include <linux/capability.h>

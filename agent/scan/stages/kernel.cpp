@@ -1,10 +1,10 @@
+#include "os/directory.hpp"
 #include "scan/check.hpp"
-#include "scan/image.hpp"
-#include "support/directory.hpp"
+#include "scan/image/image.hpp"
 #include "support/number.hpp"
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 #include "scan/check.hpp"
-#include "scan/image.hpp"
-#include "scan/mount_table.hpp"
+#include "scan/formats/mount_table.hpp"
+#include "scan/image/image.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/statvfs.h>
 

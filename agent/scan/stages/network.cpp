@@ -1,8 +1,8 @@
-#include "scan/access.hpp"
 #include "scan/check.hpp"
-#include "scan/open_ports.hpp"
+#include "scan/formats/open_ports.hpp"
+#include "scan/image/access.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "scan/stages/private_key.hpp"
 
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scan/entry.hpp"
+#include "scan/image/entry.hpp"
 
 namespace bellhop::agent::scan {
 

@@ -1,8 +1,8 @@
 #include "scan/check.hpp"
 #include "scan/stages/private_key.hpp"
-#include "support/text_file.hpp"
+#include "support/words.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

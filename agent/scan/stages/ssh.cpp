@@ -1,7 +1,7 @@
 #include "scan/check.hpp"
-#include "scan/sshd_settings.hpp"
+#include "scan/formats/sshd_settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

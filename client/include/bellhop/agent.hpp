@@ -14,13 +14,6 @@
 
 namespace bellhop {
 
-/// Part of a file, from `Agent::read_part`.
-struct FilePart {
-  std::string bytes;
-  std::uint64_t file_size = 0;
-  bool eof = false;
-};
-
 /// A `Client` of bellhop-agent, with its methods typed.
 ///
 /// Each operation holds its own copy of the handle and of its arguments. Paths are absolute.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bellhop/detail/access.hpp>
 #include <bellhop/keys.hpp>
 #include <bellhop/methods/machine.hpp>
 
@@ -24,11 +25,9 @@ class Clone {
   Clone& authorized_key(const PublicKey& key) &;
   Clone authorized_key(const PublicKey& key) && { return std::move(authorized_key(key)); }
 
-  /// All but the time and the entropy.
-  const methods::RestoredParams& params() const { return params_; }
-
  private:
-  methods::RestoredParams params_;
+  friend struct detail::Access;
+  methods::RestoredParams params_;  // All but the time and the entropy.
 };
 
 }  // namespace bellhop

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellhop/bytes.hpp>
+#include <bellhop/detail/access.hpp>
 #include <bellhop/methods/jobs.hpp>
 
 #include <chrono>
@@ -73,10 +74,8 @@ class Command {
   Command& lossless() &;
   Command lossless() && { return std::move(lossless()); }
 
-  const methods::ExecStreamParams& params() const { return params_; }
-
  private:
-  friend class Agent;
+  friend struct detail::Access;
   methods::StartParams params_;
 };
 

@@ -1,14 +1,30 @@
 #pragma once
 
+#include <bellhop/detail/access.hpp>
 #include <bellhop/methods/fs.hpp>
 
 #include <chrono>
 #include <optional>
 #include <string>
+#include <utility>
 
 namespace bellhop {
 
 namespace detail {
+
+struct FileValues {
+  std::optional<std::chrono::milliseconds> deadline;
+  std::optional<std::string> user;
+};
+
+struct ReadValues {
+  std::size_t max_bytes = 64 << 20;
+};
+
+struct WriteValues {
+  std::optional<std::uint64_t> size;
+  std::optional<std::string> sha256;
+};
 
 /// What the options of every file call have.
 template <class Self>
@@ -16,28 +32,24 @@ class FileOptions {
  public:
   /// For the whole operation; zero is none. Otherwise each call that it makes has the usual one.
   Self& deadline(std::chrono::milliseconds deadline) & {
-    deadline_ = deadline;
+    values_.deadline = deadline;
     return static_cast<Self&>(*this);
   }
   Self deadline(std::chrono::milliseconds deadline) && { return this->deadline(deadline); }
 
-  std::optional<std::chrono::milliseconds> deadline() const& { return deadline_; }
-
   /// Acts with the rights of this user: a name or a uid, perhaps with `:group`.
   Self& user(std::string user) & {
-    user_ = std::move(user);
+    values_.user = std::move(user);
     return static_cast<Self&>(*this);
   }
   Self user(std::string user) && { return this->user(std::move(user)); }
 
-  const std::optional<std::string>& user() const& { return user_; }
-
  private:
   friend Self;
+  friend struct Access;
   FileOptions() = default;
 
-  std::optional<std::chrono::milliseconds> deadline_;
-  std::optional<std::string> user_;
+  FileValues values_;
 };
 
 }  // namespace detail
@@ -50,9 +62,8 @@ class StatOptions : public detail::FileOptions<StatOptions> {
   StatOptions& follow(bool follow) &;
   StatOptions follow(bool follow) && { return this->follow(follow); }
 
-  const methods::StatParams& params() const { return params_; }
-
  private:
+  friend struct detail::Access;
   methods::StatParams params_;
 };
 
@@ -65,10 +76,9 @@ class ReadOptions : public detail::FileOptions<ReadOptions> {
   ReadOptions& max_bytes(std::size_t bytes) &;
   ReadOptions max_bytes(std::size_t bytes) && { return max_bytes(bytes); }
 
-  std::size_t max_bytes() const& { return max_bytes_; }
-
  private:
-  std::size_t max_bytes_ = 64 << 20;
+  friend struct detail::Access;
+  detail::ReadValues values_;
 };
 
 class WriteOptions : public detail::FileOptions<WriteOptions> {
@@ -103,14 +113,10 @@ class WriteOptions : public detail::FileOptions<WriteOptions> {
   WriteOptions& sha256(std::string digest) &;
   WriteOptions sha256(std::string digest) && { return sha256(std::move(digest)); }
 
-  const methods::WriteParams& params() const { return params_; }
-  std::optional<std::uint64_t> size() const& { return size_; }
-  const std::optional<std::string>& sha256() const& { return sha256_; }
-
  private:
+  friend struct detail::Access;
   methods::WriteParams params_;
-  std::optional<std::uint64_t> size_;
-  std::optional<std::string> sha256_;
+  detail::WriteValues values_;
 };
 
 class DownloadOptions : public detail::FileOptions<DownloadOptions> {
@@ -121,9 +127,8 @@ class DownloadOptions : public detail::FileOptions<DownloadOptions> {
   DownloadOptions& offset(std::uint64_t offset) &;
   DownloadOptions offset(std::uint64_t offset) && { return this->offset(offset); }
 
-  const methods::DownloadParams& params() const { return params_; }
-
  private:
+  friend struct detail::Access;
   methods::DownloadParams params_;
 };
 
@@ -139,9 +144,8 @@ class MkdirOptions : public detail::FileOptions<MkdirOptions> {
   MkdirOptions& parents() &;
   MkdirOptions parents() && { return parents(); }
 
-  const methods::MkdirParams& params() const { return params_; }
-
  private:
+  friend struct detail::Access;
   methods::MkdirParams params_;
 };
 
@@ -153,9 +157,8 @@ class RemoveOptions : public detail::FileOptions<RemoveOptions> {
   RemoveOptions& recursive() &;
   RemoveOptions recursive() && { return recursive(); }
 
-  const methods::RemoveParams& params() const { return params_; }
-
  private:
+  friend struct detail::Access;
   methods::RemoveParams params_;
 };
 
@@ -172,9 +175,8 @@ class SymlinkOptions : public detail::FileOptions<SymlinkOptions> {
   SymlinkOptions& force() &;
   SymlinkOptions force() && { return force(); }
 
-  const methods::SymlinkParams& params() const { return params_; }
-
  private:
+  friend struct detail::Access;
   methods::SymlinkParams params_;
 };
 
@@ -195,9 +197,8 @@ class Attributes : public detail::FileOptions<Attributes> {
   Attributes& mtime_ns(std::int64_t time) &;
   Attributes mtime_ns(std::int64_t time) && { return mtime_ns(time); }
 
-  const methods::SetParams& params() const { return params_; }
-
  private:
+  friend struct detail::Access;
   methods::SetParams params_;
 };
 
@@ -209,9 +210,8 @@ class WatchOptions : public detail::FileOptions<WatchOptions> {
   WatchOptions& recursive() &;
   WatchOptions recursive() && { return recursive(); }
 
-  const methods::WatchParams& params() const { return params_; }
-
  private:
+  friend struct detail::Access;
   methods::WatchParams params_;
 };
 

@@ -2,18 +2,26 @@
 
 #include <bellhop/client_stream.hpp>
 #include <bellhop/detail/line_buffer.hpp>
+#include <bellhop/error.hpp>
 #include <bellhop/methods/fs.hpp>
 
 // Each of these must stay in place while an operation on it is pending, and takes one at a time.
 // Dropping one ends its call, as `cancel` does. An empty one fails every operation with `closed`.
 namespace bellhop {
 
+/// Part of a file, from `Agent::read_part`.
+struct FilePart {
+  std::string bytes;
+  std::uint64_t file_size = 0;
+  bool eof = false;
+};
+
 /// A file on its way to the guest. Nothing shows there before `finish`.
 class Upload {
  public:
   Upload() noexcept;
 
-  /// Cancelling it may leave a part sent.
+  /// If it fails or is cancelled, the upload is over, and the file is as it was.
   asio::awaitable<void> write(std::string bytes);
 
   /// Returns once the file is in place. If it fails or is cancelled, the file is either as it was

@@ -3,7 +3,12 @@
 #include <bellhop/client_options.hpp>
 #include <bellhop/client_stream.hpp>
 #include <bellhop/detail/line_buffer.hpp>
+#include <bellhop/error.hpp>
 #include <bellhop/methods/scan.hpp>
+
+#include <exception>
+#include <functional>
+#include <vector>
 
 namespace bellhop {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bellhop/detail/access.hpp>
 #include <bellhop/methods/jobs.hpp>
 
 #include <string>
@@ -21,9 +22,8 @@ class Signal {
   }
   Signal tree() && { return std::move(tree()); }
 
-  const methods::SignalParams& params() const { return params_; }
-
  private:
+  friend struct detail::Access;
   methods::SignalParams params_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bellhop/detail/access.hpp>
 #include <bellhop/detail/temporaries.hpp>
 #include <bellhop/file_options.hpp>
 
@@ -44,18 +45,22 @@ struct TransferReport {
 };
 BOOST_DESCRIBE_STRUCT(TransferReport, (), (destination, files, directories, links, bytes, skipped))
 
+namespace detail {
+
+struct TransferValues {
+  std::vector<std::string> excludes;
+  std::optional<std::uint64_t> max_bytes;
+  std::optional<std::uint64_t> max_entries;
+  std::optional<std::string> sha256;
+  std::chrono::milliseconds patience = std::chrono::minutes(1);
+  std::function<void(const TransferProgress& progress)> progress;
+};
+
+}  // namespace detail
+
 class TransferOptions : public detail::FileOptions<TransferOptions> {
  public:
   using Progress = std::function<void(const TransferProgress& progress)>;
-
-  struct Values {
-    std::vector<std::string> excludes;
-    std::optional<std::uint64_t> max_bytes;
-    std::optional<std::uint64_t> max_entries;
-    std::optional<std::string> sha256;
-    std::chrono::milliseconds patience = std::chrono::minutes(1);
-    Progress progress;
-  };
 
   TransferOptions() noexcept;
 
@@ -76,7 +81,7 @@ class TransferOptions : public detail::FileOptions<TransferOptions> {
   TransferOptions& sha256(std::string digest) &;
   TransferOptions sha256(std::string digest) && { return sha256(std::move(digest)); }
 
-  /// It fails with `timeout` once nothing has moved for this long; zero is for ever.
+  /// It fails with `timeout` or `busy` once nothing has moved for this long; zero is for ever.
   TransferOptions& patience(std::chrono::milliseconds time) &;
   TransferOptions patience(std::chrono::milliseconds time) && { return patience(time); }
 
@@ -93,10 +98,9 @@ class TransferOptions : public detail::FileOptions<TransferOptions> {
     return std::move(progress(std::forward<Callback>(callback)));
   }
 
-  const Values& values() const { return values_; }
-
  private:
-  Values values_;
+  friend struct detail::Access;
+  detail::TransferValues values_;
 };
 
 }  // namespace bellhop

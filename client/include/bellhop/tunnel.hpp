@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellhop/client_stream.hpp>
+#include <bellhop/error.hpp>
 
 namespace bellhop {
 

@@ -1,6 +1,7 @@
-#include "support/fd.hpp"
-#include "support/posix.hpp"
-#include "transfer.hpp"
+#include "library/tree/transfer.hpp"
+#include "os/fd.hpp"
+#include "os/posix.hpp"
+#include "support/access.hpp"
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -135,7 +136,7 @@ asio::awaitable<TransferReport> Agent::push(const std::string& local, const Byte
       [*this, local, remote, options] {
         return tree::make_push(*this, local, remote.str(), options);
       },
-      options.values().progress);
+      values_of(options).progress);
 }
 
 asio::awaitable<TransferReport> Agent::pull(const Bytes& remote, const std::string& local,
@@ -144,7 +145,7 @@ asio::awaitable<TransferReport> Agent::pull(const Bytes& remote, const std::stri
       [*this, local, remote, options] {
         return tree::make_pull(*this, remote.str(), local, options);
       },
-      options.values().progress);
+      values_of(options).progress);
 }
 
 }  // namespace bellhop

@@ -1,4 +1,6 @@
-#include "excludes.hpp"
+#include "library/tree/excludes.hpp"
+
+#include "support/words.hpp"
 
 #include <fnmatch.h>
 
@@ -10,9 +12,8 @@ namespace {
 std::vector<std::string> names_in(std::string first, std::string_view path) {
   std::vector<std::string> names = {std::move(first)};
   while (!path.empty()) {
-    const std::string_view name = path.substr(0, path.find('/'));
+    const std::string_view name = cut(path, '/');
     if (!name.empty() && name != ".") names.emplace_back(name);
-    path.remove_prefix(std::min(name.size() + 1, path.size()));
   }
   return names;
 }

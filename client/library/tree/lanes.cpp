@@ -1,4 +1,4 @@
-#include "lanes.hpp"
+#include "library/tree/lanes.hpp"
 
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/cancellation_signal.hpp>
@@ -7,7 +7,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <list>
 

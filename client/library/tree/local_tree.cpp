@@ -1,8 +1,8 @@
-#include "local_tree.hpp"
+#include "library/tree/local_tree.hpp"
 
-#include "support/directory.hpp"
-#include "support/file.hpp"
-#include "support/posix.hpp"
+#include "os/directory.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
 
 #include <fcntl.h>
 #include <linux/openat2.h>

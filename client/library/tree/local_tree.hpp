@@ -1,7 +1,7 @@
 #pragma once
 
-#include "manifest.hpp"
-#include "support/fd.hpp"
+#include "library/tree/manifest.hpp"
+#include "os/fd.hpp"
 
 #include <memory>
 

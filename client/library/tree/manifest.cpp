@@ -1,8 +1,8 @@
-#include "manifest.hpp"
+#include "library/tree/manifest.hpp"
 
-#include "support/directory.hpp"
+#include "os/directory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>
@@ -36,7 +36,7 @@ std::string Item::path() const {
   return path;
 }
 
-Manifest::Manifest(std::string source, const TransferOptions::Values& options)
+Manifest::Manifest(std::string source, const detail::TransferValues& options)
     : source_(std::move(source)),
       excludes_(options.excludes, split_path(source_).name),
       most_bytes_(options.max_bytes.value_or(UINT64_MAX)),

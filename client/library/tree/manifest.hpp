@@ -1,6 +1,6 @@
 #pragma once
 
-#include "excludes.hpp"
+#include "library/tree/excludes.hpp"
 
 #include <bellhop/error.hpp>
 #include <bellhop/transfer.hpp>
@@ -41,7 +41,7 @@ class Manifest {
   /// Files up to this size take one call, and larger ones a stream.
   static constexpr std::size_t small_bytes = 64 << 10;
 
-  Manifest(std::string source, const TransferOptions::Values& options);
+  Manifest(std::string source, const detail::TransferValues& options);
 
   const std::string& source() const { return source_; }
   std::string source_of(const Item& item) const;

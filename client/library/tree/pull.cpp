@@ -1,10 +1,13 @@
-#include "../file_calls.hpp"
 #include "auth/sha256.hpp"
-#include "local_tree.hpp"
-#include "support/draft.hpp"
-#include "support/file.hpp"
-#include "support/posix.hpp"
-#include "transfer.hpp"
+#include "library/fs/file_calls.hpp"
+#include "library/fs/pager.hpp"
+#include "library/reject.hpp"
+#include "library/tree/local_tree.hpp"
+#include "library/tree/transfer.hpp"
+#include "os/draft.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
+#include "support/access.hpp"
 
 #include <fcntl.h>
 
@@ -79,7 +82,8 @@ class Pull final : public Transfer {
   }
 
   asio::awaitable<void> count(Item& directory) override {
-    Pager pager(agent(), manifest().source_of(directory), for_call<ReadOptions>().user());
+    Pager pager(agent(), manifest().source_of(directory),
+                common_values_of(for_call<ReadOptions>()).user);
     const std::function<asio::awaitable<void>()> step = [&] {
       return count_page(directory, pager);
     };
@@ -213,8 +217,8 @@ class Pull final : public Transfer {
 
 std::unique_ptr<Transfer> make_pull(Agent agent, std::string remote, std::string local,
                                     TransferOptions options) {
-  options.max_bytes(options.values().max_bytes.value_or(usual_most_bytes));
-  options.max_entries(options.values().max_entries.value_or(usual_most_entries));
+  options.max_bytes(values_of(options).max_bytes.value_or(usual_most_bytes));
+  options.max_entries(values_of(options).max_entries.value_or(usual_most_entries));
   return std::make_unique<Pull>(std::move(agent), std::move(remote), std::move(local), options);
 }
 

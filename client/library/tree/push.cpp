@@ -1,10 +1,11 @@
-#include "../file_calls.hpp"
-#include "local_tree.hpp"
+#include "library/fs/file_calls.hpp"
+#include "library/tree/local_tree.hpp"
+#include "library/tree/transfer.hpp"
 #include "methods/file_entry.hpp"
-#include "support/directory.hpp"
-#include "support/file.hpp"
-#include "support/posix.hpp"
-#include "transfer.hpp"
+#include "methods/fs.hpp"
+#include "os/directory.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
 #include "wire/limits.hpp"
 
 #include <bellhop/server_info.hpp>

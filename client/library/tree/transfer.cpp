@@ -1,9 +1,11 @@
-#include "transfer.hpp"
+#include "library/tree/transfer.hpp"
 
 #include "auth/sha256.hpp"
-#include "support/directory.hpp"
+#include "library/fs/file_calls.hpp"
+#include "os/directory.hpp"
+#include "support/access.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bellhop::tree {
 namespace {
@@ -26,11 +28,11 @@ Transfer::Transfer(Agent agent, std::string source, std::string destination,
                    const TransferOptions& options)
     : agent_(std::move(agent)),
       destination_(std::move(destination)),
-      user_(options.user()),
-      sha256_(options.values().sha256),
-      countdown_(options.deadline()),
-      manifest_(std::move(source), options.values()),
-      lanes_(options.values().patience) {}
+      user_(common_values_of(options).user),
+      sha256_(values_of(options).sha256),
+      countdown_(common_values_of(options).deadline),
+      manifest_(std::move(source), values_of(options)),
+      lanes_(values_of(options).patience) {}
 
 TransferReport Transfer::run(Tell tell) {
   tell_ = std::move(tell);

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "../countdown.hpp"
-#include "lanes.hpp"
-#include "manifest.hpp"
+#include "library/countdown.hpp"
+#include "library/tree/lanes.hpp"
+#include "library/tree/manifest.hpp"
+#include "support/access.hpp"
 
 #include <bellhop/agent.hpp>
 
@@ -50,7 +51,7 @@ class Transfer {
   template <class Options>
   Options for_call(Options options = Options()) const {
     if (user_) options.user(*user_);
-    if (const auto left = countdown_.next_call().values().deadline) options.deadline(*left);
+    if (const auto left = values_of(countdown_.next_call()).deadline) options.deadline(*left);
     return options;
   }
 

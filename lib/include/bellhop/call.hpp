@@ -79,7 +79,7 @@ class Stream : public Call {
   /// Opens the stream with a first result. Without it, the first read or write opens it with `{}`.
   template <detail::Object Result>
   void start(const Result& result) {
-    start_with(to_json(result));
+    start_with(bellhop::to_json(result));
   }
 
   /// The next piece of input, or nothing once the caller has sent `end`. One read at a time.

@@ -46,7 +46,7 @@ struct ReplyAs {
 ///
 /// It is cheap to copy, any thread or executor may use it, and it may outlive its `io_context`,
 /// though no call may start while that is being destroyed. An operation resumes on its caller's
-/// executor, and fails with an `Error`.
+/// executor, and fails with an `Error`, or if cancelled between two steps, with Asio's own.
 ///
 /// A call that finds no connection dials once, and concurrent calls share that dial. Nothing is
 /// ever sent twice. `close()`, or dropping the last handle and stream, closes the connection.
@@ -128,6 +128,10 @@ class Client {
   class Initiate {
    public:
     explicit Initiate(const Client& client) : anchor_(client.anchor_) {}
+
+    // For a token that needs a timer, as `cancel_after` does.
+    using executor_type = asio::any_io_executor;
+    executor_type get_executor() const { return fallback_executor(anchor_); }
 
     template <class Handler>
     void operator()(Handler&& handler, std::string method, detail::Params params,

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <bellhop/detail/access.hpp>
 #include <bellhop/detail/temporaries.hpp>
 #include <bellhop/keys.hpp>
 #include <bellhop/namespaces.hpp>
+#include <bellhop/trace.hpp>
 
 #include <boost/json/value.hpp>
 
@@ -19,17 +21,21 @@
 // These are classes with constructors because g++ 12 miscompiles an aggregate beside `co_await`.
 namespace bellhop {
 
+namespace detail {
+
+struct CallValues {
+  std::optional<std::chrono::milliseconds> deadline;
+  std::optional<std::string> body;
+  std::function<void(const json::object& params)> progress;
+  std::size_t window = 1 << 20;
+};
+
+}  // namespace detail
+
 class CallOptions {
  public:
   using Duration = std::chrono::milliseconds;
   using Progress = std::function<void(const json::object& params)>;
-
-  struct Values {
-    std::optional<Duration> deadline;
-    std::optional<std::string> body;
-    Progress progress;
-    std::size_t window = 1 << 20;
-  };
 
   CallOptions() noexcept;
 
@@ -59,25 +65,28 @@ class CallOptions {
   CallOptions& window(std::size_t bytes) &;
   CallOptions window(std::size_t bytes) && { return std::move(window(bytes)); }
 
-  const Values& values() const& { return values_; }
-  Values&& values() && { return std::move(values_); }
-
  private:
-  Values values_;
+  friend struct detail::Access;
+  detail::CallValues values_;
 };
+
+namespace detail {
+
+struct ConnectValues {
+  std::chrono::milliseconds timeout = std::chrono::seconds(30);
+  std::optional<std::chrono::milliseconds> call_deadline;
+  std::chrono::milliseconds keepalive = std::chrono::seconds(30);
+  std::size_t max_calls = 16'384;
+  std::size_t max_unsent_bytes = 64 << 20;
+  std::vector<std::shared_ptr<Signer>> signers = {};
+  Trace trace = {};
+};
+
+}  // namespace detail
 
 class ConnectOptions {
  public:
   using Duration = std::chrono::milliseconds;
-
-  struct Values {
-    Duration timeout = std::chrono::seconds(30);
-    std::optional<Duration> call_deadline;
-    Duration keepalive = std::chrono::seconds(30);
-    std::size_t max_calls = 16'384;
-    std::size_t max_unsent_bytes = 64 << 20;
-    std::vector<std::shared_ptr<Signer>> signers = {};
-  };
 
   ConnectOptions() noexcept;
 
@@ -109,10 +118,21 @@ class ConnectOptions {
   ConnectOptions& max_unsent_bytes(std::size_t bytes) &;
   ConnectOptions max_unsent_bytes(std::size_t bytes) && { return max_unsent_bytes(bytes); }
 
-  const Values& values() const { return values_; }
+  /// Called on the connection's strand for each message that is queued or read. It must not throw.
+  template <std::convertible_to<Trace> Callback>
+  ConnectOptions& trace(Callback&& callback) & {
+    detail::refuse_closure_temporary<Callback, Trace>();
+    values_.trace = std::forward<Callback>(callback);
+    return *this;
+  }
+  template <std::convertible_to<Trace> Callback>
+  ConnectOptions trace(Callback&& callback) && {
+    return std::move(trace(std::forward<Callback>(callback)));
+  }
 
  private:
-  Values values_;
+  friend struct detail::Access;
+  detail::ConnectValues values_;
 };
 
 }  // namespace bellhop

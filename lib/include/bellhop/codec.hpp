@@ -43,11 +43,11 @@ template <class Value, class... Rest>
 void add_params(json::object& object, std::string_view name, const Value& value,
                 const Rest&... rest) {
   if constexpr (Optional<Value>) {
-    if (value) object[name] = to_json(*value);
+    if (value) object[name] = bellhop::to_json(*value);
   } else {
-    object[name] = to_json(value);
+    object[name] = bellhop::to_json(value);
   }
-  add_params(object, rest...);
+  detail::add_params(object, rest...);
 }
 
 }  // namespace detail

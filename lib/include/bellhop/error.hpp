@@ -51,7 +51,7 @@ enum class Delivery : std::uint8_t {
   answered,  ///< The error is the server's answer, or is about that answer.
 };
 
-/// Every failure, on either side. A handler throws one to choose what its caller sees.
+/// A failure, on either side. A handler throws one to choose what its caller sees.
 class Error : public boost::system::system_error {
  public:
   Error(Errc code, std::string message);

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <bellhop/address.hpp>
-#include <bellhop/bytes.hpp>
+#include <bellhop/detail/access.hpp>
 #include <bellhop/keys.hpp>
-
-#include <boost/describe/class.hpp>
+#include <bellhop/server_info.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -30,19 +29,23 @@ enum class PeerAuth : std::uint8_t {
   none,  ///< Anybody who can open the socket.
 };
 
+namespace detail {
+
+struct ListenValues {
+  bool no_auth = false;
+  PeerAuth peer_auth = PeerAuth::same_uid_or_listen_gid;
+  std::optional<std::uint32_t> mode = {};
+  std::optional<std::uint32_t> gid = {};
+  std::vector<PublicKey> authorized_keys = {};
+  std::optional<std::string> authorized_keys_file = {};
+
+  bool has_keys() const { return !authorized_keys.empty() || authorized_keys_file.has_value(); }
+};
+
+}  // namespace detail
+
 class ListenOptions {
  public:
-  struct Values {
-    bool no_auth = false;
-    PeerAuth peer_auth = PeerAuth::same_uid_or_listen_gid;
-    std::optional<std::uint32_t> mode = {};
-    std::optional<std::uint32_t> gid = {};
-    std::vector<PublicKey> authorized_keys = {};
-    std::optional<std::string> authorized_keys_file = {};
-
-    bool has_keys() const { return !authorized_keys.empty() || authorized_keys_file.has_value(); }
-  };
-
   ListenOptions() noexcept;
 
   /// Lets a vsock listener open without keys. A vsock peer has no credentials to check, so it
@@ -76,24 +79,10 @@ class ListenOptions {
   ListenOptions& only_keys(const std::vector<PublicKey>& keys) &;
   ListenOptions only_keys(const std::vector<PublicKey>& keys) && { return only_keys(keys); }
 
-  const Values& values() const { return values_; }
-
  private:
-  Values values_;
+  friend struct detail::Access;
+  detail::ListenValues values_;
 };
-
-/// A listener as it stands.
-struct ListenerInfo {
-  Bytes address;
-  bool socket_activation = false;     ///< Whether it was adopted.
-  std::optional<std::uint32_t> mode;  ///< Of a Unix socket's file.
-  std::optional<std::uint32_t> gid;   ///< As `ListenOptions::gid` gave it.
-  std::string peer_auth;              ///< "same-uid-or-listen-gid", "same-uid" or "none".
-  bool key_required = false;
-  std::vector<std::string> warnings;  ///< What lets in more, or fewer, than may be meant.
-};
-BOOST_DESCRIBE_STRUCT(ListenerInfo, (),
-                      (address, socket_activation, mode, gid, peer_auth, key_required, warnings))
 
 /// A socket that is bound and listening, ready to be handed to a server.
 ///

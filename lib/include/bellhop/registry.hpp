@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellhop/call.hpp>
+#include <bellhop/detail/access.hpp>
 #include <bellhop/detail/handler.hpp>
 #include <bellhop/error.hpp>
 
@@ -17,18 +18,22 @@ namespace rpc {
 class Dispatcher;
 }
 
+namespace detail {
+
+struct TraitValues {
+  std::string group;
+  std::optional<std::chrono::milliseconds> deadline;
+  bool takes_body = false;
+  bool essential = false;
+  bool pre_auth = false;
+  bool may_be_bare = false;
+};
+
+}  // namespace detail
+
 /// How the server treats a method before its handler runs.
 class Traits {
  public:
-  struct Values {
-    std::string group;
-    std::optional<std::chrono::milliseconds> deadline;
-    bool takes_body = false;
-    bool essential = false;
-    bool pre_auth = false;
-    bool may_be_bare = false;
-  };
-
   Traits() noexcept;
 
   /// The group that it is switched off with: see `Registry::remove_group`.
@@ -56,16 +61,15 @@ class Traits {
   Traits& may_be_bare() &;
   Traits may_be_bare() && { return may_be_bare(); }
 
-  const Values& values() const { return values_; }
-
  private:
-  Values values_;
+  friend struct detail::Access;
+  detail::TraitValues values_;
 };
 
 namespace detail {
 
 struct Method {
-  Traits::Values traits;
+  TraitValues traits;
   bool streaming = false;
   ErasedHandler handler;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bellhop/bytes.hpp>
 #include <bellhop/namespaces.hpp>
 
 #include <boost/describe/class.hpp>
@@ -23,6 +24,19 @@ struct ServerInfo {
   std::optional<std::vector<std::string>> streams = {};  ///< Those of `methods` that stream.
 };
 BOOST_DESCRIBE_STRUCT(ServerInfo, (), (name, version, methods, features, limits, instance, streams))
+
+/// A listener as it stands.
+struct ListenerInfo {
+  Bytes address;
+  bool socket_activation = false;     ///< Whether it was adopted.
+  std::optional<std::uint32_t> mode;  ///< Of a Unix socket's file.
+  std::optional<std::uint32_t> gid;   ///< As `ListenOptions::gid` gave it.
+  std::string peer_auth;              ///< "same-uid-or-listen-gid", "same-uid" or "none".
+  bool key_required = false;
+  std::vector<std::string> warnings;  ///< What lets in more, or fewer, than may be meant.
+};
+BOOST_DESCRIBE_STRUCT(ListenerInfo, (),
+                      (address, socket_activation, mode, gid, peer_auth, key_required, warnings))
 
 struct ServerCounters {
   std::uint64_t connections = 0;

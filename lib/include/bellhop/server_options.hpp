@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bellhop/detail/access.hpp>
 #include <bellhop/detail/temporaries.hpp>
 
 #include <chrono>
@@ -16,23 +17,27 @@ namespace bellhop {
 
 enum class LogLevel : std::uint8_t { debug, info, warning, error };
 
+namespace detail {
+
+struct ServerValues {
+  std::string name = "bellhop";
+  std::string version;
+  std::size_t max_clients = 64;
+  std::size_t max_calls = 1024;
+  std::size_t memory_budget_mib = 64;
+  std::chrono::milliseconds client_timeout = std::chrono::seconds(30);
+  std::chrono::milliseconds idle_timeout = std::chrono::minutes(5);
+  std::map<std::string, std::uint64_t> own_limits;
+  std::function<void(LogLevel level, std::string_view message)> log;
+  std::vector<std::string> features = {};
+};
+
+}  // namespace detail
+
 class ServerOptions {
  public:
   using Duration = std::chrono::milliseconds;
   using Log = std::function<void(LogLevel level, std::string_view message)>;
-
-  struct Values {
-    std::string name = "bellhop";
-    std::string version;
-    std::size_t max_clients = 64;
-    std::size_t max_calls = 1024;
-    std::size_t memory_budget_mib = 64;
-    Duration client_timeout = std::chrono::seconds(30);
-    Duration idle_timeout = std::chrono::minutes(5);
-    std::map<std::string, std::uint64_t> own_limits;
-    Log log;
-    std::vector<std::string> features = {};
-  };
 
   ServerOptions();
 
@@ -85,10 +90,9 @@ class ServerOptions {
     return std::move(log(std::forward<Callback>(callback)));
   }
 
-  const Values& values() const { return values_; }
-
  private:
-  Values values_;
+  friend struct detail::Access;
+  detail::ServerValues values_;
 };
 
 }  // namespace bellhop

@@ -1,7 +1,4 @@
 project('fmt', 'cpp', version: '9.1.0', license: 'MIT')
 
-headers = include_directories('include')
-fmt_dep = declare_dependency(
-  include_directories: headers,
-  link_with: static_library('fmt', 'src/format.cc', include_directories: headers),
-)
+# Only its headers, since lib/support/fmt.cpp compiles the rest.
+fmt_dep = declare_dependency(include_directories: 'include')

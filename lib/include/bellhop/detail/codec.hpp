@@ -186,10 +186,13 @@ void decode(const json::value& from, const Place& place, T& into) {
     if (!from.is_number()) place.reject("must be a number");
     into = from.to_number<T>();
   } else if constexpr (std::is_enum_v<T>) {
-    decode_enum(from, place, into);
+    detail::decode_enum(from, place, into);
   } else if constexpr (Optional<T>) {
-    into.reset();
-    if (!from.is_null()) detail::decode(from, place, into.emplace());
+    if (from.is_null()) {
+      into.reset();
+      return;
+    }
+    detail::decode(from, place, into.emplace());
   } else if constexpr (List<T>) {
     if (!from.is_array()) place.reject("must be an array");
     into.clear();
@@ -205,7 +208,7 @@ void decode(const json::value& from, const Place& place, T& into) {
     }
   } else {
     static_assert(Struct<T>, "this type has no JSON form: describe it with BOOST_DESCRIBE_STRUCT");
-    decode_struct(decode_object(from, place), place, into);
+    detail::decode_struct(decode_object(from, place), place, into);
   }
 }
 

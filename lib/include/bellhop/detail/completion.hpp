@@ -5,8 +5,8 @@
 #include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/associated_cancellation_slot.hpp>
 #include <boost/asio/associated_executor.hpp>
-#include <boost/asio/cancellation_type.hpp>
 #include <boost/asio/dispatch.hpp>
+#include <boost/asio/system_executor.hpp>
 
 #include <exception>
 #include <memory>
@@ -15,8 +15,6 @@
 
 // Asio's `any_completion_handler` would serve, but moving one overflows the stack in Boost 1.81.
 namespace bellhop::detail {
-
-struct Nothing {};
 
 /// A handler that waits for its result, and keeps its executor from running out of work.
 class Waiter {
@@ -83,10 +81,12 @@ class Completion {
   std::unique_ptr<WaiterFor<T>> waiter_;
 };
 
-template <class Handler>
+/// A handler that names none gets `system_executor`, or from a later Boost `inline_executor`.
+template <class Handler, class Executor = asio::associated_executor_t<Handler>>
 inline constexpr bool has_io_executor =
-    std::is_constructible_v<asio::any_io_executor, asio::associated_executor_t<Handler>> &&
-    !std::is_same_v<asio::associated_executor_t<Handler>, asio::system_executor>;
+    std::is_constructible_v<asio::any_io_executor, Executor> &&
+    !std::is_same_v<Executor, asio::system_executor> &&
+    !std::is_same_v<Executor, asio::associated_executor_t<void (*)()>>;
 
 /// `Convert` turns the value into the handler's argument, and may throw to fail the operation.
 template <class T, class Handler, class Convert>
@@ -142,16 +142,6 @@ Completion<T> make_completion(Handler handler, const Fallback& fallback) {
   }();
   return Completion<T>(
       std::make_unique<HandlerWaiter<T, Handler, Convert>>(std::move(handler), executor));
-}
-
-/// Total cancellation is not offered: it promises no side effects, and a call may have had some.
-template <class Cancel>
-void on_cancellation(asio::cancellation_slot slot, Cancel cancel) {
-  if (!slot.is_connected()) return;
-  slot.assign([cancel = std::move(cancel)](asio::cancellation_type type) {
-    using enum asio::cancellation_type;
-    if ((type & (terminal | partial)) != none) cancel();
-  });
 }
 
 }  // namespace bellhop::detail

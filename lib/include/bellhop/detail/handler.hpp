@@ -86,16 +86,18 @@ void reply(Responder& call, const Result& result) {
   call.reply(ResultRef::to(result));
 }
 
-/// The frame keeps `params` alive, so the handler may take them by reference.
+/// The frame keeps `params` alive, so the handler may take them by reference. With a plain
+/// `Handler&` in the frame, g++ 16 crashes in a unity build if `Params` is in an unnamed namespace.
 template <class Context, class Handler, class Params>
-asio::awaitable<void> await_handler(Handler& handler, Params params, Responder& call) {
-  auto work = call_handler<Context>(handler, params, call);
+asio::awaitable<void> await_handler(std::reference_wrapper<Handler> handler, Params params,
+                                    Responder& call) {
+  auto work = detail::call_handler<Context>(handler.get(), params, call);
   if constexpr (std::is_void_v<typename decltype(work)::value_type>) {
     co_await std::move(work);
-    reply(call, NoFields());
+    detail::reply(call, NoFields());
   } else {
     const auto result = co_await std::move(work);
-    reply(call, result);
+    detail::reply(call, result);
   }
 }
 
@@ -108,14 +110,14 @@ ErasedHandler erase_handler(Handler handler) {
   return [handler = std::make_shared<Handler>(std::move(handler))](Responder& call,
                                                                    const json::value& json) {
     auto params = from_params<Params>(json);
-    using Result = decltype(call_handler<Context>(*handler, params, call));
+    using Result = decltype(detail::call_handler<Context>(*handler, params, call));
     if constexpr (Awaitable<Result>) {
-      call.spawn(await_handler<Context>(*handler, std::move(params), call));
+      call.spawn(detail::await_handler<Context>(std::ref(*handler), std::move(params), call));
     } else if constexpr (std::is_void_v<Result>) {
-      call_handler<Context>(*handler, params, call);
-      reply(call, NoFields());
+      detail::call_handler<Context>(*handler, params, call);
+      detail::reply(call, NoFields());
     } else {
-      reply(call, call_handler<Context>(*handler, params, call));
+      detail::reply(call, detail::call_handler<Context>(*handler, params, call));
     }
   };
 }

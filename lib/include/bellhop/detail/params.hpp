@@ -49,7 +49,7 @@ Params encode_params(T&& params) {
     // Moves it, unless it lives in an arena that the connection's thread must not touch.
     return {json::value(std::forward<T>(params), json::storage_ptr())};
   } else {
-    return {to_json(params)};
+    return {bellhop::to_json(params)};
   }
 }
 

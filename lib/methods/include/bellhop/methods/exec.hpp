@@ -5,7 +5,6 @@
 #include <boost/describe/class.hpp>
 #include <boost/describe/enum.hpp>
 
-#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -60,8 +59,8 @@ struct TerminalSize {
 };
 BOOST_DESCRIBE_STRUCT(TerminalSize, (), (rows, cols))
 
-/// The agent's params and results as they cross the wire, for both sides. Host programs seldom
-/// need these: `Agent` and `Command` fill them in.
+/// Params and results as they cross the wire. Like `detail`, this is not part of the interface: it
+/// has here only what the public classes hold.
 namespace methods {
 
 struct ExecParams {
@@ -90,12 +89,6 @@ struct ExecStarted {
   std::int32_t pid = 0;
 };
 BOOST_DESCRIBE_STRUCT(ExecStarted, (), (job, pid))
-
-/// The timeout of a command that `exec` runs; zero is none.
-std::chrono::milliseconds exec_timeout(const ExecParams& params);
-
-/// The deadline of that call, which leaves time for a timeout to arrive as an outcome.
-std::chrono::milliseconds exec_deadline(const ExecParams& params);
 
 }  // namespace methods
 }  // namespace bellhop

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace bellhop {
 
@@ -51,48 +50,13 @@ BOOST_DESCRIBE_STRUCT(FileEvent, (), (kind, path))
 
 namespace methods {
 
-inline constexpr std::size_t max_read_bytes = 2 << 20;
-
-/// In the `features` of an agent whose writes and links take `force`.
-inline constexpr const char* force_feature = "fs.force";
-
-/// The result is `exists`, with the fields of an `FileEntry` beside it if that is true.
+/// The result is `exists`, with the fields of a `FileEntry` beside it if that is true.
 struct StatParams {
   Bytes path;
   std::optional<bool> follow;
   std::optional<std::string> user = {};
 };
 BOOST_DESCRIBE_STRUCT(StatParams, (), (path, follow, user))
-
-struct ListParams {
-  Bytes path;
-  std::optional<Bytes> after;
-  std::optional<std::uint64_t> limit;
-  std::optional<std::string> user = {};
-};
-BOOST_DESCRIBE_STRUCT(ListParams, (), (path, after, limit, user))
-
-struct ListResult {
-  std::vector<DirEntry> entries;
-  std::optional<Bytes> next;
-};
-BOOST_DESCRIBE_STRUCT(ListResult, (), (entries, next))
-
-struct ReadParams {
-  Bytes path;
-  std::optional<std::uint64_t> offset;
-  std::optional<std::uint64_t> len;
-  std::optional<bool> raw;
-  std::optional<std::string> user = {};
-};
-BOOST_DESCRIBE_STRUCT(ReadParams, (), (path, offset, len, raw, user))
-
-struct ReadResult {
-  std::uint64_t size = 0;
-  bool eof = false;
-  std::optional<std::string> bytes;  ///< In base64, unless they travel as the body.
-};
-BOOST_DESCRIBE_STRUCT(ReadResult, (), (size, eof, bytes))
 
 struct WriteParams {
   Bytes path;
@@ -108,11 +72,6 @@ struct WriteParams {
 BOOST_DESCRIBE_STRUCT(WriteParams, (),
                       (path, bytes, mode, mtime_ns, parents, append, sync, user, force))
 
-struct WriteResult {
-  std::uint64_t bytes_written = 0;
-};
-BOOST_DESCRIBE_STRUCT(WriteResult, (), (bytes_written))
-
 struct DownloadParams {
   Bytes path;
   std::optional<std::uint64_t> offset = {};
@@ -124,33 +83,6 @@ struct DownloadStart : FileEntry {
   std::optional<bool> size_unknown = {};  ///< As under /proc. Otherwise no byte past `size` comes.
 };
 BOOST_DESCRIBE_STRUCT(DownloadStart, (FileEntry), (size_unknown))
-
-struct DownloadResult {
-  std::uint64_t bytes_read = 0;
-};
-BOOST_DESCRIBE_STRUCT(DownloadResult, (), (bytes_read))
-
-/// The result is a `WriteResult`.
-struct UploadParams {
-  Bytes path;
-  std::optional<std::uint32_t> mode = {};
-  std::optional<std::int64_t> mtime_ns = {};
-  std::optional<bool> parents = {};
-  std::optional<bool> append = {};
-  std::optional<bool> sync = {};
-  std::optional<std::string> user = {};
-  std::optional<bool> force = {};
-  std::optional<std::uint64_t> size = {};
-  std::optional<std::string> sha256 = {};
-};
-BOOST_DESCRIBE_STRUCT(UploadParams, (),
-                      (path, mode, mtime_ns, parents, append, sync, user, force, size, sha256))
-
-/// All of a write but its bytes.
-inline UploadParams as_upload(const WriteParams& write) {
-  return {write.path,   write.mode, write.mtime_ns, write.parents,
-          write.append, write.sync, write.user,     write.force};
-}
 
 struct MkdirParams {
   Bytes path;
@@ -166,13 +98,6 @@ struct RemoveParams {
   std::optional<std::string> user = {};
 };
 BOOST_DESCRIBE_STRUCT(RemoveParams, (), (path, recursive, user))
-
-struct RenameParams {
-  Bytes from;
-  Bytes to;
-  std::optional<std::string> user = {};
-};
-BOOST_DESCRIBE_STRUCT(RenameParams, (), (from, to, user))
 
 struct SymlinkParams {
   Bytes path;

@@ -9,8 +9,6 @@
 
 namespace bellhop::methods {
 
-inline constexpr std::size_t least_entropy_bytes = 32;
-
 struct RestoredParams {
   std::int64_t time_ns = 0;  ///< Since 1970, in UTC.
   std::string entropy;       ///< In base64.
@@ -19,10 +17,5 @@ struct RestoredParams {
   std::optional<std::vector<std::string>> authorized_keys;  ///< As `PublicKey::parse` takes them.
 };
 BOOST_DESCRIBE_STRUCT(RestoredParams, (), (time_ns, entropy, hostname, instance, authorized_keys))
-
-struct ShutdownParams {
-  std::optional<std::uint64_t> grace_ms;
-};
-BOOST_DESCRIBE_STRUCT(ShutdownParams, (), (grace_ms))
 
 }  // namespace bellhop::methods

@@ -5,7 +5,6 @@
 #include <boost/describe/class.hpp>
 #include <boost/describe/enum.hpp>
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -83,11 +82,6 @@ struct ScanProgress {
 BOOST_DESCRIBE_STRUCT(ScanProgress, (), (stage, entries, findings))
 
 namespace methods {
-
-inline constexpr std::chrono::minutes default_scan_deadline(10);
-
-/// The walk enters no directory with a longer path, and any other subject is cut to this.
-inline constexpr std::size_t max_scan_subject_bytes = 128 << 10;
 
 struct ScanParams {
   std::optional<Bytes> root = {};

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <bellhop/bytes.hpp>
-#include <bellhop/listener.hpp>
 #include <bellhop/peer.hpp>
 #include <bellhop/server_info.hpp>
 

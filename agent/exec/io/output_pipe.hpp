@@ -1,0 +1,61 @@
+#pragma once
+
+#include "os/fd.hpp"
+
+#include <bellhop/namespaces.hpp>
+
+#include <boost/asio/posix/stream_descriptor.hpp>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace bellhop::agent::exec {
+
+/// The agent's end of a command's standard output or error.
+class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
+ public:
+  /// What a pipe holds at first, and so what one `read` usually asks for.
+  static constexpr std::size_t chunk_bytes = 64 << 10;
+
+  /// With an empty `fd`, it never has anything to read.
+  OutputPipe(const asio::any_io_executor& executor, Fd fd);
+
+  /// What is there, or nothing. While the command runs, each read needs a `when_readable` before
+  /// it, so that a flood cannot keep the event loop to itself.
+  std::string read(std::size_t most);
+
+  /// Asks that it hold at least this much.
+  void widen(std::size_t bytes);
+
+  /// Calls `notify` once, unless the pipe has ended or an earlier call is still waiting.
+  void when_readable(std::function<void()> notify);
+
+  /// The command has exited. What is in the pipe now is its last output; whatever comes later is
+  /// from children that it left behind, which the call does not wait for.
+  void seal();
+  void unseal() { left_.reset(); }
+
+  /// Whether a `read` that gave nothing was the last.
+  bool is_over() const { return left_ || !pipe_.is_open(); }
+
+  /// Reads and drops the rest, so that those children are neither blocked nor sent SIGPIPE.
+  void discard();
+
+  void close();
+  bool is_open() const { return pipe_.is_open(); }
+  int descriptor() { return pipe_.native_handle(); }
+
+ private:
+  std::string read_some(std::size_t most);
+  std::size_t bytes_waiting();
+
+  asio::posix::stream_descriptor pipe_;
+  std::optional<std::size_t> left_;  // Once it is sealed.
+  bool waiting_ = false;
+  bool readable_ = false;
+  bool discarding_ = false;
+};
+
+}  // namespace bellhop::agent::exec

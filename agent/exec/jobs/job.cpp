@@ -1,0 +1,123 @@
+#include "exec/jobs/job.hpp"
+
+#include <bellhop/codec.hpp>
+
+#include <boost/json/serialize.hpp>
+
+namespace bellhop::agent::exec {
+namespace {
+
+/// Kept in place of the command, which can take megabytes. It need only tell a mistake from a
+/// retry. It outlasts an update, so it is FNV-1a and not whatever `std::hash` is.
+std::string fingerprint_of(methods::StartParams params) {
+  const auto drop_if_default = [](auto& param) {
+    if (param && *param == typename std::remove_reference_t<decltype(param)>::value_type())
+      param.reset();
+  };
+  drop_if_default(params.args);
+  drop_if_default(params.env);
+  drop_if_default(params.timeout_ms);
+  drop_if_default(params.merge_stderr);
+  drop_if_default(params.takes_stdin);
+  drop_if_default(params.lossless);
+  params.job.reset();
+
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : json::serialize(to_json(params))) {
+    hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  }
+  return std::to_string(hash);
+}
+
+}  // namespace
+
+Job::Job(const methods::StartParams& params, std::size_t buffer_bytes)
+    : fingerprint_(fingerprint_of(params)),
+      takes_input_(params.takes_stdin.value_or(false)),
+      recording_(buffer_bytes, params.lossless.value_or(false)) {
+  const bool has_one_channel = params.pty || params.merge_stderr.value_or(false);
+  if (recording_.is_lossless()) reserved_ = has_one_channel ? buffer_bytes : 2 * buffer_bytes;
+}
+
+Job::Job(const FinishedJob& summary, std::shared_ptr<Execution> execution)
+    : fingerprint_(summary.fingerprint),
+      takes_input_(summary.takes_input),
+      execution_(std::move(execution)),
+      recording_(std::array{summary.stdout_bytes, summary.stderr_bytes}),
+      complete_(true) {}
+
+FinishedJob Job::summary() const {
+  FinishedJob summary;
+  summary.pid = execution_->pid();
+  summary.fingerprint = fingerprint_;
+  summary.terminal = execution_->has_terminal();
+  summary.takes_input = takes_input_;
+  summary.outcome = execution_->outcome();
+  summary.stdout_bytes = recording_.totals()[0];
+  summary.stderr_bytes = recording_.totals()[1];
+  return summary;
+}
+
+bool Job::is_same(const methods::StartParams& params) const {
+  return fingerprint_of(params) == fingerprint_;
+}
+
+void Job::on_start(std::shared_ptr<Execution> execution) {
+  execution_ = std::move(execution);
+  changed_.notify();
+}
+
+void Job::on_failure(std::exception_ptr error) {
+  failure_ = std::move(error);
+  changed_.notify();
+}
+
+asio::awaitable<void> Job::wait_for_start() {
+  while (!execution_ && !failure_) co_await changed_.wait();
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+asio::awaitable<void> Job::record(std::function<void()> on_growth, Echo echo) {
+  if (!takes_input_) execution_->input().end();
+  for (;;) {
+    while (!complete_ && room() == 0) co_await room_made_.wait();
+    std::optional<Chunk> chunk = co_await execution_->read(room());
+    if (!chunk) break;
+    recording_.add(*chunk);
+    on_growth();
+    changed_.notify();
+    if (echo) co_await echo(std::move(*chunk));
+  }
+  complete_ = true;
+  changed_.notify();
+}
+
+asio::awaitable<std::optional<Chunk>> Job::read(Recording::Cursor& cursor) {
+  for (;;) {
+    recording_.mark_sent(cursor);
+    last_read_ = Clock::now();
+    room_made_.notify();
+    std::optional<Chunk> chunk = recording_.next(cursor, OutputPipe::chunk_bytes);
+    if (chunk || complete_) co_return chunk;
+    co_await changed_.wait();
+  }
+}
+
+void Job::drop() {
+  if (execution_ && !complete_) execution_->abandon();
+  recording_.clear();
+  complete_ = true;
+  room_made_.notify();
+  changed_.notify();
+}
+
+/// What its pipes held at its exit is all taken, so that it lets go of them and of its reservation.
+std::size_t Job::room() const { return has_exited() ? OutputPipe::chunk_bytes : recording_.room(); }
+
+bool Job::may_be_resumed() const {
+  return recording_.is_lossless() && Clock::now() - last_read_ < std::chrono::minutes(1);
+}
+
+std::size_t Job::cost() const { return std::max(reserved(), recording_.size()); }
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "exec/execution.hpp"
+#include "exec/jobs/recording.hpp"
+#include "exec/jobs/writers.hpp"
+
+#include <bellhop/methods/jobs.hpp>
+
+namespace bellhop::agent::exec {
+
+/// A command that outlives connections: it records its output for any number of readers.
+class Job {
+ public:
+  /// Sees each piece of output, and holds the command back while it takes its time.
+  using Echo = std::function<asio::awaitable<void>(Chunk chunk)>;
+
+  Job(const methods::StartParams& params, std::size_t buffer_bytes);
+
+  // Across an update. `summary` leaves out what only `Jobs` knows.
+  Job(const FinishedJob& summary, std::shared_ptr<Execution> execution);
+  FinishedJob summary() const;
+
+  /// Whether `params` ask for the command that this is.
+  bool is_same(const methods::StartParams& params) const;
+
+  // Its name is taken before its command starts, so that a retry finds it even then.
+  void on_start(std::shared_ptr<Execution> execution);
+  void on_failure(std::exception_ptr error);
+
+  void on_exit() { room_made_.notify(); }
+
+  /// Throws why it could not start.
+  asio::awaitable<void> wait_for_start();
+
+  /// Null until it has started.
+  const std::shared_ptr<Execution>& execution() const { return execution_; }
+  bool has_exited() const { return execution_ && execution_->has_exited(); }
+
+  /// Records until the output ends, and calls `on_growth` after each piece. `echo` may be null.
+  asio::awaitable<void> record(std::function<void()> on_growth, Echo echo);
+
+  /// The next piece for a reader that was sent all before `cursor`, or nothing at the end.
+  asio::awaitable<std::optional<Chunk>> read(Recording::Cursor& cursor);
+
+  /// Kills it if it still runs, and lets go of its output.
+  void drop();
+
+  /// Its share of the memory for jobs. A lossless one has all that it may need from the start.
+  std::size_t cost() const;
+  std::size_t reserved() const { return complete_ ? 0 : reserved_; }
+
+  /// Whether dropping it would break the promise of `lossless`.
+  bool owes_output() const { return reserved() > 0 || recording_.owes_output(); }
+
+  /// Whether it is lossless, and what was last sent may have gone to a reader that will be back.
+  bool may_be_resumed() const;
+
+  Recording& recording() { return recording_; }
+  Writers& writers() { return writers_; }
+  bool takes_input() const { return takes_input_; }
+
+ private:
+  std::size_t room() const;
+
+  std::string fingerprint_;
+  bool takes_input_;
+  std::size_t reserved_ = 0;
+  std::shared_ptr<Execution> execution_;
+  std::exception_ptr failure_;
+  Recording recording_;
+  Writers writers_;
+  bool complete_ = false;
+  Time last_read_;
+  Wakeup changed_;
+  Wakeup room_made_;
+};
+
+}  // namespace bellhop::agent::exec

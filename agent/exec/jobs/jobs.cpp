@@ -1,0 +1,258 @@
+#include "exec/jobs/jobs.hpp"
+
+#include "runtime/params.hpp"
+#include "support/encoding.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/this_coro.hpp>
+#include <fmt/format.h>
+
+namespace bellhop::agent::exec {
+namespace {
+
+constexpr std::size_t longest_job_name = 128;
+constexpr std::size_t longest_title = 200;
+constexpr std::chrono::hours outcome_lifetime(1);
+
+/// Part of each name that the agent makes up, so that one from an agent before it means nothing.
+std::string make_tag() {
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  return fmt::format("{:06x}", now.count() / 1000 % 0x1000000);
+}
+
+std::string title_of(const methods::ExecParams& params) {
+  std::string title = params.cmd.str();
+  if (params.args) {
+    for (const Bytes& word : *params.args) {
+      if (title.size() < longest_title) title += ' ' + word.str().substr(0, longest_title);
+    }
+  }
+  return title.substr(0, longest_title);
+}
+
+}  // namespace
+
+Jobs::Tether::~Tether() {
+  if (!execution_) return;
+  execution_->abandon();
+  jobs_->table_.erase(name_);
+}
+
+Jobs::Jobs(asio::any_io_executor executor, Launcher& launcher, JobMemory memory)
+    : executor_(std::move(executor)),
+      launcher_(launcher),
+      memory_(std::move(memory)),
+      tag_(make_tag()) {}
+
+asio::awaitable<Jobs::Tether> Jobs::run(const methods::ExecStreamParams& params) {
+  std::shared_ptr<Execution> execution = co_await launcher_.start(params, Output::piped);
+  Tether tether(*this, next_name("call"), std::move(execution));
+  insert(tether.name(), params, nullptr).execution = tether.execution();
+  co_return tether;
+}
+
+asio::awaitable<methods::StartResult> Jobs::start(const methods::StartParams& params) {
+  check_name(params.job, longest_job_name, "job");
+  methods::StartResult result;
+  result.job = params.job ? *params.job : next_name("job");
+  result.started = !table_.contains(result.job);
+
+  std::shared_ptr<Job> job;
+  if (result.started) {
+    // A caller that loses its connection now will try again, and must find the job.
+    co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
+    job = co_await add(result.job, params, Output::piped);
+    asio::co_spawn(executor_, record(job, nullptr), asio::detached);
+  } else {
+    job = entry(result.job).job;
+    if (!job || !job->is_same(params)) {
+      throw Error(Errc::already_exists, fmt::format("the job {} is another command", result.job))
+          .with_field("job");
+    }
+    co_await job->wait_for_start();
+  }
+  result.pid = job->execution()->pid();
+  co_return result;
+}
+
+asio::awaitable<std::shared_ptr<Job>> Jobs::add(std::string name,
+                                                const methods::StartParams& params, Output output) {
+  auto job = std::make_shared<Job>(params, memory_.buffer_bytes());
+  memory_.check_room(*job);
+  Entry& added = insert(name, params, job);
+  try {
+    memory_.add(*job);
+    added.execution = co_await launcher_.start(params, output);
+  } catch (...) {
+    job->on_failure(std::current_exception());
+    forget(name);
+    throw;
+  }
+
+  const std::shared_ptr<Execution> execution = added.execution;
+  job->on_start(execution);
+  make_place();
+  execution->when_exited([this, name](const Outcome& /*outcome*/) { on_exit(name); });
+  if (closed_) forget(name);
+  co_return job;
+}
+
+asio::awaitable<void> Jobs::record(std::shared_ptr<Job> job, Job::Echo echo) {
+  const std::function<void()> balance = [this] { memory_.balance(); };
+  co_await job->record(balance, echo);
+  balance();
+  if (!echo) job->execution()->abandon();
+}
+
+asio::awaitable<std::shared_ptr<Job>> Jobs::find(std::string name) {
+  std::shared_ptr<Job> job = entry(name).job;
+  if (!job) {
+    throw Error(Errc::unsupported,
+                fmt::format("the job {} belongs to the call that started it", name));
+  }
+  co_await job->wait_for_start();
+  co_return job;
+}
+
+std::shared_ptr<Execution> Jobs::find_execution(const std::string& name) {
+  if (!table_.contains(name) && name.starts_with(fmt::format("call-{}-", tag_))) return nullptr;
+  const std::shared_ptr<Execution>& execution = entry(name).execution;
+  if (!execution) throw Error(Errc::busy, fmt::format("the job {} is still starting", name));
+  return execution;
+}
+
+void Jobs::remove(const std::string& name) {
+  const Entry& found = entry(name);
+  if (!found.job || !found.job->has_exited()) {
+    throw Error(Errc::busy, fmt::format("the job {} is still running", name));
+  }
+  forget(name);
+}
+
+std::vector<JobInfo> Jobs::list() const {
+  std::map<std::uint64_t, JobInfo> by_age;
+  for (const auto& [name, each] : table_) {
+    if (!each.execution || (!each.job && each.execution->has_exited())) continue;
+    JobInfo& info = by_age[each.number] = each.info;
+    info.pid = each.execution->pid();
+    info.running = !each.execution->has_exited();
+    if (!info.running) info.outcome = each.execution->outcome();
+  }
+  std::vector<JobInfo> jobs;
+  jobs.reserve(by_age.size());
+  for (auto& [number, info] : by_age) jobs.push_back(std::move(info));
+  return jobs;
+}
+
+bool Jobs::any_runs_detached() const {
+  return std::ranges::any_of(
+      table_, [](const auto& each) { return each.second.job && !each.second.job->has_exited(); });
+}
+
+void Jobs::require_all_finished() const {
+  for (const auto& [name, each] : table_) {
+    if (!each.job || !each.job->has_exited()) {
+      throw Error(Errc::busy, fmt::format("the job {} is running", name));
+    }
+    if (each.job->owes_output()) {
+      throw Error(Errc::busy,
+                  fmt::format("the lossless job {} has output that nobody has read", name));
+    }
+  }
+}
+
+std::vector<FinishedJob> Jobs::finished() const {
+  std::vector<FinishedJob> summaries;
+  for (const JobInfo& info : list()) {
+    const Entry& each = table_.at(info.job);
+    if (!each.expiry) continue;
+    FinishedJob& summary = summaries.emplace_back(each.job->summary());
+    summary.job = info.job;
+    summary.cmd = info.cmd;
+    summary.title = info.title;
+    const Duration left = std::max(time_left(each.expiry->expiry()), Duration::zero());
+    summary.expires_in_ms = static_cast<std::uint64_t>(left.count());
+  }
+  return summaries;
+}
+
+void Jobs::adopt(const FinishedJob& summary, Reaper& reaper) {
+  auto execution = std::make_shared<Execution>(executor_, summary, reaper);
+  auto job = std::make_shared<Job>(summary, execution);
+  JobInfo info{.job = summary.job, .cmd = summary.cmd, .title = summary.title, .detached = true};
+  Entry adopted{std::move(info), ++inserted_, std::move(execution), std::move(job)};
+  forget_after(table_.emplace(summary.job, std::move(adopted)).first->second,
+               from_milliseconds(summary.expires_in_ms));
+}
+
+void Jobs::close() {
+  closed_ = true;
+  for (const JobInfo& info : list()) {
+    if (info.detached) forget(info.job);
+  }
+}
+
+std::string Jobs::next_name(std::string_view kind) {
+  for (;;) {
+    std::string name = fmt::format("{}-{}-{}", kind, tag_, ++named_);
+    if (!table_.contains(name)) return name;
+  }
+}
+
+Jobs::Entry& Jobs::insert(const std::string& name, const methods::ExecParams& params,
+                          std::shared_ptr<Job> job) {
+  JobInfo info{
+      .job = name, .cmd = params.cmd, .title = title_of(params), .detached = job != nullptr};
+  return table_.emplace(name, Entry{std::move(info), ++inserted_, nullptr, std::move(job)})
+      .first->second;
+}
+
+Jobs::Entry& Jobs::entry(const std::string& name) {
+  const auto found = table_.find(name);
+  if (found != table_.end()) return found->second;
+  throw Error(Errc::not_found, fmt::format("there is no job {}", excerpt(name, longest_job_name)))
+      .with_field("job");
+}
+
+void Jobs::on_exit(const std::string& name) {
+  const auto found = table_.find(name);
+  if (found == table_.end()) return;
+  found->second.job->on_exit();
+  forget_after(found->second, outcome_lifetime);
+}
+
+void Jobs::forget_after(Entry& ended, Duration lifetime) {
+  ended.expiry.emplace(executor_, lifetime)
+      .async_wait([this, name = ended.info.job,
+                   job = std::weak_ptr(ended.job)](boost::system::error_code error) {
+        // The handler may already be queued when the name goes to another job.
+        const auto now = table_.find(name);
+        if (!error && now != table_.end() && now->second.job == job.lock()) forget(name);
+      });
+}
+
+/// Running jobs are within the limit, so with too many, one has finished.
+void Jobs::make_place() {
+  std::size_t detached = 0;
+  const Entry* first_to_go = nullptr;
+  const auto rank = [](const Entry& each) {
+    return std::pair(each.job->owes_output(), each.expiry->expiry());
+  };
+  for (const auto& [name, each] : table_) {
+    if (each.job && each.execution) ++detached;
+    if (each.expiry && (first_to_go == nullptr || rank(each) < rank(*first_to_go)))
+      first_to_go = &each;
+  }
+  if (detached > launcher_.max_jobs() && first_to_go != nullptr) forget(first_to_go->info.job);
+}
+
+void Jobs::forget(const std::string& name) {
+  const auto gone = table_.extract(name);
+  gone.mapped().job->drop();
+  memory_.remove(*gone.mapped().job);
+}
+
+}  // namespace bellhop::agent::exec

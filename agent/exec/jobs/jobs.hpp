@@ -1,0 +1,99 @@
+#pragma once
+
+#include "exec/jobs/job.hpp"
+#include "exec/jobs/job_memory.hpp"
+#include "exec/launcher.hpp"
+
+#include <map>
+
+namespace bellhop::agent::exec {
+
+/// Every command by name: those that belong to a call, and the detached ones.
+class Jobs {
+ public:
+  /// A call's hold on its command. However the call ends, the command does not outlive it.
+  class Tether {
+   public:
+    Tether(Jobs& jobs, std::string name, std::shared_ptr<Execution> execution)
+        : jobs_(&jobs), name_(std::move(name)), execution_(std::move(execution)) {}
+    Tether(Tether&&) noexcept = default;
+    Tether& operator=(Tether&&) = delete;
+    ~Tether();
+
+    const std::string& name() const { return name_; }
+    Execution* operator->() const { return execution_.get(); }
+    const std::shared_ptr<Execution>& execution() const { return execution_; }
+
+   private:
+    Jobs* jobs_ = nullptr;
+    std::string name_;
+    std::shared_ptr<Execution> execution_;
+  };
+
+  Jobs(asio::any_io_executor executor, Launcher& launcher, JobMemory memory);
+
+  /// Starts a command for a call.
+  asio::awaitable<Tether> run(const methods::ExecStreamParams& params);
+
+  /// Starts a detached one, unless the name is known. Cancelling it stops nothing.
+  asio::awaitable<methods::StartResult> start(const methods::StartParams& params);
+
+  /// The first step of `start`, for a name that is free.
+  asio::awaitable<std::shared_ptr<Job>> add(std::string name, const methods::StartParams& params,
+                                            Output output);
+
+  /// The second. With an `echo`, the output of children that the job leaves is the caller's to
+  /// read.
+  asio::awaitable<void> record(std::shared_ptr<Job> job, Job::Echo echo);
+
+  /// A detached one, once it has started.
+  asio::awaitable<std::shared_ptr<Job>> find(std::string name);
+
+  /// One of either kind. Null for a call's command that has ended and is forgotten.
+  std::shared_ptr<Execution> find_execution(const std::string& name);
+
+  void remove(const std::string& name);
+  std::vector<JobInfo> list() const;
+
+  bool any_runs_detached() const;
+
+  /// Throws `busy` if any has yet to end, or to deliver output that was promised.
+  void require_all_finished() const;
+
+  // Across an update, oldest first.
+  std::vector<FinishedJob> finished() const;
+  void adopt(const FinishedJob& summary, Reaper& reaper);
+
+  /// Kills and forgets the detached ones, and any that is still starting.
+  void close();
+
+ private:
+  struct Entry {
+    JobInfo info;
+    std::uint64_t number;                  // In the order of starting.
+    std::shared_ptr<Execution> execution;  // Null while it starts.
+    std::shared_ptr<Job> job;              // Null if it belongs to a call.
+    std::optional<asio::steady_timer> expiry = {};
+  };
+  using Table = std::map<std::string, Entry>;
+
+  std::string next_name(std::string_view kind);
+  Entry& insert(const std::string& name, const methods::ExecParams& params,
+                std::shared_ptr<Job> job);
+  Entry& entry(const std::string& name);
+  void on_exit(const std::string& name);
+  void forget_after(Entry& ended, Duration lifetime);
+  void make_place();
+  void forget(const std::string& name);
+
+  asio::any_io_executor executor_;
+  Launcher& launcher_;
+  JobMemory memory_;
+  Table table_;
+  std::string tag_;
+  std::uint64_t named_ = 0;
+  std::uint64_t inserted_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,85 @@
+#include "exec/jobs/main_job.hpp"
+
+#include "methods/jobs.hpp"
+#include "os/posix.hpp"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+
+#include <csignal>
+
+namespace bellhop::agent::exec {
+
+asio::awaitable<void> MainJob::start(std::vector<std::string> words, OnEnd on_end) {
+  methods::StartParams params;
+  params.cmd = words.front();
+  params.args.emplace(words.begin() + 1, words.end());
+  std::shared_ptr<Job> job = co_await jobs_.add("main", params, Output::echoed);
+  execution_ = job->execution();
+  pipes_ = execution_->outputs();
+  is_active_ = true;
+  asio::co_spawn(executor_, follow(std::move(job), std::move(on_end)), asio::detached);
+}
+
+void MainJob::adopt(std::shared_ptr<OutputPipe> pipe, const std::string& channel) {
+  pipes_[methods::output_index(channel).value()] = pipe;
+  asio::co_spawn(executor_, follow_pipe(std::move(pipe), channel), asio::detached);
+}
+
+std::optional<std::string> MainJob::channel_of(const OutputPipe& pipe) const {
+  for (std::size_t index = 0; index < pipes_.size(); ++index) {
+    if (pipes_[index].get() == &pipe) return std::string(methods::output_channels[index]);
+  }
+  return std::nullopt;
+}
+
+void MainJob::terminate() const {
+  if (execution_ && !execution_->has_exited()) ::kill(-execution_->pid(), SIGTERM);
+}
+
+void MainJob::close() const {
+  if (execution_) execution_->abandon();
+  for (const auto& pipe : pipes_) {
+    if (pipe && !execution_) pipe->close();
+  }
+}
+
+asio::awaitable<void> MainJob::follow(std::shared_ptr<Job> job, OnEnd on_end) {
+  const Job::Echo to_own_output = [this](Chunk chunk) { return echo(std::move(chunk)); };
+  co_await jobs_.record(job, to_own_output);
+  is_active_ = false;
+  if (execution_->has_exited()) on_end(execution_->outcome());
+
+  // A start-up script may leave servers behind, and their output is wanted too.
+  execution_->follow_children();
+  while (std::optional<Chunk> chunk = co_await execution_->read()) co_await echo(std::move(*chunk));
+}
+
+asio::awaitable<void> MainJob::follow_pipe(std::shared_ptr<OutputPipe> pipe, std::string channel) {
+  const auto readable = std::make_shared<Wakeup>();
+  while (pipe->is_open()) {
+    pipe->when_readable([readable] { readable->notify(); });
+    co_await readable->wait();
+    Chunk chunk{channel, pipe->read(OutputPipe::chunk_bytes), std::nullopt};
+    if (!chunk.bytes.empty()) co_await echo(std::move(chunk));
+  }
+}
+
+asio::awaitable<void> MainJob::echo(Chunk chunk) {
+  auto writing = writer_.run([&] {
+    write_all(chunk.channel == "stdout" ? STDOUT_FILENO : STDERR_FILENO, chunk.bytes, "output");
+    return Nothing();
+  });
+  ++writes_;
+  try {
+    co_await std::move(writing);
+  } catch (const Error& error) {
+    // Of any other failure there is nowhere to tell, and the job goes on.
+    if (error.errno_name() == "EPIPE")
+      pipes_[methods::output_index(chunk.channel).value()]->close();
+  }
+  --writes_;
+  if (is_held_) co_await never_.wait();
+}
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "exec/jobs/jobs.hpp"
+
+namespace bellhop::agent::exec {
+
+/// The job `main`, from `--run`. It is a job like any other, and its output also goes to the
+/// agent's own standard output and error.
+class MainJob {
+ public:
+  using OnEnd = std::function<void(const Outcome& outcome)>;
+
+  MainJob(asio::any_io_executor executor, Jobs& jobs)
+      : executor_(std::move(executor)), jobs_(jobs) {}
+
+  /// `on_end` is called once it has exited, and what it wrote until then is passed on.
+  asio::awaitable<void> start(std::vector<std::string> words, OnEnd on_end);
+
+  /// In place of `start`, after an update: goes on passing on what its children write.
+  void adopt(std::shared_ptr<OutputPipe> pipe, const std::string& channel);
+
+  /// Nothing if the pipe is another command's.
+  std::optional<std::string> channel_of(const OutputPipe& pipe) const;
+
+  /// Sends SIGTERM to its process group.
+  void terminate() const;
+
+  /// Stops passing on the output of the children that it left.
+  void close() const;
+
+  /// For an update: reads no more than it must, so that the rest stays in the pipes.
+  void hold() { is_held_ = true; }
+
+  /// From `start` until `on_end`.
+  bool is_active() const { return is_active_; }
+
+  /// Whether a thread is writing its output, which a reader can put off for ever.
+  bool is_writing() const { return writes_ > 0; }
+
+ private:
+  asio::awaitable<void> follow(std::shared_ptr<Job> job, OnEnd on_end);
+  asio::awaitable<void> follow_pipe(std::shared_ptr<OutputPipe> pipe, std::string channel);
+  asio::awaitable<void> echo(Chunk chunk);
+
+  asio::any_io_executor executor_;
+  Jobs& jobs_;
+  std::shared_ptr<Execution> execution_;
+  std::array<std::shared_ptr<OutputPipe>, 2> pipes_;
+  bool is_active_ = false;
+  bool is_held_ = false;
+  Wakeup never_;
+  std::size_t writes_ = 0;
+  Workers writer_{"the output of main", 1};
+};
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,108 @@
+#include "exec/start/plan.hpp"
+
+#include "runtime/params.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <fmt/format.h>
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <utility>
+
+namespace bellhop::agent::exec {
+namespace {
+
+constexpr const char* usual_path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+/// Each costs a string, and a system call in the child.
+constexpr std::size_t most_path_entries = 1024;
+
+Environment make_environment(const methods::ExecStreamParams& command, const Account& account,
+                             Environment environment) {
+  // `emplace` leaves alone what is already there.
+  environment.emplace("HOME", account.home);
+  environment.emplace("USER", account.name);
+  environment.emplace("LOGNAME", account.name);
+  environment.emplace("PATH", usual_path);
+  if (command.pty) environment.emplace("TERM", "xterm-256color");
+  if (!command.env) return environment;
+
+  for (const auto& [name, value] : *command.env) {
+    if (without_nul(name, "env").empty() || name.find('=') != std::string::npos) {
+      reject_param("env", fmt::format("has the name \"{}\", which is empty or holds =", name));
+    }
+    if (value) {
+      environment[name] = without_nul(value->str(), "env");
+    } else {
+      environment.erase(name);
+    }
+  }
+  return environment;
+}
+
+std::vector<std::string> search(const std::string& program, std::string_view path) {
+  if (program.find('/') != std::string::npos) return {program};
+  if (program.size() > NAME_MAX) reject_param("cmd", "is longer than a file's name can be");
+  std::vector<std::string> candidates;
+  for (std::size_t start = 0; start <= path.size();) {
+    if (candidates.size() == most_path_entries) reject_param("env", "has too long a PATH");
+    const std::size_t end = std::min(path.find(':', start), path.size());
+    const std::string_view folder = path.substr(start, end - start);
+    candidates.push_back(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
+    start = end + 1;
+  }
+  return candidates;
+}
+
+/// As the kernel would, but before they are copied: the budget pays for them only once.
+void check_size(const methods::ExecStreamParams& command) {
+  std::size_t bytes = command.cmd.size();
+  if (command.args) {
+    for (const Bytes& word : *command.args) bytes += word.size();
+  }
+  if (command.env) {
+    for (const auto& [name, value] : *command.env) bytes += value ? name.size() + value->size() : 0;
+  }
+  if (std::cmp_less_equal(bytes, ::sysconf(_SC_ARG_MAX))) return;
+  throw Error::from_errno(E2BIG, "run " + command.cmd.str().substr(0, PATH_MAX)).with_field("cmd");
+}
+
+}  // namespace
+
+Plan make_plan(const methods::ExecStreamParams& command, const Environment& additions) {
+  const std::string& program = without_nul(command.cmd.str(), "cmd");
+  if (program.empty()) reject_param("cmd", "is empty");
+  check_size(command);
+
+  Plan plan;
+  plan.arguments.push_back(program);
+  if (command.args) {
+    for (const Bytes& word : *command.args)
+      plan.arguments.push_back(without_nul(word.str(), "args"));
+  }
+
+  const Account account = find_account(command.user);
+  plan.user = command.user.value_or(account.name);
+  plan.credentials = account.credentials;
+
+  const Environment environment = make_environment(command, account, additions);
+  for (const auto& [name, value] : environment) {
+    plan.environment.push_back(fmt::format("{}={}", name, value));
+  }
+  const auto path = environment.find("PATH");
+  plan.programs = search(program, path == environment.end() ? usual_path : path->second.c_str());
+
+  if (command.cwd) {
+    plan.directories = {absolute_path(*command.cwd, "cwd")};
+  } else {
+    plan.directories = {account.home, "/"};
+  }
+  plan.terminal = command.pty;
+  plan.merge_stderr = command.merge_stderr.value_or(false);
+  return plan;
+}
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "os/fd.hpp"
+
+#include <bellhop/namespaces.hpp>
+
+#include <boost/asio/awaitable.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bellhop::agent::exec {
+
+/// Gives false, with the reason in `errno`.
+bool write_cgroup_file(const Fd& cgroup, const char* file, std::string_view text);
+
+std::vector<std::string> cgroups_below(const Fd& cgroup);
+
+/// One command's cgroup, with any that the command makes below it. It goes by descriptors, so it
+/// works whatever the workload mounts or unmounts.
+class Cgroup {
+ public:
+  /// Opens one that exists.
+  Cgroup(std::shared_ptr<const Fd> parent, std::string name);
+  Cgroup(const Cgroup&) = delete;
+  Cgroup& operator=(const Cgroup&) = delete;
+
+  /// Removes it, if it is empty.
+  ~Cgroup();
+
+  const Fd& directory() const { return directory_; }
+
+  std::vector<pid_t> members() const;
+  void kill();
+
+  /// Nothing without the memory controller.
+  std::optional<std::uint64_t> oom_kills() const;
+  std::uint64_t cpu_microseconds() const;
+
+  /// False if that cannot be read.
+  bool is_empty() const;
+
+  /// Holds on to `cgroup` until its last process has gone.
+  static asio::awaitable<void> keep_until_empty(std::shared_ptr<Cgroup> cgroup);
+
+ private:
+  void kill_each() const;
+
+  std::shared_ptr<const Fd> parent_;
+  std::string name_;
+  Fd directory_;
+  bool frozen_to_die_ = false;
+};
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,61 @@
+#include "scan/formats/mount_table.hpp"
+
+#include "support/number.hpp"
+#include "support/words.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace bellhop::agent::scan {
+namespace {
+
+constexpr auto pseudo_types = std::to_array<std::string_view>(
+    {"autofs",  "binder",  "binfmt_misc", "bpf",      "cgroup",     "cgroup2",    "configfs",
+     "cpuset",  "debugfs", "devpts",      "efivarfs", "fusectl",    "mqueue",     "nfsd",
+     "nsfs",    "proc",    "pstore",      "resctrl",  "rpc_pipefs", "securityfs", "selinuxfs",
+     "smackfs", "sysfs",   "tracefs",     "xenfs"});
+
+constexpr auto host_share_types = std::to_array<std::string_view>(
+    {"9p", "fuse.prl_fsd", "fuse.vmhgfs-fuse", "prl_fs", "vboxsf", "virtiofs", "vmhgfs"});
+
+constexpr auto network_types = std::to_array<std::string_view>(
+    {"afs", "beegfs", "ceph", "cifs", "coda", "fuse.glusterfs", "fuse.sshfs", "gfs2", "lustre",
+     "nfs", "nfs4", "ocfs2", "pvfs2", "smb3"});
+
+/// The kernel spells a space, a tab, a newline and a backslash in octal.
+std::string unescape_mount_field(std::string_view field) {
+  std::string text(cut(field, '\\'));
+  while (field.size() >= 3) {
+    text += static_cast<char>(parse_number<unsigned>(field.substr(0, 3), 255, 8).value_or('?'));
+    field.remove_prefix(3);
+    text += cut(field, '\\');
+  }
+  return text;
+}
+
+}  // namespace
+
+Mount::Kind Mount::kind() const {
+  if (std::ranges::count(pseudo_types, type) > 0) return Kind::pseudo;
+  if (std::ranges::count(host_share_types, type) > 0) return Kind::host_share;
+  if (std::ranges::count(network_types, type) > 0) return Kind::network;
+  return type.starts_with("fuse") ? Kind::user_space : Kind::local;
+}
+
+std::vector<Mount> parse_mounts(std::string_view mountinfo) {
+  // id parent device root point options [tags...] - type source options-of-the-file-system
+  std::vector<Mount> mounts;
+  for (std::string_view line : lines_of(mountinfo)) {
+    // At spaces alone: a mount's path may hold other white space as it is.
+    std::vector<std::string_view> fields;
+    while (!line.empty()) fields.push_back(cut(line, ' '));
+    const auto dash = std::ranges::find(fields, "-");
+    if (dash - fields.begin() < 6 || fields.end() - dash < 3) continue;
+    mounts.push_back({parse_number<std::uint64_t>(fields[0]).value_or(0),
+                      unescape_mount_field(fields[4]), std::string(dash[1]),
+                      fields[5].starts_with("rw") && fields.back().starts_with("rw")});
+  }
+  return mounts;
+}
+
+}  // namespace bellhop::agent::scan

@@ -1,0 +1,72 @@
+#include "command/advice.hpp"
+
+#include "support/words.hpp"
+
+namespace bellhop::command {
+namespace {
+
+bool failed_at(const Error& error, std::string_view step) {
+  return contains(error.message(), "the " + std::string(step) + " step");
+}
+
+std::string_view advice_on_reaching(const Error& error, const Context& context) {
+  if (error.errno_name() == "EACCES") return "Run as a user who may open that socket.";
+  if (failed_at(error, "hello") && context.address->kind() == Address::Kind::unix_socket) {
+    return "If that is a VMM's socket, write the address as firecracker:PATH:PORT.";
+  }
+  if (failed_at(error, "CONNECT")) return "Check the port, and look at the guest's console.";
+  if (context.name == "wait" || context.name == "dial") {
+    return "Check the address, which -c or BELLHOP_ADDRESS gives.";
+  }
+  return "Check the address, which -c or BELLHOP_ADDRESS gives. While a guest boots, use 'bellhop "
+         "wait'.";
+}
+
+std::string_view advice_on_admission(const Error& error, const Context& context) {
+  if (failed_at(error, "auth")) {
+    return "Give a private key that the agent admits, with -k or BELLHOP_KEY.";
+  }
+  if (context.address->kind() != Address::Kind::unix_socket) return {};
+  return "Call as a user whom the agent's --peer-auth admits.";
+}
+
+std::string_view advice_on_files(const Error& error, const Context& context) {
+  if (contains(error.message(), "must be an absolute path")) {
+    return "A path in the guest starts with a slash.";
+  }
+  if (error.errno_name() != "EISDIR") return {};
+  if (context.name == "rm") return "To remove a tree, add -r.";
+  return context.name == "cat" ? "'bellhop ls' lists it, and 'bellhop pull' copies it." : "";
+}
+
+}  // namespace
+
+std::string_view advice_for(const Error& error, const Context& context) {
+  switch (error.errc()) {
+    case Errc::unreachable: return advice_on_reaching(error, context);
+    case Errc::unauthenticated: return advice_on_admission(error, context);
+    case Errc::unknown_method: return "'bellhop status' lists the methods that it serves.";
+    case Errc::disconnected:
+      if (error.delivery() != Delivery::unknown) return "Try again.";
+      return "The call may have taken effect, so look before you repeat it.";
+    case Errc::timeout: return "Allow more time with --timeout.";
+    case Errc::too_many_clients: return "Try again later, or raise the agent's --max-clients.";
+    case Errc::busy:
+      return context.name == "forget" ? "End it first, with 'bellhop kill'." : "Try again later.";
+    case Errc::not_found:
+      if (error.field() == "job") return "'bellhop jobs' lists them.";
+      if (context.name != "mkdir" || error.errno_name() != "ENOENT") return {};
+      return context.flag("parents") ? "" : "To make its parents too, add -p.";
+    case Errc::already_exists:
+      return error.field() == "job" ? "Take another name, or free it with 'bellhop forget'." : "";
+    default: return advice_on_files(error, context);
+  }
+}
+
+std::string_view advice_on_program(std::string_view program) {
+  if (contains(program, " "))
+    return "No shell reads the command. For one, write: exec sh -c 'LINE'";
+  return contains(program, "=") ? "To set a variable, write: exec -e NAME=VALUE" : "";
+}
+
+}  // namespace bellhop::command

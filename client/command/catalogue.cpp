@@ -1,0 +1,81 @@
+#include "command/catalogue.hpp"
+
+#include "command/display/output.hpp"
+#include "support/spelling.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <sstream>
+
+namespace bellhop::command {
+namespace {
+
+/// What other programs call them.
+constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"chmod", "set"},
+    {"chown", "set"},
+    {"copy", "push or pull"},
+    {"cp", "push or pull"},
+    {"download", "pull"},
+    {"info", "status"},
+    {"logs", "attach"},
+    {"poweroff", "shutdown"},
+    {"ps", "jobs"},
+    {"run", "exec"},
+    {"shell", "exec -it sh"},
+    {"stop", "kill or shutdown"},
+    {"upload", "push"},
+});
+
+std::vector<const Subcommand*> all_subcommands() {
+  std::vector<const Subcommand*> all;
+  for (const auto group :
+       {agent_subcommands(), call_subcommands(), exec_subcommands(), job_subcommands(),
+        transfer_subcommands(), file_subcommands(), name_subcommands(), scan_subcommands(),
+        forward_subcommands(), dial_subcommands(), key_subcommands(), machine_subcommands()}) {
+    for (const Subcommand& subcommand : group) all.push_back(&subcommand);
+  }
+  return all;
+}
+
+std::string suggest_subcommand(std::string_view name) {
+  for (const auto& [synonym, ours] : synonyms) {
+    if (synonym == name) return fmt::format("; did you mean {}?", ours);
+  }
+  Words names;
+  for (const Subcommand* subcommand : all_subcommands()) names.emplace_back(subcommand->name);
+  return did_you_mean(name, names);
+}
+
+}  // namespace
+
+const Subcommand& find_subcommand(std::string_view name) {
+  for (const Subcommand* subcommand : all_subcommands()) {
+    if (subcommand->name == name) return *subcommand;
+  }
+  throw UsageError(fmt::format("there is no command \"{}\"{}", name, suggest_subcommand(name)));
+}
+
+void show_help(const Subcommand* subcommand, const po::options_description& options) {
+  std::ostringstream help;
+  if (subcommand != nullptr) {
+    help << fmt::format("Usage: bellhop {}{}{}\n\n{}.\nExample: {}\n", subcommand->name,
+                        subcommand->usage.empty() ? "" : " ", subcommand->usage,
+                        subcommand->summary, subcommand->example)
+         << options;
+  } else {
+    help << "Usage: bellhop [OPTION]... COMMAND\n\n"
+         << "Talks to a bellhop-agent.\n"
+         << "Example: bellhop -c firecracker:/run/vm/v.sock:1023 -k key exec uname -a\n\n"
+         << "Commands:\n";
+    for (const Subcommand* each : all_subcommands()) {
+      help << fmt::format("  {:<10}{}\n", each->name, each->summary);
+    }
+    help << '\n'
+         << options << "\n'bellhop COMMAND --help' gives an example, and 'man bellhop' the rest.\n";
+  }
+  print(help.str());
+}
+
+}  // namespace bellhop::command

@@ -1,0 +1,33 @@
+#include "command/conversation/overtime.hpp"
+
+namespace bellhop::command {
+
+Overtime::Overtime(const asio::any_io_executor& executor, Client agent, Duration deadline)
+    : agent_(std::move(agent)), deadline_(deadline), timer_(executor) {
+  restart();
+}
+
+void Overtime::excuse(Clock::duration time) {
+  if (limit_ != never) limit_ += time;
+}
+
+void Overtime::restart() {
+  limit_ = expiry(Clock::now(), deadline_);
+  wait();
+}
+
+void Overtime::wait() {
+  timer_.expires_at(limit_);
+  // The handler may already be queued when this object goes.
+  timer_.async_wait([this, alive = std::weak_ptr(ran_out_)](boost::system::error_code error) {
+    if (error || alive.expired()) return;
+    if (Clock::now() < limit_) {
+      wait();
+      return;
+    }
+    *ran_out_ = true;
+    agent_.close();
+  });
+}
+
+}  // namespace bellhop::command

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <bellhop/namespaces.hpp>
+
+#include <boost/json/value.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace bellhop::command {
+
+/// Writes to standard output as it is. Text from the guest must have been through `printable`.
+void print(std::string_view bytes);
+
+/// One line, with no control character left that a terminal would act on.
+void print_json(const json::value& value);
+
+/// As "1.5 GiB".
+std::string size_text(double bytes);
+
+/// Writes "bellhop: `message`" to standard error, escaped.
+void complain(std::string_view message);
+
+/// The same for a failure, with a line after it that says what to do next, unless that is empty.
+void report(std::string_view message, std::string_view advice);
+
+}  // namespace bellhop::command

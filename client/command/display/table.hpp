@@ -1,0 +1,40 @@
+#pragma once
+
+#include "command/display/colour.hpp"
+
+#include <bellhop/namespaces.hpp>
+
+#include <boost/json/value.hpp>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace bellhop::command {
+
+struct Cell {
+  std::string text;  ///< It must be `printable`.
+  Colour colour = Colour::plain;
+  bool is_number = false;  ///< It is aligned to the right.
+};
+
+inline Cell number_cell(std::uint64_t number) {
+  return {.text = std::to_string(number), .is_number = true};
+}
+
+/// As many cells in each row.
+using Rows = std::vector<std::vector<Cell>>;
+
+/// A line for each row, with the columns aligned and `gutter` between them.
+void print_table(const Rows& rows, std::string_view gutter = "  ");
+
+/// Names and values, both `printable`.
+using Fields = std::vector<std::pair<std::string, std::string>>;
+
+/// Nested names are joined with a dot.
+Fields flatten(const json::object& object);
+
+/// A line for each field, with the values aligned.
+void print_fields(const Fields& fields);
+
+}  // namespace bellhop::command

@@ -1,0 +1,17 @@
+#pragma once
+
+namespace bellhop::command {
+
+inline constexpr int exit_refused = 1;
+inline constexpr int exit_usage = 2;
+inline constexpr int exit_unreached = 3;
+
+/// For a subcommand that passes on the status of a guest's command, and so cannot use those above.
+inline constexpr int exit_own_failure = 125;
+inline constexpr int exit_timed_out = 124;  // As `timeout` has it.
+
+// As the shell has them.
+inline constexpr int exit_not_runnable = 126;
+inline constexpr int exit_not_found = 127;
+
+}  // namespace bellhop::command

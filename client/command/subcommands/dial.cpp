@@ -1,0 +1,117 @@
+#include "transport/dial.hpp"
+
+#include "command/conversation/stdin_pump.hpp"
+#include "command/display/output.hpp"
+#include "command/subcommand.hpp"
+#include "os/poll.hpp"
+#include "os/posix.hpp"
+#include "support/access.hpp"
+
+#include <array>
+
+namespace bellhop::command {
+namespace {
+
+/// A connection that is no agent's, driven by blocking calls.
+class RawConnection {
+ public:
+  RawConnection(const Address& address, Time limit)
+      : has_half_close_(address.kind() != Address::Kind::firecracker) {
+    std::optional<Error> failure = Error(Errc::timeout, "it got no answer");
+    const auto dial = std::make_shared<transport::Dial>(
+        loop_.get_executor(), address,
+        [&](transport::Socket socket, std::string_view early) {
+          socket_ = std::move(socket);
+          failure.reset();
+          print(early);
+        },
+        [&](const Error& error) { failure = error; });
+    dial->start();
+    loop_.run_until(std::min(limit, Clock::now() + values_of(ConnectOptions()).timeout));
+    dial->abort();
+    if (!failure) return;
+    throw Error(Errc::unreachable, fmt::format("{}: the {} step failed: {}", address.str(),
+                                               dial->step(), failure->message()));
+  }
+
+  /// If the other side takes no more, what it has sent is still wanted.
+  asio::awaitable<void> write(std::string bytes) {
+    if (!send_all(socket_.native_handle(), bytes)) throw Error(Errc::closed, "it takes no more");
+    co_return;
+  }
+
+  void shut_down(int how) { ::shutdown(socket_.native_handle(), how); }
+
+  asio::awaitable<void> end() {
+    if (has_half_close_) shut_down(SHUT_WR);
+    co_return;
+  }
+
+  /// Until both sides have closed, or nobody reads standard output any more.
+  void copy_to_output(Time limit) {
+    std::string buffer(128 << 10, '\0');
+    while (wait_for(POLLIN, limit)) {
+      const ssize_t count =
+          ::recv(socket_.native_handle(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+      if (count == 0) {
+        pass_end_on(limit);
+        return;
+      }
+      if (count > 0) print({buffer.data(), static_cast<std::size_t>(count)});
+      if (count < 0 && errno != EAGAIN) {
+        throw Error(Errc::disconnected,
+                    Error::from_errno(errno, "the connection was lost").message());
+      }
+    }
+  }
+
+ private:
+  /// Gives false if standard output has lost its reader.
+  bool wait_for(short events, Time limit) {
+    std::array<pollfd, 2> ends{{{socket_.native_handle(), events, 0}, {output_, 0, 0}}};
+    if (poll_until(ends, limit)) return ends[0].revents != 0;
+    throw Error(Errc::timeout, "the time ran out");
+  }
+
+  /// The other side may still be reading.
+  void pass_end_on(Time limit) {
+    if (!has_half_close_) return;
+    ::shutdown(output_, SHUT_WR);  // It may be one socket with standard input.
+    ::close(std::exchange(output_, -1));
+    reserve_standard_descriptors();
+    wait_for(POLLHUP, limit);
+  }
+
+  bool has_half_close_;  // A VMM would make a full close of one, and the answer would be lost.
+  int output_ = STDOUT_FILENO;
+  asio::io_context loop_{1};
+  transport::Socket socket_{loop_};
+};
+
+asio::awaitable<int> dial(const Context& context) {
+  RawConnection line(*context.address, context.limit());
+  StdinPump pump({[&](std::string bytes) { return line.write(std::move(bytes)); },
+                  [&] { return line.end(); }, [&] { line.shut_down(SHUT_RDWR); }});
+  std::exception_ptr failure;
+  try {
+    line.copy_to_output(context.limit());
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  line.shut_down(SHUT_RDWR);  // It ends a write that is waiting.
+  pump.finish();
+  if (failure) std::rethrow_exception(failure);
+  co_return 0;
+}
+
+constexpr auto dial_table = std::to_array<Subcommand>({
+    {"dial", "", "Join standard input and output to the address, as ssh's ProxyCommand",
+     "bellhop -c firecracker:/run/vm/v.sock:22 dial", 0, 0, dial, nullptr,
+     Subcommand::Kind::keyless},
+});
+
+}  // namespace
+
+std::span<const Subcommand> dial_subcommands() { return dial_table; }
+
+}  // namespace bellhop::command

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "command/advice.hpp"
+#include "command/display/output.hpp"
+#include "command/subcommand.hpp"
+
+namespace bellhop::command {
+
+/// Runs `Action` on each operand but the last `Spared`. As `ls` and `kill` do, it goes on after one
+/// that the agent refuses.
+template <asio::awaitable<void> (*Action)(const Context&, const std::string&),
+          std::size_t Spared = 0>
+asio::awaitable<int> for_each_operand(const Context& context) {
+  int status = 0;
+  const Words& operands = context.operands;
+  for (const std::string& operand : std::span(operands).first(operands.size() - Spared)) {
+    try {
+      co_await Action(context, operand);
+    } catch (const Error& error) {
+      if (error.delivery() != Delivery::answered || error.errc() == Errc::bad_reply) throw;
+      report(error.message(), advice_for(error, context));
+      status = exit_refused;
+    }
+  }
+  co_return status;
+}
+
+}  // namespace bellhop::command

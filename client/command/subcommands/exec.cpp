@@ -1,0 +1,140 @@
+#include "methods/exec.hpp"
+
+#include "command/advice.hpp"
+#include "command/conversation/conversation.hpp"
+#include "command/display/output.hpp"
+#include "command/subcommand.hpp"
+#include "support/access.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdlib>
+
+namespace bellhop::command {
+namespace {
+
+void add_exec_options(po::options_description& options) {
+  // clang-format off
+  options.add_options()
+    ("interactive,i", "pass standard input on; otherwise the command reads end of file")
+    ("tty,t", "run it on a terminal; with -i, type ~. at the start of a line to hang up")
+    ("detach,d", "start it as a job that outlives the connection, and print the job's name")
+    ("user,u", po::value<std::string>()->value_name("USER"), "a name or a uid, perhaps with :GROUP")
+    ("workdir,w", po::value<std::string>()->value_name("DIR"), "run in this directory")
+    ("env,e", po::value<Words>()->value_name("K=V"),
+     "set a variable, or with K alone, pass on its value here; may be repeated")
+    ("name", po::value<std::string>()->value_name("JOB"),
+     "with -d: the job's name, which makes the start safe to repeat")
+    ("lossless", "with -d: the job waits for a reader rather than lose output");
+  // clang-format on
+}
+
+void check_combination(const Context& context) {
+  const bool detached = context.flag("detach");
+  if (!detached && (context.flag("name") || context.flag("lossless")))
+    throw UsageError("--name and --lossless need -d");
+  if (context.text("name") == "") throw UsageError("--name is empty");
+  if (!detached && context.flag("json") && (context.flag("interactive") || context.flag("tty"))) {
+    throw UsageError("--json does not go with -i or -t");
+  }
+}
+
+void add_variable(Command& command, const std::string& word) {
+  const std::size_t equals = word.find('=');
+  if (equals != std::string::npos) {
+    command.env(word.substr(0, equals), word.substr(equals + 1));
+  } else if (const char* value = ::secure_getenv(word.c_str())) {
+    command.env(word, value);
+  }
+}
+
+Command make_command(const Context& context) {
+  Command command(context.operands.front());
+  for (const std::string& word : std::span(context.operands).subspan(1)) command.arg(word);
+  command.timeout(context.timeout.value_or(Duration::zero()));
+  if (const auto directory = context.text("workdir")) command.cwd(*directory);
+  if (const auto user = context.text("user")) command.user(*user);
+  if (context.flag("interactive")) command.open_stdin();
+  if (context.flag("tty")) command.terminal(local_terminal_size().value_or(TerminalSize()));
+  if (context.flag("lossless")) command.lossless();
+  for (const std::string& word : context.words("env")) add_variable(command, word);
+  return command;
+}
+
+asio::awaitable<void> end_input(Process& process) {
+  process.close_stdin();
+  co_return;
+}
+
+Conversation talk_to(Process& process, const Context& context) {
+  std::optional<StdinPump::Sink> input;
+  if (context.flag("interactive")) {
+    input = {[&](std::string bytes) { return process.write(std::move(bytes)); },
+             [&] { return end_input(process); }, [&] { process.cancel(); }};
+  }
+  SignalRelay::Target target;
+  target.signal = [&](const Signal& signal, CallOptions options) {
+    return process.signal(signal, std::move(options));
+  };
+  if (context.flag("tty")) target.resize = [&](TerminalSize size) { return process.resize(size); };
+  return {std::move(input), target};
+}
+
+asio::awaitable<int> run_live(const Context& context, const Command& command) {
+  if (context.flag("interactive") && context.flag("tty")) wait_for_foreground();
+  const asio::any_io_executor executor = co_await asio::this_coro::executor;
+  Overtime overtime(executor, context.agent, methods::exec_deadline(params_of(command)));
+  try {
+    Process process = co_await context.agent.spawn(command);
+    overtime.restart();
+    Conversation conversation = talk_to(process, context);
+    co_return co_await conversation.follow(process, &overtime);
+  } catch (const Error&) {
+    if (overtime.ran_out()) throw Error(Errc::timeout, "the agent did not keep to the timeout");
+    throw;
+  }
+}
+
+asio::awaitable<int> run_for_json(const Context& context, const Command& command) {
+  const ExecResult result = co_await context.agent.exec(command);
+  print_json(to_json(result));
+  co_return exit_status(result);
+}
+
+asio::awaitable<int> run_detached(const Context& context, const Command& command) {
+  const Job job = co_await context.agent.start(command, context.text("name").value_or(""));
+  if (context.flag("json")) {
+    print_json(params("job", job.name(), "pid", job.pid(), "started", job.started()));
+  } else {
+    print(printable(job.name()) + '\n');
+  }
+  co_return 0;
+}
+
+asio::awaitable<int> exec(const Context& context) {
+  check_combination(context);
+  const Command command = make_command(context);
+  auto* run_command = context.flag("json") ? run_for_json : run_live;
+  if (context.flag("detach")) run_command = run_detached;
+  try {
+    co_return co_await run_command(context, command);
+  } catch (const Error& error) {
+    if (error.field() != "cmd" || error.errc() == Errc::invalid_params) throw;
+    report(error.message(), advice_on_program(context.operands.front()));
+    co_return error.errc() == Errc::not_found ? exit_not_found : exit_not_runnable;
+  }
+}
+
+constexpr auto exec_table = std::to_array<Subcommand>({
+    {"exec", "[-i] [-t] [-d] [-u USER] [-w DIR] [-e K=V]... [--] CMD [ARG]...",
+     "Run a command with live output, and exit with its status",
+     "bellhop exec -u worker -w /tmp -e LANG=C -- sh -c 'ls | wc -l'", 1, any_number, exec,
+     add_exec_options, Subcommand::Kind::runs_command},
+});
+
+}  // namespace
+
+std::span<const Subcommand> exec_subcommands() { return exec_table; }
+
+}  // namespace bellhop::command

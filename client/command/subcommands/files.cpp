@@ -1,0 +1,179 @@
+#include "command/display/output.hpp"
+#include "command/display/table.hpp"
+#include "command/option_values.hpp"
+#include "command/subcommand.hpp"
+#include "command/subcommands/each_operand.hpp"
+#include "methods/fs.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <ctime>
+
+namespace bellhop::command {
+namespace {
+
+/// As "drwxr-xr-x".
+std::string mode_text(const FileEntry& entry) {
+  std::string text = "?rwxrwxrwx";
+  text[0] = std::string_view("-dl?")[static_cast<std::size_t>(entry.type)];
+  for (std::size_t bit = 0; bit < 9; ++bit) {
+    if ((entry.mode & (0400U >> bit)) == 0) text[bit + 1] = '-';
+  }
+  for (std::size_t bit = 0; bit < 3; ++bit) {
+    char& letter = text[3 * bit + 3];
+    if ((entry.mode & (04000U >> bit)) != 0) letter = (letter == 'x' ? "sst" : "SST")[bit];
+  }
+  return text;
+}
+
+/// In UTC, since the guest's time zone is not known here.
+std::string time_text(const FileEntry& entry) {
+  const std::time_t seconds =
+      std::chrono::floor<std::chrono::seconds>(std::chrono::nanoseconds(entry.mtime_ns)).count();
+  std::tm parts{};
+  if (::gmtime_r(&seconds, &parts) == nullptr) return "?";
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
+
+std::string name_text(std::string_view name, const FileEntry& entry) {
+  return printable(name) + (entry.target ? " -> " + printable(*entry.target) : "");
+}
+
+asio::awaitable<FileEntry> look_up(const Context& context, const std::string& path, bool follow) {
+  const auto entry =
+      co_await context.agent.stat(path, context.for_files(StatOptions().follow(follow)));
+  if (!entry) throw Error::from_errno(ENOENT, path).with_delivery(Delivery::answered);
+  co_return *entry;
+}
+
+Colour colour_of(const FileEntry& entry) {
+  if (entry.type == FileType::symlink) return Colour::cyan;
+  return entry.is_dir ? Colour::blue : Colour::plain;
+}
+
+void print_entries(const Context& context, std::span<const DirEntry> entries) {
+  Rows rows;
+  for (const DirEntry& entry : entries) {
+    if (context.flag("json")) {
+      print_json(to_json(entry));
+    } else if (context.flag("long")) {
+      rows.push_back({{mode_text(entry)},
+                      number_cell(entry.uid),
+                      number_cell(entry.gid),
+                      number_cell(entry.size),
+                      {time_text(entry)},
+                      {name_text(entry.name, entry), colour_of(entry)}});
+    } else {
+      rows.push_back({Cell{printable(entry.name), colour_of(entry)}});
+    }
+  }
+  print_table(rows, " ");
+}
+
+asio::awaitable<void> list(const Context& context, const std::string& path) {
+  FileEntry itself = co_await look_up(context, path, false);
+  if (itself.type == FileType::symlink && !context.flag("long")) {
+    const auto target = co_await context.agent.stat(path, context.for_files<StatOptions>());
+    if (target && target->is_dir) itself = *target;
+  }
+  if (!itself.is_dir) {
+    const DirEntry entry{itself, path};
+    print_entries(context, {&entry, 1});
+    co_return;
+  }
+
+  auto entries = co_await context.agent.list(path, context.for_files<ReadOptions>());
+  const bool for_a_program = context.flag("json");
+  if (context.operands.size() > 1 && !for_a_program) print(printable(path) + ":\n");
+  if (!for_a_program && !context.flag("all")) {
+    std::erase_if(entries, [](const DirEntry& entry) { return entry.name.str().starts_with('.'); });
+  }
+  print_entries(context, entries);
+}
+
+asio::awaitable<int> list_each(const Context& context) {
+  if (!context.operands.empty()) co_return co_await for_each_operand<list>(context);
+  const std::string top = "/";
+  co_await list(context, top);
+  co_return 0;
+}
+
+asio::awaitable<void> stat(const Context& context, const std::string& path) {
+  const FileEntry entry = co_await look_up(context, path, context.flag("dereference"));
+  if (context.flag("json")) {
+    print_json(to_json(entry));
+    co_return;
+  }
+  print_fields(flatten(params("path", name_text(path, entry),                                    //
+                              "type", entry.type,                                                //
+                              "size", entry.size,                                                //
+                              "mode", fmt::format("{:04o} ({})", entry.mode, mode_text(entry)),  //
+                              "owner", fmt::format("{}:{}", entry.uid, entry.gid),               //
+                              "modified", time_text(entry))));
+}
+
+asio::awaitable<void> cat(const Context& context, const std::string& path) {
+  for (std::uint64_t offset = 0;;) {
+    const FilePart part = co_await context.agent.read_part(path, offset, methods::max_read_bytes,
+                                                           context.for_files<ReadOptions>());
+    print(part.bytes);
+    if (part.eof) break;
+    offset += part.bytes.size();
+  }
+}
+
+asio::awaitable<int> watch(const Context& context) {
+  auto options = context.for_files<WatchOptions>();
+  if (context.flag("recursive")) options.recursive();
+  FileWatch changes = co_await context.agent.watch(context.operands.front(), options);
+  if (!context.flag("quiet")) complain("watching " + context.operands.front());
+  try {
+    while (const std::optional<FileEvent> event = co_await changes.read()) {
+      if (context.flag("json")) {
+        print_json(to_json(*event));
+      } else {
+        print(fmt::format("{} {}\n", boost::describe::enum_to_string(event->kind, ""),
+                          printable(event->path)));
+      }
+    }
+  } catch (const Error& error) {
+    if (error.errc() != Errc::timeout || !context.timeout) throw;
+  }
+  co_return 0;
+}
+
+void add_ls_options(po::options_description& options) {
+  options.add_options()("long,l", "show mode, owner, size and time too");
+  options.add_options()("all,a", "show names that start with a dot, as --json always does");
+  add_user_option(options);
+}
+
+void add_stat_options(po::options_description& options) {
+  options.add_options()("dereference,L", "describe a link's target, not the link");
+  add_user_option(options);
+}
+
+void add_watch_options(po::options_description& options) {
+  options.add_options()("recursive,r", "cover every directory below, new ones too");
+  options.add_options()("quiet,q", "do not say on standard error when the watch is set");
+  add_user_option(options);
+}
+
+constexpr auto file_table = std::to_array<Subcommand>({
+    {"ls", "[-l] [-a] [PATH]...", "List directories", "bellhop ls -l /etc", 0, any_number,
+     list_each, add_ls_options},
+    {"stat", "[-L] PATH...", "Describe files", "bellhop stat -L /bin/sh", 1, any_number,
+     for_each_operand<stat>, add_stat_options},
+    {"cat", "PATH...", "Copy files to standard output", "bellhop cat /proc/version", 1, any_number,
+     for_each_operand<cat>, add_user_option},
+    {"watch", "[-r] [-q] PATH", "Print changes to a file or a directory as they happen",
+     "bellhop watch -r --timeout 2s /home/worker", 1, 1, watch, add_watch_options},
+});
+
+}  // namespace
+
+std::span<const Subcommand> file_subcommands() { return file_table; }
+
+}  // namespace bellhop::command

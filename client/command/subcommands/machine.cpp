@@ -1,0 +1,116 @@
+#include "command/display/output.hpp"
+#include "command/option_values.hpp"
+#include "command/subcommand.hpp"
+#include "methods/update.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
+
+#include <fmt/format.h>
+
+#include <fcntl.h>
+
+#include <array>
+
+namespace bellhop::command {
+namespace {
+
+void add_restored_options(po::options_description& options) {
+  // clang-format off
+  options.add_options()
+    ("hostname", po::value<std::string>()->value_name("NAME"), "the guest's new hostname")
+    ("instance", po::value<std::string>()->value_name("NAME"), "a name for hello and status to show")
+    ("authorized-key", po::value<Words>()->value_name("BASE64"),
+     "from now on admit this key, and none from before; may be repeated")
+    ("authorized-keys", po::value<Words>()->value_name("FILE"),
+     "the same for the keys in a file here, such as a .pub");
+  // clang-format on
+}
+
+Clone describe_clone(const Context& context) try {
+  Clone clone;
+  if (const auto name = context.text("hostname")) clone.hostname(*name);
+  if (const auto name = context.text("instance")) clone.instance(*name);
+  for (const std::string& word : context.words("authorized-key")) {
+    clone.authorized_key(PublicKey::parse(word));
+  }
+  for (const std::string& path : context.words("authorized-keys")) {
+    for (const PublicKey& key : PublicKey::load_all(path)) clone.authorized_key(key);
+  }
+  return clone;
+} catch (const Error& error) {
+  throw UsageError(error.message());
+}
+
+asio::awaitable<int> run_machine_call(const Context& context, asio::awaitable<void> call) {
+  try {
+    co_await std::move(call);
+  } catch (const Error& error) {
+    if (error.errc() != Errc::unknown_method) throw;
+    throw Error(error.errc(),
+                error.message() + "; it is too old, or is not PID 1 and needs --enable machine");
+  }
+  if (context.flag("json")) print_json(json::object());
+  co_return 0;
+}
+
+asio::awaitable<int> restored(const Context& context) {
+  return run_machine_call(context,
+                          context.agent.restored(describe_clone(context), context.bounded()));
+}
+
+void add_shutdown_options(po::options_description& options) {
+  options.add_options()("grace", po::value<std::string>()->value_name("DURATION"),
+                        "from SIGTERM to SIGKILL (default: 2s)");
+}
+
+asio::awaitable<int> shut_down(const Context& context) {
+  std::optional<Duration> grace;
+  if (const auto text = context.text("grace")) grace = parse_duration(*text);
+  return run_machine_call(context, context.agent.shutdown_machine(grace, context.bounded()));
+}
+
+std::string read_binary(const std::string& path) try {
+  const Fd file(checked(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "open", path));
+  const struct stat status = stat_of(file, path);
+  require_regular(status, "read", path);
+  const auto size = static_cast<std::uint64_t>(status.st_size);
+  if (size == 0 || size > methods::max_update_bytes) {
+    throw UsageError(
+        fmt::format("{} has {} bytes, and an agent has from 1 byte to 1 GiB", path, size));
+  }
+  return read_at(file, 0, size, path);
+} catch (const Error& error) {
+  throw UsageError(error.message());
+}
+
+asio::awaitable<int> update(const Context& context) {
+  VersionReport report;
+  try {
+    report = co_await context.agent.update(read_binary(context.operands[0]), context.bounded());
+  } catch (const Error& error) {
+    if (error.errc() != Errc::unknown_method) throw;
+    throw Error(error.errc(), error.message() + "; it is too old, or needs --enable update");
+  }
+  if (context.flag("json")) {
+    print_json(to_json(report));
+  } else {
+    print(fmt::format("updated to {} {}\n", printable(report.name), printable(report.version)));
+  }
+  co_return 0;
+}
+
+constexpr auto machine_table = std::to_array<Subcommand>({
+    {"restored", "[OPTION]...", "Give a restored guest the time, entropy, and a name and keys",
+     "bellhop restored --hostname clone-7 --instance clone-7", 0, 0, restored,
+     add_restored_options},
+    {"shutdown", "[--grace DURATION]", "Shut the guest down in order",
+     "bellhop shutdown --grace 10s", 0, 0, shut_down, add_shutdown_options},
+    {"update", "FILE", "Replace the agent with this binary, and wait until that answers",
+     "bellhop update /usr/bin/bellhop-agent", 1, 1, update},
+});
+
+}  // namespace
+
+std::span<const Subcommand> machine_subcommands() { return machine_table; }
+
+}  // namespace bellhop::command

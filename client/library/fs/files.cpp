@@ -1,0 +1,152 @@
+#include "library/fs/file_calls.hpp"
+#include "library/fs/pager.hpp"
+#include "library/reject.hpp"
+#include "methods/fs.hpp"
+#include "support/access.hpp"
+#include "support/suspend.hpp"
+#include "wire/limits.hpp"
+
+#include <bellhop/agent.hpp>
+
+#include <fmt/format.h>
+
+namespace bellhop {
+namespace {
+
+/// The default deadline of one call that may have much to do.
+constexpr std::chrono::minutes long_call(10);
+
+struct Existence {
+  bool exists = false;
+};
+BOOST_DESCRIBE_STRUCT(Existence, (), (exists))
+
+void check_size(std::size_t size, const ReadOptions& options, const Bytes& path) {
+  if (size <= values_of(options).max_bytes) return;
+  reject(Errc::too_large,
+         fmt::format("{} would take over {} bytes; ReadOptions::max_bytes raises that", path.str(),
+                     values_of(options).max_bytes));
+}
+
+asio::awaitable<std::optional<FileEntry>> to_entry(asio::awaitable<json::value> call) {
+  const json::value result = co_await std::move(call);
+  if (!from_result<Existence>(result).exists) co_return std::nullopt;
+  co_return from_result<FileEntry>(result);
+}
+
+asio::awaitable<std::vector<DirEntry>> list_pages(Client agent, Bytes path, ReadOptions options) {
+  const Countdown countdown(common_values_of(options).deadline);
+  std::vector<DirEntry> entries;
+  std::size_t size = 0;
+  for (Pager pager(std::move(agent), path, common_values_of(options).user); !pager.is_done();) {
+    std::vector<DirEntry> page = co_await pager.next(countdown.next_call());
+    std::size_t page_size = 0;
+    for (DirEntry& entry : page) {
+      page_size += sizeof entry + entry.name.size() + (entry.target ? entry.target->size() : 0);
+      entries.push_back(std::move(entry));
+    }
+    size += pager.is_done() ? page_size : std::max(page_size, Pager::least_page_bytes);
+    check_size(size, options, path);
+  }
+  co_return entries;
+}
+
+asio::awaitable<FilePart> read_once(Client agent, methods::ReadParams request,
+                                    CallOptions options) {
+  Reply reply = co_await agent.call<Reply>("fs.read", request, std::move(options));
+  const auto result = from_result<methods::ReadResult>(reply.result);
+  const std::size_t length = *request.len;
+  if (reply.body.size() > length || (reply.body.size() < length && !result.eof)) {
+    reject(Errc::bad_reply, fmt::format("the agent sent {} bytes of {} for a read of {}",
+                                        reply.body.size(), request.path.str(), length));
+  }
+  FilePart part{std::move(reply.body), result.size, result.eof};
+  co_return part;
+}
+
+asio::awaitable<std::string> read_whole(Client agent, Bytes path, ReadOptions options) {
+  const Countdown countdown(common_values_of(options).deadline);
+  std::string bytes;
+  for (;;) {
+    const methods::ReadParams request{path, bytes.size(), methods::max_read_bytes, true,
+                                      common_values_of(options).user};
+    auto reading = read_once(agent, request, countdown.next_call());
+    const FilePart part = co_await std::move(reading);
+    check_size(bytes.size() + part.bytes.size(), options, path);
+    bytes += part.bytes;
+    if (part.eof) co_return bytes;
+  }
+}
+
+asio::awaitable<void> upload_whole(asio::awaitable<Upload> opening, std::string bytes) {
+  Upload upload = co_await std::move(opening);
+  co_await upload.write(std::move(bytes));
+  co_await upload.finish();
+}
+
+}  // namespace
+
+asio::awaitable<std::optional<FileEntry>> Agent::stat(Bytes path,
+                                                      const StatOptions& options) const {
+  const auto request = request_for(std::move(path), options);
+  return to_entry(call("fs.stat", request, single_call(options)));
+}
+
+asio::awaitable<std::vector<DirEntry>> Agent::list(Bytes path, const ReadOptions& options) const {
+  return list_pages(*this, std::move(path), options);
+}
+
+asio::awaitable<std::string> Agent::read_file(Bytes path, const ReadOptions& options) const {
+  return read_whole(*this, std::move(path), options);
+}
+
+asio::awaitable<FilePart> Agent::read_part(Bytes path, std::uint64_t offset, std::size_t length,
+                                           const ReadOptions& options) const {
+  return read_once(*this, {std::move(path), offset, length, true, common_values_of(options).user},
+                   single_call(options));
+}
+
+asio::awaitable<void> Agent::write_file(Bytes path, std::string bytes,
+                                        const WriteOptions& options) const {
+  if (bytes.size() > wire::max_frame_bytes || values_of(options).size ||
+      values_of(options).sha256) {
+    const auto bounded =
+        WriteOptions(options).deadline(common_values_of(options).deadline.value_or(long_call));
+    return upload_whole(upload(std::move(path), bounded), std::move(bytes));
+  }
+  const auto request = request_for(std::move(path), options);
+  return drop_result(
+      call<methods::WriteResult>("fs.write", request, single_call(options).body(std::move(bytes))));
+}
+
+asio::awaitable<void> Agent::mkdir(Bytes path, const MkdirOptions& options) const {
+  const auto request = request_for(std::move(path), options);
+  return drop_result(call("fs.mkdir", request, single_call(options)));
+}
+
+asio::awaitable<void> Agent::remove(Bytes path, const RemoveOptions& options) const {
+  const auto request = request_for(std::move(path), options);
+  CallOptions bounded = single_call(options);
+  if (request.recursive && !common_values_of(options).deadline) bounded.deadline(long_call);
+  return drop_result(call("fs.remove", request, std::move(bounded)));
+}
+
+asio::awaitable<void> Agent::rename(Bytes from, Bytes to, const RenameOptions& options) const {
+  const methods::RenameParams request{std::move(from), std::move(to),
+                                      common_values_of(options).user};
+  return drop_result(call("fs.rename", request, single_call(options)));
+}
+
+asio::awaitable<void> Agent::symlink(Bytes target, Bytes path,
+                                     const SymlinkOptions& options) const {
+  auto request = request_for(std::move(path), options);
+  request.target = std::move(target);
+  return drop_result(call("fs.symlink", request, single_call(options)));
+}
+
+asio::awaitable<void> Agent::set_attributes(Bytes path, const Attributes& attributes) const {
+  const auto request = request_for(std::move(path), attributes);
+  return drop_result(call("fs.set", request, single_call(attributes)));
+}
+
+}  // namespace bellhop

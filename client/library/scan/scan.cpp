@@ -1,0 +1,140 @@
+#include "methods/scan.hpp"
+
+#include "library/reject.hpp"
+#include "support/encoding.hpp"
+
+#include <bellhop/agent.hpp>
+
+#include <boost/json/parse.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bellhop {
+namespace {
+
+/// Room for the longest subject, with every byte escaped.
+constexpr std::size_t longest_record = 8 * methods::max_scan_subject_bytes;
+
+constexpr std::size_t most_stages = 64;
+
+[[noreturn]] void reject_report(std::string_view complaint) {
+  reject(Errc::bad_reply, fmt::format("the scan's report {}", complaint));
+}
+
+bool is_record(const json::object& record, std::string_view kind) {
+  const json::value* found = record.if_contains("record");
+  return found != nullptr && found->is_string() && found->get_string() == kind;
+}
+
+}  // namespace
+
+Scan::Scan() noexcept = default;
+
+Scan Scan::from_report(std::string_view lines) {
+  Scan scan;
+  scan.lines_.add(lines);
+  if (!lines.ends_with('\n')) scan.lines_.add("\n");
+  scan.has_all_lines_ = true;
+  return scan;
+}
+
+asio::awaitable<std::optional<Finding>> Scan::read() {
+  while (std::optional<json::object> record = co_await read_record()) {
+    if (is_record(*record, "finding")) co_return from_result<Finding>(std::move(*record));
+  }
+  co_return std::nullopt;
+}
+
+asio::awaitable<std::optional<json::object>> Scan::read_record() {
+  if (fault_) std::rethrow_exception(fault_);
+  try {
+    co_return co_await next_record();
+  } catch (const Error& error) {
+    if (error.errc() == Errc::bad_reply) {
+      fault_ = std::current_exception();
+      cancel();
+    }
+    throw;
+  }
+}
+
+asio::awaitable<std::optional<json::object>> Scan::next_record() {
+  for (;;) {
+    if (const std::optional<std::string_view> line = lines_.next()) {
+      if (line->empty() || *line == "\r") continue;
+      co_return take(*line);
+    }
+    if (has_all_lines_) break;
+    if (lines_.size() > longest_record) reject_report("has a line without end");
+    const std::optional<Chunk> chunk = co_await stream_.read();
+    if (!chunk) {
+      result_ = co_await stream_.wait();
+      has_all_lines_ = true;
+    } else if (chunk->channel == "stdout") {
+      lines_.add(chunk->bytes);
+    }
+  }
+  conclude();
+  co_return std::nullopt;
+}
+
+json::object Scan::take(std::string_view line) {
+  boost::system::error_code error;
+  json::value parsed = line.size() > longest_record ? nullptr : json::parse(line, error);
+  if (!parsed.is_object()) reject_report(fmt::format("has the line \"{}\"", excerpt(line)));
+  if (claimed_) reject_report("goes on after its summary");
+
+  const json::object& record = parsed.get_object();
+  if (is_record(record, "finding")) {
+    const Severity severity = from_result<Finding>(parsed).severity;
+    counted_.add(severity);
+    has_tripped_ = has_tripped_ || (fail_on_ && severity >= *fail_on_);
+  } else if (is_record(record, "stage")) {
+    if (stages_.size() == most_stages) reject_report("has too many stages");
+    stages_.push_back(from_result<ScanStage>(parsed));
+  } else if (is_record(record, "summary")) {
+    claimed_ = from_result<ScanSummary>(parsed);
+  }
+  return std::move(parsed.get_object());
+}
+
+/// A gate goes by the summary, so it must not say less than the lines do.
+void Scan::conclude() {
+  if (!claimed_ || lines_.size() > 0) reject_report("stops short of its summary");
+  const auto any_is = [&](ScanStageState state) {
+    return std::ranges::count(stages_, state, &ScanStage::state) > 0;
+  };
+  if (stages_.empty() || claimed_->findings != counted_ ||
+      (has_tripped_ && claimed_->exit_code == 0) ||
+      (any_is(ScanStageState::partial) && !claimed_->partial) ||
+      (result_ && from_result<ScanSummary>(*result_) != *claimed_)) {
+    reject_report("does not agree with its summary");
+  }
+  summary_ = *claimed_;
+  if (any_is(ScanStageState::other)) summary_.partial = true;
+}
+
+asio::awaitable<Scan> Agent::scan(const ScanOptions& options) const {
+  return begin_scan(*this, options);
+}
+
+asio::awaitable<Scan> Agent::begin_scan(Client self, ScanOptions options) {
+  Scan scan;
+  bool streams = true;
+  try {
+    scan.stream_ = co_await self.open("scan_stream", options.params_, options.call_options());
+  } catch (const Error& error) {
+    if (error.errc() != Errc::unknown_method || error.delivery() != Delivery::not_sent) throw;
+    streams = false;
+  }
+  if (!streams) {
+    Reply reply = co_await self.call<Reply>("scan", options.params_, options.call_options());
+    scan = Scan::from_report(reply.body);
+    scan.result_ = std::move(reply.result);
+  }
+  scan.fail_on_ = options.params_.fail_on;
+  co_return scan;
+}
+
+}  // namespace bellhop

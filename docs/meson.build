@@ -1,0 +1,19 @@
+# The examples, against this build. Their own build files are those of a user's project.
+example_exes = []
+foreach name, library : {
+  'build': bellhop_dep,
+  'clone': bellhop_dep,
+  'fetch': bellhop_dep,
+  'first': bellhop_dep,
+  'own_agent': agent_dep,
+  'own_host': bellhop_dep,
+  'own_server': rpc_dep,
+  'tour': bellhop_dep,
+}
+  example_exes += executable(
+    name,
+    'examples' / name + '.cpp',
+    dependencies: library,
+    override_options: ['optimization=0', 'unity=off'],
+  )
+endforeach

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <bellhop/methods/jobs.hpp>
+
+#include <array>
+
+namespace bellhop::methods {
+
+inline constexpr std::array<std::string_view, 2> output_channels = {"stdout", "stderr"};
+
+/// Its place among those. Nothing for a channel from a later agent.
+std::optional<std::size_t> output_index(std::string_view channel);
+
+struct AttachParams : JobParams {
+  std::optional<std::uint64_t> stdout_offset;
+  std::optional<std::uint64_t> stderr_offset;
+};
+BOOST_DESCRIBE_STRUCT(AttachParams, (JobParams), (stdout_offset, stderr_offset))
+
+struct Attached : ExecStarted {
+  std::optional<bool> terminal;
+};
+BOOST_DESCRIBE_STRUCT(Attached, (ExecStarted), (terminal))
+
+struct InputParams : JobParams {
+  std::string writer;
+  std::uint64_t sequence = 0;
+  std::optional<bool> end;
+  std::optional<std::int32_t> pid;
+};
+BOOST_DESCRIBE_STRUCT(InputParams, (JobParams), (writer, sequence, end, pid))
+
+struct InputResult {
+  std::uint64_t bytes_written = 0;
+};
+BOOST_DESCRIBE_STRUCT(InputResult, (), (bytes_written))
+
+struct ResizeParams : JobParams, TerminalSize {};
+BOOST_DESCRIBE_STRUCT(ResizeParams, (JobParams, TerminalSize), ())
+
+struct JobList {
+  std::vector<json::value> jobs;
+};
+BOOST_DESCRIBE_STRUCT(JobList, (), (jobs))
+
+/// To and from an element of `JobList::jobs`.
+json::value encode_job(const JobInfo& job);
+JobInfo decode_job(const json::value& job);
+
+}  // namespace bellhop::methods

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <bellhop/methods/machine.hpp>
+
+namespace bellhop::methods {
+
+inline constexpr std::size_t least_entropy_bytes = 32;
+
+struct ShutdownParams {
+  std::optional<std::uint64_t> grace_ms;
+};
+BOOST_DESCRIBE_STRUCT(ShutdownParams, (), (grace_ms))
+
+}  // namespace bellhop::methods

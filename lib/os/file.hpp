@@ -1,0 +1,47 @@
+#pragma once
+
+#include "os/fd.hpp"
+
+#include <sys/stat.h>
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// Small steps on open files, for both sides. Each can block. `path` is only for errors.
+namespace bellhop {
+
+/// `openat2`, with its `RESOLVE_` flags. Gives an empty descriptor, with `errno` set, if it fails.
+Fd open_resolving(int directory, const std::string& path, int flags, std::uint64_t resolve = 0);
+
+struct stat stat_of(const Fd& file, std::string_view path);
+
+/// Follows no link. Gives nothing if there is no such name.
+std::optional<struct stat> stat_at(int directory, const char* name, std::string_view path);
+
+inline bool is_same_file(const struct stat& one, const struct stat& other) {
+  return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+/// Throws unless it is a regular file. A FIFO could block for ever, and a device could do anything.
+void require_regular(const struct stat& file, std::string_view action, std::string_view path);
+
+/// Of a link that was opened with `O_PATH`. Some under /proc cannot be read.
+std::optional<std::string> read_link(const Fd& link);
+
+/// `size` bytes, or fewer at the end of the file.
+std::string read_at(const Fd& file, std::uint64_t offset, std::size_t size, std::string_view path);
+
+/// For `futimens` and `utimensat`, to set only the time of modification.
+std::array<timespec, 2> modified_at(std::int64_t nanoseconds);
+
+/// Whether it is on one of these kinds of file system, which <linux/magic.h> numbers.
+bool is_on(int fd, std::initializer_list<std::uint32_t> kinds);
+
+/// For the calls that take no descriptor. It needs /proc.
+std::string path_through_proc(const Fd& file);
+
+}  // namespace bellhop

@@ -1,0 +1,106 @@
+#include "rpc/client/client_call.hpp"
+
+#include <boost/asio/post.hpp>
+
+#include <atomic>
+
+namespace bellhop::rpc {
+
+/// Carries events to the caller's executor, and drops those that a flood would pile up there.
+struct ClientCall::ProgressRelay {
+  static constexpr unsigned most_waiting = 16;
+
+  CallOptions::Progress callback;
+  std::atomic<unsigned> waiting = 0;
+  std::atomic<bool> muted = false;
+};
+
+ClientCall::ClientCall(Request&& request) : request_(std::move(request)) {
+  if (request_.kind == Request::Kind::stream) stream_ = std::make_unique<StreamState>();
+  if (request_.options.progress) {
+    progress_ = std::make_shared<ProgressRelay>();
+    progress_->callback = std::exchange(request_.options.progress, nullptr);
+    progress_to_mute_ = progress_;
+  }
+}
+
+void ClientCall::set_completion(Completion<Reply> done) {
+  done_ = std::move(done);
+  if (progress_) progress_executor_ = done_.executor();
+}
+
+void ClientCall::mute_progress() const {
+  if (const auto relay = progress_to_mute_.lock()) relay->muted = true;
+}
+
+void ClientCall::on_stream_start(Session& session, json::value result,
+                                 std::optional<std::uint64_t> credit) {
+  stream_->flow.open(session, tracking_.id.value_or(0), credit, request_.options.window);
+  stream_->takes_input = credit.has_value();
+  done_.succeed({std::move(result), {}});
+}
+
+void ClientCall::on_progress(json::object params) {
+  if (!progress_ || progress_->waiting >= ProgressRelay::most_waiting) return;
+  ++progress_->waiting;
+  asio::post(progress_executor_, [relay = progress_, params = std::move(params)] {
+    --relay->waiting;
+    if (!relay->muted) relay->callback(params);
+  });
+}
+
+void ClientCall::succeed(Reply&& reply) {
+  if (!conclude()) return;
+  if (stream_) {
+    finish_stream(std::move(reply.result), nullptr);
+  } else {
+    done_.succeed(std::move(reply));
+  }
+}
+
+void ClientCall::fail(const Error& error) {
+  if (!conclude()) return;
+  const std::exception_ptr thrown = std::make_exception_ptr(error);
+  if (stream_) finish_stream(nullptr, thrown);
+  done_.fail(thrown);
+}
+
+/// Gives false if the call was over already.
+bool ClientCall::conclude() {
+  if (progress_) progress_executor_ = nullptr;  // It counts as work for the caller's context.
+  progress_.reset();
+  return !std::exchange(over_, true);
+}
+
+void ClientCall::finish_stream(json::value result, std::exception_ptr error) {
+  stream_->result = std::move(result);
+  stream_->error = error;
+  stream_->flow.finish(std::move(error));
+  serve_waiter();
+}
+
+void ClientCall::wait(Completion<json::value> done) {
+  if (stream_->waiter || !stream_->flow.discard_input()) {
+    const Error error(Errc::busy, "the stream already has a reader");
+    done.fail(std::make_exception_ptr(error.with_delivery(Delivery::unknown)));
+    return;
+  }
+  stream_->waiter = std::move(done);
+  serve_waiter();
+}
+
+void ClientCall::cancel_wait() {
+  const Error error(Errc::cancelled, "the wait was cancelled");
+  stream_->waiter.fail(std::make_exception_ptr(error.with_delivery(Delivery::unknown)));
+}
+
+void ClientCall::serve_waiter() {
+  if (!over_ || !stream_->waiter) return;
+  if (stream_->error) {
+    stream_->waiter.fail(stream_->error);
+  } else {
+    stream_->waiter.succeed(json::value(stream_->result));
+  }
+}
+
+}  // namespace bellhop::rpc

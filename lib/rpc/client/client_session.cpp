@@ -1,0 +1,392 @@
+#include "rpc/client/client_session.hpp"
+
+#include "support/encoding.hpp"
+#include "wire/error.hpp"
+#include "wire/native_dialect.hpp"
+
+#include <bellhop/codec.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bellhop::rpc {
+namespace {
+
+using wire::Type;
+
+constexpr std::size_t heaviest_result = 32 << 20;
+
+/// Lighter, since what `hello` says stays in memory as long as the connection.
+constexpr std::size_t heaviest_hello = 1 << 20;
+
+/// Progress events can wait in a queue, where a result has a caller to take it.
+constexpr std::size_t heaviest_event = 64 << 10;
+
+constexpr std::size_t least_backlog_allowed = 64 << 10;
+
+// What no caller waits for is parsed at 4 MB/s, so that a flood of it leaves the thread to others.
+constexpr std::size_t unasked_burst_bytes = 256 << 10;
+constexpr std::chrono::nanoseconds time_per_unasked_byte(250);
+constexpr Duration least_pause(10);
+constexpr std::size_t usual_envelope_bytes = 256;
+
+/// How many bytes of a body can be skipped in the time that one takes to parse.
+constexpr std::size_t skipped_per_parsed = 64;
+
+struct Greeting {
+  std::vector<std::string> methods;
+  std::optional<bool> authenticated;
+  std::optional<std::string> nonce;
+  std::optional<std::vector<std::string>> streams;
+};
+BOOST_DESCRIBE_STRUCT(Greeting, (), (methods, authenticated, nonce, streams))
+
+/// This side's ids are all numbers, so any other is given one that no call has.
+std::uint64_t number_of(const std::optional<wire::Id>& id) {
+  const auto* number = id ? std::get_if<std::uint64_t>(&*id) : nullptr;
+  return number != nullptr ? *number : UINT64_MAX;
+}
+
+Error too_heavy() {
+  const auto message =
+      fmt::format("the server's answer would take over {} MiB once parsed", heaviest_result >> 20U);
+  return Error(Errc::too_large, message).with_delivery(Delivery::answered);
+}
+
+std::optional<Error> error_of(const wire::Message& response) {
+  if (!response.payload) return too_heavy();
+  if (response.ok) return std::nullopt;
+  return wire::decode_error(response.payload->get_object());
+}
+
+}  // namespace
+
+void check_room(const detail::ConnectValues& options, std::size_t calls, std::size_t unsent_bytes) {
+  if (calls >= options.max_calls) {
+    throw Error(Errc::busy,
+                fmt::format("this client is at its limit of {} pending calls", options.max_calls));
+  }
+  if (unsent_bytes >= options.max_unsent_bytes) {
+    throw Error(Errc::busy,
+                fmt::format("this client is at its limit of {} bytes waiting to be sent",
+                            options.max_unsent_bytes));
+  }
+}
+
+ClientSession::ClientSession(detail::ConnectValues options, Observer observer)
+    : Session(std::make_unique<wire::NativeDialect>(wire::Role::client), nullptr),
+      options_(std::move(options)),
+      observer_(std::move(observer)),
+      unasked_(unasked_burst_bytes, time_per_unasked_byte) {
+  options_.keepalive = std::min(options_.keepalive, longest_wait / 2);
+  if (options_.trace) tap_ = std::make_unique<Tap>(options_.trace);
+}
+
+ClientSession::~ClientSession() {
+  if (!calls_.empty()) fail_calls(Error(Errc::closed, "the client's context has shut down"));
+}
+
+void ClientSession::on_start() {
+  const json::value promise = params("keepalive_ms", options_.keepalive.count());
+  probe("hello", &promise);
+}
+
+std::size_t ClientSession::max_weight() const {
+  return stage_ == Stage::ready ? heaviest_result : heaviest_hello;
+}
+
+void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
+  Request& request = call->request();
+  ClientCall::Tracking& tracking = call->tracking();
+  if (request.kind == Request::Kind::connect) {
+    call->succeed({});
+    return;
+  }
+
+  const detail::Params params = std::move(request.params);
+  wire::Envelope envelope{.method = request.method,
+                          .has_body = request.options.body.has_value(),
+                          .payload_text = params.text};
+  if (request.kind != Request::Kind::one_way) envelope.id = next_id_;
+  if (request.kind == Request::Kind::stream) envelope.window = request.options.window;
+  // The server keeps the deadline too, in case the cancel never reaches it.
+  if (request.options.deadline) envelope.deadline_ms = request.options.deadline->count();
+  try {
+    check_can_send(request);
+    send(envelope, params.text.empty() ? &params.value : nullptr,
+         std::move(request.options.body).value_or(std::string()));
+  } catch (const Error& error) {
+    call->fail(error);
+    if (is_clogged()) end(Error(Errc::disconnected, "the server does not answer cancels"));
+    return;
+  }
+
+  if (!envelope.id) {
+    write_now();  // Its caller has no answer to wait for, and may close the client next.
+    call->succeed({});
+    return;
+  }
+  tracking.id = next_id_++;
+  calls_.emplace(*tracking.id, call);
+  deadlines_.set(tracking.deadline_entry, tracking.deadline, *call);
+  wake_by(tracking.deadline);
+}
+
+/// An unknown method would make the server hang up, at the cost of every other call.
+void ClientSession::check_can_send(const Request& request) const {
+  if (!std::ranges::binary_search(methods_, request.method)) {
+    throw Error(Errc::unknown_method,
+                fmt::format("the server has no method `{}`", excerpt(request.method)));
+  }
+  // With no window, a server may answer in bare frames, which would end this connection.
+  if (request.kind == Request::Kind::unary &&
+      std::ranges::binary_search(streams_, request.method)) {
+    throw Error(Errc::invalid_params, fmt::format("`{}` is a stream, so open it", request.method))
+        .with_field("window");
+  }
+  check_room(options_, calls_.size(), outbox().small_backlog() + outbox().bulk_backlog());
+}
+
+/// Whether calls abandoned long ago hold every place, which only a new connection is sure to free.
+bool ClientSession::is_clogged() const {
+  return calls_.size() >= options_.max_calls && now() - abandoned_at_ >= options_.keepalive / 3 &&
+         std::ranges::all_of(calls_, [](const auto& entry) { return entry.second == nullptr; });
+}
+
+void ClientSession::abandon(ClientCall& call, const Error& error) {
+  const std::uint64_t id = call.tracking().id.value_or(0);
+  const auto kept = std::exchange(calls_.at(id), nullptr);
+  deadlines_.remove(call.tracking().deadline_entry);
+  call.fail(error.with_delivery(Delivery::unknown));
+  abandoned_at_ = now();
+  send({.type = Type::cancel, .id = id});
+}
+
+void ClientSession::decode(std::string_view frame, wire::Message& message) {
+  if (tap_) tap_->hold(frame);
+  Session::decode(frame, message);
+  if (tap_ && !message.has_body) tap_->show_held();
+  if (message.type == Type::response) return;
+  const bool is_of_stream = message.type == Type::data || message.type == Type::stream_start;
+  if (!is_of_stream || find(message.id) == nullptr) {
+    count_unasked(frame.size());
+  } else if (message.type == Type::data && frame.size() > usual_envelope_bytes) {
+    count_unasked(frame.size() - usual_envelope_bytes);
+  }
+}
+
+void ClientSession::route(const wire::Envelope& envelope, const json::value* payload,
+                          std::string&& body, std::function<void()> on_gone) {
+  const std::size_t body_bytes = body.size();
+  Session::route(envelope, payload, std::move(body), std::move(on_gone));
+  if (tap_ && is_open()) tap_->show_sent(envelope, payload, body_bytes);
+}
+
+void ClientSession::count_unasked(std::size_t bytes) {
+  unasked_.spend(last_input(), bytes);
+  if (unasked_.due() > last_input()) resume_at_ = unasked_.due() + least_pause;
+}
+
+bool ClientSession::wants_body(const wire::Message& message, std::size_t length) {
+  if (tap_) tap_->show_held(length);
+  if (message.type != Type::data) return true;
+  check_data_length(length);
+  const ClientCall* call = find(message.id);
+  if (call == nullptr) {
+    count_unasked(length / skipped_per_parsed);
+    return false;
+  }
+  if (call->flow() == nullptr || !call->flow()->is_open()) {
+    throw Error(Errc::malformed, "`data` came for a call that has no open stream");
+  }
+  call->flow()->check_data(length);
+  return true;
+}
+
+void ClientSession::on_message(wire::Message& message, std::string&& body) {
+  // Requests are bounded, and so are their cancels. Credit and pings would pile up without end.
+  if (outbox().small_backlog() / 3 > std::max(options_.max_unsent_bytes, least_backlog_allowed)) {
+    throw Error(Errc::malformed, "it talks but does not read");
+  }
+  switch (message.type) {
+    case Type::response: on_response(message, std::move(body)); break;
+    case Type::stream_start: on_stream_start(message); break;
+    case Type::event: on_event(message); break;
+    default:
+      if (const ClientCall* call = find(message.id); call != nullptr && call->flow() != nullptr) {
+        call->flow()->on_message(message, std::move(body));
+      }
+  }
+}
+
+void ClientSession::on_response(wire::Message& response, std::string&& body) {
+  const std::optional<Error> error = error_of(response);
+  if (error && (!response.id || wire::is_fatal(error->errc()))) {
+    if (ClientCall* culprit = find(response.id)) culprit->fail(*error);
+    end(is_ready() ? Error(Errc::disconnected, "the server hung up: " + error->message()) : *error);
+    return;
+  }
+
+  if (response.id == probe_) {
+    probe_.reset();
+    if (stage_ != Stage::hello) return;
+    error ? end(*error) : on_hello(*response.payload);
+    return;
+  }
+  if (auth_ && response.id == auth_) {
+    auth_.reset();
+    error ? end(*error) : become_ready();
+    return;
+  }
+
+  const auto found = in_flight(response.id);
+  const ClientCall* waiting = found->second.get();
+  if (waiting != nullptr && !error && waiting->flow() != nullptr && !waiting->flow()->is_open()) {
+    throw Error(Errc::malformed, "a stream succeeded without `stream_start`");
+  }
+  const std::shared_ptr<ClientCall> call = std::move(found->second);
+  calls_.erase(found);
+  if (!call) return;
+  deadlines_.remove(call->tracking().deadline_entry);
+  if (error) {
+    call->fail(*error);
+  } else if (response.payload) {
+    call->succeed({std::move(*response.payload), std::move(body)});
+  }
+}
+
+void ClientSession::on_hello(const json::value& result) {
+  auto greeting = from_result<Greeting>(result);
+  methods_ = std::move(greeting.methods);
+  std::ranges::sort(methods_);
+  if (greeting.streams) streams_ = std::move(*greeting.streams);
+  std::ranges::sort(streams_);
+
+  const bool challenged = !greeting.authenticated.value_or(true);
+  if (!challenged || !observer_.on_challenge) {
+    lacks_key_ = challenged;
+    become_ready();
+    return;
+  }
+  // A nonce of any other size would let the guest choose more of what the key signs.
+  const auto nonce = auth::decode_nonce(greeting.nonce.value_or(""));
+  if (!nonce) throw Error(Errc::malformed, "its nonce is not 32 bytes in base64");
+  stage_ = Stage::auth;
+  observer_.on_challenge(*nonce);
+}
+
+void ClientSession::prove(const auth::Proof& proof) {
+  const json::value params = to_json(proof);
+  auth_ = next_id_++;
+  send({.id = auth_, .method = "auth"}, &params);
+}
+
+void ClientSession::become_ready() {
+  stage_ = Stage::ready;
+  observer_.on_ready();
+}
+
+/// Only the server knows which of its user's own methods are `pre_auth`.
+bool ClientSession::needs_key_for(const Request& request) const {
+  const std::string& method = request.method;
+  return lacks_key_ && method != "ping" && method != "hello" && !method.starts_with("x.");
+}
+
+void ClientSession::on_stream_start(wire::Message& start) {
+  ClientCall* call = in_flight(start.id)->second.get();
+  if (call == nullptr) return;
+  if (call->flow() == nullptr || call->flow()->is_open()) {
+    throw Error(Errc::malformed, "`stream_start` came for a call that awaits none");
+  }
+  if (start.payload) {
+    call->on_stream_start(*this, std::move(*start.payload), start.window);
+  } else {
+    abandon(*call, too_heavy());
+  }
+}
+
+void ClientSession::on_event(wire::Message& event) {
+  if (event.method == "stopping") server_stopping_ = true;
+  if (event.method != "progress" || !event.payload || event.weight > heaviest_event) return;
+  if (ClientCall* call = find(event.id)) call->on_progress(std::move(event.payload->get_object()));
+}
+
+ClientSession::Calls::iterator ClientSession::in_flight(const std::optional<wire::Id>& id) {
+  const auto found = calls_.find(number_of(id));
+  if (found != calls_.end()) return found;
+  throw Error(Errc::malformed, fmt::format("an answer came for id {}, which is not in flight",
+                                           id ? wire::describe(*id) : "null"));
+}
+
+ClientCall* ClientSession::find(const std::optional<wire::Id>& id) const {
+  const auto found = calls_.find(number_of(id));
+  return found == calls_.end() ? nullptr : found->second.get();
+}
+
+void ClientSession::on_room(const wire::Id& id) {
+  const ClientCall* call = find(id);
+  if (call != nullptr && call->flow() != nullptr) call->flow()->on_room();
+}
+
+void ClientSession::on_time(Time now) {
+  if (resume_at_ <= now) resume_at_ = never;
+  while (ClientCall* call = deadlines_.overdue(now)) {
+    const Request& request = call->request();
+    abandon(*call, Error(Errc::timeout, fmt::format("`{}` ran past its deadline of {} ms",
+                                                    request.method, request.patience().count())));
+  }
+  if (keepalive_due() > now) return;
+  if (probe_) {
+    end(Error(Errc::disconnected, "the server has fallen silent"));
+  } else {
+    probe("ping", nullptr);
+  }
+}
+
+Time ClientSession::next_due() const {
+  return std::min({deadlines_.next(), keepalive_due(), resume_at_});
+}
+
+/// The server's time to answer counts from the probe, so that it is not blamed for a silence that
+/// came of this process being suspended.
+Time ClientSession::keepalive_due() const {
+  const Clock::duration third = Clock::duration(options_.keepalive) / 3;
+  if (!probe_) return std::min(last_input(), last_output()) + third;
+  return std::max({probed_at_, last_input(), last_drained()}) + 2 * third;
+}
+
+void ClientSession::probe(std::string method, const json::value* params) {
+  probe_ = next_id_++;
+  probed_at_ = now();
+  send({.id = probe_, .method = std::move(method)}, params);
+}
+
+void ClientSession::on_violation(const Error& error, const std::optional<wire::Id>& /*id*/) {
+  end(Error(Errc::bad_reply, "the server broke the protocol: " + error.message()));
+}
+
+void ClientSession::on_lost(std::string_view reason) {
+  end(Error(Errc::disconnected, server_stopping_
+                                    ? "the server has stopped"
+                                    : fmt::format("the connection was lost: {}", reason)));
+}
+
+void ClientSession::end(const Error& reason) {
+  if (!is_open()) return;
+  if (tap_) tap_->show_held();  // It may be why.
+  close();
+  fail_calls(reason);
+  observer_.on_end(reason);
+}
+
+void ClientSession::fail_calls(const Error& reason) {
+  const Error error = reason.with_delivery(Delivery::unknown);
+  for (const auto& [id, call] : std::exchange(calls_, {})) {
+    if (!call) continue;
+    deadlines_.remove(call->tracking().deadline_entry);
+    call->fail(error);
+  }
+}
+
+}  // namespace bellhop::rpc

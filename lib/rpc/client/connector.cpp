@@ -1,0 +1,301 @@
+#include "rpc/client/connector.hpp"
+
+#include "rpc/socket_link.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bellhop::rpc {
+namespace {
+
+using namespace std::chrono_literals;
+using Kind = Request::Kind;
+
+/// Whether waiting for a guest to boot, or for a place on it, could not help.
+bool is_permanent(const Error& reason) {
+  switch (reason.errc()) {
+    case Errc::io: return reason.errno_name() == "EAFNOSUPPORT";
+    case Errc::not_found:
+    case Errc::unreachable:
+    case Errc::disconnected:
+    case Errc::too_many_clients:
+    case Errc::busy: return false;
+    default: return true;
+  }
+}
+
+/// A VMM can swallow a dial or a `hello` while the guest boots or is restored. So `connect` starts
+/// again after this long, and after twice as long each time, in case the guest is only slow.
+constexpr Duration first_dial_patience = 1s;
+
+/// Between attempts that cost a signature, which a guest must not be able to ask for at will.
+constexpr Duration first_auth_pause = 50ms;
+constexpr Duration longest_auth_pause = 2s;
+
+/// Short enough that a guest is noticed within milliseconds, however long it took to boot.
+Clock::duration pause_after(Clock::duration waited) {
+  return std::clamp<Clock::duration>(waited / 500, 1ms, 4ms);
+}
+
+/// About what a request holds. Walking the params is affordable, as calls wait here only rarely.
+std::size_t size_of(const json::value& value) {
+  std::size_t bytes = sizeof value;
+  if (const json::string* text = value.if_string()) bytes += text->size();
+  if (const json::array* array = value.if_array()) {
+    for (const json::value& element : *array) bytes += size_of(element);
+  }
+  if (const json::object* object = value.if_object()) {
+    for (const auto& entry : *object) bytes += entry.key().size() + size_of(entry.value());
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Connector::Connector(const Strand& strand, Address address, const detail::ConnectValues& options)
+    : strand_(strand),
+      address_(std::move(address)),
+      options_(options),
+      keys_(strand.executor(), options.signers),
+      timer_(strand.executor()) {}
+
+void Connector::submit(const std::shared_ptr<ClientCall>& call) {
+  if (closed_) {
+    call->fail(*closed_);
+    return;
+  }
+  Request& request = call->request();
+  if (!request.options.deadline && request.is_brief()) {
+    request.options.deadline = options_.call_deadline;
+  }
+  if (request.patience() < Duration::zero()) {
+    call->fail(Error(Errc::timeout, "the deadline had passed before the call began"));
+    return;
+  }
+  call->tracking().deadline = expiry(Clock::now(), request.patience());
+
+  if (connected_) {
+    start(call);
+  } else {
+    hold(call);
+  }
+}
+
+void Connector::start(const std::shared_ptr<ClientCall>& call) {
+  if (session_->needs_key_for(call->request())) {
+    call->fail(
+        failure_at("auth", Error(Errc::unauthenticated, "a key is required, and none was given")));
+  } else {
+    session_->start(call);
+  }
+}
+
+void Connector::hold(const std::shared_ptr<ClientCall>& call) {
+  try {
+    check_room(options_, waiting_.size(), waiting_bytes_);
+  } catch (const Error& error) {
+    call->fail(error);
+    return;
+  }
+  const Request& request = call->request();
+  const Time now = Clock::now();
+  const Time until = std::min(call->tracking().deadline, expiry(now, options_.timeout));
+  const std::size_t body_bytes = request.options.body ? request.options.body->size() : 0;
+  const std::size_t params_bytes = size_of(request.params.value) + request.params.text.size();
+  waiting_.push_back({call, now, until, params_bytes + body_bytes});
+  waiting_bytes_ += waiting_.back().bytes;
+  wake_by(until);
+  if (waiting_.size() > 1) return;
+  dial_patience_ = first_dial_patience;
+  auth_pause_ = first_auth_pause;
+  dial();
+}
+
+void Connector::cancel(ClientCall& call) {
+  if (call.is_over()) return;
+  const Error error(Errc::cancelled, "the call was cancelled");
+  if (call.tracking().id) {
+    session_->abandon(call, error);
+    return;
+  }
+  fail_waiting([&](const Waiting& waiting) {
+    return waiting.call.get() == &call ? std::optional(error) : std::nullopt;
+  });
+}
+
+void Connector::close(const Error& reason) {
+  if (closed_) return;
+  closed_ = reason;
+  if (connected_) std::shared_ptr(session_)->end(reason);
+  fail_waiting([&](const Waiting&) { return std::optional(reason); });
+}
+
+// The callbacks below may hold `this`: `stop_dialling` and `close` silence them before it can go.
+
+void Connector::dial() {
+  attempt_started_ = Clock::now();
+  retry_at_ = attempt_started_ + dial_patience_;
+  wake_by(retry_at_);
+  dial_ = std::make_shared<transport::Dial>(
+      strand_.executor(), address_,
+      [this](transport::Socket socket, std::string_view early) {
+        on_socket(std::move(socket), early);
+      },
+      [this](const Error& error) {
+        on_failed_attempt(std::exchange(dial_, nullptr)->step(), error);
+      });
+  dial_->start();
+}
+
+void Connector::on_socket(transport::Socket socket, std::string_view early) {
+  dial_.reset();
+  retry_at_ = Clock::now() + 3 * dial_patience_;  // The agent may have yet to start.
+  ClientSession::Observer observer{[this] { on_ready(); },
+                                   [this](const Error& reason) { on_end(reason); }};
+  if (!keys_.empty()) {
+    observer.on_challenge = [this](const auth::Nonce& nonce) {
+      retry_at_ = never;
+      keys_.answer(nonce, session_);
+    };
+  }
+  session_ = std::make_shared<ClientSession>(options_, std::move(observer));
+  run_on_socket(session_, std::move(socket), early);
+}
+
+void Connector::on_ready() {
+  connected_ = true;
+  for (const Waiting& waiting : std::exchange(waiting_, {})) start(waiting.call);
+  waiting_bytes_ = 0;
+  stop_dialling();
+}
+
+void Connector::on_end(const Error& reason) {
+  const auto session = std::exchange(session_, nullptr);
+  if (std::exchange(connected_, false) || !session) return;
+
+  if (session->step() != "auth" || reason.errc() != Errc::unauthenticated) {
+    if (session->step() == "auth") keys_.on_interruption();
+    on_failed_attempt(session->step(), reason);
+  } else if (const auto all_refusals = keys_.on_refusal(reason)) {
+    on_failed_attempt("auth", *all_refusals);
+  } else {
+    dial();
+  }
+}
+
+Error Connector::failure_at(std::string_view step, const Error& reason) const {
+  const bool refused = (step == "hello" || step == "auth") && reason.errc() != Errc::disconnected;
+  const auto message =
+      fmt::format("{}: the {} step failed: {}", address_.str(), step, reason.message());
+  return Error(refused ? reason.errc() : Errc::unreachable, message)
+      .with_errno_name(reason.errno_name());
+}
+
+/// The oldest `connect`, if any waits: only they are dialled for again.
+const Connector::Waiting* Connector::find_insistent() const {
+  const auto found = std::ranges::find_if(waiting_, [](const Waiting& waiting) {
+    return waiting.call->request().kind == Kind::connect;
+  });
+  return found == waiting_.end() ? nullptr : &*found;
+}
+
+void Connector::on_failed_attempt(std::string_view step, const Error& reason) {
+  const Error failure = failure_at(step, reason);
+  last_failure_ = failure;
+
+  const Waiting* insistent = find_insistent();
+  if (insistent == nullptr || is_permanent(reason)) {
+    fail_waiting([&](const Waiting&) { return std::optional(failure); });
+    return;
+  }
+  const Time now = Clock::now();
+  retry_at_ = now + pause_after(now - insistent->since);
+  if (step == "auth") {
+    retry_at_ = now + std::exchange(auth_pause_, std::min(2 * auth_pause_, longest_auth_pause));
+  }
+  wake_by(retry_at_);
+}
+
+void Connector::wake_by(Time time) {
+  if (time >= armed_for_) return;
+  armed_for_ = time;
+  timer_.expires_at(time);
+  timer_.async_wait([self = shared_from_this()](boost::system::error_code error) {
+    if (!error) self->on_timer();
+  });
+}
+
+void Connector::on_timer() {
+  armed_for_ = never;
+  if (waiting_.empty()) return;
+  const Time now = Clock::now();
+  fail_waiting([&](const Waiting& waiting) {
+    return waiting.until <= now ? std::optional(out_of_time(waiting, now)) : std::nullopt;
+  });
+  if (retry_at_ <= now) retry();
+
+  Time next = retry_at_;
+  for (const Waiting& waiting : waiting_) next = std::min(next, waiting.until);
+  wake_by(next);
+}
+
+void Connector::retry() {
+  if (dial_ || session_) {
+    if (find_insistent() == nullptr) {
+      retry_at_ = Clock::now() + dial_patience_;  // One may yet join.
+      return;
+    }
+    last_failure_ = failure_at(present_step(), Error(Errc::disconnected, "it got no answer"));
+    abort_attempt();
+    dial_patience_ *= 2;
+  }
+  dial();
+}
+
+template <class Verdict>
+void Connector::fail_waiting(Verdict verdict) {
+  waiting_.remove_if([&](const Waiting& waiting) {
+    const std::optional<Error> error = verdict(waiting);
+    if (!error) return false;
+    waiting.call->fail(*error);
+    waiting_bytes_ -= waiting.bytes;
+    return true;
+  });
+  if (waiting_.empty()) stop_dialling();
+}
+
+std::string_view Connector::present_step() const {
+  return dial_ ? dial_->step() : session_->step();
+}
+
+void Connector::abort_attempt() {
+  if (dial_) std::exchange(dial_, nullptr)->abort();
+  if (session_ && !connected_) {
+    std::exchange(session_, nullptr)->end(Error(Errc::closed, "no call is waiting for it"));
+  }
+}
+
+void Connector::stop_dialling() {
+  abort_attempt();
+  last_failure_.reset();
+  keys_.forget_refusals();
+  retry_at_ = armed_for_ = never;
+  timer_.cancel();
+}
+
+Error Connector::out_of_time(const Waiting& waiting, Time now) const {
+  const Errc code = waiting.call->tracking().deadline <= now ? Errc::timeout : Errc::unreachable;
+  const auto waited = std::chrono::round<Duration>(waiting.until - waiting.since).count();
+
+  // An attempt that has only just begun says less than the one that failed before it.
+  const bool stuck = (dial_ || session_) && (!last_failure_ || now - attempt_started_ > 250ms);
+  if (last_failure_ && !stuck) {
+    return Error(code, fmt::format("{} (gave up after {} ms)", last_failure_->message(), waited))
+        .with_errno_name(last_failure_->errno_name());
+  }
+  return {code, fmt::format("{}: the {} step got no answer (gave up after {} ms)", address_.str(),
+                            present_step(), waited)};
+}
+
+}  // namespace bellhop::rpc

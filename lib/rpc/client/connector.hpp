@@ -1,0 +1,78 @@
+#pragma once
+
+#include "rpc/client/client_session.hpp"
+#include "rpc/client/key_chain.hpp"
+#include "rpc/strand.hpp"
+#include "transport/dial.hpp"
+
+#include <boost/asio/steady_timer.hpp>
+
+#include <list>
+#include <memory>
+
+namespace bellhop::rpc {
+
+/// The life of a client across connections: holds calls while there is none, and dials for them.
+///
+/// Everything here runs on its strand.
+class Connector : public std::enable_shared_from_this<Connector> {
+ public:
+  Connector(const Strand& strand, Address address, const detail::ConnectValues& options);
+
+  const Strand& strand() const { return strand_; }
+
+  void submit(const std::shared_ptr<ClientCall>& call);
+  void cancel(ClientCall& call);
+  void close(const Error& reason);
+
+ private:
+  struct Waiting {
+    std::shared_ptr<ClientCall> call;
+    Time since;
+    Time until;
+    std::size_t bytes;
+  };
+
+  void hold(const std::shared_ptr<ClientCall>& call);
+  void start(const std::shared_ptr<ClientCall>& call);
+  void dial();
+  void retry();
+  void on_socket(transport::Socket socket, std::string_view early);
+  void on_ready();
+  void on_end(const Error& reason);
+  void on_failed_attempt(std::string_view step, const Error& reason);
+  void on_timer();
+  void wake_by(Time time);
+
+  /// Fails and forgets each waiting call for which `verdict` gives an error.
+  template <class Verdict>
+  void fail_waiting(Verdict verdict);
+  void abort_attempt();
+  void stop_dialling();
+  std::string_view present_step() const;
+  const Waiting* find_insistent() const;
+  Error failure_at(std::string_view step, const Error& reason) const;
+  Error out_of_time(const Waiting& waiting, Time now) const;
+
+  Strand strand_;
+  Address address_;
+  detail::ConnectValues options_;
+  KeyChain keys_;
+  std::optional<Error> closed_;
+
+  std::shared_ptr<transport::Dial> dial_;
+  std::shared_ptr<ClientSession> session_;
+  bool connected_ = false;
+
+  std::list<Waiting> waiting_;
+  std::size_t waiting_bytes_ = 0;
+  std::optional<Error> last_failure_;
+  Time attempt_started_;
+  Duration dial_patience_{};
+  Duration auth_pause_{};
+  Time retry_at_ = never;
+  Time armed_for_ = never;
+  asio::steady_timer timer_;
+};
+
+}  // namespace bellhop::rpc

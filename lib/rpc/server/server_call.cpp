@@ -1,0 +1,292 @@
+#include "rpc/server/server_call.hpp"
+
+#include "rpc/server/server_session.hpp"
+#include "support/suspend.hpp"
+#include "wire/error.hpp"
+#include "wire/json_writer.hpp"
+
+#include <boost/asio/bind_cancellation_slot.hpp>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/json/monotonic_resource.hpp>
+#include <fmt/format.h>
+
+#include <array>
+
+namespace bellhop::rpc {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t least_input_window = 16 << 10;
+constexpr std::size_t free_escape_bytes = 4096;
+constexpr std::size_t most_input_window = 512 << 10;
+
+Duration first_deadline(const wire::Message& request, const detail::Method& method) {
+  if (request.deadline_ms) return from_milliseconds(*request.deadline_ms);
+  return method.traits.deadline.value_or(method.streaming ? 0s : 30s);
+}
+
+/// What the caller is told of an exception. A handler that itself calls a server can throw codes
+/// such as `unknown_method`, which here would announce a hang-up.
+Error as_answer(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    return wire::ends_one_call(error.errc()) ? error : Error(Errc::internal, error.message());
+  } catch (const std::exception& error) {
+    return {Errc::internal, error.what()};
+  } catch (...) {
+    return {Errc::internal, "the handler threw something that is not a std::exception"};
+  }
+}
+
+Error unsendable(const Error& reason) {
+  return {reason.errc() == Errc::too_large ? Errc::too_large : Errc::internal,
+          "the result cannot be sent: " + reason.message()};
+}
+
+}  // namespace
+
+ServerCall::ServerCall(ServerSession& session, const wire::Message& request, wire::Id key,
+                       Ticket ticket, std::string&& body)
+    : session_(&session),
+      dispatcher_(session.dispatcher()),
+      peer_(session.peer()),
+      method_(*ticket.method),
+      memory_(std::move(ticket.memory)),
+      key_(std::move(key)),
+      one_way_(!request.id),
+      caller_chose_deadline_(request.deadline_ms.has_value()),
+      deadline_(expiry(session.received_at(), first_deadline(request, method_))) {
+  if (request.has_body) body_ = std::move(body);
+  if (method_.streaming) {
+    stream_ = std::make_unique<StreamState>();
+    stream_->first_credit = request.window;
+  }
+  dispatcher_->count_call();
+}
+
+ServerCall::~ServerCall() { dispatcher_->count_handler_gone(); }
+
+void ServerCall::run(const json::value& params) {
+  try {
+    method_.handler(*this, params);
+  } catch (...) {
+    fail_with(std::current_exception());
+  }
+  if (is_over()) cancel_tasks();
+}
+
+void ServerCall::spawn(asio::awaitable<void> task) {
+  if (is_over()) return;
+  const auto signal = tasks_.emplace(tasks_.end());
+  auto on_done = [self = shared_from_this(), signal](const std::exception_ptr& thrown) {
+    self->tasks_.erase(signal);
+    if (thrown) self->fail_with(thrown);
+    if (self->is_over()) self->cancel_tasks();
+  };
+  asio::co_spawn(dispatcher_->executor(), std::move(task),
+                 asio::bind_cancellation_slot(signal->slot(), std::move(on_done)));
+}
+
+/// Never from inside a task: Asio 1.81 lets the exception out of `run` if a coroutine is cancelled
+/// before it first suspends.
+void ServerCall::cancel_tasks() {
+  for (asio::cancellation_signal& signal : tasks_) signal.emit(asio::cancellation_type::terminal);
+}
+
+void ServerCall::reply(detail::ResultRef result) {
+  if (is_over()) return;
+  ensure_started();
+  if (stream_) stream_->flow.close_bare();
+  try {
+    send_result(result, false);
+  } catch (const Error& first) {
+    if (first.errc() != Errc::too_large) throw unsendable(first);
+    try {
+      send_result(result, true);
+    } catch (const Error& second) {
+      throw unsendable(second);
+    }
+  }
+  conclude(nullptr);
+}
+
+void ServerCall::send_result(detail::ResultRef result, bool compact) {
+  std::function<void()> on_gone;
+  if (after_reply_) {
+    on_gone = [executor = dispatcher_->executor(), work = after_reply_] {
+      asio::post(executor, work);
+    };
+  }
+  if (one_way_) {
+    if (on_gone) on_gone();
+    return;
+  }
+
+  std::array<unsigned char, 1024> first_block;  // NOLINT(*-member-init): raw memory for the arena.
+  json::monotonic_resource arena(first_block.data(), first_block.size());
+  const json::value payload = result.encode(result.object, {&arena, compact});
+  // Escapes can make a result six times what its call reserved.
+  const std::size_t room = dispatcher_->budget()->available() + free_escape_bytes;
+  if (!compact && room < wire::max_frame_bytes && wire::escape_overhead_in(payload) > room) {
+    throw Error(Errc::too_large, "the memory budget has no room for the result's escapes");
+  }
+  std::string no_body;
+  session_->send(
+      {.type = wire::Type::response, .id = key_, .ok = true, .has_body = reply_body_.has_value()},
+      &payload, std::move(reply_body_ ? *reply_body_ : no_body), std::move(on_gone));
+}
+
+void ServerCall::fail_with(const std::exception_ptr& thrown) {
+  if (is_over()) return;
+  const Error error = as_answer(thrown);
+  if (error.errc() == Errc::internal) {
+    dispatcher_->log(LogLevel::error, "a handler failed: " + error.message());
+  }
+  fail(error);
+}
+
+void ServerCall::fail(const Error& error) {
+  if (is_over()) return;
+  const auto self = shared_from_this();
+  if (stream_) stream_->flow.close_bare();
+  if (!one_way_) session_->send_error(key_, error);
+  conclude(&error);
+  cancel_tasks();
+}
+
+void ServerCall::conclude(const Error* error) {
+  if (stream_) stream_->flow.finish(error != nullptr ? std::make_exception_ptr(*error) : nullptr);
+  over_.store(true, std::memory_order_release);
+  session_->forget(*this);
+  dispatcher_->count_answer(error == nullptr);
+}
+
+void ServerCall::orphan() {
+  over_ = true;
+  if (!stream_) return;
+  stream_->flow.finish(std::make_exception_ptr(Error(Errc::cancelled, "the server is gone")));
+}
+
+std::optional<Time> ServerCall::deadline() const {
+  return deadline_ == never ? std::nullopt : std::optional(deadline_);
+}
+
+void ServerCall::set_default_deadline(Duration deadline) {
+  if (is_over() || !session_->is_open() || caller_chose_deadline_) return;
+  deadline_ = expiry(session_->now(), deadline);
+  session_->schedule(*this);
+}
+
+void ServerCall::progress(const json::object& params) {
+  if (is_over() || one_way_ || !session_->has_room_for_events(key_)) return;
+  const json::value payload = params;
+  session_->send({.type = wire::Type::event, .id = key_, .method = "progress"}, &payload);
+}
+
+void ServerCall::reserve(std::size_t bytes) {
+  if (!try_reserve(bytes)) throw dispatcher_->over_budget();
+}
+
+void ServerCall::after_reply(std::function<void()> work) {
+  if (!after_reply_) {
+    after_reply_ = std::move(work);
+    return;
+  }
+  after_reply_ = [first = std::move(after_reply_), second = std::move(work)] {
+    first();
+    second();
+  };
+}
+
+void ServerCall::accept_input(std::string channel) {
+  if (stream_->started || stream_->input_channel) {
+    throw Error(Errc::internal, "accept_input comes once, before the stream starts");
+  }
+  if (!stream_->first_credit) throw Error(Errc::internal, "a bare stream takes no input");
+  // Windows shrink as the budget fills, so that many streams slow down before any is refused.
+  // An odd size would have the caller cut, and so copy, each piece that it writes.
+  const std::size_t steps = dispatcher_->budget()->available() / 128 / least_input_window + 1;
+  const std::size_t window = std::min(steps * least_input_window, most_input_window);
+  reserve(window);
+  stream_->input_window = window;
+  stream_->input_channel = std::move(channel);
+}
+
+void ServerCall::start_with(const json::value& result) {
+  if (is_over()) return;
+  if (stream_->started) throw Error(Errc::internal, "the stream has already started");
+  wire::Envelope start{.type = wire::Type::stream_start, .id = key_};
+  if (stream_->input_channel) start.window = stream_->input_window;
+  try {
+    session_->send(start, &result);
+  } catch (const Error& error) {
+    throw unsendable(error);
+  }
+  stream_->started = true;
+  if (stream_->first_credit) {
+    stream_->flow.open(*session_, key_, stream_->first_credit, stream_->input_window);
+  } else {
+    stream_->flow.open_bare(*session_, key_);
+  }
+  if (!stream_->input_channel) stream_->flow.on_end();
+}
+
+void ServerCall::ensure_started() {
+  if (stream_ && !stream_->started) start_with(json::object());
+}
+
+void ServerCall::check_data(std::string_view channel, std::size_t length) const {
+  if (!stream_ || stream_->input_channel != channel) {
+    throw Error(Errc::malformed, fmt::format("call {} takes no `data` on channel \"{}\"",
+                                             wire::describe(key_), channel));
+  }
+  stream_->flow.check_data(length);
+}
+
+asio::awaitable<std::optional<Chunk>> ServerCall::read() {
+  ensure_started();
+  return suspend<std::optional<Chunk>>([&flow = stream_->flow](auto done, auto slot) {
+    on_cancellation(slot, [&flow] { flow.cancel_read(); });
+    flow.read(std::move(done));
+  });
+}
+
+template <class... What>
+asio::awaitable<void> ServerCall::send(What... what) {
+  ensure_started();
+  return drop_result(suspend<Nothing>(
+      [&flow = stream_->flow, ... what = std::move(what)](auto done, auto slot) mutable {
+        on_cancellation(slot, [&flow] { flow.cancel_writes(); });
+        flow.write(std::move(what)..., std::move(done));
+      }));
+}
+
+asio::awaitable<void> ServerCall::write(std::string channel, std::string bytes) {
+  return send(Chunk{std::move(channel), std::move(bytes), std::nullopt});
+}
+
+asio::awaitable<void> ServerCall::write_at(std::string channel, std::string bytes,
+                                           std::uint64_t offset) {
+  if (offset > wire::max_integer - bytes.size()) {
+    throw Error(Errc::internal, "a stream's offsets end at 2^53-1");
+  }
+  return send(Chunk{std::move(channel), std::move(bytes), offset});
+}
+
+bool ServerCall::takes_pipes() const {
+  return !is_over() && stream_->first_credit && session_->takes_pipes();
+}
+
+asio::awaitable<void> ServerCall::write_piped(std::string channel, wire::Piped bytes) {
+  return send(std::move(channel), std::move(bytes));
+}
+
+void ServerCall::end() {
+  ensure_started();
+  stream_->flow.end();
+}
+
+}  // namespace bellhop::rpc

@@ -1,0 +1,137 @@
+#include "support/encoding.hpp"
+
+#include <bellhop/bytes.hpp>
+
+#include <fmt/format.h>
+#include <sodium/utils.h>
+
+#include <algorithm>
+#include <cstring>
+#include <ostream>
+
+namespace bellhop {
+namespace {
+
+struct Character {
+  std::size_t size = 0;  // Zero if the bytes are not UTF-8.
+  char32_t code = 0;
+};
+
+/// Of the character that starts with this byte. Zero if none does.
+std::size_t size_from_lead(unsigned char lead) {
+  if (lead < 0x80) return 1;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  return 2U + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
+}
+
+Character first_character(std::string_view bytes) {
+  const auto lead = static_cast<unsigned char>(bytes.front());
+  if (lead < 0x80) return {1, lead};
+  const std::size_t size = size_from_lead(lead);
+  if (size == 0 || bytes.size() < size) return {};
+
+  char32_t code = lead & (0x7FU >> size);
+  for (const char byte : bytes.substr(1, size - 1)) {
+    const auto next = static_cast<unsigned char>(byte);
+    if ((next & 0xC0U) != 0x80) return {};
+    code = code << 6U | (next & 0x3FU);
+  }
+  const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  if (overlong || surrogate || code > 0x10FFFF) return {};
+  return {size, code};
+}
+
+/// Controls, and the marks that reorder or break a line of text.
+bool drives_terminal(char32_t code) {
+  return code < 0x20 || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+template <class Predicate>
+std::string escape(std::string_view bytes, Predicate is_unsafe) {
+  std::string text;
+  while (!bytes.empty()) {
+    const auto [size, code] = first_character(bytes);
+    const std::string_view character = bytes.substr(0, std::max<std::size_t>(size, 1));
+    if (size == 0 || is_unsafe(code)) {
+      for (const char byte : character) {
+        text += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+      }
+    } else {
+      text += character;
+    }
+    bytes.remove_prefix(character.size());
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string printable(std::string_view bytes) { return escape(bytes, drives_terminal); }
+
+std::ostream& operator<<(std::ostream& out, const Bytes& bytes) { return out << bytes.str(); }
+
+bool is_plain(std::string_view text) {
+  constexpr std::uint64_t each = 0x0101010101010101;
+  for (; text.size() >= sizeof each; text.remove_prefix(sizeof each)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data(), sizeof word);
+    // These set the top bit of a byte that is past '~', below ' ', a quote, or a backslash.
+    const std::uint64_t flags = word | (word + each) | (word - ' ' * each) |
+                                ((word ^ '"' * each) - each) | ((word ^ '\\' * each) - each);
+    if ((flags & 0x80 * each) != 0) return false;
+  }
+  return std::ranges::all_of(text, [](char character) { return is_plain(character); });
+}
+
+bool is_utf8(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::size_t size = first_character(bytes).size;
+    if (size == 0) return false;
+    bytes.remove_prefix(size);
+  }
+  return true;
+}
+
+std::string_view unfinished_character(std::string_view bytes) {
+  for (std::size_t size = 1; size <= std::min<std::size_t>(3, bytes.size()); ++size) {
+    const std::string_view last = bytes.substr(bytes.size() - size);
+    const auto lead = static_cast<unsigned char>(last.front());
+    if ((lead & 0xC0U) != 0x80) return size_from_lead(lead) > size ? last : std::string_view();
+  }
+  return {};
+}
+
+std::string excerpt(std::string_view bytes, std::size_t most) {
+  std::string text = escape(bytes.substr(0, most), [](char32_t code) { return code == 0; });
+  if (bytes.size() > most) text += "...";
+  return text;
+}
+
+std::string to_base64(std::string_view bytes) {
+  constexpr int variant = sodium_base64_VARIANT_ORIGINAL;
+  std::string text(sodium_base64_encoded_len(bytes.size(), variant), '\0');
+  sodium_bin2base64(text.data(), text.size(), reinterpret_cast<const unsigned char*>(bytes.data()),
+                    bytes.size(), variant);
+  text.pop_back();  // The terminator.
+  return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  // libsodium 1.0.18 takes these for digits where `char` is signed.
+  if (std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; })) {
+    return std::nullopt;
+  }
+  std::string bytes(text.size() / 4 * 3, '\0');
+  std::size_t size = 0;
+  if (!text.empty() && sodium_base642bin(reinterpret_cast<unsigned char*>(bytes.data()),
+                                         bytes.size(), text.data(), text.size(), nullptr, &size,
+                                         nullptr, sodium_base64_VARIANT_ORIGINAL) != 0) {
+    return std::nullopt;
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+}  // namespace bellhop

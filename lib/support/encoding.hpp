@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// UTF-8 and base64.
+namespace bellhop {
+
+/// Whether it is printable ASCII that JSON does not escape.
+inline bool is_plain(char character) {
+  return character >= ' ' && character <= '~' && character != '"' && character != '\\';
+}
+bool is_plain(std::string_view text);
+
+bool is_utf8(std::string_view bytes);
+
+/// The last bytes, if they begin a character and are too few for it.
+std::string_view unfinished_character(std::string_view bytes);
+
+/// Makes text that JSON can carry: bytes that are not UTF-8 become `\xNN`, and anything past
+/// `most` bytes becomes an ellipsis.
+std::string excerpt(std::string_view bytes, std::size_t most = 64);
+
+std::string to_base64(std::string_view bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+}  // namespace bellhop

@@ -1,0 +1,148 @@
+#include <bellhop/bytes.hpp>
+#include <bellhop/error.hpp>
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cctype>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+namespace bellhop {
+namespace {
+
+struct Spelling {
+  Errc code;
+  std::string_view name;
+};
+
+constexpr auto spellings = std::to_array<Spelling>({
+    {Errc::malformed, "malformed"},
+    {Errc::frame_too_large, "frame_too_large"},
+    {Errc::unsupported_version, "unsupported_version"},
+    {Errc::unknown_method, "unknown_method"},
+    {Errc::unauthenticated, "unauthenticated"},
+    {Errc::too_many_clients, "too_many_clients"},
+    {Errc::invalid_params, "invalid_params"},
+    {Errc::not_found, "not_found"},
+    {Errc::permission_denied, "permission_denied"},
+    {Errc::already_exists, "already_exists"},
+    {Errc::too_large, "too_large"},
+    {Errc::busy, "busy"},
+    {Errc::timeout, "timeout"},
+    {Errc::cancelled, "cancelled"},
+    {Errc::unsupported, "unsupported"},
+    {Errc::io, "io"},
+    {Errc::internal, "internal"},
+    {Errc::unreachable, "unreachable"},
+    {Errc::disconnected, "disconnected"},
+    {Errc::bad_reply, "bad_reply"},
+    {Errc::closed, "closed"},
+});
+
+std::string name_of(Errc code) {
+  for (const Spelling& spelling : spellings) {
+    if (spelling.code == code) return std::string(spelling.name);
+  }
+  return "other";
+}
+
+/// A server cannot pass its error off as one of the client's own.
+Errc wire_code_of(std::string_view name) {
+  for (const Spelling& spelling : spellings) {
+    if (spelling.name == name && spelling.code < Errc::other) return spelling.code;
+  }
+  return Errc::other;
+}
+
+Errc code_of_errno(int number) {
+  switch (number) {
+    case ENOENT: return Errc::not_found;
+    case EACCES:
+    case EPERM: return Errc::permission_denied;
+    case EEXIST: return Errc::already_exists;
+    default: return Errc::io;
+  }
+}
+
+// NOLINTNEXTLINE(*-virtual-class-destructor): as its base, it is never deleted through one.
+class Category final : public boost::system::error_category {
+ public:
+  const char* name() const noexcept override { return "bellhop"; }
+  std::string message(int code) const override { return name_of(static_cast<Errc>(code)); }
+
+  boost::system::error_condition default_error_condition(int code) const noexcept override {
+    namespace errc = boost::system::errc;
+    switch (static_cast<Errc>(code)) {
+      case Errc::cancelled: return errc::operation_canceled;
+      case Errc::timeout: return errc::timed_out;
+      default: return {code, *this};
+    }
+  }
+};
+
+}  // namespace
+
+const boost::system::error_category& error_category() noexcept {
+  static const Category category;
+  return category;
+}
+
+boost::system::error_code make_error_code(Errc code) noexcept {
+  return {static_cast<int>(code), error_category()};
+}
+
+struct Error::Details {
+  std::string name;
+  std::string message;
+  std::string errno_name = {};
+  std::string field = {};
+  Delivery delivery = Delivery::not_sent;
+  std::string shown = printable(message);
+};
+
+Error::Error(Errc code, Details details)
+    : system_error(make_error_code(code)),
+      details_(std::make_shared<const Details>(std::move(details))) {}
+
+Error::Error(Errc code, std::string message)
+    : Error(code, Details{name_of(code), std::move(message)}) {}
+
+Error::Error(std::string_view name, std::string message)
+    : Error(wire_code_of(name), Details{std::string(name), std::move(message)}) {}
+
+Error Error::from_errno(int number, std::string_view action) {
+  std::string reason = std::generic_category().message(number);
+  reason[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(reason[0])));
+  const char* name = ::strerrorname_np(number);
+  return Error(code_of_errno(number), fmt::format("{}: {}", action, reason))
+      .with_errno_name(name != nullptr ? name : "");
+}
+
+Delivery Error::delivery() const noexcept { return details_->delivery; }
+const std::string& Error::name() const noexcept { return details_->name; }
+const std::string& Error::message() const noexcept { return details_->message; }
+const char* Error::what() const noexcept { return details_->shown.c_str(); }
+const std::string& Error::errno_name() const noexcept { return details_->errno_name; }
+const std::string& Error::field() const noexcept { return details_->field; }
+
+Error Error::with_delivery(Delivery delivery) const {
+  Details details = *details_;
+  details.delivery = delivery;
+  return {errc(), std::move(details)};
+}
+
+Error Error::with_errno_name(std::string name) const {
+  Details details = *details_;
+  details.errno_name = std::move(name);
+  return {errc(), std::move(details)};
+}
+
+Error Error::with_field(std::string field) const {
+  Details details = *details_;
+  details.field = std::move(field);
+  return {errc(), std::move(details)};
+}
+
+}  // namespace bellhop

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "harness/program.hpp"
+
+/// The README and the pages in docs.
+namespace bellhop::test {
+
+/// From the top of the checkout, as "docs/scan.md".
+Words manual_pages();
+
+/// The blocks of a page that are fenced with this language.
+Words samples_in(const std::string& page, std::string_view language);
+
+std::string replace_all(std::string text, std::string_view old, std::string_view replacement);
+
+}  // namespace bellhop::test

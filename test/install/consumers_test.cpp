@@ -1,0 +1,33 @@
+#include "install/service.hpp"
+
+namespace bellhop::test {
+namespace {
+
+TEST_CASE("a host and an agent of one's own build with pkg-config") {
+  const Installation installed;
+  installed.sh(copy_project() + R"sh(
+    c++ -std=c++20 -Wall -Wextra -Werror -c first.cpp own_agent.cpp $(pkg-config --cflags bellhop)
+    c++ first.o -o host $(pkg-config --libs bellhop)
+    c++ own_agent.o -o agent $(pkg-config --libs bellhop-agent))sh");
+  check_host(installed.work / "host", installed.work / "agent");
+}
+
+TEST_CASE("a host and an agent of one's own build with CMake" * needs("cmake")) {
+  const Installation installed;
+  installed.sh(copy_project() + "cmake -G Ninja -B out && cmake --build out -j 1");
+  check_host(installed.work / "out/host", installed.work / "out/agent");
+
+  CHECK(installed.sh(R"(sed -i 's/^find_package.*/set(Boost_LIBRARIES mine)\n&/' CMakeLists.txt
+                        echo 'message(STATUS "<${Boost_LIBRARIES}>")' >>CMakeLists.txt
+                        cmake out)") == Contains("<mine>"));
+  installed.sh("sed -i 's/bellhop 0.9/bellhop 99/' CMakeLists.txt; if cmake out; then false; fi");
+}
+
+TEST_CASE("a host and an agent of one's own build with Meson") {
+  const Installation installed;
+  installed.sh(copy_project() + "meson setup out --wrap-mode=nodownload && ninja -C out -j 1");
+  check_host(installed.work / "out/host", installed.work / "out/agent");
+}
+
+}  // namespace
+}  // namespace bellhop::test

@@ -1,0 +1,88 @@
+#include "harness/manual.hpp"
+
+#include "harness/help.hpp"
+#include "harness/installation.hpp"
+#include "support/words.hpp"
+#include "vm/guest.hpp"
+
+namespace bellhop::test {
+namespace {
+
+/// A guest and a host's folder with all that the manual's samples speak of.
+struct Reader {
+  Reader() {
+    host.write("project/main.c", "");
+    image_key().save(host / "key");
+    guest.sh(R"(mkdir -p /src /srv/image /usr/bin && chown worker /src
+                printf '#!/bin/sh\necho made\n' >/usr/bin/make && chmod +x /usr/bin/make)");
+  }
+
+  std::string sh(std::string script) const {
+    for (const char* socket : {"/run/vm/v.sock:1023", "/run/clone-7/v.sock:1023"}) {
+      script = replace_all(script, socket, guest.vmm_socket() + ":1024");
+    }
+    script = replace_all(replace_all(script, "-k image-key", "-k key"), "/usr/bin/bellhop-agent",
+                         BELLHOP_AGENT);
+    return output_of_script("export BELLHOP_KEY=key BELLHOP_ADDRESS=" + guest.address() +
+                                "\nbellhop() { '" BELLHOP_COMMAND "' \"$@\"; }\n" + script,
+                            host);
+  }
+
+  Guest guest{{.kernel_words = "-- " + keyed("--enable update")}};
+  Folder host;
+};
+
+/// Less what needs a real VMM, this machine's vsock or its systemd, and the project's own tools.
+std::string runnable_part(const std::string& sample) {
+  const std::string joined = replace_all(sample, "\\\n", "");
+  std::string script;
+  for (const std::string_view line : lines_of(joined)) {
+    if (line.starts_with("bellhop ") || line.starts_with("tar c . | bellhop ")) {
+      if (!contains(line, "vsock:")) script.append(line) += '\n';
+    } else if (!line.starts_with("tools/") && !contains(line, "/etc/default/")) {
+      const Words elsewhere = {"firecracker", "cloud-hypervisor", "qemu-system-x86_64",
+                               "systemctl"};
+      CHECK_MESSAGE(std::ranges::count(elsewhere, words_of(line).at(0)) == 1, line);
+    }
+  }
+  return script;
+}
+
+TEST_CASE_FIXTURE(Reader, "the manual's shell samples run") {
+  std::string output;
+  // Deployment comes last, since the clone's new key shuts the old one out.
+  for (const char* page : {"docs/command-lines.md", "docs/scan.md", "docs/deployment.md"}) {
+    for (const std::string& sample : samples_in(page, "sh")) output += sh(runnable_part(sample));
+  }
+  CHECK(output == Contains("build\nmade\n"));
+  CHECK(output == Contains("updated to bellhop-agent"));
+  CHECK(host.read("report.jsonl") == Contains(R"("record":"summary")"));
+  CHECK(sh("bellhop -k clone-7-key exec hostname") == "clone-7\n");
+}
+
+TEST_CASE_FIXTURE(Reader, "the example in each command's help runs") {
+  Words left = subcommand_names();
+  const auto run = [&](const std::string& name, const std::string& more = {}) {
+    CHECK(std::erase(left, name) == 1);
+    const std::string example = replace_all(example_of(name), "v.sock:22", "v.sock:1023");
+    return sh(replace_all(example, " 8080:", " 0:") + more);
+  };
+  for (const char* name : {"ping", "wait", "status", "version", "call",   "exec",  "push",
+                           "pull", "ls",   "stat",   "cat",     "watch",  "mkdir", "mv",
+                           "ln",   "set",  "rm",     "scan",    "keygen", "dial",  "restored"}) {
+    run(name);
+  }
+  CHECK(host.read("copy/main.c").empty());
+  CHECK(run("forward", " --timeout 100ms") == Contains("to port 80 in the guest"));
+
+  sh("bellhop exec -d --name build sleep 600");
+  CHECK(run("jobs") == Contains("running"));
+  run("kill");
+  CHECK(run("attach", " || echo $?") == "130\n");
+  for (const char* name : {"forget", "update", "shutdown"}) run(name);
+  guest.last_words();
+  CHECK(left.empty());
+}
+
+}  // namespace
+}  // namespace bellhop::test
