@@ -129,6 +129,7 @@ harness_lib = static_library(
   'harness/churn.cpp',
   'harness/commands.cpp',
   'harness/console.cpp',
+  'harness/descriptors.cpp',
   'harness/fake_link.cpp',
   'harness/files.cpp',
   'harness/folder.cpp',

@@ -1,6 +1,5 @@
 #include "harness/commands.hpp"
-
-#include <fmt/format.h>
+#include "harness/descriptors.hpp"
 
 #include <csignal>
 #include <filesystem>
@@ -26,15 +25,7 @@ struct Bulk : Commands {
     return all;
   }
 
-  std::size_t pipes() const {
-    std::size_t count = 0;
-    for (const auto& fd :
-         std::filesystem::directory_iterator(fmt::format("/proc/{}/fd", program.pid()))) {
-      std::error_code is_gone;
-      if (read_symlink(fd, is_gone).native().starts_with("pipe:")) ++count;
-    }
-    return count;
-  }
+  std::size_t pipes() const { return descriptors_of(program.pid(), "pipe:"); }
 
   const std::string bytes = noise((6 << 20) + 123);
 };
@@ -70,7 +61,7 @@ TEST_CASE_FIXTURE(Bulk, "a download that is cancelled inside a piece leaves the 
   }
   CHECK((channels_of(kept)["data"] == bytes));
   // A cancelled handler may still be on its thread.
-  for (int tries = 0; tries < 100'000 && pipes() != before; ++tries) loop.wait(agent.ping());
+  for (int tries = 0; tries < 10'000 && pipes() != before; ++tries) loop.wait(agent.ping());
   CHECK(pipes() == before);
 }
 

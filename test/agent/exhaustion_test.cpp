@@ -1,4 +1,5 @@
 #include "harness/commands.hpp"
+#include "harness/descriptors.hpp"
 #include "harness/scripted.hpp"
 #include "os/text_file.hpp"
 #include "support/words.hpp"
@@ -91,14 +92,14 @@ TEST_CASE_FIXTURE(Drained, "wherever descriptors run out, a call says so and lea
        }},
   };
 
-  const std::size_t usual = descriptors().size();
+  const std::size_t usual = descriptors_of(program.pid());
   for (const auto& operation : operations) {
     std::size_t free = 0;
     for (;; ++free) {
       CAPTURE(operation.first);
       CAPTURE(free);
       REQUIRE(free < 20);
-      ping_until([&] { return descriptors().size() == usual; });
+      ping_until([&] { return descriptors_of(program.pid()) == usual; });
       leave(free);
       try {
         operation.second();

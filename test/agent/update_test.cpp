@@ -1,5 +1,6 @@
 #include "harness/binaries.hpp"
 #include "harness/commands.hpp"
+#include "harness/descriptors.hpp"
 #include "harness/foreign_host.hpp"
 #include "harness/turnstile.hpp"
 
@@ -7,10 +8,6 @@
 
 namespace bellhop::test {
 namespace {
-
-std::string descriptors_of(pid_t pid) {
-  return output_of({"sh", "-c", "ls /proc/$0/fd | wc -l", std::to_string(pid)});
-}
 
 TEST_CASE_FIXTURE(Updatable, "an update keeps the pid and the socket, and can be repeated") {
   const VersionReport before = loop.wait(agent.version());
@@ -39,7 +36,7 @@ TEST_CASE_FIXTURE(Updatable, "an update keeps the pid and the socket, and can be
 TEST_CASE_FIXTURE(Updatable, "updates leave no descriptor behind") {
   const std::string binary = another_build();
   loop.wait(agent.update(binary));
-  const std::string first = descriptors_of(program.pid());
+  const std::size_t first = descriptors_of(program.pid());
   loop.wait(agent.update(binary));
   CHECK(descriptors_of(program.pid()) == first);
 }

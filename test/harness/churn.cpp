@@ -64,11 +64,14 @@ asio::awaitable<void> remove_unread(Agent agent) {
 constexpr std::array endings = {run_plainly,   fail_to_start,      time_out,   leave_a_child,
                                 cancel_midway, cancel_on_terminal, kill_a_job, remove_unread};
 
-/// As a command sees the agent, which is its parent.
+/// As a command sees the agent, which is its parent. Like `descriptors_of`, it leaves out TSan's
+/// symbolizer and the two pipes to it.
 constexpr const char* census = R"sh(
   read go
-  echo descriptors $(ls /proc/$PPID/fd | wc -l)
-  echo children $(cat /proc/[0-9]*/status 2>/dev/null | grep -c "^PPid:.$PPID$")
+  children() { cat /proc/[0-9]*/stat 2>/dev/null | grep -c "^[0-9]* ($1) . $PPID "; }
+  symbolizers=$(children llvm-symbolizer)
+  echo descriptors $(($(ls /proc/$PPID/fd | wc -l) - 2 * symbolizers))
+  echo children $(($(children '.*') - symbolizers))
   echo cgroups $(ls -d /sys/fs/cgroup/bellhop/*/ 2>/dev/null | wc -l))sh";
 
 std::string take_census(Loop& loop, const Agent& agent) {

@@ -1,4 +1,5 @@
 #include "harness/cable.hpp"
+#include "harness/descriptors.hpp"
 #include "harness/program.hpp"
 #include "os/text_file.hpp"
 #include "soak/chores.hpp"
@@ -18,10 +19,6 @@ namespace bellhop::test::soak {
 namespace {
 
 using SteadyClock = std::chrono::steady_clock;
-
-std::ptrdiff_t descriptors_of(pid_t pid) {
-  return std::distance(std::filesystem::directory_iterator(fmt::format("/proc/{}/fd", pid)), {});
-}
 
 double resident_mib(pid_t pid) {
   const std::string pages = read_text_file(fmt::format("/proc/{}/statm", pid));
@@ -116,8 +113,8 @@ struct Soak : RunningAgent {
   std::string material = noise(5 << 20);
   Cable cable{loop, socket, 1 << 10, 16 << 20};
   asio::local::stream_protocol::acceptor echo{loop.executor(), home / "echo.sock"};
-  std::ptrdiff_t agent_descriptors = descriptors_of(program.pid());
-  std::ptrdiff_t own_descriptors = descriptors_of(::getpid());
+  std::size_t agent_descriptors = descriptors_of(program.pid());
+  std::size_t own_descriptors = descriptors_of(::getpid());
   std::map<std::string, int> endings;
 };
 
