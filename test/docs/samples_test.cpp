@@ -3,6 +3,7 @@
 #include "os/text_file.hpp"
 #include "support/words.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/read.hpp>
 
@@ -49,7 +50,7 @@ TEST_CASE("every link in the manual leads to a file, and to a heading in it") {
     const std::string text = is_directory(page) ? "" : read_text_file(page);
     for (std::string_view line : lines_of(text)) {
       if (!cut_word(line).starts_with('#')) continue;
-      std::string anchor = replace_all(lower_case(trim(line)), " ", "-");
+      std::string anchor = boost::replace_all_copy(lower_case(trim(line)), " ", "-");
       std::erase_if(anchor, [](char each) { return contains("`.,':+", {&each, 1}); });
       anchors.insert(anchor);
     }
@@ -73,8 +74,9 @@ TEST_CASE("every link in the manual leads to a file, and to a heading in it") {
 TEST_CASE("the samples of a config file, a message and a report are what the programs take") {
   const Folder folder;
   std::string config = samples_in("docs/command-lines.md", "ini").at(0);
-  config = replace_all(config, "listen = vsock:1023", "listen = " + (folder / "a.sock"));
-  config = replace_all(replace_all(config, "/etc/bellhop", folder.path()), "/app/server", "echo");
+  boost::replace_all(config, "listen = vsock:1023", "listen = " + (folder / "a.sock"));
+  boost::replace_all(config, "/etc/bellhop", folder.path());
+  boost::replace_all(config, "/app/server", "echo");
   REQUIRE_FALSE(contains(config, "vsock"));
   folder.write("config", config);
   CHECK(output_of({BELLHOP_AGENT, "--config", folder / "config"}) == "--greeting hello there\n");

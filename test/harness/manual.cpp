@@ -32,12 +32,4 @@ Words samples_in(const std::string& page, std::string_view language) {
   return samples;
 }
 
-std::string replace_all(std::string text, std::string_view old, std::string_view replacement) {
-  for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos;
-       at += replacement.size()) {
-    text.replace(at, old.size(), replacement);
-  }
-  return text;
-}
-
 }  // namespace bellhop::test

@@ -11,6 +11,4 @@ Words manual_pages();
 /// The blocks of a page that are fenced with this language.
 Words samples_in(const std::string& page, std::string_view language);
 
-std::string replace_all(std::string text, std::string_view old, std::string_view replacement);
-
 }  // namespace bellhop::test

@@ -5,6 +5,8 @@
 #include "support/words.hpp"
 #include "vm/guest.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 namespace bellhop::test {
 namespace {
 
@@ -19,10 +21,10 @@ struct Reader {
 
   std::string sh(std::string script) const {
     for (const char* socket : {"/run/vm/v.sock:1023", "/run/clone-7/v.sock:1023"}) {
-      script = replace_all(script, socket, guest.vmm_socket() + ":1024");
+      boost::replace_all(script, socket, guest.vmm_socket() + ":1024");
     }
-    script = replace_all(replace_all(script, "-k image-key", "-k key"), "/usr/bin/bellhop-agent",
-                         BELLHOP_AGENT);
+    boost::replace_all(script, "-k image-key", "-k key");
+    boost::replace_all(script, "/usr/bin/bellhop-agent", BELLHOP_AGENT);
     return output_of_script("export BELLHOP_KEY=key BELLHOP_ADDRESS=" + guest.address() +
                                 "\nbellhop() { '" BELLHOP_COMMAND "' \"$@\"; }\n" + script,
                             host);
@@ -34,7 +36,7 @@ struct Reader {
 
 /// Less what needs a real VMM, this machine's vsock or its systemd, and the project's own tools.
 std::string runnable_part(const std::string& sample) {
-  const std::string joined = replace_all(sample, "\\\n", "");
+  const std::string joined = boost::replace_all_copy(sample, "\\\n", "");
   std::string script;
   for (const std::string_view line : lines_of(joined)) {
     if (line.starts_with("bellhop ") || line.starts_with("tar c . | bellhop ")) {
@@ -64,8 +66,9 @@ TEST_CASE_FIXTURE(Reader, "the example in each command's help runs") {
   Words left = subcommand_names();
   const auto run = [&](const std::string& name, const std::string& more = {}) {
     CHECK(std::erase(left, name) == 1);
-    const std::string example = replace_all(example_of(name), "v.sock:22", "v.sock:1023");
-    return sh(replace_all(example, " 8080:", " 0:") + more);
+    const std::string example =
+        boost::replace_all_copy(example_of(name), "v.sock:22", "v.sock:1023");
+    return sh(boost::replace_all_copy(example, " 8080:", " 0:") + more);
   };
   for (const char* name : {"ping", "wait", "status", "version", "call",   "exec",  "push",
                            "pull", "ls",   "stat",   "cat",     "watch",  "mkdir", "mv",
