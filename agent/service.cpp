@@ -17,12 +17,12 @@
 #include "scan/methods.hpp"
 #include "startup/listeners.hpp"
 #include "startup/systemd.hpp"
-#include "status/disk_survey.hpp"
+#include "status/disk_status.hpp"
 #include "status/methods.hpp"
 #include "support/access.hpp"
-#include "update/candidate.hpp"
 #include "update/methods.hpp"
-#include "update/succession.hpp"
+#include "update/reexec.hpp"
+#include "update/staged_binary.hpp"
 
 #include <bellhop/agent_main.hpp>
 
@@ -42,7 +42,7 @@ constexpr Duration time_to_reach_host(100);
 constexpr Duration time_to_die(500);
 
 /// For threads to finish before an update's `execve`, which would wait for ever on a stuck one.
-constexpr Duration time_to_come_to_rest(3000);
+constexpr Duration thread_finish_timeout(3000);
 
 class Service {
  public:
@@ -68,9 +68,9 @@ class Service {
     choose_kill_scope();
     if (!invocation_.handover) limit_commands();  // After an update, the limits stay as they are.
     if (options_.groups.at("update")) update::remove_abandoned_binaries();
-    lifecycle_.run(live());
+    lifecycle_.run(serve());
     // Said again, since the log drops a line while another process has the console.
-    if (is_machine_init_) machine::end_vm("ending the VM " + lifecycle_.occasion());
+    if (is_machine_init_) machine::end_vm("ending the VM " + lifecycle_.stop_reason());
     launcher_.finish_kills();
     if (handlers_are_done_ && !disk_.is_busy() && !main_job_.is_writing() && !journal_.is_writing())
       return;
@@ -144,23 +144,23 @@ class Service {
                   fmt::format("a program's own methods start with `x.`, and `{}` does not", name));
     }
     status::add_methods(registry, {server_, launcher_, disk_, listeners_.auto_selected});
-    exec::add_methods(registry, jobs_, launcher_.clock(), for_speed_);
+    exec::add_methods(registry, jobs_, launcher_.clock(), optional_buffers_);
     forward::add_methods(registry);
-    fs::add_methods(registry, root_, backlogs_, for_speed_);
+    fs::add_methods(registry, root_, listing_cache_, optional_buffers_);
     scan::add_methods(registry);
     machine::add_methods(registry, server_, lifecycle_, launcher_, identity_, is_machine_init_);
-    update::add_methods(registry, {lifecycle_, launcher_, jobs_, main_job_, succession_});
+    update::add_methods(registry, {lifecycle_, launcher_, jobs_, main_job_, reexec_});
     for (const auto& [group, on] : options_.groups) {
       if (!on) registry.remove_group(group);
     }
     return registry;
   }
 
-  asio::awaitable<void> live() {
+  asio::awaitable<void> serve() {
     for (const Listener& listener : listeners_.open) announce(listener);
     if (!is_machine_init_) recover();
     if (invocation_.handover) {
-      succession_.inherit(loop_.get_executor(), reaper_, *invocation_.handover);
+      reexec_.inherit(loop_.get_executor(), reaper_, *invocation_.handover);
     } else if (!options_.run.empty()) {
       co_await start_main_job();
     }
@@ -170,8 +170,8 @@ class Service {
     systemd::notify("READY=1", log_);
 
     Duration grace = co_await lifecycle_.wait_for_end();
-    while (lifecycle_.successor()) {
-      co_await make_way();
+    while (lifecycle_.replacement()) {
+      co_await prepare_update();
       grace = co_await lifecycle_.wait_for_end();
     }
     systemd::notify("STOPPING=1", log_);
@@ -198,34 +198,34 @@ class Service {
   }
 
   /// Returns only if the agent is to go on as it is, or has meanwhile been told to stop.
-  asio::awaitable<void> make_way() {
-    update::Succession::Sockets sockets = rpc::Backstage::release_listeners(server_);
-    co_await server_.stop(Lifecycle::usual_grace);
-    const auto is_at_rest = [this] {
+  asio::awaitable<void> prepare_update() {
+    update::Reexec::Sockets sockets = rpc::Backstage::release_listeners(server_);
+    co_await server_.stop(Lifecycle::default_grace);
+    const auto is_idle = [this] {
       return !rpc::Backstage::has_handlers(server_) && !disk_.is_busy() && !journal_.is_writing();
     };
-    co_await poll_until(is_at_rest);
-    if (!is_at_rest()) co_return go_on(std::move(sockets));
+    co_await poll_until(is_idle);
+    if (!is_idle()) co_return abandon_update(std::move(sockets));
 
     co_await lifecycle_.hold_signals();
-    if (!lifecycle_.successor()) co_return;
+    if (!lifecycle_.replacement()) co_return;
     main_job_.hold();
     const auto all_is_echoed = [this] { return !main_job_.is_writing(); };
     co_await poll_until(all_is_echoed);
     launcher_.finish_kills();
-    if (const auto program = lifecycle_.successor()) succession_.hand_over(*program, sockets);
+    if (const auto program = lifecycle_.replacement()) reexec_.hand_over(*program, sockets);
   }
 
   asio::awaitable<void> poll_until(std::function<bool()> condition) {
     asio::steady_timer pause(loop_);
-    for (const Time limit = Clock::now() + time_to_come_to_rest;
+    for (const Time limit = Clock::now() + thread_finish_timeout;
          !condition() && Clock::now() < limit;) {
       pause.expires_after(Duration(5));
       co_await pause.async_wait(asio::use_awaitable);
     }
   }
 
-  void go_on(update::Succession::Sockets sockets) {
+  void abandon_update(update::Reexec::Sockets sockets) {
     log_(LogLevel::error, "a call is stuck, so the new binary is in place but cannot take over");
     lifecycle_.give_up_replacing();
     launcher_.hold_for_update(false);
@@ -247,7 +247,7 @@ class Service {
     main_job_.close();
     co_await reaper_.wait_until(all_are_dead, Clock::now() + time_to_die);
     co_await asio::post(loop_, asio::use_awaitable);  // For whatever recorded them to end.
-    journal_.tidy();
+    journal_.clean_up();
     co_await journal_.flush();
   }
 
@@ -255,7 +255,7 @@ class Service {
   asio::awaitable<void> stop_machine(Duration grace) {
     const Time limit = Clock::now() + grace;
     const auto all_are_gone = [this] { return !Reaper::has_children() && !main_job_.is_active(); };
-    launcher_.spare_all();
+    launcher_.stop_killing();
     launcher_.terminate_all();
     co_await server_.stop(grace);
 
@@ -271,9 +271,9 @@ class Service {
   machine::Identity identity_;
   Listeners listeners_;
   Log log_{options_.log_level};
-  std::shared_ptr<wire::Budget> budget_ = rpc::make_budget(values_of(options_.server));
+  std::shared_ptr<wire::MemoryBudget> budget_ = rpc::make_budget(values_of(options_.server));
   // Buffers that only make a stream faster get this much, and leave the rest to calls.
-  wire::Budget for_speed_{budget_->limit() / 16, budget_.get()};
+  wire::MemoryBudget optional_buffers_{budget_->limit() / 16, budget_.get()};
   asio::io_context loop_{1};
   Lifecycle lifecycle_{loop_, log_, is_machine_init_};
   Reaper reaper_{loop_.get_executor()};
@@ -281,11 +281,11 @@ class Service {
   exec::Journal journal_{loop_.get_executor(), log_};
   exec::Jobs jobs_;
   exec::MainJob main_job_{loop_.get_executor(), jobs_};
-  status::DiskSurvey disk_{loop_.get_executor(), options_.root};
+  status::DiskStatus disk_{loop_.get_executor(), options_.root};
   fs::Root root_ = update::open_root(invocation_, options_);
-  fs::Backlogs backlogs_{loop_.get_executor(), *budget_};
-  update::Succession succession_{{invocation_, options_, identity_, server_,
-                                  listeners_.auto_selected, root_, jobs_, launcher_, main_job_}};
+  fs::ListingCache listing_cache_{loop_.get_executor(), *budget_};
+  update::Reexec reexec_{{invocation_, options_, identity_, server_, listeners_.auto_selected,
+                          root_, jobs_, launcher_, main_job_}};
   Server server_;
   bool handlers_are_done_ = false;
 };
@@ -313,7 +313,7 @@ void run_service(const Invocation& invocation, Options options, Registry own) {
                             : open_listeners(options.listen, options.access);
   Service service(invocation, options, std::move(listeners), std::move(identity), std::move(own));
   if (is_update_trial()) {
-    write_all(STDOUT_FILENO, trial_verdict, "standard output");
+    write_all(STDOUT_FILENO, trial_success_line, "standard output");
   } else {
     service.run();
   }

@@ -1,6 +1,6 @@
 #include "compat/dialects.hpp"
 
-#include "compat/heading.hpp"
+#include "compat/flat_header.hpp"
 #include "compat/op_dialect.hpp"
 #include "compat/t_dialect.hpp"
 
@@ -9,14 +9,14 @@ namespace bellhop::agent::compat {
 std::unique_ptr<rpc::ForeignDialect> choose_dialect(std::string_view frame) {
   wire::MessageParser parser(wire::Layout::flat);
   wire::Message unbuilt;
-  const Heading heading(parser, frame, 0, unbuilt);
+  const FlatHeader header(parser, frame, 0, unbuilt);
 
   // Params stand beside the envelope's fields, so any of these names may be a param's.
-  if (heading.has("v") && heading.text("type") == "request") return nullptr;
-  if (heading.has("t") && (heading.has("v") || !heading.has("op"))) {
+  if (header.has("v") && header.text("type") == "request") return nullptr;
+  if (header.has("t") && (header.has("v") || !header.has("op"))) {
     return std::make_unique<TDialect>();
   }
-  return heading.has("op") ? std::make_unique<OpDialect>() : nullptr;
+  return header.has("op") ? std::make_unique<OpDialect>() : nullptr;
 }
 
 }  // namespace bellhop::agent::compat

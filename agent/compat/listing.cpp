@@ -10,7 +10,7 @@
 namespace bellhop::agent::compat {
 
 asio::awaitable<std::string> list_whole(rpc::Exchange& exchange, json::object params,
-                                        SpellEntry spell, std::string_view advice) {
+                                        FormatEntry format_entry, std::string_view advice) {
   constexpr std::size_t envelope_bytes = 512;
   std::string entries;
   for (;;) {
@@ -20,7 +20,7 @@ asio::awaitable<std::string> list_whole(rpc::Exchange& exchange, json::object pa
     const std::size_t before = entries.size();
     for (const DirEntry& entry : page.entries) {
       if (!entries.empty()) entries += ',';
-      entries += co_await spell(entry);
+      entries += co_await format_entry(entry);
     }
     if (entries.size() + envelope_bytes > wire::max_frame_bytes) {
       const Bytes path = from_params<methods::ListParams>(params).path;

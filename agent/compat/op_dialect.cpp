@@ -1,6 +1,6 @@
 #include "compat/op_dialect.hpp"
 
-#include "compat/heading.hpp"
+#include "compat/flat_header.hpp"
 #include "compat/op_files.hpp"
 #include "rpc/server/foreign/inner_call.hpp"
 #include "support/encoding.hpp"
@@ -27,10 +27,10 @@ bool is_given(const json::object& params, std::string_view name) {
 }
 
 /// How many raw bytes follow an `fs.write`. None do if it holds them in `bytes`.
-std::uint64_t payload_size(const Heading& heading) {
-  const std::string_view field = heading.is_given("size") ? "size" : "len";
-  if (heading.is_given("bytes") || !heading.is_given(field)) return 0;
-  if (const auto size = heading.count(field)) return *size;
+std::uint64_t payload_size(const FlatHeader& header) {
+  const std::string_view field = header.is_given("size") ? "size" : "len";
+  if (header.is_given("bytes") || !header.is_given(field)) return 0;
+  if (const auto size = header.count(field)) return *size;
   throw Error(Errc::malformed, fmt::format("`{}` must be an integer, 0 or more", field));
 }
 
@@ -75,12 +75,12 @@ asio::awaitable<void> stream_command(rpc::Exchange& exchange) {
 }  // namespace
 
 void OpDialect::decode(std::string_view frame, std::size_t max_weight, wire::Message& message) {
-  const Heading heading(parser_, frame, max_weight, message);
-  message.id = heading.id();
-  const auto op = heading.text("op");
+  const FlatHeader header(parser_, frame, max_weight, message);
+  message.id = header.id();
+  const auto op = header.text("op");
   if (!op) throw Error(Errc::malformed, "each message of this connection needs `op`, a string");
   message.method = *op;
-  if (*op == "fs.write") message.trailer_bytes = payload_size(heading);
+  if (*op == "fs.write") message.trailer_bytes = payload_size(header);
   if (!message.payload) return;
   for (const char* name : {"op", "id"}) message.payload->get_object().erase(name);
 }

@@ -13,7 +13,7 @@
 namespace bellhop::agent::compat {
 namespace {
 
-asio::awaitable<std::string> spell_op_entry(const DirEntry& entry) {
+asio::awaitable<std::string> format_op_entry(const DirEntry& entry) {
   co_return json::serialize(to_json(entry));
 }
 
@@ -21,7 +21,7 @@ asio::awaitable<std::string> spell_op_entry(const DirEntry& entry) {
 
 asio::awaitable<void> list_directory(rpc::Exchange& exchange) {
   const std::string entries = co_await list_whole(
-      exchange, exchange.take_params(), spell_op_entry,
+      exchange, exchange.take_params(), format_op_entry,
       "; to get them in pages, give `limit`, and pass each reply's `next` as `after`");
 
   std::string frame;
@@ -54,7 +54,7 @@ asio::awaitable<void> write_payload(rpc::Exchange& exchange) {
   params.erase("len");
   params.erase("bytes");
   params["size"] = exchange.trailer_bytes();
-  json::object result = co_await pour_payload(exchange, "fs.upload", std::move(params));
+  json::object result = co_await upload_payload(exchange, "fs.upload", std::move(params));
   exchange.reply(std::move(result));
 }
 

@@ -7,8 +7,8 @@
 
 namespace bellhop::agent::compat {
 
-asio::awaitable<json::object> pour_payload(rpc::Exchange& exchange, std::string method,
-                                           json::object params) {
+asio::awaitable<json::object> upload_payload(rpc::Exchange& exchange, std::string method,
+                                             json::object params) {
   const auto piece_bytes = std::min<std::uint64_t>(exchange.trailer_bytes(), wire::max_data_bytes);
   rpc::InnerCall stream(exchange, std::move(method), std::move(params), piece_bytes);
   co_await stream.start_result();

@@ -7,7 +7,7 @@
 namespace bellhop::agent::compat {
 
 /// Gives the request's payload to a stream that takes `data`, and gives that stream's result.
-asio::awaitable<json::object> pour_payload(rpc::Exchange& exchange, std::string method,
-                                           json::object params);
+asio::awaitable<json::object> upload_payload(rpc::Exchange& exchange, std::string method,
+                                             json::object params);
 
 }  // namespace bellhop::agent::compat

@@ -1,12 +1,12 @@
 #include "compat/t_dialect.hpp"
 
-#include "auth/sha256.hpp"
-#include "compat/heading.hpp"
+#include "compat/flat_header.hpp"
 #include "compat/t_files.hpp"
 #include "compat/t_reply.hpp"
 #include "methods/update.hpp"
 #include "rpc/server/foreign/exchange.hpp"
 #include "support/encoding.hpp"
+#include "support/sha256.hpp"
 
 #include <bellhop/methods/status.hpp>
 
@@ -23,9 +23,9 @@ struct TUpdate {
 BOOST_DESCRIBE_STRUCT(TUpdate, (), (size))
 
 /// The host sends these payloads whether or not their messages are known.
-bool has_payload(const Heading& heading, std::string_view kind) {
+bool has_payload(const FlatHeader& header, std::string_view kind) {
   return kind == "file_put" || kind == "update" ||
-         (kind == "clipboard_set" && heading.text("type") == "image");
+         (kind == "clipboard_set" && header.text("type") == "image");
 }
 
 bool serves(const rpc::Exchange& exchange, const std::string& method) {
@@ -73,19 +73,19 @@ asio::awaitable<void> call_own_method(rpc::Exchange& exchange) {
 }  // namespace
 
 void TDialect::decode(std::string_view frame, std::size_t max_weight, wire::Message& message) {
-  const Heading heading(parser_, frame, max_weight, message);
-  message.id = heading.id();
-  const auto kind = heading.text("t");
-  if (!kind || !heading.has("v")) {
+  const FlatHeader header(parser_, frame, max_weight, message);
+  message.id = header.id();
+  const auto kind = header.text("t");
+  if (!kind || !header.has("v")) {
     throw Error(Errc::malformed, "each message of this connection needs `v`, and `t` as a string");
   }
-  if (heading.count("v") != wire::protocol_version) {
+  if (header.count("v") != wire::protocol_version) {
     throw Error(Errc::unsupported_version, "version mismatch: `v` must be 1");
   }
   message.method = *kind;
 
-  if (has_payload(heading, *kind) && heading.has("size")) {
-    const auto size = heading.count("size");
+  if (has_payload(header, *kind) && header.has("size")) {
+    const auto size = header.count("size");
     if (!size) throw Error(Errc::malformed, "`size` must be an integer, 0 or more");
     message.trailer_bytes = *size;
   }
@@ -142,8 +142,7 @@ asio::awaitable<void> TDialect::route(rpc::Exchange& exchange) {
 asio::awaitable<void> TDialect::hello(rpc::Exchange& exchange) {
   bin_hash_.reset();
   const json::value* offered = exchange.params().if_contains("bin_hash");
-  if (offered != nullptr && offered->is_string())
-    bin_hash_ = auth::Sha256::parse(offered->get_string());
+  if (offered != nullptr && offered->is_string()) bin_hash_ = Sha256::parse(offered->get_string());
 
   json::object greeting = params("name", exchange.server().name, "caps", capabilities(exchange));
   if (bin_hash_ && serves(exchange, "update")) {
@@ -162,7 +161,7 @@ asio::awaitable<void> TDialect::update(rpc::Exchange& exchange) const {
   }
   const auto given = from_params<TUpdate>(exchange.take_params());
   const methods::UpdateParams request{given.size, bin_hash_.value_or("")};
-  return pour_and_confirm(exchange, "update", to_json(request).get_object());
+  return upload_and_confirm(exchange, "update", to_json(request).get_object());
 }
 
 }  // namespace bellhop::agent::compat

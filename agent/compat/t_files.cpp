@@ -75,8 +75,8 @@ asio::awaitable<bool> leads_to_folder(rpc::Exchange& exchange, Bytes link) {
   }
 }
 
-asio::awaitable<std::string> spell_t_entry(rpc::Exchange& exchange, const Bytes& directory,
-                                           const DirEntry& entry) {
+asio::awaitable<std::string> format_t_entry(rpc::Exchange& exchange, const Bytes& directory,
+                                            const DirEntry& entry) {
   bool link_target_dir = false;
   if (entry.type == FileType::symlink) {
     link_target_dir = co_await leads_to_folder(exchange, join_path(directory.str(), entry.name));
@@ -125,23 +125,23 @@ asio::awaitable<void> get_file(rpc::Exchange& exchange) {
 
 asio::awaitable<void> put_file(rpc::Exchange& exchange) {
   const auto put = given<TPut>(exchange);
-  return pour_and_confirm(
+  return upload_and_confirm(
       exchange, "fs.upload",
       params("path", put.path, "size", put.size, "mode", parse_perm(put.perm), "parents", true));
 }
 
-asio::awaitable<void> pour_and_confirm(rpc::Exchange& exchange, std::string method,
-                                       json::object params) {
-  co_await pour_payload(exchange, std::move(method), std::move(params));
+asio::awaitable<void> upload_and_confirm(rpc::Exchange& exchange, std::string method,
+                                         json::object params) {
+  co_await upload_payload(exchange, std::move(method), std::move(params));
   exchange.reply(json::object());
 }
 
 asio::awaitable<void> list_files(rpc::Exchange& exchange) {
   const Bytes path = given<TPath>(exchange).path;
-  const SpellEntry spell = [&](const DirEntry& entry) {
-    return spell_t_entry(exchange, path, entry);
+  const FormatEntry format_entry = [&](const DirEntry& entry) {
+    return format_t_entry(exchange, path, entry);
   };
-  const std::string entries = co_await list_whole(exchange, params("path", path), spell, "");
+  const std::string entries = co_await list_whole(exchange, params("path", path), format_entry, "");
 
   std::string frame;
   append_t_reply(frame, "ok", exchange.id(), [&](wire::JsonWriter& writer) {

@@ -12,8 +12,8 @@ asio::awaitable<void> make_folder(rpc::Exchange& exchange);
 asio::awaitable<void> delete_file(rpc::Exchange& exchange);
 asio::awaitable<void> rename_file(rpc::Exchange& exchange);
 
-/// As `pour_payload`, and then replies.
-asio::awaitable<void> pour_and_confirm(rpc::Exchange& exchange, std::string method,
-                                       json::object params);
+/// As `upload_payload`, and then replies.
+asio::awaitable<void> upload_and_confirm(rpc::Exchange& exchange, std::string method,
+                                         json::object params);
 
 }  // namespace bellhop::agent::compat

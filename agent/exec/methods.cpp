@@ -19,7 +19,7 @@ class Capture {
  public:
   void add(std::string_view bytes, Call& call) {
     if (truncated_) return;
-    const std::size_t wanted = std::min(std::bit_ceil(kept_.size() + bytes.size()), most_bytes);
+    const std::size_t wanted = std::min(std::bit_ceil(kept_.size() + bytes.size()), max_bytes);
     // A third more, for the reply's base64.
     if (wanted > room_ && call.try_reserve((wanted - room_) * 4 / 3)) {
       room_ = wanted;
@@ -37,16 +37,16 @@ class Capture {
   }
 
  private:
-  static constexpr std::size_t most_bytes = 1 << 20;
+  static constexpr std::size_t max_bytes = 1 << 20;
 
   std::string kept_;
   std::size_t room_ = 0;
   bool truncated_ = false;
 };
 
-asio::awaitable<void> feed_all(std::shared_ptr<Execution> execution, std::string input) {
-  co_await execution->input().write(std::move(input));
-  execution->input().end();
+asio::awaitable<void> feed_all(std::shared_ptr<ChildProcess> process, std::string input) {
+  co_await process->input().write(std::move(input));
+  process->input().end();
 }
 
 asio::awaitable<ExecResult> run(Jobs& jobs, RunningClock& clock, ExecParams given, Call& call) {
@@ -59,9 +59,9 @@ asio::awaitable<ExecResult> run(Jobs& jobs, RunningClock& clock, ExecParams give
 
   given.timeout_ms = methods::exec_timeout(given).count();
   const ExecStreamParams params{std::move(given), std::nullopt};
-  const Jobs::Tether command = co_await jobs.run(params);
+  const Jobs::ScopedProcess command = co_await jobs.run(params);
   if (auto& input = call.body()) {
-    call.spawn(feed_all(command.execution(), std::move(*input)));
+    call.spawn(feed_all(command.process(), std::move(*input)));
   } else {
     command->input().end();
   }
@@ -76,30 +76,30 @@ asio::awaitable<ExecResult> run(Jobs& jobs, RunningClock& clock, ExecParams give
 }
 
 asio::awaitable<Outcome> stream(Jobs& jobs, const ExecStreamParams& params, Stream& call,
-                                wire::Budget& for_speed) {
+                                wire::MemoryBudget& optional_buffers) {
   const bool takes_stdin = params.takes_stdin.value_or(false);
   call.reserve(OutputPipe::chunk_bytes);  // The one that waits for credit.
   if (takes_stdin) call.accept_input("stdin");
 
-  const Jobs::Tether command = co_await jobs.run(params);
+  const Jobs::ScopedProcess command = co_await jobs.run(params);
   co_await jobs.flush_journal();
   const methods::ExecStarted started{command.name(), command->pid()};
   call.start(started);
   if (takes_stdin) {
-    call.spawn(feed(command.execution(), call));
+    call.spawn(feed(command.process(), call));
   } else {
     command->input().end();
   }
 
   // A command that fills its pipe waits for the agent after each write, unless the pipe is wider.
   // Its output is never spliced: with `vmsplice`, it may reuse a page that has left the pipe.
-  wire::Reservation pipe_and_chunk(&for_speed);
-  std::size_t most = OutputPipe::chunk_bytes;
-  while (std::optional<Chunk> chunk = co_await command->read(most)) {
-    if (most < wide_bytes && chunk->bytes.size() == most && chunk->channel == "stdout" &&
+  wire::MemoryReservation pipe_and_chunk(&optional_buffers);
+  std::size_t maximum = OutputPipe::chunk_bytes;
+  while (std::optional<Chunk> chunk = co_await command->read(maximum)) {
+    if (maximum < wide_bytes && chunk->bytes.size() == maximum && chunk->channel == "stdout" &&
         pipe_and_chunk.try_grow(2 * wide_bytes)) {
-      most = wide_bytes;
-      command->outputs()[0]->widen(most);
+      maximum = wide_bytes;
+      command->outputs()[0]->widen(maximum);
     }
     co_await call.write(std::move(chunk->channel), std::move(chunk->bytes));
   }
@@ -108,14 +108,15 @@ asio::awaitable<Outcome> stream(Jobs& jobs, const ExecStreamParams& params, Stre
 
 }  // namespace
 
-asio::awaitable<void> feed(std::shared_ptr<Execution> execution, Stream& stream) {
+asio::awaitable<void> feed(std::shared_ptr<ChildProcess> process, Stream& stream) {
   while (std::optional<Chunk> chunk = co_await stream.read()) {
-    co_await execution->input().write(std::move(chunk->bytes));
+    co_await process->input().write(std::move(chunk->bytes));
   }
-  execution->input().end();
+  process->input().end();
 }
 
-void add_methods(Registry& registry, Jobs& jobs, RunningClock& clock, wire::Budget& for_speed) {
+void add_methods(Registry& registry, Jobs& jobs, RunningClock& clock,
+                 wire::MemoryBudget& optional_buffers) {
   registry.add(
       "exec",
       [&](ExecParams params, Call& call) { return run(jobs, clock, std::move(params), call); },
@@ -123,7 +124,7 @@ void add_methods(Registry& registry, Jobs& jobs, RunningClock& clock, wire::Budg
   registry.add_stream(
       "exec.stream",
       [&](const ExecStreamParams& params, Stream& call) {
-        return stream(jobs, params, call, for_speed);
+        return stream(jobs, params, call, optional_buffers);
       },
       Traits().group("exec").retry_when_busy());
   add_job_methods(registry, jobs);

@@ -1,11 +1,11 @@
 #include "forward/dial.hpp"
 
-#include "fs/place.hpp"
+#include "fs/resolved_path.hpp"
+#include "os/endpoint.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 #include "runtime/params.hpp"
 #include "support/time.hpp"
-#include "transport/endpoint.hpp"
 
 #include <bellhop/error.hpp>
 
@@ -21,18 +21,17 @@
 namespace bellhop::agent::forward {
 namespace {
 
-using transport::Socket;
-
 /// For a Unix server whose backlog is full. The kernel bounds the same wait on a port.
-constexpr std::chrono::seconds backlog_patience(3);
+constexpr std::chrono::seconds cache_lifetime(3);
 constexpr std::chrono::milliseconds backlog_pause(10);
 
 /// Gives 0, or the reason for its failure. It connects to the very file whose path was judged,
 /// since the workload can put a link in that file's place at any moment.
-int connect_judging_links(const fs::Actor& actor, const Fd& socket, const std::string& path) {
-  const Fd file = fs::open_judging_links(actor, path, O_PATH);
+int connect_judging_links(const fs::FileCallContext& context, const Fd& socket,
+                          const std::string& path) {
+  const Fd file = fs::open_judging_links(context, path, O_PATH);
   const bool has_proc = ::access(path_through_proc(file).c_str(), F_OK) == 0;
-  const transport::Endpoint endpoint(has_proc ? path_through_proc(file) : path);
+  const Endpoint endpoint(has_proc ? path_through_proc(file) : path);
   if (::connect(socket.get(), endpoint.data(), endpoint.size()) < 0) return errno;
   if (has_proc) return 0;
 
@@ -45,20 +44,20 @@ int connect_judging_links(const fs::Actor& actor, const Fd& socket, const std::s
 
 asio::awaitable<Socket> connect_to_path(asio::any_io_executor executor, const std::string& path,
                                         Workers& workers, Call& call) {
-  constexpr std::size_t longest_path = transport::max_socket_path_bytes;
-  if (path.size() > longest_path) {
-    reject_param("path", fmt::format("is over the {} bytes of a socket's path", longest_path));
+  constexpr std::size_t max_path = max_socket_path_bytes;
+  if (path.size() > max_path) {
+    reject_param("path", fmt::format("is over the {} bytes of a socket's path", max_path));
   }
-  Fd socket = transport::Endpoint(path).open_socket();
+  Fd socket = Endpoint(path).open_socket();
   const fs::Root whole_machine("/");
-  fs::Actor actor(whole_machine, workers, call, std::nullopt);
+  fs::FileCallContext context(whole_machine, workers, call, std::nullopt);
 
   asio::steady_timer pause(executor);
-  for (const Time limit = Clock::now() + backlog_patience; Clock::now() < limit;) {
+  for (const Time limit = Clock::now() + cache_lifetime; Clock::now() < limit;) {
     // On a thread, since the path may lead through a stuck file system.
-    auto connecting = actor.run([&] { return connect_judging_links(actor, socket, path); });
+    auto connecting = context.run([&] { return connect_judging_links(context, socket, path); });
     const int reason = co_await std::move(connecting);
-    if (reason == 0) co_return transport::adopt_socket(executor, AF_UNIX, std::move(socket));
+    if (reason == 0) co_return adopt_socket(executor, AF_UNIX, std::move(socket));
     if (reason != EAGAIN) throw Error::from_errno(reason, "connect to " + path);
     pause.expires_after(backlog_pause);
     co_await pause.async_wait(asio::use_awaitable);
@@ -79,7 +78,7 @@ asio::awaitable<Socket> connect_to_port(asio::any_io_executor executor, std::uin
       if (first_reason == 0) first_reason = errno;
       continue;
     }
-    Socket socket = transport::adopt_socket(executor, family, std::move(fd));
+    Socket socket = adopt_socket(executor, family, std::move(fd));
     socket.set_option(tcp::no_delay(true));
     const Socket::endpoint_type endpoint(loopback);
     const auto [error] =

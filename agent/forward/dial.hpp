@@ -1,16 +1,15 @@
 #pragma once
 
 #include "methods/forward.hpp"
+#include "os/socket.hpp"
 #include "runtime/workers.hpp"
-#include "transport/socket.hpp"
 
 #include <bellhop/call.hpp>
 
 namespace bellhop::agent::forward {
 
 /// Connects to a server in the guest: on a port of its loopback, or on a Unix socket.
-asio::awaitable<transport::Socket> dial(const methods::ForwardParams& target, Workers& workers,
-                                        Call& call);
+asio::awaitable<Socket> dial(const methods::ForwardParams& target, Workers& workers, Call& call);
 
 /// For an error message.
 std::string describe(const methods::ForwardParams& target);

@@ -15,7 +15,7 @@ constexpr std::size_t relay_bytes = 64 << 10;
 
 /// The connection to the guest's server, which the two directions share.
 struct Relay {
-  explicit Relay(transport::Socket connected) : socket(std::move(connected)) {}
+  explicit Relay(Socket connected) : socket(std::move(connected)) {}
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
 
@@ -26,7 +26,7 @@ struct Relay {
     ::setsockopt(socket.native_handle(), SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
   }
 
-  transport::Socket socket;
+  Socket socket;
   bool input_is_over = false;
   error_code input_error;
   Wakeup changed;
@@ -59,7 +59,7 @@ asio::awaitable<void> relay_both(Workers& workers, const methods::ForwardParams&
                                  Stream& call) {
   call.reserve(2 * relay_bytes);  // The buffer, and the piece that waits for credit.
   call.accept_input("data");
-  transport::Socket socket = co_await dial(params, workers, call);
+  Socket socket = co_await dial(params, workers, call);
   const auto relay = std::make_shared<Relay>(std::move(socket));
   call.start(json::object());
   call.spawn(relay_input(relay, call));

@@ -1,7 +1,7 @@
 #include "fs/destination.hpp"
 
 #include "fs/link_trust.hpp"
-#include "fs/turn.hpp"
+#include "fs/path_lock.hpp"
 #include "methods/fs.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
@@ -30,14 +30,15 @@ const std::string& path_to_write(const methods::UploadParams& params) {
 
 }  // namespace
 
-Destination::Destination(const Actor& actor, const methods::UploadParams& params,
-                         Place::Parents if_asked)
-    : actor_(actor),
+Destination::Destination(const FileCallContext& context, const methods::UploadParams& params,
+                         ResolvedPath::Parents if_asked)
+    : context_(context),
       params_(params),
       path_(path_to_write(params)),
-      place_(actor, path_,
-             {.parents = params.parents.value_or(false) ? if_asked : Place::Parents::required,
-              .follows_last = params.force != true}) {
+      place_(
+          context, path_,
+          {.parents = params.parents.value_or(false) ? if_asked : ResolvedPath::Parents::required,
+           .follows_last = params.force != true}) {
   if (!old_file()) return;
   require_regular(*old_file(), "write", path_);
   if (params.force == true) return;
@@ -47,46 +48,46 @@ Destination::Destination(const Actor& actor, const methods::UploadParams& params
   if (!is_pseudo()) require_right_to_set(*old_file());
 }
 
-void Destination::begin(std::optional<Draft>& draft) const {
+void Destination::begin(std::optional<AtomicFile>& new_file) const {
   try {
-    draft.emplace(place_.directory(), place_.name(), path_);
+    new_file.emplace(place_.directory(), place_.name(), path_);
   } catch (const Error& error) {
     if (!may_write_instead(error)) throw;
-    begin_spool(draft, path_);
+    begin_spool(new_file, path_);
   }
 }
 
 void Destination::write(std::string_view bytes) {
   try {
-    Draft draft(place_.directory(), place_.name(), path_);
-    write_all(draft.file().get(), bytes, path_);
-    replace_with(draft);
+    AtomicFile new_file(place_.directory(), place_.name(), path_);
+    write_all(new_file.file().get(), bytes, path_);
+    replace_with(new_file);
   } catch (const Error& error) {
     if (!may_write_instead(error)) throw;
     write_in_place(bytes.size(), [&](std::uint64_t offset) { return bytes.substr(offset); });
   }
 }
 
-void Destination::write(Draft& draft) {
+void Destination::write(AtomicFile& new_file) {
   try {
     // The draft may be on another file system, and the error of its rename would then hide this.
     checked(::faccessat(place_.directory(), ".", W_OK, AT_EACCESS), "replace", path_);
-    replace_with(draft);
+    replace_with(new_file);
   } catch (const Error& error) {
     if (!may_write_instead(error)) throw;
-    const auto size = static_cast<std::uint64_t>(stat_of(draft.file(), path_).st_size);
-    write_in_place(size, file_source(draft.file(), path_));
+    const auto size = static_cast<std::uint64_t>(stat_of(new_file.file(), path_).st_size);
+    write_in_place(size, file_source(new_file.file(), path_));
   }
 }
 
-void Destination::replace_with(Draft& draft) {
-  if (old_file()) keep_attributes(draft.file(), *old_file());
-  finish(draft.file(), old_file());
+void Destination::replace_with(AtomicFile& new_file) {
+  if (old_file()) keep_attributes(new_file.file(), *old_file());
+  finish(new_file.file(), old_file());
   {
-    const Turn turn(actor_, place_, path_);
-    draft.publish(place_.directory(), place_.name());
+    const PathLock turn(context_, place_, path_);
+    new_file.publish(place_.directory(), place_.name());
   }
-  keep_name(draft.file());
+  keep_name(new_file.file());
 }
 
 bool Destination::may_write_instead(const Error& error) const {
@@ -95,7 +96,7 @@ bool Destination::may_write_instead(const Error& error) const {
 }
 
 void Destination::write_in_place(std::uint64_t size, const ByteSource& source) {
-  const Turn turn(actor_, place_, path_);
+  const PathLock turn(context_, place_, path_);
   const Fd file = open_existing(0);
   const struct stat old = stat_of(file, path_);
   if (may_be_planted(stat_at(place_.directory(), ".", path_).value(), old)) {
@@ -111,21 +112,21 @@ void Destination::append(std::string_view bytes) {
   append_or_undo([&](std::uint64_t offset) { return bytes.substr(offset); });
 }
 
-void Destination::append(const Draft& draft) {
-  const ByteSource source = file_source(draft.file(), path_);
+void Destination::append(const AtomicFile& new_file) {
+  const ByteSource source = file_source(new_file.file(), path_);
   append_or_undo([&](std::uint64_t offset) {
-    actor_.require_wanted();
+    context_.throw_if_cancelled();
     return source(offset);
   });
 }
 
 void Destination::write_to_kernel(std::string_view bytes) const {
-  const Turn turn(actor_, place_, path_);
+  const PathLock turn(context_, place_, path_);
   write_all(open_existing(0).get(), bytes, path_);
 }
 
 void Destination::append_or_undo(const ByteSource& source) {
-  const Turn turn(actor_, place_, path_);
+  const PathLock turn(context_, place_, path_);
   const char* name = place_.name().c_str();
   Fd file(::openat(place_.directory(), name, write_flags | O_APPEND | O_CREAT | O_EXCL, 0600));
   const bool created = static_cast<bool>(file);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "fs/place.hpp"
+#include "fs/resolved_path.hpp"
 #include "methods/fs.hpp"
-#include "os/draft.hpp"
+#include "os/atomic_file.hpp"
 #include "os/file.hpp"
 #include "os/overwrite.hpp"
 
@@ -12,25 +12,26 @@ namespace bellhop::agent::fs {
 class Destination {
  public:
   /// Throws unless the user may write there.
-  Destination(const Actor& actor, const methods::UploadParams& params, Place::Parents if_asked);
+  Destination(const FileCallContext& context, const methods::UploadParams& params,
+              ResolvedPath::Parents if_asked);
 
   /// Whether it is one of the kernel's own files, which cannot be replaced, only written.
   bool is_pseudo() const { return bellhop::is_pseudo(place_.directory()); }
 
   /// Makes a draft to collect the bytes: beside the file, or if the file cannot be replaced, in a
   /// temporary directory. It stays empty where there is none.
-  void begin(std::optional<Draft>& draft) const;
+  void begin(std::optional<AtomicFile>& new_file) const;
 
   /// Each replaces the file, or writes it in place if it cannot be replaced.
   void write(std::string_view bytes);
-  void write(Draft& draft);
+  void write(AtomicFile& new_file);
 
   void append(std::string_view bytes);
-  void append(const Draft& draft);
+  void append(const AtomicFile& new_file);
   void write_to_kernel(std::string_view bytes) const;
 
  private:
-  void replace_with(Draft& draft);
+  void replace_with(AtomicFile& new_file);
   bool may_write_instead(const Error& error) const;
   void write_in_place(std::uint64_t size, const ByteSource& source);
   void append_or_undo(const ByteSource& source);
@@ -41,10 +42,10 @@ class Destination {
   void finish(const Fd& file, const std::optional<struct stat>& old) const;
   void keep_name(const Fd& file);
 
-  const Actor& actor_;
+  const FileCallContext& context_;
   const methods::UploadParams& params_;
   const std::string& path_;
-  Place place_;
+  ResolvedPath place_;
 };
 
 }  // namespace bellhop::agent::fs

@@ -26,8 +26,9 @@ bool is_public_directory(const struct stat& status) {
 /// The first of `directory` and its ancestors, up to the root of the call, for which
 /// `matches(status, is_the_first)` holds.
 template <class Matches>
-std::optional<struct stat> find_ancestor(const Actor& actor, const Fd& directory, Matches matches) {
-  const struct stat top = stat_of(actor.open("/", O_PATH), "/");
+std::optional<struct stat> find_ancestor(const FileCallContext& context, const Fd& directory,
+                                         Matches matches) {
+  const struct stat top = stat_of(context.open("/", O_PATH), "/");
   struct stat status = stat_of(directory, "a link's directory");
   Fd at;
   for (int level = 0; level < max_ancestors; ++level) {
@@ -52,18 +53,18 @@ bool others_can_rearrange(const struct stat& directory, bool holds_the_link) {
 
 }  // namespace
 
-std::optional<UntrustedLink> UntrustedLink::judge(const Actor& actor, const Fd& directory,
-                                                  const struct stat& link) {
+std::optional<UntrustedLink> UntrustedLink::check(const FileCallContext& context,
+                                                  const Fd& directory, const struct stat& link) {
   const uid_t own = ::geteuid();
   if (link.st_uid != 0 && link.st_uid != own) return UntrustedLink(link.st_uid, std::nullopt);
   if (own != 0 || is_pseudo(directory.get())) return std::nullopt;
 
-  const auto open_directory = find_ancestor(actor, directory, others_can_rearrange);
+  const auto open_directory = find_ancestor(context, directory, others_can_rearrange);
   if (!open_directory) return std::nullopt;
   return UntrustedLink(open_directory->st_uid, open_directory);
 }
 
-bool UntrustedLink::may_lead_to(const Actor& actor, const Fd& directory,
+bool UntrustedLink::may_lead_to(const FileCallContext& context, const Fd& directory,
                                 const struct stat* target) const {
   // A user's own directory in /proc holds files that only root may open.
   const bool is_theirs =
@@ -77,7 +78,7 @@ bool UntrustedLink::may_lead_to(const Actor& actor, const Fd& directory,
   const auto ends_search = [&](const struct stat& each, bool /*is_the_first*/) {
     return is_same_file(each, *open_directory_) || (is_sticky && !is_public_directory(each));
   };
-  const auto found = find_ancestor(actor, directory, ends_search);
+  const auto found = find_ancestor(context, directory, ends_search);
   return found && is_same_file(*found, *open_directory_);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fs/actor.hpp"
+#include "fs/file_call_context.hpp"
 
 #include <sys/stat.h>
 
@@ -14,12 +14,13 @@ namespace bellhop::agent::fs {
 class UntrustedLink {
  public:
   /// Gives nothing if the link in `directory` may lead anywhere.
-  static std::optional<UntrustedLink> judge(const Actor& actor, const Fd& directory,
+  static std::optional<UntrustedLink> check(const FileCallContext& context, const Fd& directory,
                                             const struct stat& link);
 
   /// Whether it may lead to `target`, which is `directory` or a name in it. A null target is a name
   /// that is free.
-  bool may_lead_to(const Actor& actor, const Fd& directory, const struct stat* target) const;
+  bool may_lead_to(const FileCallContext& context, const Fd& directory,
+                   const struct stat* target) const;
 
   /// Such as "a link of user 1000 to something that is not theirs".
   std::string describe() const;

@@ -1,6 +1,6 @@
 #include "fs/list.hpp"
 
-#include "fs/place.hpp"
+#include "fs/resolved_path.hpp"
 #include "methods/file_entry.hpp"
 #include "methods/fs.hpp"
 #include "os/file.hpp"
@@ -13,90 +13,91 @@
 namespace bellhop::agent::fs {
 namespace {
 
-constexpr std::uint64_t usual_page = 1000;
-constexpr std::uint64_t longest_page = 10'000;
+constexpr std::uint64_t default_page_size = 1000;
+constexpr std::uint64_t max_page = 10'000;
 
 /// With no more pages than this to come, reading again for each costs little and misses nothing.
 constexpr std::size_t few_pages = 2;
 
 /// Leaves a page room in a frame, even with every name in base64.
-constexpr std::size_t most_page_bytes = 5 << 19;
+constexpr std::size_t max_page_bytes = 5 << 19;
 constexpr std::size_t entry_overhead_bytes = 200;
 
 std::size_t weight_of(std::string_view name) { return sizeof(std::string) + name.size(); }
 
 }  // namespace
 
-bool Backlog::covers(const struct stat& directory, std::size_t count) const {
+bool PendingNames::covers(const struct stat& directory, std::size_t count) const {
   return is_same_file(directory_, directory) && (is_whole_ || names_.size() >= count);
 }
 
-void Backlog::fill(Actor& actor, DirectoryReader& reader, const struct stat& directory,
-                   std::string_view after, std::size_t least) {
+void PendingNames::fill(FileCallContext& context, DirectoryReader& reader,
+                        const struct stat& directory, std::string_view after, std::size_t minimum) {
   clear();
   directory_ = directory;
   is_whole_ = true;
   std::size_t granted = 0;
   // A heap, so that the last name is at hand when one has to go.
   while (const auto name = reader.next()) {
-    actor.require_wanted();
+    context.throw_if_cancelled();
     if (*name <= after || (!is_whole_ && *name > names_.front())) continue;
     bytes_ += weight_of(names_.emplace_back(*name));
     std::ranges::push_heap(names_);
     if (bytes_ > granted && memory_.try_grow(bytes_ - granted)) granted = bytes_;
-    while (names_.size() > least && bytes_ > granted) {
+    while (names_.size() > minimum && bytes_ > granted) {
       std::ranges::pop_heap(names_);
       drop_last();
     }
-    actor.reserve_up_to(bytes_ - std::min(bytes_, granted));
+    context.reserve_up_to(bytes_ - std::min(bytes_, granted));
   }
   std::ranges::sort(names_);
 }
 
-std::string Backlog::pop() {
+std::string PendingNames::pop() {
   std::string name = std::move(names_.front());
   names_.pop_front();
   bytes_ -= weight_of(name);
   return name;
 }
 
-void Backlog::trim(std::size_t bytes) {
+void PendingNames::trim(std::size_t bytes) {
   while (bytes_ > bytes) drop_last();
   memory_.set(bytes_);
 }
 
-void Backlog::drop_last() {
+void PendingNames::drop_last() {
   bytes_ -= weight_of(names_.back());
   names_.pop_back();
   is_whole_ = false;
 }
 
-methods::ListResult list(Actor& actor, const methods::ListParams& params, Backlog& backlog) {
+methods::ListResult list(FileCallContext& context, const methods::ListParams& params,
+                         PendingNames& pending_names) {
   const std::string& path = absolute_path(params.path, "path");
-  const std::size_t limit = std::min(params.limit.value_or(usual_page), longest_page);
+  const std::size_t limit = std::min(params.limit.value_or(default_page_size), max_page);
   if (limit == 0) reject_param("limit", "must be 1 or more");
 
-  Fd fd = open_to_read(actor, path, O_RDONLY | O_DIRECTORY);
+  Fd fd = open_to_read(context, path, O_RDONLY | O_DIRECTORY);
   const struct stat status = stat_of(fd, path);
   DirectoryReader directory(std::move(fd), path);
-  if (!backlog.covers(status, limit)) {
-    backlog.fill(actor, directory, status, params.after.value_or(""), limit);
+  if (!pending_names.covers(status, limit)) {
+    pending_names.fill(context, directory, status, params.after.value_or(""), limit);
   }
 
   methods::ListResult page;
   std::size_t page_bytes = 0;
   std::string name;
-  for (std::size_t taken = 0; taken < limit && page_bytes <= most_page_bytes && backlog.size() > 0;
-       ++taken) {
-    name = backlog.pop();
+  for (std::size_t taken = 0;
+       taken < limit && page_bytes <= max_page_bytes && pending_names.size() > 0; ++taken) {
+    name = pending_names.pop();
     auto entry = entry_at(directory.fd(), name.c_str(), join_path(path, name));
     if (!entry) continue;  // Removed since it was listed.
     page_bytes += entry_overhead_bytes + name.size() + (entry->target ? entry->target->size() : 0);
-    actor.reserve_up_to(page_bytes / 3 * 4);  // As it may be in the reply.
+    context.reserve_up_to(page_bytes / 3 * 4);  // As it may be in the reply.
     page.entries.push_back({std::move(*entry), name});
   }
-  if (backlog.has_more()) page.next = name;
-  backlog.trim(backlog.size() > few_pages * limit ? SIZE_MAX : 0);
+  if (pending_names.has_more()) page.next = name;
+  pending_names.trim(pending_names.size() > few_pages * limit ? SIZE_MAX : 0);
   return page;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fs/actor.hpp"
+#include "fs/file_call_context.hpp"
 #include "methods/fs.hpp"
 #include "os/directory.hpp"
 #include "wire/budget.hpp"
@@ -13,16 +13,16 @@ namespace bellhop::agent::fs {
 
 /// The names that a listing has read and sorted, and has yet to give. A directory cannot be read
 /// from a name on, so without them every page would read all of it.
-class Backlog {
+class PendingNames {
  public:
-  explicit Backlog(wire::Budget& room) : memory_(&room) {}
+  explicit PendingNames(wire::MemoryBudget& room) : memory_(&room) {}
 
   /// Whether it has the next `count` names of this directory, or all that are left.
   bool covers(const struct stat& directory, std::size_t count) const;
 
-  /// Takes the first names after `after`: as many as there is room for, and at least `least`.
-  void fill(Actor& actor, DirectoryReader& reader, const struct stat& directory,
-            std::string_view after, std::size_t least);
+  /// Takes the first names after `after`: as many as there is room for, and at least `minimum`.
+  void fill(FileCallContext& context, DirectoryReader& reader, const struct stat& directory,
+            std::string_view after, std::size_t minimum);
 
   std::size_t size() const { return names_.size(); }
   bool has_more() const { return !names_.empty() || !is_whole_; }
@@ -39,11 +39,12 @@ class Backlog {
   std::deque<std::string> names_;
   std::size_t bytes_ = 0;
   bool is_whole_ = false;
-  wire::Reservation memory_;
+  wire::MemoryReservation memory_;
 };
 
-/// Gives a page. `backlog` comes from the page before, if that was kept, and is left for the next,
-/// if it is worth keeping.
-methods::ListResult list(Actor& actor, const methods::ListParams& params, Backlog& backlog);
+/// Gives a page. `pending_names` comes from the page before, if that was kept, and is left for the
+/// next, if it is worth keeping.
+methods::ListResult list(FileCallContext& context, const methods::ListParams& params,
+                         PendingNames& pending_names);
 
 }  // namespace bellhop::agent::fs

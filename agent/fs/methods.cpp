@@ -20,34 +20,37 @@ struct Files {
   Workers workers{"file calls", 8};
 };
 
-asio::awaitable<json::value> serve_stat(Actor& actor, const StatParams& params, Call& /*call*/) {
-  return actor.run([&] {
-    const std::optional<FileEntry> entry = stat(actor, params);
-    if (entry && entry->target) actor.reserve_up_to(6 * entry->target->size());  // Once escaped.
+asio::awaitable<json::value> serve_stat(FileCallContext& context, const StatParams& params,
+                                        Call& /*call*/) {
+  return context.run([&] {
+    const std::optional<FileEntry> entry = stat(context, params);
+    if (entry && entry->target) context.reserve_up_to(6 * entry->target->size());  // Once escaped.
     json::value result = entry ? to_json(*entry) : json::object();
     result.get_object()["exists"] = entry.has_value();
     return result;
   });
 }
 
-asio::awaitable<ListResult> serve_list(Actor& actor, const ListParams& params, Backlogs& backlogs) {
-  Backlog backlog = backlogs.take(params);
-  auto listing = actor.run([&] { return list(actor, params, backlog); });
+asio::awaitable<ListResult> serve_list(FileCallContext& context, const ListParams& params,
+                                       ListingCache& listing_cache) {
+  PendingNames pending_names = listing_cache.take(params);
+  auto listing = context.run([&] { return list(context, params, pending_names); });
   ListResult page;
   try {
     page = co_await std::move(listing);
   } catch (...) {
-    backlogs.give_back(params.path, std::nullopt, std::move(backlog));
+    listing_cache.give_back(params.path, std::nullopt, std::move(pending_names));
     throw;
   }
-  backlogs.give_back(params.path, page.next, std::move(backlog));
+  listing_cache.give_back(params.path, page.next, std::move(pending_names));
   co_return page;
 }
 
-asio::awaitable<ReadResult> serve_read(Actor& actor, const ReadParams& params, Call& call) {
+asio::awaitable<ReadResult> serve_read(FileCallContext& context, const ReadParams& params,
+                                       Call& call) {
   const bool raw = params.raw.value_or(false);
-  auto reading = actor.run([&] {
-    Contents contents = read(actor, params);
+  auto reading = context.run([&] {
+    Contents contents = read(context, params);
     if (!raw) {
       call.reserve(contents.bytes.size() / 3 * 4);
       contents.bytes = to_base64(contents.bytes);
@@ -65,65 +68,71 @@ asio::awaitable<ReadResult> serve_read(Actor& actor, const ReadParams& params, C
   co_return result;
 }
 
-asio::awaitable<WriteResult> serve_write(Actor& actor, const WriteParams& params, Call& call) {
+asio::awaitable<WriteResult> serve_write(FileCallContext& context, const WriteParams& params,
+                                         Call& call) {
   std::optional<std::string>& body = call.body();
   if (body && params.bytes) reject_param("bytes", "cannot be given together with a body");
   if (!body && !params.bytes) reject_param("bytes", "is missing, and there is no body");
-  return actor.run([&] {
+  return context.run([&] {
     if (params.bytes) {
       call.reserve(params.bytes->size() / 4 * 3);
       body = from_base64(*params.bytes);
     }
     if (!body) reject_param("bytes", "is not valid base64");
-    write(actor, as_upload(params), *body);
+    write(context, as_upload(params), *body);
     return WriteResult{body->size()};
   });
 }
 
 /// A handler that gives `serve` the call's actor.
 template <class Params, class Context, class Serve>
-auto with_actor(std::shared_ptr<Files> files, Serve serve) {
-  using Work = std::invoke_result_t<Serve, Actor&, const Params&, Context&>;
+auto with_context(std::shared_ptr<Files> files, Serve serve) {
+  using Work = std::invoke_result_t<Serve, FileCallContext&, const Params&, Context&>;
   return [files = std::move(files), serve](const Params& params, Context& call) -> Work {
-    Actor actor(files->root, files->workers, call, params.user);  // NOLINT(*-const-correctness)
-    co_return co_await serve(actor, params, call);
+    FileCallContext context(files->root, files->workers, call,
+                            params.user);  // NOLINT(*-const-correctness)
+    co_return co_await serve(context, params, call);
   };
 }
 
 template <class Work, class Params, class Context>
-auto handler(std::shared_ptr<Files> files, Work (*serve)(Actor&, const Params&, Context&)) {
-  return with_actor<Params, Context>(std::move(files), serve);
+auto handler(std::shared_ptr<Files> files,
+             Work (*serve)(FileCallContext&, const Params&, Context&)) {
+  return with_context<Params, Context>(std::move(files), serve);
 }
 
 template <class Work, class Params>
 auto handler(std::shared_ptr<Files> files,
-             Work (*serve)(Actor&, const Params&, Stream&, wire::Budget&), wire::Budget& budget) {
-  return with_actor<Params, Stream>(
-      std::move(files), [serve, &budget](Actor& actor, const Params& params, Stream& call) {
-        return serve(actor, params, call, budget);
+             Work (*serve)(FileCallContext&, const Params&, Stream&, wire::MemoryBudget&),
+             wire::MemoryBudget& budget) {
+  return with_context<Params, Stream>(
+      std::move(files),
+      [serve, &budget](FileCallContext& context, const Params& params, Stream& call) {
+        return serve(context, params, call, budget);
       });
 }
 
 /// For a method that is one trip to a thread, and has no result.
 template <class Params>
-auto handler(std::shared_ptr<Files> files, void (*change)(Actor&, const Params&)) {
-  return with_actor<Params, Call>(std::move(files),
-                                  [change](Actor& actor, const Params& params, Call& /*call*/) {
-                                    return actor.run([&, change] { change(actor, params); });
-                                  });
+auto handler(std::shared_ptr<Files> files, void (*change)(FileCallContext&, const Params&)) {
+  return with_context<Params, Call>(
+      std::move(files), [change](FileCallContext& context, const Params& params, Call& /*call*/) {
+        return context.run([&, change] { change(context, params); });
+      });
 }
 
 }  // namespace
 
-void add_methods(Registry& registry, const Root& root, Backlogs& backlogs,
-                 wire::Budget& for_speed) {
+void add_methods(Registry& registry, const Root& root, ListingCache& listing_cache,
+                 wire::MemoryBudget& optional_buffers) {
   const auto files = std::make_shared<Files>(root);
-  const auto list_page = [&backlogs](Actor& actor, const ListParams& params, Call& /*call*/) {
-    return serve_list(actor, params, backlogs);
+  const auto list_page = [&listing_cache](FileCallContext& context, const ListParams& params,
+                                          Call& /*call*/) {
+    return serve_list(context, params, listing_cache);
   };
   const Traits traits = Traits().group("fs").retry_when_busy();
   registry.add("fs.stat", handler(files, serve_stat), traits);
-  registry.add("fs.list", with_actor<ListParams, Call>(files, list_page), traits);
+  registry.add("fs.list", with_context<ListParams, Call>(files, list_page), traits);
   registry.add("fs.read", handler(files, serve_read), traits);
   registry.add("fs.write", handler(files, serve_write), Traits(traits).takes_body());
   registry.add("fs.mkdir", handler(files, make_directory), traits);
@@ -132,8 +141,8 @@ void add_methods(Registry& registry, const Root& root, Backlogs& backlogs,
                Traits().group("fs").deadline(long_file_call));
   registry.add("fs.symlink", handler(files, make_link), traits);
   registry.add("fs.set", handler(files, set_attributes), traits);
-  registry.add_stream("fs.download", handler(files, download, for_speed), traits);
-  registry.add_stream("fs.upload", handler(files, upload, for_speed), traits);
+  registry.add_stream("fs.download", handler(files, download, optional_buffers), traits);
+  registry.add_stream("fs.upload", handler(files, upload, optional_buffers), traits);
   registry.add_stream("fs.watch", handler(files, watch), traits);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fs/backlogs.hpp"
+#include "fs/listing_cache.hpp"
 #include "fs/root.hpp"
 
 #include <bellhop/registry.hpp>
@@ -8,6 +8,7 @@
 namespace bellhop::agent::fs {
 
 /// Adds the `fs` group, confined to `root`.
-void add_methods(Registry& registry, const Root& root, Backlogs& backlogs, wire::Budget& for_speed);
+void add_methods(Registry& registry, const Root& root, ListingCache& listing_cache,
+                 wire::MemoryBudget& optional_buffers);
 
 }  // namespace bellhop::agent::fs

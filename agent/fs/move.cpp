@@ -1,7 +1,7 @@
 #include "fs/move.hpp"
 
 #include "fs/tree_copy.hpp"
-#include "os/draft.hpp"
+#include "os/atomic_file.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 
@@ -19,7 +19,7 @@ namespace {
 class StagingDirectory {
  public:
   explicit StagingDirectory(MoveEnd to)
-      : to_(to), name_(Draft::temporary_name_for(to.place.name() + "/")) {
+      : to_(to), name_(AtomicFile::temporary_name_for(to.place.name() + "/")) {
     const int parent = to.place.directory();
     if (::mkdirat(parent, name_.c_str(), 0700) < 0 && errno != EEXIST)
       throw_errno("create", to.path);
@@ -69,7 +69,7 @@ void require_replaceable(const struct stat& source, MoveEnd to) {
 
 }  // namespace
 
-void move_across_mounts(Actor& actor, MoveEnd from, MoveEnd to,
+void move_across_mounts(FileCallContext& context, MoveEnd from, MoveEnd to,
                         const std::function<int(int directory, const char* name)>& publish) {
   const struct stat& source = *from.place.existing();
   if (to.place.existing() && is_same_file(source, *to.place.existing()))
@@ -78,7 +78,7 @@ void move_across_mounts(Actor& actor, MoveEnd from, MoveEnd to,
   checked(::faccessat(from.place.directory(), ".", W_OK, AT_EACCESS), "remove", from.path);
 
   const StagingDirectory staging(to);
-  TreeCopy copy(actor, staging.directory());
+  TreeCopy copy(context, staging.directory());
   copy.copy(from.place.directory(), from.place.name(), from.path);
   checked(::syncfs(staging.directory().get()), "sync", to.path);
   if (const int reason = publish(staging.directory().get(), TreeCopy::top_name); reason != 0) {

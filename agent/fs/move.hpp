@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fs/place.hpp"
+#include "fs/resolved_path.hpp"
 
 #include <functional>
 #include <string>
@@ -8,7 +8,7 @@
 namespace bellhop::agent::fs {
 
 struct MoveEnd {
-  const Place& place;
+  const ResolvedPath& place;
   const std::string& path;  ///< For errors.
 };
 
@@ -17,7 +17,7 @@ struct MoveEnd {
 /// It builds a copy in a temporary directory, syncs it, and has `publish` rename it into place,
 /// which gives 0 or an `errno`. Only then does it remove the source, and of that only what is still
 /// as it was copied. So at any moment, one of the two is whole.
-void move_across_mounts(Actor& actor, MoveEnd from, MoveEnd to,
+void move_across_mounts(FileCallContext& context, MoveEnd from, MoveEnd to,
                         const std::function<int(int directory, const char* name)>& publish);
 
 }  // namespace bellhop::agent::fs

@@ -2,10 +2,10 @@
 
 #include "fs/link_trust.hpp"
 #include "fs/move.hpp"
+#include "fs/path_lock.hpp"
 #include "fs/remove_tree.hpp"
-#include "fs/turn.hpp"
 #include "methods/fs.hpp"
-#include "os/draft.hpp"
+#include "os/atomic_file.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 #include "runtime/params.hpp"
@@ -18,19 +18,19 @@ namespace bellhop::agent::fs {
 namespace {
 
 /// For a call that takes a name away or gives one.
-void require_name(const Place& place, std::string_view field) {
+void require_name(const ResolvedPath& place, std::string_view field) {
   if (place.name() == ".") reject_param(field, "cannot be the root, or end in `.` or `..`");
 }
 
 /// Gives what is there. As anywhere, a path that ends in a slash means a directory.
-const struct stat& require_existing(const Place& place, std::string_view action,
+const struct stat& require_existing(const ResolvedPath& place, std::string_view action,
                                     const std::string& path) {
   const auto& existing = place.existing();
   if (existing && (S_ISDIR(existing->st_mode) || !path.ends_with('/'))) return *existing;
   throw Error::from_errno(existing ? ENOTDIR : ENOENT, fmt::format("{} {}", action, path));
 }
 
-void set_mode(const Place& place, mode_t mode, std::string_view path) {
+void set_mode(const ResolvedPath& place, mode_t mode, std::string_view path) {
   if (::fchmodat(place.directory(), place.name().c_str(), mode, AT_SYMLINK_NOFOLLOW) == 0) return;
   if (errno != EOPNOTSUPP) throw_errno("set the mode of", path);
 
@@ -49,7 +49,7 @@ std::uint32_t id_to_set(std::optional<std::uint32_t> id, std::string_view field)
 }
 
 /// The umask has taken some bits, and `mkdir` ignores the set-id ones.
-void complete_mode(const Place& place, mode_t mode, std::string_view path) {
+void complete_mode(const ResolvedPath& place, mode_t mode, std::string_view path) {
   const Fd made =
       open_resolving(place.directory(), place.name(), O_PATH | O_DIRECTORY | O_NOFOLLOW);
   if (!made) throw_errno("open", path);
@@ -58,7 +58,7 @@ void complete_mode(const Place& place, mode_t mode, std::string_view path) {
 }
 
 /// Gives 0, or the reason for its failure.
-int rename_entry(int directory, const char* name, const Place& to, bool no_replace) {
+int rename_entry(int directory, const char* name, const ResolvedPath& to, bool no_replace) {
   if (no_replace) {
     if (::renameat2(directory, name, to.directory(), to.name().c_str(), RENAME_NOREPLACE) == 0)
       return 0;
@@ -68,16 +68,18 @@ int rename_entry(int directory, const char* name, const Place& to, bool no_repla
   return ::renameat(directory, name, to.directory(), to.name().c_str()) == 0 ? 0 : errno;
 }
 
-void try_make_directory(const Actor& actor, const methods::MkdirParams& params) {
+void try_make_directory(const FileCallContext& context, const methods::MkdirParams& params) {
   const std::string& path = absolute_path(params.path, "path");
   const bool parents = params.parents.value_or(false);
-  Place place(actor, path, {.parents = parents ? Place::Parents::made : Place::Parents::required});
+  ResolvedPath place(
+      context, path,
+      {.parents = parents ? ResolvedPath::Parents::made : ResolvedPath::Parents::required});
   const mode_t mode = params.mode.value_or(0755);
 
-  actor.require_wanted();
+  context.throw_if_cancelled();
   if (::mkdirat(place.directory(), place.name().c_str(), mode) < 0) {
     const int reason = errno;
-    if (!parents || reason != EEXIST || !actor.try_open(path, O_PATH | O_DIRECTORY)) {
+    if (!parents || reason != EEXIST || !context.try_open(path, O_PATH | O_DIRECTORY)) {
       throw Error::from_errno(is_out_of_descriptors(errno) ? errno : reason, "create " + path);
     }
   } else if ((mode & ~0755U) != 0) {
@@ -93,30 +95,30 @@ void try_make_directory(const Actor& actor, const methods::MkdirParams& params) 
 
 }  // namespace
 
-void make_directory(Actor& actor, const methods::MkdirParams& params) {
+void make_directory(FileCallContext& context, const methods::MkdirParams& params) {
   check_mode(params.mode);
-  outlast_lost_parents(params.parents, [&] { try_make_directory(actor, params); });
+  retry_if_parents_vanish(params.parents, [&] { try_make_directory(context, params); });
 }
 
-void remove(Actor& actor, const methods::RemoveParams& params) {
+void remove(FileCallContext& context, const methods::RemoveParams& params) {
   const std::string& path = absolute_path(params.path, "path");
-  const Place place(actor, path, {});
+  const ResolvedPath place(context, path, {});
   require_name(place, "path");
   const bool is_directory = S_ISDIR(require_existing(place, "remove", path).st_mode);
   const bool is_tree = is_directory && params.recursive.value_or(false);
-  if (is_tree) empty_tree(actor, place, path);
+  if (is_tree) empty_tree(context, place, path);
 
-  const Turn turn(actor, place, path);
+  const PathLock turn(context, place, path);
   if (::unlinkat(place.directory(), place.name().c_str(), is_directory ? AT_REMOVEDIR : 0) == 0)
     return;
   if (!is_tree || errno != ENOENT) throw_errno("remove", path);
 }
 
-void rename(Actor& actor, const methods::RenameParams& params) {
+void rename(FileCallContext& context, const methods::RenameParams& params) {
   const std::string& old_path = absolute_path(params.from, "from");
   const std::string& new_path = absolute_path(params.to, "to");
-  const Place from(actor, old_path, {});
-  const Place to(actor, new_path, {});
+  const ResolvedPath from(context, old_path, {});
+  const ResolvedPath to(context, new_path, {});
   require_name(from, "from");
   require_name(to, "to");
   const std::string both = fmt::format("{} to {}", old_path, new_path);
@@ -125,26 +127,26 @@ void rename(Actor& actor, const methods::RenameParams& params) {
   }
 
   const auto rename_to_target = [&](int directory, const char* name) {
-    const Turn turn(actor, to, new_path);
+    const PathLock turn(context, to, new_path);
     return rename_entry(directory, name, to, params.no_replace.value_or(false));
   };
   if (params.no_replace == true && to.existing()) throw Error::from_errno(EEXIST, "rename " + both);
   const int reason = rename_to_target(from.directory(), from.name().c_str());
   if (reason == EXDEV && !is_pseudo(from.directory()) && !is_pseudo(to.directory())) {
-    move_across_mounts(actor, {from, old_path}, {to, new_path}, rename_to_target);
+    move_across_mounts(context, {from, old_path}, {to, new_path}, rename_to_target);
   } else if (reason != 0) {
     throw Error::from_errno(reason, "rename " + both);
   }
 }
 
-void make_link(Actor& actor, const methods::SymlinkParams& params) {
+void make_link(FileCallContext& context, const methods::SymlinkParams& params) {
   const std::string& path = absolute_path(params.path, "path");
   const std::string& target = without_nul(params.target.str(), "target");
   if (target.empty()) reject_param("target", "is empty");
   if (path.ends_with('/')) throw Error::from_errno(ENOTDIR, "create the link " + path);
-  const Place place(actor, path, {});
+  const ResolvedPath place(context, path, {});
 
-  const Turn turn(actor, place, path);
+  const PathLock turn(context, place, path);
   if (params.force.value_or(false)) {
     publish_link(target, place.directory(), place.name(), path);
   } else {
@@ -153,19 +155,19 @@ void make_link(Actor& actor, const methods::SymlinkParams& params) {
   }
 }
 
-void set_attributes(Actor& actor, const methods::SetParams& params) {
+void set_attributes(FileCallContext& context, const methods::SetParams& params) {
   check_mode(params.mode);
   const uid_t uid = id_to_set(params.uid, "uid");
   const gid_t gid = id_to_set(params.gid, "gid");
   const std::string& path = absolute_path(params.path, "path");
-  const Place place(actor, path, {});
+  const ResolvedPath place(context, path, {});
   if (S_ISLNK(require_existing(place, "change", path).st_mode) && params.mode) {
     throw Error(Errc::unsupported, fmt::format("set the mode of {}: a link has none", path));
   }
 
   refuse_planted_hard_link(place.directory(), *place.existing(), path);
 
-  const Turn turn(actor, place, path);
+  const PathLock turn(context, place, path);
   const char* name = place.name().c_str();
   if (params.uid || params.gid) {  // First, since it clears set-id bits.
     checked(::fchownat(place.directory(), name, uid, gid, AT_SYMLINK_NOFOLLOW), "set the owner of",

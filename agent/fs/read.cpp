@@ -1,6 +1,6 @@
 #include "fs/read.hpp"
 
-#include "fs/place.hpp"
+#include "fs/resolved_path.hpp"
 #include "fs/splice.hpp"
 #include "methods/file_entry.hpp"
 #include "methods/fs.hpp"
@@ -17,7 +17,7 @@
 namespace bellhop::agent::fs {
 namespace {
 
-constexpr std::size_t least_step = 4096;
+constexpr std::size_t min_step = 4096;
 
 /// A change to a file shows in spliced pages that are on their way. This is more than the outbox
 /// and a socket hold, so the check at the end comes after they have all arrived.
@@ -30,10 +30,10 @@ std::uint64_t checked_offset(std::optional<std::uint64_t> offset) {
   return offset.value_or(0);
 }
 
-Fd open_regular(const Actor& actor, const std::string& path) {
+Fd open_regular(const FileCallContext& context, const std::string& path) {
   // Looked at first, since merely opening a device or a FIFO has effects.
-  require_regular(stat_of(open_to_read(actor, path, O_PATH), path), "read", path);
-  return open_to_read(actor, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  require_regular(stat_of(open_to_read(context, path, O_PATH), path), "read", path);
+  return open_to_read(context, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 }
 
 struct stat stat_of_regular_file(const Fd& file, const std::string& path) {
@@ -48,17 +48,17 @@ bool is_missing(const Error& error) {
 
 /// A user's link may lead to a file of root's, such as an interpreter, or to nothing. Describing
 /// that tells the user nothing new if the user could look for itself, so it is tried that way.
-Fd open_to_describe(const Actor& actor, const std::string& path, int flags) {
+Fd open_to_describe(const FileCallContext& context, const std::string& path, int flags) {
   try {
-    return open_judging_links(actor, path, flags);
+    return open_judging_links(context, path, flags);
   } catch (const RefusedLink& refusal) {
-    if (::geteuid() != 0) return actor.open(path, flags);
-    return open_as_user_behind(refusal, actor, path, flags);
+    if (::geteuid() != 0) return context.open(path, flags);
+    return open_as_user_behind(refusal, context, path, flags);
   }
 }
 
-Contents read_once(Actor& actor, const Fd& file, std::uint64_t offset, std::size_t length,
-                   const std::string& path) {
+Contents read_once(FileCallContext& context, const Fd& file, std::uint64_t offset,
+                   std::size_t length, const std::string& path) {
   const struct stat status = stat_of_regular_file(file, path);
   ReadCheck check(file, status, offset, path);
 
@@ -69,8 +69,8 @@ Contents read_once(Actor& actor, const Fd& file, std::uint64_t offset, std::size
   const std::uint64_t expected = contents.file_size - std::min(offset, contents.file_size);
   while (!contents.eof && bytes.size() <= length) {
     const auto room = std::min<std::uint64_t>(
-        length + 1, std::max<std::uint64_t>({expected + 1, least_step, 2 * bytes.size()}));
-    actor.reserve_up_to(room);
+        length + 1, std::max<std::uint64_t>({expected + 1, min_step, 2 * bytes.size()}));
+    context.reserve_up_to(room);
     std::string more = read_at(file, offset + bytes.size(), room - bytes.size(), path);
     if (bytes.empty()) bytes.swap(more);
     bytes += more;
@@ -83,51 +83,51 @@ Contents read_once(Actor& actor, const Fd& file, std::uint64_t offset, std::size
 
 }  // namespace
 
-std::optional<FileEntry> stat(const Actor& actor, const methods::StatParams& params) {
+std::optional<FileEntry> stat(const FileCallContext& context, const methods::StatParams& params) {
   const std::string& path = absolute_path(params.path, "path");
   const int flags = O_PATH | (params.follow.value_or(true) ? 0 : O_NOFOLLOW);
   try {
-    return entry_of(open_to_describe(actor, path, flags), path);
+    return entry_of(open_to_describe(context, path, flags), path);
   } catch (const Error& error) {
     if (!is_missing(error)) throw;
     return std::nullopt;
   }
 }
 
-Contents read(Actor& actor, const methods::ReadParams& params) {
+Contents read(FileCallContext& context, const methods::ReadParams& params) {
   const std::string& path = absolute_path(params.path, "path");
   const std::size_t length = params.len.value_or(methods::max_read_bytes);
   if (length > methods::max_read_bytes) {
     reject_param("len", fmt::format("is at most {}", methods::max_read_bytes));
   }
   const std::uint64_t offset = checked_offset(params.offset);
-  const Fd file = open_regular(actor, path);
+  const Fd file = open_regular(context, path);
 
   // Nothing has been sent yet, so a read that met a change can simply be made again.
   for (int tries_left = 3;; --tries_left) {
     try {
-      return read_once(actor, file, offset, length, path);
+      return read_once(context, file, offset, length, path);
     } catch (const FileChanged&) {
       if (tries_left == 0) throw;
     }
   }
 }
 
-Reader::Reader(Actor& actor, const methods::DownloadParams& params)
-    : actor_(actor),
+Reader::Reader(FileCallContext& context, const methods::DownloadParams& params)
+    : context_(context),
       path_(absolute_path(params.path, "path")),
       offset_(checked_offset(params.offset)),
-      file_(open_regular(actor, path_)),
+      file_(open_regular(context, path_)),
       status_(stat_of_regular_file(file_, path_)),
       start_{entry_of(status_)},
       check_(file_, status_, offset_, path_) {
   if (is_pseudo(file_.get())) start_.size_unknown = true;
   end_ = start_.size_unknown ? last_offset : start_.size;
   may_splice_ = end_ > copied_tail && is_fit_to_splice(file_);
-  actor.reserve_up_to(std::min<std::uint64_t>(end_, wire::max_data_bytes));
+  context.reserve_up_to(std::min<std::uint64_t>(end_, wire::max_data_bytes));
 }
 
-Reader::Piece Reader::read(wire::Budget* for_pipes) {
+Reader::Piece Reader::read(wire::MemoryBudget* for_pipes) {
   Piece piece;
   if (is_done()) return piece;
   if (for_pipes != nullptr && may_splice_ && end_ - offset_ > copied_tail) {
@@ -142,7 +142,7 @@ Reader::Piece Reader::read(wire::Budget* for_pipes) {
     check_.add(piece.bytes);
   }
   offset_ += piece.size();
-  if (is_done()) check_.finish([this] { actor_.require_wanted(); });
+  if (is_done()) check_.finish([this] { context_.throw_if_cancelled(); });
   return piece;
 }
 

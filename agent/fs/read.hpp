@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fs/actor.hpp"
+#include "fs/file_call_context.hpp"
 #include "methods/fs.hpp"
 #include "os/read_check.hpp"
 #include "wire/piped.hpp"
@@ -9,7 +9,7 @@
 namespace bellhop::agent::fs {
 
 /// Gives nothing if there is no such file.
-std::optional<FileEntry> stat(const Actor& actor, const methods::StatParams& params);
+std::optional<FileEntry> stat(const FileCallContext& context, const methods::StatParams& params);
 
 struct Contents {
   std::string bytes;
@@ -17,7 +17,7 @@ struct Contents {
   bool eof = false;
 };
 
-Contents read(Actor& actor, const methods::ReadParams& params);
+Contents read(FileCallContext& context, const methods::ReadParams& params);
 
 /// Reads a file piece by piece, up to the size that it had when it was opened, so that one that
 /// grows has an end. One of the kernel's, which has no true size, is read until it ends.
@@ -25,7 +25,7 @@ Contents read(Actor& actor, const methods::ReadParams& params);
 /// If the pieces are not of one version of the file, it throws in place of giving the last.
 class Reader {
  public:
-  Reader(Actor& actor, const methods::DownloadParams& params);
+  Reader(FileCallContext& context, const methods::DownloadParams& params);
 
   const methods::DownloadStart& start() const { return start_; }
 
@@ -38,11 +38,11 @@ class Reader {
   };
 
   /// It splices what it can, if it has a budget `for_pipes`.
-  Piece read(wire::Budget* for_pipes);
+  Piece read(wire::MemoryBudget* for_pipes);
   bool is_done() const { return offset_ >= end_; }
 
  private:
-  const Actor& actor_;
+  const FileCallContext& context_;
   const std::string& path_;
   std::uint64_t offset_;
   Fd file_;

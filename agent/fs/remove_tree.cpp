@@ -13,17 +13,18 @@ namespace bellhop::agent::fs {
 namespace {
 
 /// A directory with more below it than this is read more than once.
-constexpr std::size_t most_pending = 1000;
+constexpr std::size_t max_pending = 1000;
 
 /// It holds one directory open and does not recurse, since the workload chooses the depth.
 class TreeRemover {
  public:
-  TreeRemover(Actor& actor, std::string path) : actor_(actor), path_(std::move(path)) {}
+  TreeRemover(FileCallContext& context, std::string path)
+      : context_(context), path_(std::move(path)) {}
 
-  void run(const Place& top) {
+  void run(const ResolvedPath& top) {
     if (!descend(top.directory(), top.name())) return;
     for (;;) {
-      actor_.require_wanted();
+      context_.throw_if_cancelled();
       std::vector<std::string>& pending = levels_.back().pending;
       if (pending.empty()) sweep(pending);
       if (!pending.empty()) {
@@ -47,13 +48,13 @@ class TreeRemover {
   void sweep(std::vector<std::string>& pending) {
     DirectoryReader reader(open_resolving(at_.get(), ".", O_RDONLY | O_DIRECTORY), shown());
     while (const auto name = reader.next()) {
-      actor_.require_wanted();
+      context_.throw_if_cancelled();
       if (!reader.is_directory()) {
         unlink(std::string(*name), 0);
         continue;
       }
-      actor_.reserve_up_to(bytes_ += weight_of(pending.emplace_back(*name)));
-      if (pending.size() == most_pending) return;
+      context_.reserve_up_to(bytes_ += weight_of(pending.emplace_back(*name)));
+      if (pending.size() == max_pending) return;
     }
   }
 
@@ -101,7 +102,7 @@ class TreeRemover {
 
   static std::size_t weight_of(const std::string& name) { return sizeof(Level) + 2 * name.size(); }
 
-  Actor& actor_;
+  FileCallContext& context_;
   std::string path_;
   Fd at_;
   std::vector<Level> levels_;
@@ -110,8 +111,8 @@ class TreeRemover {
 
 }  // namespace
 
-void empty_tree(Actor& actor, const Place& place, const std::string& path) {
-  TreeRemover(actor, path).run(place);
+void empty_tree(FileCallContext& context, const ResolvedPath& place, const std::string& path) {
+  TreeRemover(context, path).run(place);
 }
 
 }  // namespace bellhop::agent::fs

@@ -13,7 +13,7 @@ namespace bellhop::agent::fs {
 namespace {
 
 /// The most that Linux lets any user ask for, by default.
-constexpr std::size_t most_pipe_bytes = 1 << 20;
+constexpr std::size_t max_pipe_bytes = 1 << 20;
 
 }  // namespace
 
@@ -25,10 +25,10 @@ bool is_fit_to_splice(const Fd& file) {
 }
 
 wire::Piped splice_at(const Fd& file, std::uint64_t offset, std::size_t size,
-                      wire::Budget& budget) {
+                      wire::MemoryBudget& budget) {
   // The kernel rounds a pipe's size up to a power of two.
-  const std::size_t room = std::bit_ceil(std::min({size, most_pipe_bytes, budget.limit() / 4}));
-  wire::Reservation memory(&budget);
+  const std::size_t room = std::bit_ceil(std::min({size, max_pipe_bytes, budget.limit() / 4}));
+  wire::MemoryReservation memory(&budget);
   std::array<int, 2> ends{};
   if (!memory.try_grow(room) || ::pipe2(ends.data(), O_CLOEXEC) < 0) return {};
   Fd read_end(ends[0]);

@@ -12,6 +12,7 @@ bool is_fit_to_splice(const Fd& file);
 
 /// Up to `size` bytes, in a pipe that `budget` pays for. It gives none at the end of the file, and
 /// whenever something is lacking or fails. A plain read then says which.
-wire::Piped splice_at(const Fd& file, std::uint64_t offset, std::size_t size, wire::Budget& budget);
+wire::Piped splice_at(const Fd& file, std::uint64_t offset, std::size_t size,
+                      wire::MemoryBudget& budget);
 
 }  // namespace bellhop::agent::fs

@@ -1,7 +1,7 @@
 #include "fs/streams.hpp"
 
 #include "fs/read.hpp"
-#include "fs/watch/watcher.hpp"
+#include "fs/watcher.hpp"
 #include "fs/write.hpp"
 #include "methods/fs.hpp"
 #include "os/posix.hpp"
@@ -19,23 +19,23 @@ namespace {
 // without work.
 constexpr std::size_t large_upload = 4 << 20;
 constexpr std::size_t more_window = 1536 << 10;
-constexpr std::size_t most_batch = 1 << 20;
-constexpr std::size_t most_pieces = 64;
+constexpr std::size_t max_batch = 1 << 20;
+constexpr std::size_t max_pieces = 64;
 
-asio::awaitable<void> send_file(Actor& actor, const methods::DownloadParams& params, Stream& call,
-                                wire::Budget& for_speed, std::optional<Reader>& reader,
-                                std::uint64_t& sent) {
+asio::awaitable<void> send_file(FileCallContext& context, const methods::DownloadParams& params,
+                                Stream& call, wire::MemoryBudget& optional_buffers,
+                                std::optional<Reader>& reader, std::uint64_t& sent) {
   // A small file is opened, read and closed in one trip to a thread.
   std::optional<methods::DownloadStart> start;
-  wire::Budget* for_pipes = rpc::Backstage::takes_pipes(call) ? &for_speed : nullptr;
+  wire::MemoryBudget* for_pipes = rpc::Backstage::takes_pipes(call) ? &optional_buffers : nullptr;
   const auto read = [&] {
-    if (!reader) start = reader.emplace(actor, params).start();
+    if (!reader) start = reader.emplace(context, params).start();
     Reader::Piece piece = reader->read(for_pipes);
     if (reader->is_done()) reader.reset();
     return piece;
   };
   do {
-    Reader::Piece piece = co_await actor.run(read);
+    Reader::Piece piece = co_await context.run(read);
     if (start) call.start(*std::exchange(start, std::nullopt));
     sent += piece.size();
     auto writing = piece.piped.pipe
@@ -45,44 +45,44 @@ asio::awaitable<void> send_file(Actor& actor, const methods::DownloadParams& par
   } while (reader);
 }
 
-asio::awaitable<void> receive_file(Actor& actor, const methods::UploadParams& params, Stream& call,
-                                   wire::Reservation& more, std::optional<Intake>& intake,
-                                   std::uint64_t& received) {
+asio::awaitable<void> receive_file(FileCallContext& context, const methods::UploadParams& params,
+                                   Stream& call, wire::MemoryReservation& more,
+                                   std::optional<UploadWriter>& writer, std::uint64_t& received) {
   std::uint64_t written = 0;
   std::vector<std::string> pieces;
-  const auto begin = [&] { intake.emplace(actor, params); };
+  const auto begin = [&] { writer.emplace(context, params); };
   const auto add = [&] {
-    for (const std::string& piece : pieces) intake->add(piece);
+    for (const std::string& piece : pieces) writer->add(piece);
   };
   const auto finish = [&] {
     add();
-    intake->finish();
-    intake.reset();
+    writer->finish();
+    writer.reset();
   };
 
   call.accept_input("data");
-  co_await actor.run(begin);
+  co_await context.run(begin);
   while (std::optional<Chunk> chunk = co_await call.read()) {
     received += chunk->bytes.size();
     pieces.push_back(std::move(chunk->bytes));
-    if (received >= large_upload && more.bytes() == 0 && more.try_grow(more_window + most_batch)) {
+    if (received >= large_upload && more.bytes() == 0 && more.try_grow(more_window + max_batch)) {
       rpc::Backstage::widen_input(call, more_window);
     }
-    const bool has_room = received - written < most_batch && pieces.size() < most_pieces;
+    const bool has_room = received - written < max_batch && pieces.size() < max_pieces;
     if (more.bytes() > 0 && has_room) continue;
-    co_await actor.run(add);
+    co_await context.run(add);
     pieces.clear();
     written = received;
   }
-  co_await actor.run(finish);
+  co_await context.run(finish);
 }
 
-asio::awaitable<void> send_events(Actor& actor, const methods::WatchParams& params, Stream& call,
-                                  std::optional<Watcher>& watcher) {
-  const auto arm = [&] { watcher.emplace(actor, params); };
+asio::awaitable<void> send_events(FileCallContext& context, const methods::WatchParams& params,
+                                  Stream& call, std::optional<Watcher>& watcher) {
+  const auto arm = [&] { watcher.emplace(context, params); };
   const auto advance = [&] { return watcher->advance(); };
 
-  co_await actor.run(arm);
+  co_await context.run(arm);
   // A copy, which is closed first: closing the last one waits for the kernel to drop the watches.
   asio::posix::stream_descriptor events(co_await asio::this_coro::executor);
   events.assign(checked(::fcntl(watcher->fd(), F_DUPFD_CLOEXEC, 0), "watch", params.path));
@@ -91,37 +91,40 @@ asio::awaitable<void> send_events(Actor& actor, const methods::WatchParams& para
     if (watcher->is_idle()) {
       co_await events.async_wait(asio::posix::stream_descriptor::wait_read, asio::use_awaitable);
     }
-    std::string lines = co_await actor.run(advance);
+    std::string lines = co_await context.run(advance);
     co_await call.write("events", std::move(lines));
   } while (!watcher->has_ended());
 }
 
 }  // namespace
 
-asio::awaitable<methods::DownloadResult> download(Actor& actor,
+asio::awaitable<methods::DownloadResult> download(FileCallContext& context,
                                                   const methods::DownloadParams& params,
-                                                  Stream& call, wire::Budget& for_speed) {
+                                                  Stream& call,
+                                                  wire::MemoryBudget& optional_buffers) {
   std::optional<Reader> reader;
   methods::DownloadResult result;
-  co_await actor.holding(reader,
-                         send_file(actor, params, call, for_speed, reader, result.bytes_read));
+  co_await context.holding(
+      reader, send_file(context, params, call, optional_buffers, reader, result.bytes_read));
   co_return result;
 }
 
-asio::awaitable<methods::WriteResult> upload(Actor& actor, const methods::UploadParams& params,
-                                             Stream& call, wire::Budget& for_speed) {
-  wire::Reservation more(&for_speed);
-  std::optional<Intake> intake;
+asio::awaitable<methods::WriteResult> upload(FileCallContext& context,
+                                             const methods::UploadParams& params, Stream& call,
+                                             wire::MemoryBudget& optional_buffers) {
+  wire::MemoryReservation more(&optional_buffers);
+  std::optional<UploadWriter> writer;
   methods::WriteResult result;
-  co_await actor.holding(intake,
-                         receive_file(actor, params, call, more, intake, result.bytes_written));
+  co_await context.holding(writer,
+                           receive_file(context, params, call, more, writer, result.bytes_written));
   if (more.bytes() > 0) trim_heap();
   co_return result;
 }
 
-asio::awaitable<void> watch(Actor& actor, const methods::WatchParams& params, Stream& call) {
+asio::awaitable<void> watch(FileCallContext& context, const methods::WatchParams& params,
+                            Stream& call) {
   std::optional<Watcher> watcher;
-  co_await actor.holding(watcher, send_events(actor, params, call, watcher));
+  co_await context.holding(watcher, send_events(context, params, call, watcher));
 }
 
 }  // namespace bellhop::agent::fs

@@ -1,20 +1,23 @@
 #pragma once
 
-#include "fs/actor.hpp"
+#include "fs/file_call_context.hpp"
 #include "methods/fs.hpp"
 #include "wire/budget.hpp"
 
 /// The loop's half of the streaming methods. Each holds one piece at a time, and more only while
-/// `for_speed` pays for it.
+/// `optional_buffers` pays for it.
 namespace bellhop::agent::fs {
 
-asio::awaitable<methods::DownloadResult> download(Actor& actor,
+asio::awaitable<methods::DownloadResult> download(FileCallContext& context,
                                                   const methods::DownloadParams& params,
-                                                  Stream& call, wire::Budget& for_speed);
+                                                  Stream& call,
+                                                  wire::MemoryBudget& optional_buffers);
 
-asio::awaitable<methods::WriteResult> upload(Actor& actor, const methods::UploadParams& params,
-                                             Stream& call, wire::Budget& for_speed);
+asio::awaitable<methods::WriteResult> upload(FileCallContext& context,
+                                             const methods::UploadParams& params, Stream& call,
+                                             wire::MemoryBudget& optional_buffers);
 
-asio::awaitable<void> watch(Actor& actor, const methods::WatchParams& params, Stream& call);
+asio::awaitable<void> watch(FileCallContext& context, const methods::WatchParams& params,
+                            Stream& call);
 
 }  // namespace bellhop::agent::fs

@@ -55,19 +55,19 @@ void discard_entry(int directory, const std::string& name, const std::string& pa
 
 }  // namespace
 
-TreeCopy::TreeCopy(Actor& actor, const Fd& staging)
-    : actor_(actor),
+TreeCopy::TreeCopy(FileCallContext& context, const Fd& staging)
+    : context_(context),
       staging_(staging),
       staging_status_(stat_of(staging, "a temporary directory")) {}
 
 void TreeCopy::copy(int directory, const std::string& name, const std::string& path) {
-  actor_.reserve_up_to(memory_ = move_piece_bytes);
+  context_.reserve_up_to(memory_ = move_piece_bytes);
   copy_entry({directory, name, path, 0}, top_name);
 }
 
 /// `copy` is a path from the staging directory.
 void TreeCopy::copy_entry(const Source& source, const std::string& copy) {
-  actor_.require_wanted();
+  context_.throw_if_cancelled();
   const std::string& path = source.path;
   Fd original = open_entry(source.directory, source.name, O_PATH, path);
   const struct stat status = stat_of(original, path);
@@ -85,7 +85,7 @@ void TreeCopy::copy_entry(const Source& source, const std::string& copy) {
         "copy", path);
     return;
   }
-  actor_.reserve_up_to(memory_ += copied_entry_bytes + entry->second.first_copy.size());
+  context_.reserve_up_to(memory_ += copied_entry_bytes + entry->second.first_copy.size());
 
   if (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) {
     original = open_entry(source.directory, source.name, O_RDONLY | O_NONBLOCK | O_NOCTTY, path);
@@ -133,7 +133,7 @@ void TreeCopy::copy_contents(const Fd& original, const Fd& copy, const struct st
     checked(::lseek(copy.get(), offset, SEEK_SET), "copy", path);
 
     for (const off_t end = std::min(hole, status.st_size); offset < end;) {
-      actor_.require_wanted();
+      context_.throw_if_cancelled();
       const std::size_t size = std::min(static_cast<std::size_t>(end - offset), move_piece_bytes);
       const std::string bytes = read_at(original, static_cast<std::uint64_t>(offset), size, path);
       if (bytes.empty()) throw Error(Errc::io, path + " has changed meanwhile");

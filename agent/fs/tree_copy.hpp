@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fs/actor.hpp"
+#include "fs/file_call_context.hpp"
 
 #include <sys/stat.h>
 
@@ -20,7 +20,7 @@ class TreeCopy {
   static constexpr const char* top_name = "copy";
 
   /// No other user may be able to enter `staging`.
-  TreeCopy(Actor& actor, const Fd& staging);
+  TreeCopy(FileCallContext& context, const Fd& staging);
 
   void copy(int directory, const std::string& name, const std::string& path);
 
@@ -51,7 +51,7 @@ class TreeCopy {
   void remove_entry(const Source& source) const;
   void require_unchanged(const struct stat& status, const std::string& path) const;
 
-  Actor& actor_;
+  FileCallContext& context_;
   const Fd& staging_;
   struct stat staging_status_;
   std::map<std::pair<dev_t, ino_t>, Copied> copied_;

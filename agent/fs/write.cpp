@@ -8,9 +8,10 @@
 
 namespace bellhop::agent::fs {
 
-void write(const Actor& actor, const methods::UploadParams& params, std::string_view bytes) {
-  outlast_lost_parents(params.parents, [&] {
-    Destination destination(actor, params, Place::Parents::made);
+void write(const FileCallContext& context, const methods::UploadParams& params,
+           std::string_view bytes) {
+  retry_if_parents_vanish(params.parents, [&] {
+    Destination destination(context, params, ResolvedPath::Parents::made);
     if (destination.is_pseudo()) {
       destination.write_to_kernel(bytes);
     } else if (params.append.value_or(false)) {
@@ -21,21 +22,22 @@ void write(const Actor& actor, const methods::UploadParams& params, std::string_
   });
 }
 
-Intake::Intake(Actor& actor, const methods::UploadParams& params) : actor_(actor), params_(params) {
+UploadWriter::UploadWriter(FileCallContext& context, const methods::UploadParams& params)
+    : context_(context), params_(params) {
   if (params.sha256) {
-    if (!auth::Sha256::parse(*params.sha256)) reject_param("sha256", "must be 64 digits of hex");
+    if (!Sha256::parse(*params.sha256)) reject_param("sha256", "must be 64 digits of hex");
     hash_.emplace();
   }
-  const Destination destination(actor, params, Place::Parents::foreseen);
-  if (!destination.is_pseudo()) destination.begin(draft_);
+  const Destination destination(context, params, ResolvedPath::Parents::may_be_missing);
+  if (!destination.is_pseudo()) destination.begin(new_file_);
 }
 
-void Intake::add(std::string_view bytes) {
+void UploadWriter::add(std::string_view bytes) {
   size_ += bytes.size();
   if (params_.size && size_ > *params_.size) reject_size("more");
   if (hash_) hash_->add(bytes);
-  if (draft_) {
-    write_all(draft_->file().get(), bytes, params_.path);
+  if (new_file_) {
+    write_all(new_file_->file().get(), bytes, params_.path);
     return;
   }
   if (size_ > wire::max_frame_bytes) {
@@ -44,30 +46,30 @@ void Intake::add(std::string_view bytes) {
         fmt::format("write {}: it takes at most 4 MiB, since no temporary file can be made for it",
                     params_.path.str()));
   }
-  actor_.reserve_up_to(size_);
+  context_.reserve_up_to(size_);
   held_ += bytes;
 }
 
-void Intake::finish() {
+void UploadWriter::finish() {
   if (params_.size && size_ != *params_.size) reject_size(std::to_string(size_));
   if (hash_) hash_->verify(*params_.sha256, params_.path);
-  if (!draft_) {
-    write(actor_, params_, held_);
+  if (!new_file_) {
+    write(context_, params_, held_);
     return;
   }
-  outlast_lost_parents(params_.parents, [&] {
+  retry_if_parents_vanish(params_.parents, [&] {
     // Found anew, since the file, its owner and the links on the way may all have changed.
-    Destination destination(actor_, params_, Place::Parents::made);
+    Destination destination(context_, params_, ResolvedPath::Parents::made);
     if (params_.append.value_or(false)) {
-      actor_.reserve_up_to(file_source_bytes);
-      destination.append(*draft_);
+      context_.reserve_up_to(file_source_bytes);
+      destination.append(*new_file_);
     } else {
-      destination.write(*draft_);
+      destination.write(*new_file_);
     }
   });
 }
 
-void Intake::reject_size(std::string_view found) const {
+void UploadWriter::reject_size(std::string_view found) const {
   throw Error(Errc::io, fmt::format("write {}: the size is {} bytes, and {} came",
                                     params_.path.str(), *params_.size, found));
 }

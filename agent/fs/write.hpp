@@ -1,21 +1,22 @@
 #pragma once
 
-#include "auth/sha256.hpp"
-#include "fs/actor.hpp"
+#include "fs/file_call_context.hpp"
 #include "methods/fs.hpp"
-#include "os/draft.hpp"
+#include "os/atomic_file.hpp"
+#include "support/sha256.hpp"
 
 /// A write lands whole or not at all, and leaves nothing behind if it fails. Once its call is over,
 /// it can no longer land after a later write to the same file.
 namespace bellhop::agent::fs {
 
-void write(const Actor& actor, const methods::UploadParams& params, std::string_view bytes);
+void write(const FileCallContext& context, const methods::UploadParams& params,
+           std::string_view bytes);
 
 /// A write whose bytes come in pieces. Nothing shows before `finish`, not even a parent directory.
-class Intake {
+class UploadWriter {
  public:
   /// Fails now wherever it can tell that `finish` would.
-  Intake(Actor& actor, const methods::UploadParams& params);
+  UploadWriter(FileCallContext& context, const methods::UploadParams& params);
 
   void add(std::string_view bytes);
   void finish();
@@ -23,11 +24,11 @@ class Intake {
  private:
   [[noreturn]] void reject_size(std::string_view found) const;
 
-  Actor& actor_;
+  FileCallContext& context_;
   const methods::UploadParams& params_;
-  std::optional<Draft> draft_;
+  std::optional<AtomicFile> new_file_;
   std::string held_;  // Where there can be no draft, as for a file of the kernel's.
-  std::optional<auth::Sha256> hash_;
+  std::optional<Sha256> hash_;
   std::uint64_t size_ = 0;
 };
 

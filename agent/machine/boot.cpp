@@ -24,21 +24,21 @@ struct BootMount {
   const char* options = nullptr;
 };
 
-constexpr unsigned long inert = MS_NOSUID | MS_NODEV | MS_NOEXEC;
+constexpr unsigned long restrictive_flags = MS_NOSUID | MS_NODEV | MS_NOEXEC;
 
 /// Each could otherwise take half of memory, and the kernel panics when files have taken it all.
 constexpr auto mounts = std::to_array<BootMount>({
-    {"/proc", "proc", inert},
-    {"/sys", "sysfs", inert},
+    {"/proc", "proc", restrictive_flags},
+    {"/sys", "sysfs", restrictive_flags},
     {"/dev", "devtmpfs", MS_NOSUID, "mode=0755,size=4m"},
     {"/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=0620,ptmxmode=0666"},
     {"/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777"},
     {"/run", "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755,size=20%"},
-    {"/sys/fs/cgroup", "cgroup2", inert},
+    {"/sys/fs/cgroup", "cgroup2", restrictive_flags},
 });
 
 /// As systemd sets it.
-constexpr rlim_t most_descriptors = 512 << 10;
+constexpr rlim_t max_descriptors = 512 << 10;
 
 bool is_mount_point(const std::string& path) {
   struct stat self{};
@@ -96,7 +96,7 @@ void protect_hard_links() { write_setting("/proc/sys/fs/protected_hardlinks", "1
 void raise_hard_descriptor_limit() {
   rlimit limit{};
   checked(::getrlimit(RLIMIT_NOFILE, &limit), "read the descriptor limit");
-  limit.rlim_max = std::max(limit.rlim_max, most_descriptors);
+  limit.rlim_max = std::max(limit.rlim_max, max_descriptors);
   checked(::setrlimit(RLIMIT_NOFILE, &limit), "raise the descriptor limit");
 }
 

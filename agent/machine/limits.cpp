@@ -82,8 +82,8 @@ std::uint64_t default_command_processes() {
   return tasks - std::min(std::max(tasks / 4, reserved_tasks), tasks * 3 / 4);
 }
 
-std::size_t default_memory_budget_mib(std::size_t usual_mib) {
-  return std::clamp<std::size_t>(total_memory() / 6 / mib, 8, usual_mib);
+std::size_t default_memory_budget_mib(std::size_t default_mib) {
+  return std::clamp<std::size_t>(total_memory() / 6 / mib, 8, default_mib);
 }
 
 void fit_memory_file_systems(std::uint64_t command_memory) {

@@ -12,8 +12,8 @@ std::uint64_t default_command_memory(std::uint64_t budget_bytes, std::uint64_t m
 /// Fewer than the kernel allows, so that the agent can still start its threads.
 std::uint64_t default_command_processes();
 
-/// `usual_mib`, or less on a machine that could not spare so much.
-std::size_t default_memory_budget_mib(std::size_t usual_mib);
+/// `default_mib`, or less on a machine that could not spare so much.
+std::size_t default_memory_budget_mib(std::size_t default_mib);
 
 /// Shrinks `/`, `/tmp` and `/dev/shm`, where they are in memory, until files in them cannot take
 /// all of `command_memory`. Killing a command frees no file, so no other could then start.

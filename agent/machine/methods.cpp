@@ -1,6 +1,6 @@
 #include "machine/methods.hpp"
 
-#include "exec/launcher.hpp"
+#include "exec/process/launcher.hpp"
 #include "machine/power.hpp"
 #include "machine/restore.hpp"
 #include "methods/machine.hpp"
@@ -32,15 +32,15 @@ std::optional<int> signal_for_init(bool by_reboot) {
 asio::awaitable<void> run_power_command(exec::Launcher& launcher, std::string program) {
   methods::ExecStreamParams command;
   command.cmd = program;
-  const auto execution = co_await launcher.start_own(command, exec::Output::shared);
-  execution->input().close();
-  const auto patience = std::make_shared<asio::steady_timer>(co_await asio::this_coro::executor,
+  const auto process = co_await launcher.start_own(command, exec::Output::shared);
+  process->input().close();
+  const auto max_wait = std::make_shared<asio::steady_timer>(co_await asio::this_coro::executor,
                                                              std::chrono::seconds(1));
-  execution->when_exited([patience](const Outcome& /*outcome*/) { patience->expires_at({}); });
-  co_await patience->async_wait(asio::as_tuple(asio::use_awaitable));
+  process->when_exited([max_wait](const Outcome& /*outcome*/) { max_wait->expires_at({}); });
+  co_await max_wait->async_wait(asio::as_tuple(asio::use_awaitable));
 
-  const Outcome& outcome = execution->outcome();
-  if (execution->has_exited() && outcome.reason == ExitReason::exited && !outcome.ok()) {
+  const Outcome& outcome = process->outcome();
+  if (process->has_exited() && outcome.reason == ExitReason::exited && !outcome.ok()) {
     throw Error(Errc::io, fmt::format("{} exited with {}", program, outcome.exit_code));
   }
 }
@@ -60,9 +60,9 @@ asio::awaitable<void> shut_down(Lifecycle& lifecycle, exec::Launcher& launcher,
                                 bool is_machine_init, methods::ShutdownParams params, Call& call) {
   if (::getpid() != 1) co_return co_await ask_init_to_shut_down(launcher, call);
   const Duration grace =
-      params.grace_ms ? from_milliseconds(*params.grace_ms) : Lifecycle::usual_grace;
+      params.grace_ms ? from_milliseconds(*params.grace_ms) : Lifecycle::default_grace;
   // The caller may hang up as soon as it has its answer, which would cut its commands' grace short.
-  if (is_machine_init) launcher.spare_all();
+  if (is_machine_init) launcher.stop_killing();
   call.after_reply([&lifecycle, grace] { lifecycle.stop("as the host asked", grace); });
 }
 

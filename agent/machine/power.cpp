@@ -77,14 +77,14 @@ void write_to_console(std::string_view text) {
   }
 }
 
-/// Goes on without `work` if that outlasts `patience`.
+/// Goes on without `work` if that outlasts `max_wait`.
 template <class Work>
-void run_for_at_most(std::chrono::seconds patience, const Work& work) {
+void run_for_at_most(std::chrono::seconds max_wait, const Work& work) {
   try {
     std::packaged_task<void()> task(work);
     const std::future<void> done = task.get_future();
     std::thread(std::move(task)).detach();
-    done.wait_for(patience);
+    done.wait_for(max_wait);
   } catch (const std::exception&) {
     work();  // With no thread to be had, waiting is better than losing it.
   }

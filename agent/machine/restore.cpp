@@ -16,22 +16,22 @@
 namespace bellhop::agent::machine {
 namespace {
 
-constexpr std::size_t longest_instance = 255;
-constexpr std::size_t most_keys = 1024;
+constexpr std::size_t max_instance = 255;
+constexpr std::size_t max_keys = 1024;
 
 std::string decode_entropy(const std::string& base64) {
   auto bytes = from_base64(base64);
   if (!bytes) reject_param("entropy", "is not valid base64");
-  if (bytes->size() < methods::least_entropy_bytes) {
+  if (bytes->size() < methods::min_entropy_bytes) {
     reject_param("entropy", fmt::format("has {} bytes, and needs at least {}", bytes->size(),
-                                        methods::least_entropy_bytes));
+                                        methods::min_entropy_bytes));
   }
   return std::move(*bytes);
 }
 
 std::vector<PublicKey> decode_keys(const std::vector<std::string>& words) {
-  if (words.empty() || words.size() > most_keys) {
-    reject_param("authorized_keys", fmt::format("must hold 1 to {} keys", most_keys));
+  if (words.empty() || words.size() > max_keys) {
+    reject_param("authorized_keys", fmt::format("must hold 1 to {} keys", max_keys));
   }
   std::vector<PublicKey> keys;
   for (const std::string& word : words) {
@@ -88,16 +88,16 @@ void Restorer::operator()(const methods::RestoredParams& params, Call& call) {
   if (const auto& name = params.hostname) {
     checked(::sethostname(name->data(), name->size()), "set the hostname");
   }
-  if (identity != identity_ || unsaved_) assume(std::move(identity), call);
+  if (identity != identity_ || unsaved_) apply_identity(std::move(identity), call);
 }
 
 Identity Restorer::identity_after(const methods::RestoredParams& params) const {
-  check_name(params.instance, longest_instance, "instance");
+  check_name(params.instance, max_instance, "instance");
   return {params.instance ? params.instance : identity_.instance,
           params.authorized_keys ? decode_keys(*params.authorized_keys) : identity_.keys};
 }
 
-void Restorer::assume(Identity identity, const Call& call) {
+void Restorer::apply_identity(Identity identity, const Call& call) {
   // A repeat has the same keys, and so spares the peers that have proved them since.
   if (identity.keys != identity_.keys) server_.replace_keys(identity.keys, call);
   if (identity.instance) server_.set_instance(*identity.instance);

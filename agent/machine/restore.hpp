@@ -24,7 +24,7 @@ class Restorer {
 
  private:
   Identity identity_after(const methods::RestoredParams& params) const;
-  void assume(Identity identity, const Call& call);
+  void apply_identity(Identity identity, const Call& call);
 
   Server& server_;
   Identity& identity_;

@@ -17,7 +17,7 @@ namespace bellhop::agent {
 namespace {
 
 /// A group's line lists all of its members.
-constexpr std::size_t longest_line = 1 << 20;
+constexpr std::size_t max_line = 1 << 20;
 
 std::optional<std::uint32_t> parse_id(std::string_view digits) {
   return parse_number(digits, UINT32_MAX - 1);  // To the kernel, the last one means "no change".
@@ -36,7 +36,7 @@ void search_table(const char* path, Read read, Visit visit) {
   Entry* found = nullptr;
   std::string text(4096, '\0');
   int error = 0;
-  while (error == 0 || (error == ERANGE && text.size() < longest_line)) {
+  while (error == 0 || (error == ERANGE && text.size() < max_line)) {
     if (error == ERANGE) text.resize(2 * text.size());  // glibc has gone back to the line's start.
     error = read(file.get(), &entry, text.data(), text.size(), &found);
     if (error == 0 && visit(entry)) return;

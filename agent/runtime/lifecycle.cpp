@@ -54,23 +54,23 @@ void Lifecycle::run(asio::awaitable<void> life) {
   if (failure) std::rethrow_exception(failure);
 }
 
-void Lifecycle::stop(std::string_view occasion, Duration grace) {
+void Lifecycle::stop(std::string_view stop_reason, Duration grace) {
   if (grace_) return;
   grace_ = grace;
-  occasion_ = occasion;
+  stop_reason_ = stop_reason;
   asked_.notify();
-  log_(LogLevel::info, fmt::format("stopping {}", occasion));
+  log_(LogLevel::info, fmt::format("stopping {}", stop_reason));
 }
 
 void Lifecycle::replace(std::string program) {
   log_(LogLevel::info, fmt::format("restarting as the new {}", program));
-  successor_ = std::move(program);
+  replacement_ = std::move(program);
   asked_.notify();
 }
 
 asio::awaitable<Duration> Lifecycle::wait_for_end() {
-  while (!grace_ && !successor_) co_await asked_.wait();
-  co_return grace_.value_or(usual_grace);
+  while (!grace_ && !replacement_) co_await asked_.wait();
+  co_return grace_.value_or(default_grace);
 }
 
 asio::awaitable<void> Lifecycle::hold_signals() {

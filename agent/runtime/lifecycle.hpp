@@ -13,7 +13,7 @@ namespace bellhop::agent {
 /// the main job. An update is the other way for the agent to end, and gives way to any of those.
 class Lifecycle {
  public:
-  static constexpr Duration usual_grace = std::chrono::seconds(2);
+  static constexpr Duration default_grace = std::chrono::seconds(2);
 
   /// From here on, a signal to stop waits for `wait_for_end` and does not kill the process.
   Lifecycle(asio::io_context& loop, Log log, bool is_machine_init);
@@ -21,17 +21,17 @@ class Lifecycle {
   /// Unblocks signals, turns the loop until `life` ends, and throws what that throws.
   void run(asio::awaitable<void> life);
 
-  /// Only the first request counts. `occasion` completes "stopping ...", for the log.
-  void stop(std::string_view occasion, Duration grace = usual_grace);
+  /// Only the first request counts. `stop_reason` completes "stopping ...", for the log.
+  void stop(std::string_view stop_reason, Duration grace = default_grace);
 
-  const std::string& occasion() const { return occasion_; }
+  const std::string& stop_reason() const { return stop_reason_; }
 
   /// Asks that the process go on as `program`.
   void replace(std::string program);
-  void give_up_replacing() { successor_.reset(); }
+  void give_up_replacing() { replacement_.reset(); }
 
   /// Nothing once it is to stop.
-  std::optional<std::string> successor() const { return grace_ ? std::nullopt : successor_; }
+  std::optional<std::string> replacement() const { return grace_ ? std::nullopt : replacement_; }
 
   /// Returns after `stop` or `replace`, with the grace for calls.
   asio::awaitable<Duration> wait_for_end();
@@ -45,8 +45,8 @@ class Lifecycle {
   Log log_;
   asio::signal_set signals_;
   std::optional<Duration> grace_;
-  std::string occasion_;
-  std::optional<std::string> successor_;
+  std::string stop_reason_;
+  std::optional<std::string> replacement_;
   Wakeup asked_;
 };
 

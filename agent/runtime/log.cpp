@@ -27,7 +27,7 @@ std::optional<LogLevel> parse_log_level(std::string_view name) {
 }
 
 void Log::operator()(LogLevel level, std::string_view message) const {
-  if (level < least_) return;
+  if (level < min_level_) return;
   std::string line = fmt::format("bellhop-agent: {}: {}",
                                  level_names[static_cast<std::size_t>(level)], printable(message));
   line.resize(std::min<std::size_t>(line.size(), PIPE_BUF - 1));  // What a writable pipe will take.

@@ -12,13 +12,13 @@ std::optional<LogLevel> parse_log_level(std::string_view name);
 /// Writes lines to standard error.
 class Log {
  public:
-  explicit Log(LogLevel least) : least_(least) {}
+  explicit Log(LogLevel minimum) : min_level_(minimum) {}
 
   /// Drops the line if nobody is reading: a peer must not stall the agent by filling its log.
   void operator()(LogLevel level, std::string_view message) const;
 
  private:
-  LogLevel least_;
+  LogLevel min_level_;
 };
 
 }  // namespace bellhop::agent

@@ -30,9 +30,10 @@ void check_mode(std::optional<std::uint32_t> mode) {
   if (mode > 07777U) reject_param("mode", "holds more than permission bits");
 }
 
-void check_name(const std::optional<std::string>& name, std::size_t most, std::string_view field) {
-  if (name && (name->empty() || name->size() > most || printable(*name) != *name)) {
-    reject_param(field, fmt::format("must be 1 to {} bytes, with no control character", most));
+void check_name(const std::optional<std::string>& name, std::size_t maximum,
+                std::string_view field) {
+  if (name && (name->empty() || name->size() > maximum || printable(*name) != *name)) {
+    reject_param(field, fmt::format("must be 1 to {} bytes, with no control character", maximum));
   }
 }
 

@@ -20,7 +20,8 @@ const std::string& absolute_path(const Bytes& path, std::string_view field);
 
 void check_mode(std::optional<std::uint32_t> mode);
 
-/// For a name that people will see: 1 to `most` bytes, with no control character.
-void check_name(const std::optional<std::string>& name, std::size_t most, std::string_view field);
+/// For a name that people will see: 1 to `maximum` bytes, with no control character.
+void check_name(const std::optional<std::string>& name, std::size_t maximum,
+                std::string_view field);
 
 }  // namespace bellhop::agent

@@ -14,7 +14,8 @@ Privileges take_privileges(bool is_machine_init) {
     privileges.may_share_memory = is_machine_init;
   }
   if (rlimit descriptors{}; ::getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-    privileges.usual_descriptors = std::exchange(descriptors.rlim_cur, descriptors.rlim_max);
+    privileges.original_descriptor_limit =
+        std::exchange(descriptors.rlim_cur, descriptors.rlim_max);
     ::setrlimit(RLIMIT_NOFILE, &descriptors);
   }
   return privileges;
@@ -23,7 +24,7 @@ Privileges take_privileges(bool is_machine_init) {
 bool lower_descriptor_limit(const Privileges& privileges) {
   rlimit descriptors{};
   if (::getrlimit(RLIMIT_NOFILE, &descriptors) < 0) return false;
-  descriptors.rlim_cur = std::min(descriptors.rlim_cur, privileges.usual_descriptors);
+  descriptors.rlim_cur = std::min(descriptors.rlim_cur, privileges.original_descriptor_limit);
   return ::setrlimit(RLIMIT_NOFILE, &descriptors) == 0;
 }
 

@@ -9,7 +9,7 @@ namespace bellhop::agent {
 /// What the agent has and its commands must not inherit.
 struct Privileges {
   /// The soft limit before the agent raised it. A program that uses `select` needs a low one.
-  rlim_t usual_descriptors = RLIM_INFINITY;
+  rlim_t original_descriptor_limit = RLIM_INFINITY;
 
   /// Open if the agent is protected from the OOM killer, for each command to give that up through.
   Fd proc_for_oom_score;

@@ -14,11 +14,11 @@
 namespace bellhop::agent {
 namespace {
 
-std::string read_below(int directory, const std::string& path, std::size_t most) {
+std::string read_below(int directory, const std::string& path, std::size_t maximum) {
   const Fd file(::openat(directory, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::string text;
   std::array<char, 4096> page{};
-  while (file && text.size() < most) {
+  while (file && text.size() < maximum) {
     const ssize_t count = ::read(file.get(), page.data(), page.size());
     if (count <= 0) break;
     text.append(page.data(), static_cast<std::size_t>(count));
@@ -27,7 +27,7 @@ std::string read_below(int directory, const std::string& path, std::size_t most)
   return text;
 }
 
-Fd open_private_mount(const char* type, const char* usual_path) {
+Fd open_private_mount(const char* type, const char* default_path) {
   // By number, since only the latest glibc has these calls and their constants.
   constexpr int close_on_exec = 1;
   constexpr int create = 6;
@@ -36,17 +36,17 @@ Fd open_private_mount(const char* type, const char* usual_path) {
     Fd top(static_cast<int>(::syscall(SYS_fsmount, context.get(), close_on_exec, 0)));
     if (top) return top;
   }
-  return Fd(::open(usual_path, O_PATH | O_DIRECTORY | O_CLOEXEC));
+  return Fd(::open(default_path, O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
 }  // namespace
 
 std::string read_proc_file(const std::string& path) {
-  return read_below(AT_FDCWD, path, usual_proc_bytes);
+  return read_below(AT_FDCWD, path, default_proc_bytes);
 }
 
-std::string read_proc_file(const Fd& proc, const std::string& name, std::size_t most) {
-  return read_below(proc.get(), name, most);
+std::string read_proc_file(const Fd& proc, const std::string& name, std::size_t maximum) {
+  return read_below(proc.get(), name, maximum);
 }
 
 std::optional<std::uint64_t> figure_in(std::string_view text, std::string_view name) {

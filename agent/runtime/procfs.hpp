@@ -8,7 +8,7 @@
 
 namespace bellhop::agent {
 
-inline constexpr std::size_t usual_proc_bytes = 64 << 10;
+inline constexpr std::size_t default_proc_bytes = 64 << 10;
 
 /// The first 64 KiB of a file under /proc, less its last newline; empty if it cannot be read. Such
 /// a file never blocks, so the event loop may read it.
@@ -16,7 +16,7 @@ std::string read_proc_file(const std::string& path);
 
 /// The same, from a /proc, a /sys or a cgroup that is open.
 std::string read_proc_file(const Fd& proc, const std::string& name,
-                           std::size_t most = usual_proc_bytes);
+                           std::size_t maximum = default_proc_bytes);
 
 /// The number after the word `name` in the text of such a file.
 std::optional<std::uint64_t> figure_in(std::string_view text, std::string_view name);

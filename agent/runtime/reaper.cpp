@@ -7,15 +7,15 @@
 
 namespace bellhop::agent {
 
-Reaper::Expectation::Expectation(Reaper& reaper) : reaper_(reaper), since_(Clock::now()) {
-  ++reaper_.expectations_;
+Reaper::PendingSpawn::PendingSpawn(Reaper& reaper) : reaper_(reaper), since_(Clock::now()) {
+  ++reaper_.pending_spawns_;
 }
 
-Reaper::Expectation::~Expectation() {
-  if (--reaper_.expectations_ == 0) reaper_.unclaimed_.clear();
+Reaper::PendingSpawn::~PendingSpawn() {
+  if (--reaper_.pending_spawns_ == 0) reaper_.unclaimed_.clear();
 }
 
-void Reaper::Expectation::watch(pid_t pid, OnExit on_exit) {
+void Reaper::PendingSpawn::watch(pid_t pid, OnExit on_exit) {
   // An older status under this pid is that of an earlier process.
   const auto early = reaper_.unclaimed_.extract(pid);
   if (early && early.mapped().when >= since_) {
@@ -46,7 +46,7 @@ void Reaper::collect() {
     exit.when = Clock::now();
     if (const auto watcher = watched_.extract(pid)) {
       watcher.mapped()(exit);
-    } else if (expectations_ > 0) {
+    } else if (pending_spawns_ > 0) {
       unclaimed_.insert_or_assign(pid, exit);
     }
   }

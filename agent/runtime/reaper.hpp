@@ -30,12 +30,12 @@ class Reaper {
 
   /// Held while a child is being started on another thread. The child can be gone before its pid is
   /// known here, so statuses that nobody watches for are kept meanwhile.
-  class Expectation {
+  class PendingSpawn {
    public:
-    explicit Expectation(Reaper& reaper);
-    Expectation(const Expectation&) = delete;
-    Expectation& operator=(const Expectation&) = delete;
-    ~Expectation();
+    explicit PendingSpawn(Reaper& reaper);
+    PendingSpawn(const PendingSpawn&) = delete;
+    PendingSpawn& operator=(const PendingSpawn&) = delete;
+    ~PendingSpawn();
 
     /// Calls `on_exit` when the child has exited, which may be at once.
     void watch(pid_t pid, OnExit on_exit);
@@ -68,7 +68,7 @@ class Reaper {
   asio::steady_timer next_exit_;
   std::unordered_map<pid_t, OnExit> watched_;
   std::unordered_map<pid_t, Exit> unclaimed_;
-  std::size_t expectations_ = 0;
+  std::size_t pending_spawns_ = 0;
 };
 
 }  // namespace bellhop::agent

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "rpc/deadlines.hpp"
 #include "runtime/running_time.hpp"
+#include "support/deadline_queue.hpp"
 
 #include <bellhop/namespaces.hpp>
 
@@ -24,7 +24,7 @@ class RunningClock {
     friend RunningClock;
     Time expiry_ = never;
     std::function<void()> on_expiry_;
-    rpc::Deadlines<Timer>::Entry entry_;
+    DeadlineQueue<Timer>::Entry entry_;
   };
 
   /// While any timer is set, the clock wakes once in each `step`. A pause that is shorter than a
@@ -43,7 +43,7 @@ class RunningClock {
   Duration step_;
   RunningTime time_;
   std::optional<Duration> busy_at_step_start_;
-  rpc::Deadlines<Timer> timers_;
+  DeadlineQueue<Timer> timers_;
   Time wakes_at_ = never;  // By this clock.
   asio::steady_timer step_timer_;
 };

@@ -22,15 +22,14 @@ constexpr std::chrono::seconds stuck_after(5);
 
 class Workers::Pool : public std::enable_shared_from_this<Pool> {
  public:
-  Pool(std::string kind, std::size_t most_threads)
-      : kind_(std::move(kind)), most_threads_(most_threads) {}
+  Pool(std::string kind, std::size_t max_threads)
+      : kind_(std::move(kind)), max_threads_(max_threads) {}
 
   /// Gives a number to `withdraw` the job by.
-  std::uint64_t add(std::function<void()> work, Completion<Nothing> done, Urgency urgency) {
+  std::uint64_t add(std::function<void()> work, Completion<Nothing> done, JobKind kind) {
     std::unique_lock lock(mutex_);
     const std::uint64_t number = next_number_++;
-    if (const auto refusal = find_thread();
-        refusal && (urgency == Urgency::usual || threads_ == 0)) {
+    if (const auto refusal = find_thread(); refusal && (kind == JobKind::usual || threads_ == 0)) {
       done.fail(std::make_exception_ptr(Error(Errc::busy, *refusal)));
     } else {
       queue_.emplace(number, Job{std::move(work), std::move(done)});
@@ -62,7 +61,7 @@ class Workers::Pool : public std::enable_shared_from_this<Pool> {
   /// Makes sure that some thread will get to one more job, or says why none will.
   std::optional<std::string> find_thread() {
     if (busy_ + queue_.size() < threads_) return std::nullopt;
-    if (threads_ < most_threads_) {
+    if (threads_ < max_threads_) {
       try {
         std::thread([self = shared_from_this()] { self->work(); }).detach();
         ++threads_;
@@ -115,7 +114,7 @@ class Workers::Pool : public std::enable_shared_from_this<Pool> {
   }
 
   std::string kind_;
-  std::size_t most_threads_;
+  std::size_t max_threads_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -127,16 +126,16 @@ class Workers::Pool : public std::enable_shared_from_this<Pool> {
   bool closed_ = false;
 };
 
-Workers::Workers(std::string kind, std::size_t most_threads)
-    : pool_(std::make_shared<Pool>(std::move(kind), most_threads)) {}
+Workers::Workers(std::string kind, std::size_t max_threads)
+    : pool_(std::make_shared<Pool>(std::move(kind), max_threads)) {}
 
 Workers::~Workers() { pool_->close(); }
 
-asio::awaitable<Nothing> Workers::submit(std::function<void()> work, Urgency urgency) {
+asio::awaitable<Nothing> Workers::submit(std::function<void()> work, JobKind kind) {
   return suspend<Nothing>(
-      [pool = pool_, work = std::move(work), urgency](auto done, auto slot) mutable {
-        const std::uint64_t number = pool->add(std::move(work), std::move(done), urgency);
-        if (urgency == Urgency::usual)
+      [pool = pool_, work = std::move(work), kind](auto done, auto slot) mutable {
+        const std::uint64_t number = pool->add(std::move(work), std::move(done), kind);
+        if (kind == JobKind::usual)
           on_cancellation(slot, [pool, number] { pool->withdraw(number); });
       });
 }

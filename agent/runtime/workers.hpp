@@ -17,7 +17,7 @@ namespace bellhop::agent {
 class Workers {
  public:
   /// `kind` names the work in errors, such as "file calls".
-  Workers(std::string kind, std::size_t most_threads);
+  Workers(std::string kind, std::size_t max_threads);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
 
@@ -31,26 +31,26 @@ class Workers {
   template <class Work>
   asio::awaitable<std::invoke_result_t<Work>> run(Work work) {
     if constexpr (std::is_void_v<std::invoke_result_t<Work>>) {
-      auto job = submit([&] { work(); }, Urgency::usual);
+      auto job = submit([&] { work(); }, JobKind::usual);
       co_await std::move(job);
     } else {
       std::optional<std::invoke_result_t<Work>> result;
-      auto job = submit([&] { result.emplace(work()); }, Urgency::usual);
+      auto job = submit([&] { result.emplace(work()); }, JobKind::usual);
       co_await std::move(job);
       co_return std::move(*result);
     }
   }
 
   /// For cleaning up: it cannot be cancelled, and it waits for threads that seem stuck.
-  asio::awaitable<Nothing> insist(std::function<void()> work) {
-    return submit(std::move(work), Urgency::insistent);
+  asio::awaitable<Nothing> run_cleanup(std::function<void()> work) {
+    return submit(std::move(work), JobKind::cleanup);
   }
 
  private:
   class Pool;
-  enum class Urgency : std::uint8_t { usual, insistent };
+  enum class JobKind : std::uint8_t { usual, cleanup };
 
-  asio::awaitable<Nothing> submit(std::function<void()> work, Urgency urgency);
+  asio::awaitable<Nothing> submit(std::function<void()> work, JobKind kind);
 
   std::shared_ptr<Pool> pool_;
 };

@@ -15,7 +15,7 @@ asio::awaitable<std::string> next_lines(Workers& workers, Scanner& scanner) {
   return workers.run([&scanner] { return scanner.advance(); });
 }
 
-void tell_progress(Scanner& scanner, Call& call) {
+void send_progress(Scanner& scanner, Call& call) {
   if (const std::optional<ScanProgress> progress = scanner.take_progress()) {
     call.progress(to_json(*progress).get_object());
   }
@@ -26,7 +26,7 @@ asio::awaitable<ScanSummary> scan_whole(Workers& workers, const ScanParams& para
   std::string report;
   while (!scanner.is_done()) {
     const std::string lines = co_await next_lines(workers, scanner);
-    tell_progress(scanner, call);
+    send_progress(scanner, call);
     if (report.size() + lines.size() > wire::max_frame_bytes) {
       throw Error(Errc::too_large, "the report is over 4 MiB; `scan_stream` has no such limit");
     }
@@ -42,7 +42,7 @@ asio::awaitable<ScanSummary> scan_stream(Workers& workers, const ScanParams& par
   for (bool is_first = true; !scanner.is_done(); is_first = false) {
     std::string lines = co_await next_lines(workers, scanner);
     if (is_first) call.start(json::object());  // Not before, so that a bad root opens no stream.
-    tell_progress(scanner, call);
+    send_progress(scanner, call);
     co_await call.write("stdout", std::move(lines));
   }
   co_return scanner.summary();

@@ -53,7 +53,7 @@ bool is_for_entries(const Check& check) {
 template <class... Subject>
 void run_check(Audit& audit, const Check& check, Subject&... subject) try {
   if (const auto* run = std::get_if<void (*)(Audit&, Subject&...)>(&check.run)) {
-    audit.begin(check);
+    audit.begin(check.id, check.fix);
     (*run)(audit, subject...);
   }
 } catch (const OverLimit&) {

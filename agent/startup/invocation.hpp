@@ -1,6 +1,6 @@
 #pragma once
 
-#include "update/handover.hpp"
+#include "startup/handover.hpp"
 
 #include <optional>
 #include <string>

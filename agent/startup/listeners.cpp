@@ -51,7 +51,7 @@ Listeners inherit_listeners(const Handover& handover, const ListenOptions& acces
     transport::check_can_listen(Address(address), values_of(access));
   }
   Listeners listeners{{}, handover.auto_selected};
-  for (const transport::Bequest& bequest : handover.listeners) {
+  for (const transport::InheritedListener& bequest : handover.listeners) {
     listeners.open.push_back(
         rpc::Backstage::to_listener(std::make_unique<ListeningSocket>(bequest, values_of(access))));
   }

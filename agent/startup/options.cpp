@@ -1,6 +1,6 @@
 #include "startup/options.hpp"
 
-#include "exec/start/plan.hpp"
+#include "exec/start/spawn_spec.hpp"
 #include "machine/limits.hpp"
 #include "os/text_file.hpp"
 #include "runtime/account.hpp"
@@ -13,8 +13,8 @@
 #include "support/flags.hpp"
 #include "support/number.hpp"
 #include "support/words.hpp"
-#include "transport/admission.hpp"
 #include "transport/listening_socket.hpp"
+#include "transport/peer_check.hpp"
 
 #include <bellhop/version.hpp>
 
@@ -56,9 +56,9 @@ struct Given {
     return all;
   }
 
-  std::int64_t at_least(std::int64_t least, const char* name) const {
+  std::int64_t at_least(std::int64_t minimum, const char* name) const {
     const auto value = (*this)[name].as<std::int64_t>();
-    if (value < least) throw po::error(fmt::format("--{} must be {} or more", name, least));
+    if (value < minimum) throw po::error(fmt::format("--{} must be {} or more", name, minimum));
     return value;
   }
 

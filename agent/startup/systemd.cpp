@@ -24,8 +24,8 @@ void send_state(std::string_view state, std::string_view path) {
 
   const Fd socket(checked(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "notify", path));
   // All services share the manager's queue, and one whose message is dropped is killed as hung.
-  const timeval patience{5, 0};
-  ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  const timeval max_wait{5, 0};
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &max_wait, sizeof max_wait);
   checked(::sendto(socket.get(), state.data(), state.size(), MSG_NOSIGNAL,
                    reinterpret_cast<const sockaddr*>(&address), size),
           "notify", path);

@@ -1,8 +1,8 @@
 #include "status/build_identity.hpp"
 
-#include "auth/sha256.hpp"
 #include "os/fd.hpp"
 #include "os/text_file.hpp"
+#include "support/sha256.hpp"
 #include "support/words.hpp"
 
 #include <bellhop/error.hpp>
@@ -19,7 +19,7 @@ namespace {
 /// Of a line that reads "DIGEST  NAME" or "DIGEST *NAME"; in lower case.
 std::optional<std::string> digest_in(std::string_view line) {
   const auto words = words_of(line);
-  return words.size() < 2 ? std::nullopt : auth::Sha256::parse(words.front());
+  return words.size() < 2 ? std::nullopt : Sha256::parse(words.front());
 }
 
 /// Names are not compared, since the binary may well have been renamed, as to /init.
@@ -41,7 +41,7 @@ BuildIdentity compare(std::string_view manifest, std::string_view fingerprint) {
 std::optional<std::string> hash_own_binary() {
   const Fd binary(::open("/proc/self/exe", O_RDONLY | O_CLOEXEC));
   if (!binary) return std::nullopt;
-  auth::Sha256 hash;
+  Sha256 hash;
   std::array<char, 16 << 10> block{};
   while (const ssize_t count = ::read(binary.get(), block.data(), block.size())) {
     if (count < 0) return std::nullopt;

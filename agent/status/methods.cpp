@@ -1,10 +1,10 @@
 #include "status/methods.hpp"
 
-#include "exec/launcher.hpp"
+#include "exec/process/launcher.hpp"
+#include "os/vsock.hpp"
 #include "runtime/procfs.hpp"
-#include "status/disk_survey.hpp"
+#include "status/disk_status.hpp"
 #include "transport/schemes.hpp"
-#include "transport/vsock.hpp"
 #include "wire/limits.hpp"
 
 #include <unistd.h>
@@ -30,7 +30,7 @@ MachineReport machine_report(const DiskFacts& disk) {
 
 Transports transports() {
   Transports all{{"unix"}, {transport::refused_schemes.begin(), transport::refused_schemes.end()}};
-  (transport::vsock::is_built() ? all.enabled : all.refused).emplace_back("vsock");
+  (vsock::is_built() ? all.enabled : all.refused).emplace_back("vsock");
   return all;
 }
 

@@ -8,13 +8,13 @@ class Launcher;
 
 namespace bellhop::agent::status {
 
-class DiskSurvey;
+class DiskStatus;
 
 /// Whom the report asks. None is used until a call comes.
 struct Sources {
   Server& server;
   exec::Launcher& launcher;
-  DiskSurvey& disk;
+  DiskStatus& disk;
   bool listener_is_auto_selected;
 };
 

@@ -1,10 +1,10 @@
 #include "update/manifest.hpp"
 
-#include "auth/sha256.hpp"
 #include "os/directory.hpp"
 #include "os/posix.hpp"
 #include "os/trust.hpp"
 #include "status/build_identity.hpp"
+#include "support/sha256.hpp"
 #include "support/words.hpp"
 
 #include <fmt/format.h>
@@ -23,7 +23,7 @@ std::string with_new_hash(std::string_view old_text, const std::string& exe_name
   bool is_listed = false;
   for (const std::string_view line : lines_of(old_text)) {
     std::string_view rest = line;
-    const auto digest = auth::Sha256::parse(cut_word(rest));
+    const auto digest = Sha256::parse(cut_word(rest));
     const bool is_replaced = digest && (digest == running || trim(rest) == exe_name);
     text += fmt::format("{}\n", is_replaced ? sha256 + std::string(rest) : line);
     is_listed = is_listed || is_replaced;
@@ -47,14 +47,14 @@ NewManifest::NewManifest(const std::string& exe_path, const std::string& sha256)
   directory_ =
       Fd(checked(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), "open", folder));
 
-  const int file = draft_.emplace(directory_.get(), name_, path).file().get();
+  const int file = new_file_.emplace(directory_.get(), name_, path).file().get();
   write_all(file, with_new_hash(old->text, split_path(exe_path).name, sha256), path);
   checked(::fchmod(file, 0644), "write", path);
   checked(::fsync(file), "write", path);
 }
 
 void NewManifest::publish() {
-  if (draft_) draft_->publish(directory_.get(), name_);
+  if (new_file_) new_file_->publish(directory_.get(), name_);
 }
 
 }  // namespace bellhop::agent::update

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/draft.hpp"
+#include "os/atomic_file.hpp"
 
 #include <optional>
 #include <string>
@@ -19,7 +19,7 @@ class NewManifest {
  private:
   Fd directory_;
   std::string name_;
-  std::optional<Draft> draft_;
+  std::optional<AtomicFile> new_file_;
 };
 
 }  // namespace bellhop::agent::update

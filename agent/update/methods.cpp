@@ -2,8 +2,8 @@
 
 #include "runtime/lifecycle.hpp"
 #include "runtime/params.hpp"
-#include "update/candidate.hpp"
-#include "update/succession.hpp"
+#include "update/reexec.hpp"
+#include "update/staged_binary.hpp"
 
 #include <boost/asio/this_coro.hpp>
 #include <fmt/format.h>
@@ -13,14 +13,14 @@ namespace {
 
 class Updater {
  public:
-  explicit Updater(const Parties& parties) : parties_(parties) {}
+  explicit Updater(const Dependencies& dependencies) : dependencies_(dependencies) {}
 
   asio::awaitable<void> serve(const methods::UpdateParams& params, Stream& call) {
-    if (!auth::Sha256::parse(params.sha256)) reject_param("sha256", "must be 64 digits of hex");
+    if (!Sha256::parse(params.sha256)) reject_param("sha256", "must be 64 digits of hex");
     if (params.size == 0 || params.size > methods::max_update_bytes) {
       reject_param("size", "must be from 1 byte to 1 GiB");
     }
-    if (is_under_way_ || parties_.lifecycle.successor())
+    if (is_under_way_ || dependencies_.lifecycle.replacement())
       throw Error(Errc::busy, "another update is under way");
     require_no_commands();
     call.accept_input("data");
@@ -34,34 +34,34 @@ class Updater {
     } catch (...) {
       failure = std::current_exception();
     }
-    if (candidate_) {  // Otherwise there may be no thread to ask.
+    if (staged_binary_) {  // Otherwise there may be no thread to ask.
       co_await asio::this_coro::throw_if_cancelled(false);
-      auto clearing = worker_.insist([this] { candidate_.reset(); });
+      auto clearing = worker_.run_cleanup([this] { staged_binary_.reset(); });
       co_await std::move(clearing);
     }
 
     is_under_way_ = false;
     if (failure) {
-      parties_.launcher.hold_for_update(false);
+      dependencies_.launcher.hold_for_update(false);
       std::rethrow_exception(failure);
     }
     // Even if the caller has gone, so that what runs is what is on the disk.
-    parties_.lifecycle.replace(std::move(program));
+    dependencies_.lifecycle.replace(std::move(program));
   }
 
  private:
   /// A command's pipes, timeout and output live in this process, and would not outlast it.
   void require_no_commands() const {
-    parties_.jobs.require_all_finished();
-    if (parties_.launcher.running() > 0 || parties_.main_job.is_active()) {
+    dependencies_.jobs.require_all_finished();
+    if (dependencies_.launcher.running() > 0 || dependencies_.main_job.is_active()) {
       throw Error(Errc::busy, "a command is running");
     }
   }
 
   asio::awaitable<void> receive(const methods::UpdateParams& params, Stream& call) {
     std::optional<Chunk> chunk;
-    const auto begin = [&] { candidate_.emplace(params); };
-    const auto add = [&] { candidate_->add(chunk->bytes); };
+    const auto begin = [&] { staged_binary_.emplace(params); };
+    const auto add = [&] { staged_binary_->add(chunk->bytes); };
     co_await worker_.run(begin);
     for (;;) {
       chunk = co_await call.read();
@@ -71,28 +71,28 @@ class Updater {
   }
 
   asio::awaitable<std::string> try_and_install() {
-    const auto stage = [this] { return candidate_->stage(); };
-    const auto install = [this] { return candidate_->install(); };
+    const auto stage = [this] { return staged_binary_->stage(); };
+    const auto install = [this] { return staged_binary_->install(); };
     std::string staged = co_await worker_.run(stage);
     require_no_commands();
-    parties_.launcher.hold_for_update(true);
-    co_await parties_.succession.try_out(std::move(staged));
+    dependencies_.launcher.hold_for_update(true);
+    co_await dependencies_.reexec.run_trial(std::move(staged));
     co_return co_await worker_.run(install);
   }
 
-  Parties parties_;
+  Dependencies dependencies_;
   Workers worker_{"updates", 1};
-  std::optional<Candidate> candidate_;
+  std::optional<StagedBinary> staged_binary_;
   bool is_under_way_ = false;
 };
 
 }  // namespace
 
-void add_methods(Registry& registry, const Parties& parties) {
+void add_methods(Registry& registry, const Dependencies& dependencies) {
   registry.add_stream(
       "update",
-      [updater = std::make_shared<Updater>(parties)](const methods::UpdateParams& params,
-                                                     Stream& call) {
+      [updater = std::make_shared<Updater>(dependencies)](const methods::UpdateParams& params,
+                                                          Stream& call) {
         return updater->serve(params, call);
       },
       Traits().group("update").deadline(methods::update_deadline));

@@ -14,18 +14,18 @@ class MainJob;
 
 namespace bellhop::agent::update {
 
-class Succession;
+class Reexec;
 
 /// Whom an update asks and tells. None is used until a call comes.
-struct Parties {
+struct Dependencies {
   Lifecycle& lifecycle;
   exec::Launcher& launcher;
   const exec::Jobs& jobs;
   const exec::MainJob& main_job;
-  Succession& succession;
+  Reexec& reexec;
 };
 
 /// Adds the `update` group.
-void add_methods(Registry& registry, const Parties& parties);
+void add_methods(Registry& registry, const Dependencies& dependencies);
 
 }  // namespace bellhop::agent::update

@@ -1,7 +1,7 @@
 #include "command/catalogue.hpp"
 
 #include "command/display/output.hpp"
-#include "support/spelling.hpp"
+#include "support/suggestions.hpp"
 
 #include <fmt/format.h>
 

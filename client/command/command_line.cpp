@@ -83,13 +83,13 @@ bool CommandLine::parse(const Words& words) {
     return false;
   }
   if (subcommand_ == nullptr) throw UsageError("no command was given");
-  if (operands_.size() < subcommand_->least_operands) {
+  if (operands_.size() < subcommand_->min_operands) {
     throw UsageError(
         fmt::format("too few arguments for: {} {}", subcommand_->name, subcommand_->usage));
   }
-  if (operands_.size() > subcommand_->most_operands) {
+  if (operands_.size() > subcommand_->max_operands) {
     throw UsageError(
-        fmt::format("unexpected argument \"{}\"", operands_[subcommand_->most_operands]));
+        fmt::format("unexpected argument \"{}\"", operands_[subcommand_->max_operands]));
   }
   return true;
 }

@@ -21,8 +21,9 @@ Duration parse_duration(std::string_view text) {
       std::from_chars(text.begin(), text.end(), count, std::chars_format::fixed);
   for (const auto& [name, milliseconds] : units) {
     if (error == std::errc() && count >= 0 && std::string_view(end, text.end()) == name) {
-      const auto most = static_cast<double>(longest_wait.count());
-      return Duration(static_cast<Duration::rep>(std::ceil(std::min(count * milliseconds, most))));
+      const auto maximum = static_cast<double>(max_wait_time.count());
+      return Duration(
+          static_cast<Duration::rep>(std::ceil(std::min(count * milliseconds, maximum))));
     }
   }
   throw UsageError(fmt::format("\"{}\" is not a duration, such as 500ms, 30s or 5m", text));

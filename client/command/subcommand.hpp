@@ -14,8 +14,8 @@ struct Subcommand {
   std::string_view usage;
   std::string_view summary;
   std::string_view example;
-  std::size_t least_operands = 0;
-  std::size_t most_operands = 0;
+  std::size_t min_operands = 0;
+  std::size_t max_operands = 0;
 
   /// It runs on the main thread and may block, since the connection has a thread of its own.
   asio::awaitable<int> (*run)(const Context& context) = nullptr;

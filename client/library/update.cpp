@@ -1,8 +1,8 @@
 #include "methods/update.hpp"
 
-#include "auth/sha256.hpp"
-#include "library/countdown.hpp"
+#include "library/shared_deadline.hpp"
 #include "support/access.hpp"
+#include "support/sha256.hpp"
 
 #include <bellhop/agent.hpp>
 
@@ -19,14 +19,15 @@ Error after_acceptance(const Error& error) {
 }
 
 /// The old agent says `busy` until it hangs up, which other calls can put off for seconds.
-asio::awaitable<VersionReport> meet_successor(const Agent& agent, const Countdown& countdown) {
+asio::awaitable<VersionReport> wait_for_new_agent(const Agent& agent,
+                                                  const SharedDeadline& shared_deadline) {
   using namespace std::chrono_literals;
-  const Countdown patience(30s);
+  const SharedDeadline patience(30s);
   asio::steady_timer pause(co_await asio::this_coro::executor);
   for (Duration wait = 1ms;; wait = std::min(2 * wait, Duration(100))) {
     try {
-      co_await agent.connect(countdown.next_call());
-      co_return co_await agent.version(countdown.next_call());
+      co_await agent.connect(shared_deadline.next_call());
+      co_return co_await agent.version(shared_deadline.next_call());
     } catch (const Error& error) {
       const bool is_old = error.errc() == Errc::busy || error.errc() == Errc::disconnected ||
                           error.errc() == Errc::stopped;
@@ -39,17 +40,17 @@ asio::awaitable<VersionReport> meet_successor(const Agent& agent, const Countdow
 }
 
 asio::awaitable<VersionReport> replace_agent(Agent agent, std::string binary, Duration deadline) {
-  const Countdown countdown(deadline);
-  auth::Sha256 hash;
+  const SharedDeadline shared_deadline(deadline);
+  Sha256 hash;
   hash.add(binary);
   const methods::UpdateParams request{binary.size(), hash.finish()};
 
-  ClientStream stream = co_await agent.open("update", request, countdown.next_call());
+  ClientStream stream = co_await agent.open("update", request, shared_deadline.next_call());
   co_await stream.write("data", std::move(binary));
   stream.end();
   co_await stream.wait();
 
-  VersionReport report = co_await meet_successor(agent, countdown);
+  VersionReport report = co_await wait_for_new_agent(agent, shared_deadline);
   if (!report.build_fingerprint) {
     throw Error(Errc::io, "the update was accepted, but the agent cannot tell which binary it is")
         .with_delivery(Delivery::unknown);

@@ -1,8 +1,8 @@
 #include "auth/challenge.hpp"
 
-#include "auth/crypto.hpp"
 #include "os/posix.hpp"
 #include "support/encoding.hpp"
+#include "support/sodium.hpp"
 
 #include <sodium/crypto_sign.h>
 

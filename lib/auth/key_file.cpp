@@ -1,8 +1,8 @@
 #include "auth/key_file.hpp"
 
-#include "auth/crypto.hpp"
 #include "auth/ssh_format.hpp"
 #include "support/encoding.hpp"
+#include "support/sodium.hpp"
 #include "support/words.hpp"
 
 #include <bellhop/error.hpp>

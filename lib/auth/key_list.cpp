@@ -13,7 +13,7 @@
 namespace bellhop::auth {
 namespace {
 
-constexpr std::size_t most_complaints = 8;
+constexpr std::size_t max_complaints = 8;
 
 bool names_key_type(std::string_view word) {
   return word.starts_with("ssh-") || word.starts_with("ecdsa-") || word.starts_with("sk-");
@@ -45,7 +45,7 @@ KeyList parse_key_list(std::string_view text) {
     ++number;
     if (line.empty() || line.starts_with('#')) continue;
     // Past the last complaint a line is not worth an exception, which any caller can ask for.
-    const bool heard = list.complaints.size() < most_complaints;
+    const bool heard = list.complaints.size() < max_complaints;
     if (!heard && !line.starts_with(ssh::key_type)) continue;
     try {
       list.keys.push_back(parse_key_line(line));

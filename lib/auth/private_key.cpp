@@ -1,7 +1,7 @@
-#include "auth/crypto.hpp"
 #include "auth/key_file.hpp"
 #include "os/posix.hpp"
 #include "os/text_file.hpp"
+#include "support/sodium.hpp"
 #include "support/words.hpp"
 
 #include <bellhop/keys.hpp>
@@ -23,7 +23,7 @@ Signer::~Signer() = default;
 PrivateKey::~PrivateKey() { ::sodium_memzero(secret_.data(), secret_.size()); }
 
 PrivateKey PrivateKey::generate() {
-  auth::start_sodium();
+  start_sodium();
   PrivateKey key;
   PublicKey::Raw raw{};
   ::crypto_sign_keypair(raw.data(), key.secret_.data());
@@ -79,7 +79,7 @@ PublicKey PrivateKey::public_key() const {
 
 asio::awaitable<Signature> PrivateKey::sign(std::string message) {
   Signature signature{};
-  ::crypto_sign_detached(signature.data(), nullptr, auth::bytes_of(message), message.size(),
+  ::crypto_sign_detached(signature.data(), nullptr, bytes_of(message), message.size(),
                          secret_.data());
   return signed_already(signature);
 }

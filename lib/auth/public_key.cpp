@@ -1,8 +1,8 @@
-#include "auth/crypto.hpp"
 #include "auth/key_list.hpp"
 #include "auth/ssh_format.hpp"
 #include "os/text_file.hpp"
 #include "support/encoding.hpp"
+#include "support/sodium.hpp"
 #include "support/words.hpp"
 
 #include <bellhop/error.hpp>
@@ -21,7 +21,7 @@ PublicKey PublicKey::parse(std::string_view text) {
   }
   const auto bytes = from_base64(text);
   if (!bytes || bytes->empty()) return auth::parse_key_line(text);
-  const auto raw = auth::to_array<Raw>(*bytes);
+  const auto raw = to_array<Raw>(*bytes);
   if (!raw) return auth::ssh::decode_key(*bytes);
   // Bare bytes have no other mark of a key, and a fingerprint is just as long.
   if (::crypto_core_ed25519_is_valid_point(raw->data()) == 0) auth::ssh::reject_damaged();
@@ -47,11 +47,11 @@ std::string PublicKey::line(std::string_view comment) const {
 }
 
 std::string PublicKey::fingerprint() const {
-  auth::start_sodium();
+  start_sodium();
   const std::string blob = auth::ssh::encode_key(*this);
   std::array<unsigned char, crypto_hash_sha256_BYTES> digest{};
-  ::crypto_hash_sha256(digest.data(), auth::bytes_of(blob), blob.size());
-  const std::string padded = to_base64(auth::text_of(digest));
+  ::crypto_hash_sha256(digest.data(), bytes_of(blob), blob.size());
+  const std::string padded = to_base64(text_of(digest));
   return "SHA256:" + padded.substr(0, padded.find('='));
 }
 

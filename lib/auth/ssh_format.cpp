@@ -1,7 +1,7 @@
 #include "auth/ssh_format.hpp"
 
-#include "auth/crypto.hpp"
 #include "support/encoding.hpp"
+#include "support/sodium.hpp"
 
 #include <bellhop/error.hpp>
 

@@ -19,8 +19,8 @@ FileType type_of(mode_t mode) {
 /// A file can have a time that 64 bits of nanoseconds do not hold.
 std::int64_t in_nanoseconds(const timespec& time) {
   constexpr std::int64_t per_second = 1'000'000'000;
-  constexpr std::int64_t most = INT64_MAX / per_second - 1;
-  return std::clamp<std::int64_t>(time.tv_sec, -most, most) * per_second + time.tv_nsec;
+  constexpr std::int64_t maximum = INT64_MAX / per_second - 1;
+  return std::clamp<std::int64_t>(time.tv_sec, -maximum, maximum) * per_second + time.tv_nsec;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace bellhop::methods {
 
-inline constexpr std::size_t least_entropy_bytes = 32;
+inline constexpr std::size_t min_entropy_bytes = 32;
 
 struct ShutdownParams {
   std::optional<std::uint64_t> grace_ms;

@@ -19,13 +19,13 @@ Fd open_resolving(int directory, const std::string& path, int flags, std::uint64
   if (resolve == 0) return Fd(::openat(directory, path.c_str(), flags));
 
   // The kernel gives up on `..` if anything on the machine is renamed or mounted at that moment.
-  constexpr int most_tries = 64;
+  constexpr int max_tries = 64;
   open_how how{};
   how.flags = static_cast<unsigned>(flags);
   how.resolve = resolve;
   for (int tries = 1;; ++tries) {
     const long fd = ::syscall(SYS_openat2, directory, path.c_str(), &how, sizeof how);
-    if (fd >= 0 || errno != EAGAIN || tries == most_tries) return Fd(static_cast<int>(fd));
+    if (fd >= 0 || errno != EAGAIN || tries == max_tries) return Fd(static_cast<int>(fd));
   }
 }
 

@@ -25,11 +25,11 @@ bool may_be_planted(const struct stat& directory, const struct stat& file) {
          file.st_uid != directory.st_uid;
 }
 
-void begin_spool(std::optional<Draft>& draft, const std::string& path) {
+void begin_spool(std::optional<AtomicFile>& new_file, const std::string& path) {
   for (const char* name : {"/var/tmp", "/tmp", "/dev/shm"}) {
     const Fd directory(::open(name, O_PATH | O_DIRECTORY | O_CLOEXEC));
     if (!directory || ::faccessat(directory.get(), ".", W_OK | X_OK, AT_EACCESS) < 0) continue;
-    draft.emplace(directory.get(), path, path);
+    new_file.emplace(directory.get(), path, path);
     return;
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/draft.hpp"
+#include "os/atomic_file.hpp"
 
 #include <bellhop/error.hpp>
 
@@ -31,7 +31,7 @@ bool forbids_replacing(const Error& error);
 bool may_be_planted(const struct stat& directory, const struct stat& file);
 
 /// Makes a draft in a temporary directory, to collect the bytes. Leaves it empty if there is none.
-void begin_spool(std::optional<Draft>& draft, const std::string& path);
+void begin_spool(std::optional<AtomicFile>& new_file, const std::string& path);
 
 /// The space is taken first, so that a full disk leaves the old contents whole.
 void overwrite(const Fd& file, std::uint64_t size, const ByteSource& source, std::string_view path);

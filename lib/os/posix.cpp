@@ -29,13 +29,13 @@ void throw_errno(std::string_view action, std::string_view subject) {
   throw Error::from_errno(number, fmt::format("{} {}", action, subject));
 }
 
-std::optional<std::string> read_to_end(int fd, std::size_t most, std::string_view subject) {
+std::optional<std::string> read_to_end(int fd, std::size_t maximum, std::string_view subject) {
   std::string bytes;
   std::array<char, 4096> buffer{};
   while (const ssize_t count = ::read(fd, buffer.data(), buffer.size())) {
     if (count < 0 && errno == EINTR) continue;
     bytes.append(buffer.data(), static_cast<std::size_t>(checked(count, "read", subject)));
-    if (bytes.size() > most) return std::nullopt;
+    if (bytes.size() > maximum) return std::nullopt;
   }
   return bytes;
 }

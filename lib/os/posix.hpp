@@ -30,8 +30,8 @@ inline bool is_out_of_descriptors(const Error& error) {
 }
 
 /// Reads a file or a pipe to its end, however long that blocks. Gives nothing if it holds over
-/// `most` bytes.
-std::optional<std::string> read_to_end(int fd, std::size_t most, std::string_view subject);
+/// `maximum` bytes.
+std::optional<std::string> read_to_end(int fd, std::size_t maximum, std::string_view subject);
 
 /// Writes all of `bytes`, however long that blocks. `subject` names the file in an error.
 void write_all(int fd, std::string_view bytes, std::string_view subject);

@@ -11,7 +11,7 @@ namespace bellhop {
 namespace {
 
 /// As in the kernel.
-constexpr int most_links = 40;
+constexpr int max_links = 40;
 
 bool is_writable_by_others(const struct stat& file) {
   if (S_ISLNK(file.st_mode)) return false;
@@ -28,7 +28,7 @@ std::optional<std::string> walk(const std::filesystem::path& path, int& links) {
     checked(::lstat(so_far.c_str(), &file), "open", path.native());
     if (auto reason = why_untrusted(file, so_far)) return reason;
     if (!S_ISLNK(file.st_mode)) continue;
-    if (++links > most_links) return so_far.native() + " leads through too many links";
+    if (++links > max_links) return so_far.native() + " leads through too many links";
     if (auto reason = walk(so_far.parent_path() / read_symlink(so_far), links)) return reason;
   }
   return std::nullopt;

@@ -13,10 +13,10 @@ constexpr std::size_t worth_a_write = 2048;
 
 }  // namespace
 
-Session::Session(std::unique_ptr<wire::Dialect> dialect, std::shared_ptr<wire::Budget> budget)
+Session::Session(std::unique_ptr<wire::Dialect> dialect, std::shared_ptr<wire::MemoryBudget> budget)
     : budget_(std::move(budget)),
       dialect_(std::move(dialect)),
-      outbox_(*dialect_, budget_.get()),
+      send_queue_(*dialect_, budget_.get()),
       message_share_(budget_.get()) {}
 
 void Session::attach(Link& link) {
@@ -37,8 +37,8 @@ void Session::on_input(std::size_t count) {
 void Session::on_output(std::size_t count) {
   bytes_written_ += count;
   last_output_ = now();
-  if (const auto calls = outbox_.advance(count)) {
-    while (const auto starved = outbox_.next_starved()) on_room(*starved);
+  if (const auto calls = send_queue_.advance(count)) {
+    while (const auto starved = send_queue_.next_waiting_for_memory()) on_room(*starved);
     for (const wire::Id& id : *calls) on_room(id);
     on_written();
   } else {
@@ -68,26 +68,26 @@ void Session::decode(std::string_view frame, wire::Message& message) {
 template <class Push>
 void Session::queue(Push push) {
   if (!is_open()) return;
-  const bool was_empty = outbox_.empty();
+  const bool was_empty = send_queue_.empty();
   push();
   if (was_empty) begin_writing();
 }
 
 void Session::route(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
-                    std::function<void()> on_gone) {
-  queue([&] { outbox_.push(envelope, payload, std::move(body), std::move(on_gone)); });
+                    std::function<void()> on_written) {
+  queue([&] { send_queue_.push(envelope, payload, std::move(body), std::move(on_written)); });
 }
 
 void Session::send_piped(const wire::Envelope& data, wire::Piped body) {
-  queue([&] { outbox_.push_piped(data, std::move(body)); });
+  queue([&] { send_queue_.push_piped(data, std::move(body)); });
 }
 
 void Session::send_bare(const wire::Id& id, std::string bytes) {
-  queue([&] { outbox_.push_bare(id, std::move(bytes)); });
+  queue([&] { send_queue_.push_bare(id, std::move(bytes)); });
 }
 
-void Session::send_raw(std::string bytes, std::function<void()> on_gone) {
-  queue([&] { outbox_.push_raw(std::move(bytes), std::move(on_gone)); });
+void Session::send_raw(std::string bytes, std::function<void()> on_written) {
+  queue([&] { send_queue_.push_raw(std::move(bytes), std::move(on_written)); });
 }
 
 void Session::begin_writing() {
@@ -107,7 +107,7 @@ void Session::write_now() {
 void Session::close() {
   stop_reading();
   if (is_open()) std::exchange(link_, nullptr)->close();
-  outbox_.clear();
+  send_queue_.clear();
 }
 
 void Session::resume() {
@@ -119,7 +119,7 @@ void Session::resume() {
 void Session::read_messages() {
   try {
     while (wants_input() && read_frame()) {
-      if (outbox_.small_backlog() >= worth_a_write) write_now();
+      if (send_queue_.small_backlog() >= worth_a_write) write_now();
     }
   } catch (const Error& error) {
     const auto id = message_ ? message_->id : std::nullopt;

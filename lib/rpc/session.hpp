@@ -2,7 +2,7 @@
 
 #include "rpc/link.hpp"
 #include "wire/frame.hpp"
-#include "wire/outbox.hpp"
+#include "wire/send_queue.hpp"
 
 #include <bellhop/error.hpp>
 
@@ -25,8 +25,8 @@ class Session {
   bool wants_input() const { return link_ != nullptr && intake_ == Intake::reading; }
   std::span<char> input_space() { return reader_.space(max_frame_bytes()); }
   void on_input(std::size_t count);
-  std::span<const std::string_view> output() { return outbox_.batch(); }
-  const wire::Piped& piped_output() const { return outbox_.batch_tail(); }
+  std::span<const std::string_view> output() { return send_queue_.batch(); }
+  const wire::Piped& piped_output() const { return send_queue_.batch_tail(); }
   void on_output(std::size_t count);
   void on_timer();
   virtual void on_lost(std::string_view reason) = 0;
@@ -34,22 +34,22 @@ class Session {
   // For calls.
   bool is_open() const { return link_ != nullptr; }
   Time now() const { return link_->now(); }
-  const wire::Outbox& outbox() const { return outbox_; }
-  std::size_t ask_for_room(const wire::Id& id) { return outbox_.ask_for_room(id); }
+  const wire::SendQueue& send_queue() const { return send_queue_; }
+  std::size_t ask_for_room(const wire::Id& id) { return send_queue_.ask_for_room(id); }
 
-  /// See `Outbox::push`.
+  /// See `SendQueue::push`.
   void send(const wire::Envelope& envelope, const json::value* payload = nullptr,
-            std::string&& body = {}, std::function<void()> on_gone = {}) {
-    route(envelope, payload, std::move(body), std::move(on_gone));
+            std::string&& body = {}, std::function<void()> on_written = {}) {
+    route(envelope, payload, std::move(body), std::move(on_written));
   }
   virtual bool takes_pipes() const { return is_open() && link_->takes_pipes(); }
   void send_piped(const wire::Envelope& data, wire::Piped body);
   void send_bare(const wire::Id& id, std::string bytes);
-  void send_raw(std::string bytes, std::function<void()> on_gone = {});
+  void send_raw(std::string bytes, std::function<void()> on_written = {});
 
  protected:
   /// `budget` may be null.
-  Session(std::unique_ptr<wire::Dialect> dialect, std::shared_ptr<wire::Budget> budget);
+  Session(std::unique_ptr<wire::Dialect> dialect, std::shared_ptr<wire::MemoryBudget> budget);
 
   virtual void on_start() = 0;
   virtual std::size_t max_frame_bytes() const { return wire::max_frame_bytes; }
@@ -58,7 +58,7 @@ class Session {
   /// These two are the session's own dialect, and its outbox.
   virtual void decode(std::string_view frame, wire::Message& message);
   virtual void route(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
-                     std::function<void()> on_gone);
+                     std::function<void()> on_written);
 
   /// While this holds, no new message is read.
   virtual bool is_backlogged() const { return false; }
@@ -129,15 +129,15 @@ class Session {
   void resume();
 
   Link* link_ = nullptr;
-  std::shared_ptr<wire::Budget> budget_;
+  std::shared_ptr<wire::MemoryBudget> budget_;
   std::unique_ptr<wire::Dialect> dialect_;
   wire::FrameReader reader_;
-  wire::Outbox outbox_;
+  wire::SendQueue send_queue_;
 
   Intake intake_ = Intake::reading;
   Frame frame_ = Frame::undecided;
   std::optional<wire::Message> message_;  // Between frames, one that waits for its body.
-  wire::Reservation message_share_;
+  wire::MemoryReservation message_share_;
   std::uint64_t trailer_left_ = 0;
   std::uint64_t bytes_written_ = 0;
 

@@ -26,20 +26,19 @@ constexpr int max_no_memory_failures = 500;
 /// and enter it as they complete.
 class SocketLink final : public Link, public std::enable_shared_from_this<SocketLink> {
  public:
-  SocketLink(std::shared_ptr<Session> session, transport::Socket socket)
+  SocketLink(std::shared_ptr<Session> session, Socket socket)
       : session_(std::move(session)),
         strand_(Strand::inside(socket.get_executor())),
-        socket_(strand_ ? transport::move_to(strand_->beneath(), std::move(socket))
-                        : std::move(socket)),
+        socket_(strand_ ? move_to(strand_->beneath(), std::move(socket)) : std::move(socket)),
         later_(asio::require(socket_.get_executor(), asio::execution::blocking_t::never)),
         timer_(socket_.get_executor()),
-        max_write_bytes_(transport::max_write_bytes(socket_)) {}
+        max_write_bytes_(max_write_bytes(socket_)) {}
   SocketLink(const SocketLink&) = delete;
   SocketLink& operator=(const SocketLink&) = delete;
   ~SocketLink() override { session_->detach(); }
 
   void start(std::string_view early) {
-    transport::prepare_for_traffic(socket_);
+    prepare_for_traffic(socket_);
     session_->attach(*this);
     if (!early.empty()) {
       const std::span<char> space = session_->input_space();
@@ -63,16 +62,16 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
     const wire::Piped& tail = session_->piped_output();
     error_code error;
     if (!buffers.empty()) {
-      const std::size_t count = transport::write_some(socket_, buffers, max_write_bytes_, error);
+      const std::size_t count = write_some(socket_, buffers, max_write_bytes_, error);
       if (!on_write(error, count, asio::buffer_size(buffers))) return;
     }
     if (tail.size == 0) return;
     const std::size_t count =
-        transport::splice_some(socket_, tail.pipe->read_end, tail.size, max_write_bytes_, error);
+        splice_some(socket_, tail.pipe->read_end, tail.size, max_write_bytes_, error);
     on_write(error, count, tail.size);
   }
 
-  bool takes_pipes() const override { return transport::splices_well(socket_); }
+  bool takes_pipes() const override { return splices_well(socket_); }
 
   /// Most deadlines are never reached, so the timer only ever moves closer. When it fires for one
   /// that is gone, the session names the next.
@@ -84,7 +83,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   }
 
   void close() override {
-    socket_ = transport::Socket(timer_.get_executor());
+    socket_ = Socket(timer_.get_executor());
     timer_.cancel();
   }
 
@@ -187,7 +186,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
     if (was_due) return;
     // Answers leave with no trip through the scheduler. Without any, the input has woken callers,
     // and what they say next should not wait behind a read that would find nothing.
-    session_->outbox().empty() ? post_turn() : take_turn();
+    session_->send_queue().empty() ? post_turn() : take_turn();
   }
 
   void post_turn() { later_.execute(then(&SocketLink::take_turn)); }
@@ -196,7 +195,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   void take_turn() {
     write_now();
     turn_is_due_ = false;
-    if (socket_.is_open() && !session_->outbox().empty()) flush();
+    if (socket_.is_open() && !session_->send_queue().empty()) flush();
     read();
     if (!write_error_ || !socket_.is_open()) return;
     // A peer that hung up may have said why, and a read that is under way will get that first.
@@ -219,7 +218,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
     } else if (count < offered) {
       is_full_ = true;
       if (!std::exchange(waits_for_room_, true)) {
-        socket_.async_wait(transport::Socket::wait_write, then(&SocketLink::on_room));
+        socket_.async_wait(Socket::wait_write, then(&SocketLink::on_room));
       }
     }
     if (count > 0) session_->on_output(count);
@@ -247,7 +246,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
 
   std::shared_ptr<Session> session_;
   std::optional<Strand> strand_;
-  transport::Socket socket_;
+  Socket socket_;
   asio::any_io_executor later_;
   asio::steady_timer timer_;
   std::size_t max_write_bytes_;
@@ -265,8 +264,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
 
 }  // namespace
 
-void run_on_socket(std::shared_ptr<Session> session, transport::Socket socket,
-                   std::string_view early) {
+void run_on_socket(std::shared_ptr<Session> session, Socket socket, std::string_view early) {
   const auto link = std::make_shared<SocketLink>(std::move(session), std::move(socket));
   link->guard(&SocketLink::start, early);
 }

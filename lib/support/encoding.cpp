@@ -109,9 +109,9 @@ void drop_split_character(std::string& bytes) {
     bytes.resize(whole);
 }
 
-std::string excerpt(std::string_view bytes, std::size_t most) {
-  std::string text = escape(bytes.substr(0, most), [](char32_t code) { return code == 0; });
-  if (bytes.size() > most) text += "...";
+std::string excerpt(std::string_view bytes, std::size_t maximum) {
+  std::string text = escape(bytes.substr(0, maximum), [](char32_t code) { return code == 0; });
+  if (bytes.size() > maximum) text += "...";
   return text;
 }
 

@@ -23,8 +23,8 @@ std::string_view unfinished_character(std::string_view bytes);
 void drop_split_character(std::string& bytes);
 
 /// Makes text that JSON can carry: bytes that are not UTF-8 become `\xNN`, and anything past
-/// `most` bytes becomes an ellipsis.
-std::string excerpt(std::string_view bytes, std::size_t most = 64);
+/// `maximum` bytes becomes an ellipsis.
+std::string excerpt(std::string_view bytes, std::size_t maximum = 64);
 
 std::string to_base64(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);

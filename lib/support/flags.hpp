@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/spelling.hpp"
+#include "support/suggestions.hpp"
 
 #include <boost/program_options/parsers.hpp>
 #include <fmt/format.h>

@@ -13,15 +13,15 @@ using Duration = std::chrono::milliseconds;
 inline constexpr Time never = Time::max();
 
 /// As good as for ever, and far from overflowing the clock.
-inline constexpr Duration longest_wait = std::chrono::years(100);
+inline constexpr Duration max_wait_time = std::chrono::years(100);
 
 inline Duration from_milliseconds(std::uint64_t count) {
-  return Duration(std::min<std::uint64_t>(count, longest_wait.count()));
+  return Duration(std::min<std::uint64_t>(count, max_wait_time.count()));
 }
 
 /// When a wait that starts at `start` runs out. Everywhere, a `limit` of zero means none.
 inline Time expiry(Time start, Duration limit) {
-  if (limit == Duration::zero() || limit >= longest_wait) return never;
+  if (limit == Duration::zero() || limit >= max_wait_time) return never;
   return start + std::max(limit, Duration::zero());
 }
 

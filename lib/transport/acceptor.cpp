@@ -1,14 +1,14 @@
 #include "transport/acceptor.hpp"
 
+#include "os/endpoint.hpp"
 #include "os/posix.hpp"
-#include "transport/endpoint.hpp"
 
 namespace bellhop::transport {
 namespace {
 
 using namespace std::chrono_literals;
 
-bool is_passing(int reason) {
+bool is_transient(int reason) {
   return reason == EAGAIN || reason == EINTR || reason == ECONNABORTED;
 }
 
@@ -20,10 +20,10 @@ Acceptor::Acceptor(const asio::any_io_executor& executor, std::unique_ptr<Listen
       listener_(std::move(listener)),
       pause_(executor) {}
 
-void Acceptor::start(OnPeer on_peer, OnExcess on_excess, OnTrouble on_trouble) {
+void Acceptor::start(OnPeer on_peer, OnExcess on_excess, OnError on_error) {
   on_peer_ = std::move(on_peer);
   on_excess_ = std::move(on_excess);
-  on_trouble_ = std::move(on_trouble);
+  on_error_ = std::move(on_error);
   wait();
 }
 
@@ -50,11 +50,11 @@ Fd Acceptor::next_connection() {
 }
 
 /// Gives false if even that takes a descriptor which is not to be had.
-bool Acceptor::shed_one() {
+bool Acceptor::refuse_one() {
   bool is_done = false;
   spare_.lend([&] {
     const Fd fd = next_connection();
-    is_done = fd || is_passing(errno);
+    is_done = fd || is_transient(errno);
     if (fd) on_excess_(fd.get());
   });
   return is_done;
@@ -69,14 +69,14 @@ void Acceptor::accept() {
     if (fd) {
       Credentials caller = identify_peer(fd.get(), listener_->address().kind());
       on_peer_(adopt_socket(socket_.get_executor(), family_, std::move(fd)), std::move(caller));
-    } else if (is_out_of_descriptors(reason) ? !shed_one() : !is_passing(reason)) {
+    } else if (is_out_of_descriptors(reason) ? !refuse_one() : !is_transient(reason)) {
       throw Error::from_errno(reason, "accept on " + listener_->address().str());
     }
-    in_trouble_ = false;
+    is_failing_ = false;
     wait();
   } catch (const boost::system::system_error& error) {
     // The socket stays readable, and trying again at once would spin.
-    if (!std::exchange(in_trouble_, true)) on_trouble_(error.what());
+    if (!std::exchange(is_failing_, true)) on_error_(error.what());
     pause_.expires_after(50ms);
     pause_.async_wait([self = shared_from_this()](boost::system::error_code) { self->accept(); });
   }

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "os/socket.hpp"
 #include "os/spare_descriptors.hpp"
-#include "transport/admission.hpp"
 #include "transport/listening_socket.hpp"
-#include "transport/socket.hpp"
+#include "transport/peer_check.hpp"
 
 #include <boost/asio/steady_timer.hpp>
 
@@ -16,14 +16,14 @@ namespace bellhop::transport {
 class Acceptor : public std::enable_shared_from_this<Acceptor> {
  public:
   using OnPeer = std::function<void(Socket socket, Credentials caller)>;
-  using OnTrouble = std::function<void(std::string_view trouble)>;
+  using OnError = std::function<void(std::string_view message)>;
 
   /// Gets a connection that there is no descriptor to keep, just before it is closed.
   using OnExcess = std::function<void(int socket)>;
 
   Acceptor(const asio::any_io_executor& executor, std::unique_ptr<ListeningSocket> listener);
 
-  void start(OnPeer on_peer, OnExcess on_excess, OnTrouble on_trouble);
+  void start(OnPeer on_peer, OnExcess on_excess, OnError on_error);
   void close();
 
   /// Ends as `close` does, and gives the listener back, still open.
@@ -36,7 +36,7 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
   void wait();
   void accept();
   Fd next_connection();
-  bool shed_one();
+  bool refuse_one();
 
   int family_;
   Socket socket_;
@@ -45,8 +45,8 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
   SpareDescriptors spare_{1};
   OnPeer on_peer_;
   OnExcess on_excess_;
-  OnTrouble on_trouble_;
-  bool in_trouble_ = false;
+  OnError on_error_;
+  bool is_failing_ = false;
 };
 
 }  // namespace bellhop::transport

@@ -1,7 +1,7 @@
 #include "transport/dial.hpp"
 
+#include "os/endpoint.hpp"
 #include "os/posix.hpp"
-#include "transport/endpoint.hpp"
 
 #include <boost/asio/post.hpp>
 #include <fmt/format.h>
@@ -70,7 +70,7 @@ void Dial::connect() {
 
 void Dial::on_connected() {
   if (address_.kind() == Address::Kind::firecracker) {
-    greet();
+    send_request_line();
   } else {
     on_socket_(std::move(socket_), {});
   }
@@ -82,10 +82,11 @@ void Dial::abort() {
   socket_ = Socket(socket_.get_executor());
 }
 
-void Dial::greet() {
+void Dial::send_request_line() {
   // The VMM takes the line from a single read, and a new socket's buffer has room for all of it.
-  greeting_ = firecracker::greeting(address_.port());
-  socket_.async_write_some(asio::buffer(greeting_), then([this](std::size_t) { read_answer(); }));
+  request_line_ = firecracker::greeting(address_.port());
+  socket_.async_write_some(asio::buffer(request_line_),
+                           then([this](std::size_t) { read_answer(); }));
 }
 
 void Dial::read_answer() {
@@ -116,10 +117,11 @@ void Dial::fail(const Error& error) {
 }
 
 Error Dial::explain(error_code error) const {
-  if (error == asio::error::eof || (!greeting_.empty() && error == asio::error::connection_reset)) {
+  if (error == asio::error::eof ||
+      (!request_line_.empty() && error == asio::error::connection_reset)) {
     return {Errc::unreachable, fmt::format("nothing listens on guest port {}", address_.port())};
   }
-  return Error::from_errno(error.value(), greeting_.empty() ? "connect" : "greet the VMM");
+  return Error::from_errno(error.value(), request_line_.empty() ? "connect" : "greet the VMM");
 }
 
 }  // namespace bellhop::transport

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "os/socket.hpp"
 #include "transport/firecracker.hpp"
-#include "transport/socket.hpp"
 
 #include <bellhop/address.hpp>
 #include <bellhop/error.hpp>
@@ -29,7 +29,7 @@ class Dial : public std::enable_shared_from_this<Dial> {
   void abort();
 
   /// "socket" or "CONNECT".
-  std::string_view step() const { return greeting_.empty() ? "socket" : "CONNECT"; }
+  std::string_view step() const { return request_line_.empty() ? "socket" : "CONNECT"; }
 
   /// Whether it waits for the server to accept earlier connections.
   bool found_backlog_full() const { return found_backlog_full_; }
@@ -40,7 +40,7 @@ class Dial : public std::enable_shared_from_this<Dial> {
 
   void connect();
   void on_connected();
-  void greet();
+  void send_request_line();
   void read_answer();
   void take_answer();
   void fail(const Error& error);
@@ -53,7 +53,7 @@ class Dial : public std::enable_shared_from_this<Dial> {
   OnFailure on_failure_;
   bool aborted_ = false;
   bool found_backlog_full_ = false;
-  std::string greeting_;
+  std::string request_line_;
   std::array<char, firecracker::max_answer_bytes> answer_{};
   std::size_t answer_size_ = 0;
 };

@@ -1,11 +1,11 @@
 #include "transport/listening_socket.hpp"
 
+#include "os/endpoint.hpp"
 #include "os/posix.hpp"
 #include "os/trust.hpp"
+#include "os/vsock.hpp"
 #include "support/encoding.hpp"
-#include "transport/admission.hpp"
-#include "transport/endpoint.hpp"
-#include "transport/vsock.hpp"
+#include "transport/peer_check.hpp"
 
 #include <fcntl.h>
 
@@ -91,7 +91,7 @@ ListeningSocket::ListeningSocket(Fd inherited, detail::ListenValues options)
   if (address_.kind() == Address::Kind::vsock) vsock::size_receive_buffer(fd_.get());
 }
 
-ListeningSocket::ListeningSocket(const Bequest& bequest, detail::ListenValues options)
+ListeningSocket::ListeningSocket(const InheritedListener& bequest, detail::ListenValues options)
     : ListeningSocket(Fd(bequest.descriptor), std::move(options)) {
   inherited_ = bequest.socket_activation;
   if (bequest.owns_file) file_.emplace(address_);
@@ -102,7 +102,7 @@ ListenerInfo ListeningSocket::info() const {
   ListenerInfo info;
   info.address = address_.str();
   info.socket_activation = inherited_;
-  if (const auto file = look_at(address_.path())) info.mode = file->st_mode & ALLPERMS;
+  if (const auto file = try_lstat(address_.path())) info.mode = file->st_mode & ALLPERMS;
   if (is_unix) info.gid = options_.gid;
   info.peer_auth = name_of(is_unix ? options_.peer_auth : PeerAuth::none);
   info.key_required = keys_ != nullptr;

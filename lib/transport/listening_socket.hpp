@@ -15,7 +15,7 @@ class ListeningSocket {
 
   ListeningSocket(Address address, detail::ListenValues options);
   ListeningSocket(Fd inherited, detail::ListenValues options);
-  ListeningSocket(const Bequest& bequest, detail::ListenValues options);
+  ListeningSocket(const InheritedListener& bequest, detail::ListenValues options);
 
   const Address& address() const { return address_; }
   const detail::ListenValues& options() const { return options_; }
@@ -23,7 +23,9 @@ class ListeningSocket {
   void give_back(Fd descriptor) { fd_ = std::move(descriptor); }
 
   /// It stays this object's, which `execve` does not destroy.
-  Bequest bequest() const { return {fd_.get(), inherited_, file_ && file_->is_still_ours()}; }
+  InheritedListener bequest() const {
+    return {fd_.get(), inherited_, file_ && file_->is_still_ours()};
+  }
 
   /// Null if it asks for none.
   const Keys& keys() const { return keys_; }

@@ -1,7 +1,7 @@
 #include "transport/socket_file.hpp"
 
+#include "os/endpoint.hpp"
 #include "os/posix.hpp"
-#include "transport/endpoint.hpp"
 
 #include <fcntl.h>
 
@@ -9,7 +9,7 @@ namespace bellhop::transport {
 namespace {
 
 void remove_stale_socket(const std::string& path, const Endpoint& endpoint) {
-  const auto file = look_at(path);
+  const auto file = try_lstat(path);
   if (!file) return;
   if (!S_ISSOCK(file->st_mode)) {
     throw Error(Errc::already_exists, fmt::format("{} exists and is not a socket", path));
@@ -24,7 +24,7 @@ void remove_stale_socket(const std::string& path, const Endpoint& endpoint) {
 
 }  // namespace
 
-std::optional<struct stat> look_at(const std::string& path) {
+std::optional<struct stat> try_lstat(const std::string& path) {
   struct stat file{};
   if (::lstat(path.c_str(), &file) < 0) return std::nullopt;
   return file;
@@ -36,10 +36,10 @@ SocketFile::SocketFile(const Fd& socket, const Address& address) : path_(address
   // Linux gives the file the socket's mode, so there is no moment at which it is open to all.
   checked(::fchmod(socket.get(), 0600), "set the mode of", address.str());
   checked(::bind(socket.get(), endpoint.data(), endpoint.size()), "bind", address.str());
-  made_ = look_at(path_);
+  made_ = try_lstat(path_);
 }
 
-SocketFile::SocketFile(const Address& address) : path_(address.path()), made_(look_at(path_)) {}
+SocketFile::SocketFile(const Address& address) : path_(address.path()), made_(try_lstat(path_)) {}
 
 SocketFile::~SocketFile() {
   if (is_still_ours()) ::unlink(path_.c_str());  // A successor may have taken the name.
@@ -56,7 +56,7 @@ void SocketFile::set_access(mode_t mode, std::optional<gid_t> group) const {
 }
 
 bool SocketFile::is_still_ours() const {
-  const auto now = look_at(path_);
+  const auto now = try_lstat(path_);
   return made_ && now && S_ISSOCK(now->st_mode) && now->st_dev == made_->st_dev &&
          now->st_ino == made_->st_ino;
 }

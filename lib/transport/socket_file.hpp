@@ -31,6 +31,6 @@ class SocketFile {
 };
 
 /// `lstat`, or nothing if that fails.
-std::optional<struct stat> look_at(const std::string& path);
+std::optional<struct stat> try_lstat(const std::string& path);
 
 }  // namespace bellhop::transport

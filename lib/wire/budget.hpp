@@ -11,10 +11,11 @@
 namespace bellhop::wire {
 
 /// The memory that all of a server's buffers share. Threads that work for a call draw on it too.
-class Budget {
+class MemoryBudget {
  public:
   /// What is taken from a part is taken from its `whole` too.
-  explicit Budget(std::size_t limit, Budget* whole = nullptr) : limit_(limit), whole_(whole) {}
+  explicit MemoryBudget(std::size_t limit, MemoryBudget* whole = nullptr)
+      : limit_(limit), whole_(whole) {}
 
   std::size_t limit() const { return limit_; }
   std::size_t used() const { return used_.load(std::memory_order_relaxed); }
@@ -27,13 +28,13 @@ class Budget {
   void observe(std::function<void(std::size_t used)> observer) { observer_ = std::move(observer); }
 
  private:
-  friend class Reservation;
+  friend class MemoryReservation;
 
   bool try_take(std::size_t bytes, std::size_t overdraft) {
-    const std::size_t most = limit_ + overdraft;
+    const std::size_t maximum = limit_ + overdraft;
     std::size_t before = used();
     do {
-      if (before > most || bytes > most - before) return false;
+      if (before > maximum || bytes > maximum - before) return false;
     } while (!used_.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
     if (whole_ != nullptr && !whole_->try_take(bytes, overdraft)) {
       used_.fetch_sub(bytes, std::memory_order_relaxed);
@@ -60,25 +61,25 @@ class Budget {
   }
 
   std::size_t limit_;
-  Budget* whole_;
+  MemoryBudget* whole_;
   std::atomic<std::size_t> used_ = 0;
   std::function<void(std::size_t)> observer_;
 };
 
 /// A share of a budget, given back when it is destroyed. It is kept beside the buffer it pays for.
-class Reservation {
+class MemoryReservation {
  public:
   /// Without a budget, everything is granted.
-  explicit Reservation(Budget* budget = nullptr) : budget_(budget) {}
-  Reservation(Reservation&& other) noexcept
+  explicit MemoryReservation(MemoryBudget* budget = nullptr) : budget_(budget) {}
+  MemoryReservation(MemoryReservation&& other) noexcept
       : budget_(other.budget_), bytes_(std::exchange(other.bytes_, 0)) {}
-  Reservation& operator=(Reservation&& other) noexcept {
+  MemoryReservation& operator=(MemoryReservation&& other) noexcept {
     release();
     budget_ = other.budget_;
     bytes_ = std::exchange(other.bytes_, 0);
     return *this;
   }
-  ~Reservation() { release(); }
+  ~MemoryReservation() { release(); }
 
   std::size_t bytes() const { return bytes_; }
 
@@ -101,7 +102,7 @@ class Reservation {
   void release() { set(0); }
 
  private:
-  Budget* budget_;
+  MemoryBudget* budget_;
   std::size_t bytes_ = 0;
 };
 

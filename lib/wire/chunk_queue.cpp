@@ -8,8 +8,8 @@ namespace {
 constexpr std::size_t worth_copying = 4096;
 
 /// With more small pieces than this waiting, order between channels gives way to the bound.
-constexpr std::size_t crowded = 1024;
-constexpr std::size_t most_pieces = 2 * crowded;
+constexpr std::size_t reorder_threshold = 1024;
+constexpr std::size_t max_pieces = 2 * reorder_threshold;
 
 bool continues(const Chunk& before, const Chunk& after) {
   if (before.channel != after.channel) return false;
@@ -21,7 +21,7 @@ bool continues(const Chunk& before, const Chunk& after) {
 
 bool ChunkQueue::push(Chunk chunk) {
   auto before = chunks_.rbegin();
-  if (chunks_.size() >= crowded) {
+  if (chunks_.size() >= reorder_threshold) {
     before = std::ranges::find(before, chunks_.rend(), chunk.channel, &Chunk::channel);
   } else if (chunk.bytes.size() > worth_copying) {
     before = chunks_.rend();
@@ -29,7 +29,7 @@ bool ChunkQueue::push(Chunk chunk) {
 
   if (before != chunks_.rend() && continues(*before, chunk)) {
     before->bytes += chunk.bytes;
-  } else if (chunks_.size() < most_pieces) {
+  } else if (chunks_.size() < max_pieces) {
     chunks_.push_back(std::move(chunk));
   } else {
     return false;

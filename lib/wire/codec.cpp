@@ -18,29 +18,30 @@ bool outgrows_string(std::string_view bytes, const Encoding& how) {
          bytes.size() + wire::escape_overhead(bytes) > wire::max_frame_bytes;
 }
 
-std::string spell(const Place& place) {
-  if (place.parent == nullptr) return "";
-  const std::string outer = spell(*place.parent);
-  if (place.index) return fmt::format("{}[{}]", outer, *place.index);
-  return fmt::format("{}{}{}", outer, outer.empty() ? "" : ".", excerpt(place.key));
+std::string format_path(const JsonPath& path) {
+  if (path.parent == nullptr) return "";
+  const std::string outer = format_path(*path.parent);
+  if (path.index) return fmt::format("{}[{}]", outer, *path.index);
+  return fmt::format("{}{}{}", outer, outer.empty() ? "" : ".", excerpt(path.key));
 }
 
-std::string outermost_key(const Place& place) {
-  const Place* outer = &place;
+std::string outermost_key(const JsonPath& path) {
+  const JsonPath* outer = &path;
   while (outer->parent != nullptr && outer->parent->parent != nullptr) outer = outer->parent;
   return excerpt(outer->key);
 }
 
 }  // namespace
 
-void Place::reject(std::string_view complaint) const {
-  if (reading == Reading::params) {
-    const auto subject = parent != nullptr ? fmt::format("param `{}`", spell(*this)) : "`params`";
+void JsonPath::reject(std::string_view complaint) const {
+  if (mode == DecodeMode::params) {
+    const auto subject =
+        parent != nullptr ? fmt::format("param `{}`", format_path(*this)) : "`params`";
     throw Error(Errc::invalid_params, fmt::format("{} {}", subject, complaint))
         .with_field(outermost_key(*this));
   }
   const auto subject =
-      parent != nullptr ? fmt::format("the result's `{}`", spell(*this)) : "the result";
+      parent != nullptr ? fmt::format("the result's `{}`", format_path(*this)) : "the result";
   throw Error(Errc::bad_reply, fmt::format("{} {}", subject, complaint))
       .with_delivery(Delivery::answered);
 }
@@ -52,45 +53,46 @@ json::value encode_bytes(std::string_view bytes, const Encoding& how) {
   return object;
 }
 
-Bytes decode_bytes(const json::value& from, const Place& place) {
+Bytes decode_bytes(const json::value& from, const JsonPath& path) {
   if (from.is_string()) return std::string_view(from.get_string());
   const json::object* object = from.if_object();
   const json::value* text =
       object != nullptr && object->size() == 1 ? object->if_contains("base64") : nullptr;
   if (text == nullptr || !text->is_string()) {
-    place.reject(R"(must be a string or {"base64": "..."})");
+    path.reject(R"(must be a string or {"base64": "..."})");
   }
   auto bytes = from_base64(text->get_string());
-  if (!bytes) place.reject("is not valid base64");
+  if (!bytes) path.reject("is not valid base64");
   return std::move(*bytes);
 }
 
-std::string_view decode_string(const json::value& from, const Place& place) {
-  if (!from.is_string()) place.reject("must be a string");
+std::string_view decode_string(const json::value& from, const JsonPath& path) {
+  if (!from.is_string()) path.reject("must be a string");
   return from.get_string();
 }
 
-std::int64_t decode_signed(const json::value& from, const Place& place, std::int64_t most) {
-  const std::int64_t least = -most - 1;
-  if (from.is_int64() && from.get_int64() >= least && from.get_int64() <= most) {
+std::int64_t decode_signed(const json::value& from, const JsonPath& path, std::int64_t maximum) {
+  const std::int64_t minimum = -maximum - 1;
+  if (from.is_int64() && from.get_int64() >= minimum && from.get_int64() <= maximum) {
     return from.get_int64();
   }
-  if (from.is_uint64() && std::cmp_less_equal(from.get_uint64(), most)) {
+  if (from.is_uint64() && std::cmp_less_equal(from.get_uint64(), maximum)) {
     return static_cast<std::int64_t>(from.get_uint64());
   }
-  place.reject(fmt::format("must be an integer from {} to {}", least, most));
+  path.reject(fmt::format("must be an integer from {} to {}", minimum, maximum));
 }
 
-std::uint64_t decode_unsigned(const json::value& from, const Place& place, std::uint64_t most) {
-  if (from.is_uint64() && from.get_uint64() <= most) return from.get_uint64();
-  if (from.is_int64() && from.get_int64() >= 0 && std::cmp_less_equal(from.get_int64(), most)) {
+std::uint64_t decode_unsigned(const json::value& from, const JsonPath& path,
+                              std::uint64_t maximum) {
+  if (from.is_uint64() && from.get_uint64() <= maximum) return from.get_uint64();
+  if (from.is_int64() && from.get_int64() >= 0 && std::cmp_less_equal(from.get_int64(), maximum)) {
     return static_cast<std::uint64_t>(from.get_int64());
   }
-  place.reject(fmt::format("must be an integer from 0 to {}", most));
+  path.reject(fmt::format("must be an integer from 0 to {}", maximum));
 }
 
-const json::object& decode_object(const json::value& from, const Place& place) {
-  if (!from.is_object()) place.reject("must be an object");
+const json::object& decode_object(const json::value& from, const JsonPath& path) {
+  if (!from.is_object()) path.reject("must be an object");
   return from.get_object();
 }
 

@@ -100,10 +100,10 @@ std::string describe(const Id& id) {
 void EnvelopeFields::key(std::string_view name) {
   field_ = static_cast<Field>(index_of<field_rules>(name));
   if (field_ == Field::unknown) {
-    if (role_ == Role::server) complain(fmt::format("`{}` is no envelope field", excerpt(name)));
+    if (role_ == Role::server) note_error(fmt::format("`{}` is no envelope field", excerpt(name)));
     return;
   }
-  if ((seen_ & set_of(field_)) != 0) complain(fmt::format("`{}` appears twice", name));
+  if ((seen_ & set_of(field_)) != 0) note_error(fmt::format("`{}` appears twice", name));
   seen_ |= set_of(field_);
 }
 
@@ -111,7 +111,7 @@ void EnvelopeFields::string(std::string_view value) {
   if (field_ == Field::type) {
     const std::size_t index = index_of<type_rules>(value);
     if (index == type_rules.size()) {
-      complain(fmt::format("\"{}\" is no `type` of message", excerpt(value)));
+      note_error(fmt::format("\"{}\" is no `type` of message", excerpt(value)));
     } else {
       envelope_->type = static_cast<Type>(index);
     }
@@ -163,20 +163,20 @@ bool EnvelopeFields::object() {
 void EnvelopeFields::other_value() {
   if (field_ == Field::unknown) return;
   const FieldRule& rule = field_rules[static_cast<std::size_t>(field_)];
-  complain(fmt::format("`{}` must be {}", rule.name, rule.must_be));
+  note_error(fmt::format("`{}` must be {}", rule.name, rule.must_be));
 }
 
-void EnvelopeFields::complain(std::string complaint) {
-  if (complaint_.empty()) complaint_ = std::move(complaint);
+void EnvelopeFields::note_error(std::string complaint) {
+  if (first_error_.empty()) first_error_ = std::move(complaint);
 }
 
-void EnvelopeFields::judge() const {
+void EnvelopeFields::validate() const {
   if (version_ && *version_ != protocol_version) {
     throw Error(Errc::unsupported_version,
                 fmt::format("protocol version {} is not supported; this side speaks version {}",
                             *version_, protocol_version));
   }
-  if (!complaint_.empty()) reject(complaint_);
+  if (!first_error_.empty()) reject(first_error_);
   if (const unsigned missing = in_every_message & ~seen_) {
     reject(fmt::format("the message has no `{}`", first_of(missing)));
   }

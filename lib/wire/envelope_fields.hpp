@@ -45,17 +45,17 @@ class EnvelopeFields final : public FieldSink {
   bool object() override;
 
   /// Throws `unsupported_version` or `malformed`.
-  void judge() const;
+  void validate() const;
 
  private:
-  void complain(std::string complaint);
+  void note_error(std::string complaint);
 
   Role role_;
   Envelope* envelope_;
   Field field_ = Field::unknown;
   unsigned seen_ = 0;
   std::optional<std::uint64_t> version_;
-  std::string complaint_;
+  std::string first_error_;
 };
 
 }  // namespace bellhop::wire

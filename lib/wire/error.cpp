@@ -16,9 +16,9 @@ json::value encode_error(const Error& error, std::size_t message_bytes) {
 }
 
 Error decode_error(const json::object& object) {
-  const auto text = [&](std::string_view key, std::size_t most) {
+  const auto text = [&](std::string_view key, std::size_t maximum) {
     const json::value* value = object.if_contains(key);
-    return value != nullptr && value->is_string() ? excerpt(value->get_string(), most) : "";
+    return value != nullptr && value->is_string() ? excerpt(value->get_string(), maximum) : "";
   };
   const std::string name = text("code", 128);
   if (name.empty()) throw Error(Errc::malformed, "an error has no `code`");

@@ -13,7 +13,7 @@
 namespace bellhop::wire {
 namespace {
 
-constexpr std::size_t least_buffer_bytes = 4096;
+constexpr std::size_t min_buffer_bytes = 4096;
 
 }  // namespace
 
@@ -26,18 +26,18 @@ std::array<char, header_bytes> frame_header(std::size_t size, std::string_view w
           static_cast<char>(size >> 8U), static_cast<char>(size)};
 }
 
-std::span<char> FrameReader::space(std::size_t longest_frame) {
+std::span<char> FrameReader::space(std::size_t max_frame) {
   if (large_filled_ < large_.size()) return std::span(large_).subspan(large_filled_);
 
   // The buffer follows the traffic, so a busy connection reads in bulk and a quiet one stays small.
-  std::size_t size = std::max(buffer_.size(), least_buffer_bytes);
+  std::size_t size = std::max(buffer_.size(), min_buffer_bytes);
   // Another large frame is likely to follow one, and whatever of it lands here is copied twice.
   const bool expects_large = std::exchange(last_was_large_, false) && begin_ == end_;
   if (end_ == buffer_.size() && end_ > 0 && !expects_large) {
-    const std::size_t most = std::min(longest_frame, small_frame_bytes) + header_bytes;
-    size = std::max(size, std::min(2 * size, most));
+    const std::size_t maximum = std::min(max_frame, small_frame_bytes) + header_bytes;
+    size = std::max(size, std::min(2 * size, maximum));
   } else if (expects_large || (begin_ == end_ && last_read_ < size / 64)) {
-    size = least_buffer_bytes;
+    size = min_buffer_bytes;
   }
 
   if (begin_ > 0) std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);

@@ -24,8 +24,8 @@ class FrameReader {
   static constexpr std::size_t small_frame_bytes = (64 << 10) - header_bytes;
 
   /// Where the next bytes go. It stays valid until `commit`, if nothing else is called meanwhile.
-  /// The buffer grows no further than a frame of `longest_frame` needs.
-  std::span<char> space(std::size_t longest_frame = max_frame_bytes);
+  /// The buffer grows no further than a frame of `max_frame` needs.
+  std::span<char> space(std::size_t max_frame = max_frame_bytes);
   void commit(std::size_t count);
 
   /// The length of the next frame, once its header has arrived.

@@ -23,14 +23,14 @@ void append_integer(std::string& out, Integer value) {
 }
 
 template <class Source>
-void append_serialized(std::string& out, Source source, std::size_t most) {
+void append_serialized(std::string& out, Source source, std::size_t maximum) {
   json::serializer serializer;
   serializer.reset(source);
   std::array<char, 4096> buffer;  // NOLINT(*-member-init): only what is written to it is read.
   while (!serializer.done()) {
     out += serializer.read(buffer.data(), buffer.size());
     // Escapes make a text up to six times as long, which is not worth the memory to find out.
-    if (out.size() <= most) continue;
+    if (out.size() <= maximum) continue;
     throw Error(
         Errc::too_large,
         fmt::format("the message is over {} bytes, the most that a frame holds", max_frame_bytes));
@@ -74,7 +74,7 @@ void JsonWriter::string(std::string_view text) {
     return;
   }
   if (!is_utf8(text)) reject("holds text that is not UTF-8; give it as bellhop::Bytes");
-  append_serialized(out_, json::string_view(text), most_);
+  append_serialized(out_, json::string_view(text), max_size_);
 }
 
 void JsonWriter::id(const Id& id) {
@@ -104,7 +104,7 @@ void JsonWriter::value(const json::value& value, std::size_t depth) {
     case json::kind::object: object(value.get_object(), depth + 1); break;
     case json::kind::double_:
       if (!std::isfinite(value.get_double())) reject("holds a number that is not finite");
-      append_serialized(out_, &value, most_);
+      append_serialized(out_, &value, max_size_);
       break;
   }
 }

@@ -22,7 +22,7 @@ std::size_t escape_overhead_in(const json::value& value);
 /// those, and on deep nesting, at the cost of every other call; this throws `invalid_params`.
 class JsonWriter {
  public:
-  explicit JsonWriter(std::string& out) : out_(out), most_(out.size() + max_frame_bytes) {}
+  explicit JsonWriter(std::string& out) : out_(out), max_size_(out.size() + max_frame_bytes) {}
 
   void raw(std::string_view text) { out_ += text; }
   void number(std::uint64_t value);
@@ -41,7 +41,7 @@ class JsonWriter {
   [[noreturn]] void reject(std::string_view complaint) const;
 
   std::string& out_;
-  std::size_t most_;
+  std::size_t max_size_;
   std::string_view field_;  // The payload's top-level key that is being written.
 };
 

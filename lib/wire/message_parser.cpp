@@ -17,7 +17,7 @@ using boost::system::error_code;
 constexpr std::size_t weight_of_value = 96;
 
 /// Past this, the parser's stacks are freed, so that one large message is not paid for for ever.
-constexpr std::size_t most_to_keep = 4096;
+constexpr std::size_t max_to_keep = 4096;
 
 class Events {
  public:
@@ -216,7 +216,7 @@ std::size_t MessageParser::run(std::string_view text, std::size_t max_weight, Fi
   state_->handler().begin(fields, message, max_weight);
   const std::size_t used = state_->write_some(false, text.data(), text.size(), error);
   if (!error && used < text.size()) error = json::error::extra_data;
-  if (error || std::max(text.size(), message.weight) > most_to_keep) state_ = nullptr;
+  if (error || std::max(text.size(), message.weight) > max_to_keep) state_ = nullptr;
   return used;
 }
 

@@ -1,6 +1,6 @@
 #include "wire/envelope_fields.hpp"
+#include "wire/fast_envelope.hpp"
 #include "wire/native_dialect.hpp"
-#include "wire/usual_envelope.hpp"
 
 #include <boost/json/monotonic_resource.hpp>
 
@@ -10,7 +10,7 @@ namespace bellhop::wire {
 namespace {
 
 /// A wrong guess at a message's spelling parses it twice, and a long one has little to gain.
-constexpr std::size_t longest_to_guess = 1024;
+constexpr std::size_t max_fast_envelope_bytes = 1024;
 
 }  // namespace
 
@@ -36,14 +36,14 @@ void NativeDialect::release_payload() {
 }
 
 void NativeDialect::decode(std::string_view frame, std::size_t max_weight, Message& message) {
-  if (frame.size() <= longest_to_guess) {
-    const auto payload = match_usual_envelope(frame, role_, message);
+  if (frame.size() <= max_fast_envelope_bytes) {
+    const auto payload = match_fast_envelope(frame, role_, message);
     if (payload && parser_.try_parse_payload(*payload, max_weight, message)) return;
     message = Message();
   }
   EnvelopeFields fields(role_, message);
   parser_.parse(frame, max_weight, fields, message);
-  fields.judge();
+  fields.validate();
   if (message.weight == 0) message.payload.emplace(json::object_kind);
 }
 

@@ -13,7 +13,7 @@ void write_field(wire::JsonWriter& writer, std::string_view name, const json::va
   writer.key(name).value(value, 2);  // Inside the envelope and the params.
 }
 
-std::string spell_object(const void* object, void (*write_fields)(const void*, wire::JsonWriter&)) {
+std::string write_object(const void* object, void (*write_fields)(const void*, wire::JsonWriter&)) {
   constexpr std::size_t usual_bytes = 100;
   std::string text;
   text.reserve(usual_bytes);

@@ -11,7 +11,7 @@ namespace bellhop::wire {
 struct Piped {
   struct Pipe {
     Fd read_end;
-    Reservation memory;
+    MemoryReservation memory;
   };
 
   /// Pieces of one pipe share it, and must be sent in their order.

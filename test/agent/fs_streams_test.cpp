@@ -1,5 +1,5 @@
-#include "harness/cable.hpp"
 #include "harness/files.hpp"
+#include "harness/flaky_proxy.hpp"
 
 #include <sys/resource.h>
 
@@ -140,8 +140,8 @@ TEST_CASE_FIXTURE(Streams, "an upload that is broken off leaves the old file, an
   SUBCASE("it is dropped") { uploads = {}; }
   SUBCASE("the agent is killed") { stop(SIGKILL); }
   SUBCASE("the connection is cut") {
-    const Cable cable(loop, socket, 300'000, 300'000);
-    const Agent through(loop.executor(), cable.path());
+    const FlakyProxy proxy(loop, socket, 300'000, 300'000);
+    const Agent through(loop.executor(), proxy.path());
     CHECK(refusal_of(through.write_file("/a", noise(5 << 20))) == "disconnected");
   }
   SUBCASE("there is no more room") {

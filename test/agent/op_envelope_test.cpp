@@ -1,6 +1,6 @@
 #include "harness/commands.hpp"
+#include "harness/compat_host.hpp"
 #include "harness/files.hpp"
-#include "harness/foreign_host.hpp"
 #include "harness/proof.hpp"
 #include "harness/turnstile.hpp"
 
@@ -26,7 +26,7 @@ struct OpHost : Files {
 
   Turnstile gate;
   std::string wait_at_gate = "read -r _ <" + gate.path();
-  ForeignHost host{*this};
+  CompatHost host{*this};
 };
 
 TEST_CASE_FIXTURE(OpHost, "an op reply is the bare result or an error, with any id") {
@@ -224,12 +224,12 @@ TEST_CASE("op calls count against the limits") {
 
 TEST_CASE_FIXTURE(KeyedAgent, "an op host needs the key too, and may send behind its proof") {
   for (const char* method : {"status", "fs.watch", "no-such-method"}) {
-    ForeignHost stranger = dial();
-    CHECK(code_of(stranger.ask(op(method))) == "unauthenticated");
-    CHECK(stranger.receive() == nullptr);
+    CompatHost unauthenticated = dial();
+    CHECK(code_of(unauthenticated.ask(op(method))) == "unauthenticated");
+    CHECK(unauthenticated.receive() == nullptr);
   }
 
-  ForeignHost host = dial();
+  CompatHost host = dial();
   const json::value proof = op("auth", proof_for(key, host.ask(op("hello"))).as_object());
   host.send(proof, frame(R"({"op": "status", "id": 1})"));
   CHECK(host.receive().at("authenticated") == true);
@@ -238,7 +238,7 @@ TEST_CASE_FIXTURE(KeyedAgent, "an op host needs the key too, and may send behind
 
 TEST_CASE("a connection keeps the envelope of its first message, unless compat is off") {
   const auto answer_to = [](RunningAgent& agent, const json::array& messages) {
-    ForeignHost host(agent);
+    CompatHost host(agent);
     json::value reply;
     for (const json::value& message : messages) reply = host.ask(message);
     CHECK(reply.at("type") == "response");

@@ -1,4 +1,4 @@
-#include "harness/foreign_host.hpp"
+#include "harness/compat_host.hpp"
 
 namespace bellhop::test {
 namespace {
@@ -76,13 +76,13 @@ TEST_CASE_FIXTURE(Customized, "the command opens the agent's streams, and ends n
 }
 
 TEST_CASE_FIXTURE(Customized, "the other envelopes reach own unary methods") {
-  ForeignHost by_op(*this);
+  CompatHost by_op(*this);
   CHECK(by_op.ask(op("x.echo", params("a", 1))) == params("a", 1));
   CHECK(code_of(by_op.ask(op("x.fail", params("how", "x.jam")))) == "x.jam");
   CHECK(code_of(by_op.ask(op("x.body"))) == "unsupported");
   CHECK(code_of(by_op.ask(op("x.shout"))) == "unsupported");
 
-  ForeignHost by_t(*this);
+  CompatHost by_t(*this);
   CHECK(by_t.ask(t("hello")).at("caps") ==
         R"(["file", "body", "echo", "fail", "fail_after"])"_json);
   CHECK(by_t.ask(t("echo", params("id", "1", "size", 9, "type", "request"))) ==

@@ -1,5 +1,5 @@
+#include "harness/compat_host.hpp"
 #include "harness/files.hpp"
-#include "harness/foreign_host.hpp"
 
 #include <boost/json/serialize.hpp>
 
@@ -45,7 +45,7 @@ struct THost : Files {
     CHECK(host.ask(t("ping", params("id", "next"))) == t("pong", params("id", "next")));
   }
 
-  ForeignHost host{*this};
+  CompatHost host{*this};
   json::value hello = host.ask(t("hello", params("bin_hash", std::string(64, '0'))));
 };
 
@@ -185,7 +185,7 @@ TEST_CASE_FIXTURE(THost, "a file that changes size while t sends it is never pas
 
 TEST_CASE_FIXTURE(RunningAgent, "t announces the true size of a file of the kernel's") {
   const std::string text = output_of({"cat", "/proc/version"});
-  ForeignHost host(*this);
+  CompatHost host(*this);
   CHECK(host.ask(t("file_get", params("path", "/proc/version"))).at("size") == text.size());
   CHECK(host.take(text.size()) == text);
   CHECK(host.ask(t("ping")) == t("pong"));
@@ -241,7 +241,7 @@ TEST_CASE("t offers no files where the fs group is off") {
 }
 
 TEST_CASE_FIXTURE(KeyedAgent, "a listener that needs a key tells a t host so, and hangs up") {
-  ForeignHost host = dial();
+  CompatHost host = dial();
   CHECK(host.ask(t("file_put", params("path", home / "note", "size", 2)), "hi").at("code") ==
         "unauthenticated");
   CHECK(host.receive() == nullptr);

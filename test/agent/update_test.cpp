@@ -1,7 +1,7 @@
 #include "harness/binaries.hpp"
 #include "harness/commands.hpp"
+#include "harness/compat_host.hpp"
 #include "harness/descriptors.hpp"
-#include "harness/foreign_host.hpp"
 #include "harness/turnstile.hpp"
 
 #include <csignal>
@@ -239,7 +239,7 @@ TEST_CASE_FIXTURE(Updatable, "a t host is asked for its binary once, and that ta
   const json::value hello = t("hello", params("bin_hash", sha256_of(binary)));
   const json::value update = t("update", params("size", binary.size()));
 
-  ForeignHost first(*this);
+  CompatHost first(*this);
   CHECK(first.ask(update, binary).at("code") == "invalid_params");
   CHECK(first.ask(hello).at("need_update") == true);
   CHECK(first.ask(update, another_build("oops")).at("msg").as_string() == Contains("SHA-256"));
@@ -248,7 +248,7 @@ TEST_CASE_FIXTURE(Updatable, "a t host is asked for its binary once, and that ta
   CHECK(first.ask(update, binary) == t("ok"));
   CHECK(first.receive() == nullptr);
 
-  ForeignHost second(*this);
+  CompatHost second(*this);
   CHECK_FALSE(second.ask(hello).as_object().contains("need_update"));
   CHECK(second.ask(t("version")).at("hash") == hello.at("bin_hash"));
 }

@@ -29,9 +29,9 @@ TEST_CASE_FIXTURE(Challenged, "any failure of auth ends the connection, and says
   json::value proof = proof_for(key, hello);
   std::string reason;
   SUBCASE("an unlisted key") {
-    const PrivateKey stranger = PrivateKey::generate();
-    proof = proof_for(stranger, hello);
-    reason = stranger.public_key().fingerprint() + " is not authorized";
+    const PrivateKey unauthenticated = PrivateKey::generate();
+    proof = proof_for(unauthenticated, hello);
+    reason = unauthenticated.public_key().fingerprint() + " is not authorized";
   }
   SUBCASE("a replay from another connection") {
     proof = proof_for(key, SimulatedServer().ask(request(1, "hello")).at("result"));

@@ -123,11 +123,11 @@ TEST_CASE_FIXTURE(Locked, "a slow signer holds calls, and its late answer harms 
 TEST_CASE_FIXTURE(Locked, "new keys replace the old, and close every other connection") {
   const Client caller = client_with(ConnectOptions().key(key));
   const Client follower = client_with(ConnectOptions().key(key).key(next));
-  ScriptedPeer stranger = ScriptedPeer::dial(loop, path);
+  ScriptedPeer unauthenticated = ScriptedPeer::dial(loop, path);
   key_of(follower);
 
   loop.wait(caller.call("rekey"));
-  CHECK(stranger.receive() == nullptr);
+  CHECK(unauthenticated.receive() == nullptr);
   loop.settle();
   CHECK(key_of(caller) == key.public_key().fingerprint());
   CHECK(key_of(follower) == next.public_key().fingerprint());

@@ -1,5 +1,5 @@
-#include "harness/cable.hpp"
 #include "harness/commands.hpp"
+#include "harness/flaky_proxy.hpp"
 #include "harness/scripted.hpp"
 #include "methods/jobs.hpp"
 
@@ -49,8 +49,8 @@ asio::awaitable<void> write_and_close(Job& job, std::string bytes) {
 
 TEST_CASE_FIXTURE(Commands,
                   "input and output pass whole through connections that are cut anywhere") {
-  const Cable cable(loop, socket, 600 << 10, 2 << 20);
-  const Agent unlucky(loop.executor(), cable.path());
+  const FlakyProxy proxy(loop, socket, 600 << 10, 2 << 20);
+  const Agent unlucky(loop.executor(), proxy.path());
   const std::string input = noise(4 << 20);
   Job job = loop.wait(unlucky.start(Command{"cat"}.open_stdin().lossless()));
   auto writing = loop.start(write_and_close(job, input));
@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(Commands,
   writing.get();
   CHECK((echoed.out == input));
   CHECK(echoed.lost == 0);
-  CHECK(cable.connections() > 4);
+  CHECK(proxy.connections() > 4);
 }
 
 TEST_CASE_FIXTURE(ScriptedJob, "a job comes back at what was read, and reports a gap") {

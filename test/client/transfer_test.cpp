@@ -1,5 +1,5 @@
-#include "harness/cable.hpp"
 #include "harness/files.hpp"
+#include "harness/flaky_proxy.hpp"
 #include "harness/scripted.hpp"
 
 #include <boost/asio/detached.hpp>
@@ -171,8 +171,8 @@ void check_failed_pulls() {
   Transfers at;
   at.root.write("file", noise(3 << 20));
   at.host.write("file", "old");
-  const Cable cable(at.loop, at.socket, 1 << 20, 1 << 20);
-  const Agent through(at.loop.executor(), cable.path());
+  const FlakyProxy proxy(at.loop, at.socket, 1 << 20, 1 << 20);
+  const Agent through(at.loop.executor(), proxy.path());
   CHECK(at.refusal_of(through.pull("/file", at.host.path())) == "disconnected");
   const auto hashed = TransferOptions().sha256(std::string(64, '0'));
   CHECK(at.refusal_of(at.agent.pull("/file", at.host.path(), hashed)) == "io");

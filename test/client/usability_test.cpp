@@ -2,7 +2,7 @@
 #include "harness/console.hpp"
 #include "harness/help.hpp"
 #include "os/text_file.hpp"
-#include "support/spelling.hpp"
+#include "support/suggestions.hpp"
 #include "support/words.hpp"
 
 #include <bellhop/version.hpp>

@@ -1,4 +1,4 @@
-#include "harness/foreign_host.hpp"
+#include "harness/compat_host.hpp"
 #include "harness/manual.hpp"
 #include "os/text_file.hpp"
 #include "support/words.hpp"
@@ -82,7 +82,7 @@ TEST_CASE("the samples of a config file, a message and a report are what the pro
   CHECK(output_of({BELLHOP_AGENT, "--config", folder / "config"}) == "--greeting hello there\n");
 
   RunningAgent confined({"--root", folder.path()});
-  ForeignHost host(confined);
+  CompatHost host(confined);
   const std::string exchange = samples_in("docs/protocol.md", "json").at(0);
   CHECK(host.ask(json::parse(lines_of(exchange).at(0)).as_object()) ==
         json::parse(lines_of(exchange).at(1)));
@@ -149,7 +149,7 @@ TEST_CASE("an agent of one's own answers its typed host, the command, and a t ho
   RunningAgent own({}, {BELLHOP_EXAMPLES "/own_agent"});
   CHECK(run_example("own_host", {own.socket}) == "1 held:\n225\n");
 
-  ForeignHost host(own);
+  CompatHost host(own);
   CHECK(host.ask(t("hello")).at("caps") == R"(["file", "hid"])"_json);
   CHECK(host.ask(t("hid", params("page", 7, "usage", 4, "down", true))) ==
         t("ok", params("held", 2)));

@@ -1,8 +1,8 @@
 #include "auth/key_list.hpp"
 #include "fuzz/targets.hpp"
+#include "os/endpoint.hpp"
 #include "support/encoding.hpp"
 #include "support/words.hpp"
-#include "transport/endpoint.hpp"
 #include "transport/firecracker.hpp"
 
 #include <bellhop/address.hpp>
@@ -57,8 +57,8 @@ void feed_address(std::string_view input) {
   expect(again.kind() == address->kind() && again.path() == address->path());
   expect(again.cid() == address->cid() && again.port() == address->port());
   if (address->kind() == Address::Kind::vsock) return;
-  if (address->path().size() > transport::max_socket_path_bytes) return;  // That would open it.
-  expect(transport::Endpoint(*address).size() > address->path().size());
+  if (address->path().size() > max_socket_path_bytes) return;  // That would open it.
+  expect(Endpoint(*address).size() > address->path().size());
 }
 
 /// Also as the bytes behind the base64, which mutation would otherwise seldom reach.

@@ -8,8 +8,8 @@ namespace {
 
 // These keep a run short.
 constexpr std::size_t largest_number = 300'000;
-constexpr std::size_t most_output_a_line = 100'000;
-constexpr std::size_t most_short_reads = 256;
+constexpr std::size_t max_output_a_line = 100'000;
+constexpr std::size_t max_short_reads = 256;
 
 }  // namespace
 
@@ -19,8 +19,7 @@ std::string play(std::string_view script, test::FakeLink& link,
   std::size_t read_size = 0;
   bool keeps_up = true;
   const auto feed = [&](std::string_view bytes) {
-    for (std::size_t i = 0; i < most_short_reads && read_size > 0 && bytes.size() > read_size;
-         ++i) {
+    for (std::size_t i = 0; i < max_short_reads && read_size > 0 && bytes.size() > read_size; ++i) {
       link.feed(std::exchange(bytes, bytes.substr(read_size)).substr(0, read_size));
     }
     link.feed(bytes);
@@ -42,7 +41,7 @@ std::string play(std::string_view script, test::FakeLink& link,
         break;
       default: feed(test::frame(line));
     }
-    if (keeps_up) output += link.drain(most_output_a_line);
+    if (keeps_up) output += link.drain(max_output_a_line);
   }
   return output;
 }

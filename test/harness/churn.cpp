@@ -90,14 +90,14 @@ void check_churn_leaves_nothing(Loop& loop, const Agent& agent,
   REQUIRE(before == Contains("children 1\n"));
 
   for (int round = 0; round < 100; ++round) {
-    const Agent doomed = dial();
-    auto running = loop.start(doomed.spawn(endless_tree()));
+    const Agent to_close = dial();
+    auto running = loop.start(to_close.spawn(endless_tree()));
     std::vector<Pending<void>> others;
     others.reserve(endings.size());
     for (const auto ending : endings) others.push_back(loop.start(ending(agent)));
     const Process process = running.get();
-    loop.start(doomed.exec(endless_tree()));  // This one is still starting.
-    doomed.close();
+    loop.start(to_close.exec(endless_tree()));  // This one is still starting.
+    to_close.close();
     for (Pending<void>& other : others) other.get();
   }
 

@@ -22,12 +22,12 @@ void FakeLink::feed(std::string_view bytes) {
   });
 }
 
-std::string FakeLink::drain(std::size_t most) {
+std::string FakeLink::drain(std::size_t maximum) {
   std::string bytes;
-  while (!closed_ && bytes.size() < most) {
+  while (!closed_ && bytes.size() < maximum) {
     const std::size_t before = bytes.size();
     for (const std::string_view piece : session_.output()) {
-      bytes += piece.substr(0, most - bytes.size());
+      bytes += piece.substr(0, maximum - bytes.size());
     }
     if (bytes.size() == before) break;
     loop_.inside([&] { session_.on_output(bytes.size() - before); });

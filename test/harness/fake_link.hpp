@@ -19,8 +19,8 @@ class FakeLink final : public rpc::Link {
   void send(const json::value& message) { feed(to_wire(message)); }
   std::size_t unread() const { return input_.size(); }
 
-  /// Takes up to `most` bytes of output. Until then, the session's peer is not reading.
-  std::string drain(std::size_t most = SIZE_MAX);
+  /// Takes up to `maximum` bytes of output. Until then, the session's peer is not reading.
+  std::string drain(std::size_t maximum = SIZE_MAX);
 
   /// The next message, or null if the session has nothing more to say.
   json::value receive();

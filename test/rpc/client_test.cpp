@@ -66,11 +66,11 @@ TEST_CASE_FIXTURE(Served, "the server's error reaches the caller") {
 TEST_CASE_FIXTURE(Served, "a call that is given up stops its handler, and harms no other") {
   auto spared = hold("spared");
   SUBCASE("cancelled") {
-    auto doomed = hold("doomed");
-    doomed.cancel();
-    CHECK(doomed.done());
-    CHECK(doomed.failure().name() == "cancelled");
-    CHECK(doomed.failure().delivery() == Delivery::unknown);
+    auto to_close = hold("doomed");
+    to_close.cancel();
+    CHECK(to_close.done());
+    CHECK(to_close.failure().name() == "cancelled");
+    CHECK(to_close.failure().delivery() == Delivery::unknown);
   }
   SUBCASE("timed out") {
     CHECK(hold("doomed", CallOptions().deadline(1ms)).failure().name() == "timeout");

@@ -82,11 +82,11 @@ TEST_CASE_FIXTURE(Dialling, "after a loss nothing is resent, and later calls sha
 }
 
 TEST_CASE_FIXTURE(Dialling, "a call cancelled while it waits for a connection is never sent") {
-  auto doomed = loop.start(client.call("m"));
+  auto to_close = loop.start(client.call("m"));
   auto spared = loop.start(client.call("ping"));
-  doomed.cancel();
-  CHECK(doomed.failure().name() == "cancelled");
-  CHECK(doomed.failure().delivery() == Delivery::not_sent);
+  to_close.cancel();
+  CHECK(to_close.failure().name() == "cancelled");
+  CHECK(to_close.failure().delivery() == Delivery::not_sent);
   ScriptedPeer peer = accept_and_greet();
   CHECK(peer.answer(json::object()).at("method") == "ping");
   CHECK_NOTHROW(spared.get());

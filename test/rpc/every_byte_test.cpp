@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(SimulatedServer, "a server may read and write one byte at a ti
     link.feed({&byte, 1});
     output += link.drain(1);
   }
-  while (!session.outbox().empty()) output += link.drain(1);
+  while (!session.send_queue().empty()) output += link.drain(1);
   check_server_answers(output);
 }
 

@@ -133,7 +133,7 @@ TEST_CASE("a server asks for a retry only where the call is safe to repeat, and 
     registry.add("x.plain", reserve);
     registry.add("x.safe", reserve, Traits().retry_when_busy());
   });
-  wire::Reservation taken(server.dispatcher->budget().get());
+  wire::MemoryReservation taken(server.dispatcher->budget().get());
   taken.set(600'000);
   const auto asks_for_retry = [&](const char* method, std::size_t bytes) {
     const json::value answer =

@@ -18,7 +18,7 @@ void add_wordy_methods(Registry& registry) {
 struct Squeezed : SimulatedServer {
   Squeezed() : SimulatedServer(ServerOptions().memory_budget_mib(8), add_wordy_methods) {}
 
-  wire::Budget& budget() { return *dispatcher->budget(); }
+  wire::MemoryBudget& budget() { return *dispatcher->budget(); }
   void leave(std::size_t bytes) { hog.set(hog.bytes() + budget().available() - bytes); }
   std::size_t overdraft() { return budget().used() - std::min(budget().used(), budget().limit()); }
 
@@ -26,7 +26,7 @@ struct Squeezed : SimulatedServer {
     for (int id = 0; id < count; ++id) link.send(request(id, "x.flood", {{"window", 1 << 30}}));
   }
 
-  wire::Reservation hog{&budget()};
+  wire::MemoryReservation hog{&budget()};
 };
 
 TEST_CASE_FIXTURE(Squeezed, "streams that nobody reads stay within the budget, however many") {
@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(Squeezed, "with no memory left, a peer that does not read cost
   std::string pings;
   for (int id = 0; id < 1000; ++id) pings += to_wire(request(id, "ping"));
   link.feed(pings);
-  CHECK(session.outbox().small_backlog() < 9 << 10);
+  CHECK(session.send_queue().small_backlog() < 9 << 10);
 
   int answers = 0;
   while (link.receive() == response(answers, params("ready", true))) ++answers;
@@ -76,10 +76,10 @@ TEST_CASE_FIXTURE(Squeezed, "short of memory, results and errors are spelled bri
 }
 
 TEST_CASE("a part of a budget takes from the whole, or takes nothing") {
-  wire::Budget whole(100);
-  wire::Budget part(50, &whole);
-  wire::Reservation of_whole(&whole);
-  wire::Reservation of_part(&part);
+  wire::MemoryBudget whole(100);
+  wire::MemoryBudget part(50, &whole);
+  wire::MemoryReservation of_whole(&whole);
+  wire::MemoryReservation of_part(&part);
   CHECK_FALSE(of_part.try_grow(51));
   CHECK(of_part.try_grow(30));
   CHECK(of_whole.try_grow(60));

@@ -60,7 +60,7 @@ TEST_CASE_FIXTURE(SimulatedServer, "a peer that leaves responses unread is not r
   for (int id = 0; id < count; ++id) requests += to_wire(request(id, "ping"));
   link.feed(requests);
   CHECK(link.unread() > 0);
-  CHECK(session.outbox().small_backlog() < 256 << 10);
+  CHECK(session.send_queue().small_backlog() < 256 << 10);
 
   int answers = 0;
   while (!link.receive().is_null()) ++answers;

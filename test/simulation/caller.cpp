@@ -7,9 +7,9 @@ namespace {
 
 using Kind = rpc::Request::Kind;
 
-std::string_view some_bytes(Dice& dice, std::size_t most) {
+std::string_view some_bytes(Dice& dice, std::size_t maximum) {
   static const std::string all = noise(2 << 20);
-  return std::string_view(all).substr(dice.below(1 << 20), dice.size_up_to(most));
+  return std::string_view(all).substr(dice.below(1 << 20), dice.size_up_to(maximum));
 }
 
 }  // namespace
@@ -27,12 +27,12 @@ Completion<T> Caller::completion(Then then) {
 }
 
 Caller::Caller(Loop& loop, Connection& connection, Dice& dice, std::string name,
-               std::size_t most_bytes)
+               std::size_t max_bytes)
     : loop_(loop),
       connection_(connection),
       dice_(dice),
       name_(std::move(name)),
-      bytes_(some_bytes(dice, most_bytes)),
+      bytes_(some_bytes(dice, max_bytes)),
       call_(std::make_shared<rpc::ClientCall>(draw_request())) {
   call_->tracking().deadline = expiry(connection.now(), call_->request().patience());
   call_->set_completion(completion<Reply>([this](const auto& error, const Reply& reply) {

@@ -8,8 +8,8 @@ namespace bellhop::test::simulation {
 /// One random call to the `SampleMethods`, which checks all that it is told.
 class Caller {
  public:
-  /// `name` is its own. `most_bytes` bounds what it sends.
-  Caller(Loop& loop, Connection& connection, Dice& dice, std::string name, std::size_t most_bytes);
+  /// `name` is its own. `max_bytes` bounds what it sends.
+  Caller(Loop& loop, Connection& connection, Dice& dice, std::string name, std::size_t max_bytes);
   Caller(const Caller&) = delete;
   Caller& operator=(const Caller&) = delete;
   ~Caller() = default;

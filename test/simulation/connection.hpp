@@ -3,7 +3,7 @@
 #include "rpc/client/client_session.hpp"
 #include "rpc/server/server_session.hpp"
 #include "simulation/dice.hpp"
-#include "simulation/tap.hpp"
+#include "simulation/protocol_checker.hpp"
 
 namespace bellhop::test::simulation {
 
@@ -12,14 +12,15 @@ namespace bellhop::test::simulation {
 class Plug final : public rpc::Link {
  public:
   /// `capacity` is how many bytes may be on their way from here.
-  Plug(Side side, rpc::Session& session, Tap& tap, const Time& clock, std::size_t capacity)
-      : side_(side), session_(session), tap_(tap), clock_(clock), capacity_(capacity) {}
+  Plug(Side side, rpc::Session& session, ProtocolChecker& checker, const Time& clock,
+       std::size_t capacity)
+      : side_(side), session_(session), checker_(checker), clock_(clock), capacity_(capacity) {}
 
   void start() { session_.attach(*this); }
 
   // Each says whether anything happened.
-  bool write(std::size_t most);
-  bool read(Plug& from, std::size_t most);
+  bool write(std::size_t maximum);
+  bool read(Plug& from, std::size_t maximum);
   bool ring();
 
   /// The session hears of it now, and the other one once it has read all that was on its way.
@@ -35,7 +36,7 @@ class Plug final : public rpc::Link {
 
   Side side_;
   rpc::Session& session_;
-  Tap& tap_;
+  ProtocolChecker& checker_;
   const Time& clock_;
   std::size_t capacity_;
   std::string under_way_;
@@ -53,7 +54,7 @@ class Connection {
 
   rpc::ClientSession& client() { return client_; }
   Time now() const { return plugs_[client_side].now(); }
-  const Tap& tap() const { return tap_; }
+  const ProtocolChecker& checker() const { return checker_; }
 
   /// One short read or write, unless that side is stalled.
   void stir(Dice& dice);
@@ -68,7 +69,7 @@ class Connection {
   bool is_doomed = false;
 
  private:
-  Tap tap_;
+  ProtocolChecker checker_;
   std::size_t capacity_;
   rpc::ClientSession client_;
   rpc::ServerSession server_;

@@ -13,10 +13,10 @@ class Dice {
   std::size_t below(std::size_t limit) { return random_() % limit; }
   bool one_in(std::size_t count) { return below(count) == 0; }
 
-  /// From 1 to `most`, and often near either end, where the faults are.
-  std::size_t size_up_to(std::size_t most) {
-    if (one_in(4)) return most;
-    return 1 + below(one_in(4) ? 1 + most / 64 : most);
+  /// From 1 to `maximum`, and often near either end, where the faults are.
+  std::size_t size_up_to(std::size_t maximum) {
+    if (one_in(4)) return maximum;
+    return 1 + below(one_in(4) ? 1 + maximum / 64 : maximum);
   }
 
  private:

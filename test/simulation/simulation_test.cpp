@@ -110,7 +110,8 @@ class World {
     CHECK(dispatcher_->handlers() == 0);
     CHECK(dispatcher_->counters().calls_in_flight == 0);
     for (Connection& connection : connections_) {
-      CHECK((connection.client().is_ready() ? connection.tap().is_even() : connection.is_doomed));
+      CHECK(
+          (connection.client().is_ready() ? connection.checker().is_even() : connection.is_doomed));
     }
 
     // One that has closed keeps what it was writing until it is destroyed.
@@ -136,7 +137,7 @@ class World {
       loop_.executor(), methods_.registry(),
       values_of(
           ServerOptions().memory_budget_mib(budget_bytes >> 20U).max_calls(dice_.size_up_to(16))));
-  wire::Reservation hog_{dispatcher_->budget().get()};
+  wire::MemoryReservation hog_{dispatcher_->budget().get()};
   std::deque<Connection> connections_;
   std::deque<Caller> callers_;
 };

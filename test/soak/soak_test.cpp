@@ -1,8 +1,8 @@
-#include "harness/cable.hpp"
 #include "harness/descriptors.hpp"
+#include "harness/flaky_proxy.hpp"
 #include "harness/program.hpp"
 #include "os/text_file.hpp"
-#include "soak/chores.hpp"
+#include "soak/workloads.hpp"
 #include "support/words.hpp"
 
 #include <boost/asio/detached.hpp>
@@ -43,27 +43,27 @@ struct Soak : RunningAgent {
 
   void run_round() {
     const Folder folder;
-    const std::array handles{Agent(loop.executor(), cable.path()),
-                             Agent(loop.executor(), cable.path())};
-    std::deque<Errand> errands;
+    const std::array handles{Agent(loop.executor(), proxy.path()),
+                             Agent(loop.executor(), proxy.path())};
+    std::deque<Workspace> workspaces;
     std::vector<std::pair<std::string_view, Pending<void>>> running;
     for (std::size_t index = 0; index < 16; ++index) {
       const std::string own = folder / std::to_string(index);
       std::filesystem::create_directory(own);
       const std::size_t size = below(std::size_t{2} << below(22));
-      errands.push_back({handles.at(index % 2), material.substr(below(1 << 20), size), own,
-                         echo.local_endpoint().path()});
-      const Chore& chore = chores()[below(chores().size())];
-      running.emplace_back(chore.name, loop.start(chore.run(errands.back())));
+      workspaces.push_back({handles.at(index % 2), material.substr(below(1 << 20), size), own,
+                            echo.local_endpoint().path()});
+      const Workload& workload = workloads()[below(workloads().size())];
+      running.emplace_back(workload.name, loop.start(workload.run(workspaces.back())));
     }
     running[below(running.size())].second.cancel();
     for (auto& [name, pending] : running) ++endings[ending_of(name, pending)];
 
     for (const Agent& handle : handles) handle.close();
     come_to_rest();
-    for (const Errand& errand : errands) {
-      if (!std::filesystem::exists(errand.folder + "/file")) continue;
-      CHECK((loop.wait(agent.read_file(errand.folder + "/file")) == errand.payload));
+    for (const Workspace& workspace : workspaces) {
+      if (!std::filesystem::exists(workspace.folder + "/file")) continue;
+      CHECK((loop.wait(agent.read_file(workspace.folder + "/file")) == workspace.payload));
     }
   }
 
@@ -111,7 +111,7 @@ struct Soak : RunningAgent {
 
   std::minstd_rand random{1};  // NOLINT(cert-msc*,*-seed)
   std::string material = noise(5 << 20);
-  Cable cable{loop, socket, 1 << 10, 16 << 20};
+  FlakyProxy proxy{loop, socket, 1 << 10, 16 << 20};
   asio::local::stream_protocol::acceptor echo{loop.executor(), home / "echo.sock"};
   std::size_t agent_descriptors = descriptors_of(program.pid());
   std::size_t own_descriptors = descriptors_of(::getpid());
@@ -128,10 +128,10 @@ std::optional<std::chrono::seconds> soak_time() {
 TEST_CASE_FIXTURE(Soak, "mixed work through cuts arrives whole, and leaves nothing behind") {
   const std::optional<std::chrono::seconds> time = soak_time();
   const auto start = SteadyClock::now();
-  std::vector<std::array<double, 2>> least_mib;
+  std::vector<std::array<double, 2>> min_mib;
   for (int tenth = 1; tenth <= 10; ++tenth) {
     // The least of many, since an allocator keeps freed pages for a while.
-    auto& [agent_mib, host_mib] = least_mib.emplace_back(std::array{HUGE_VAL, HUGE_VAL});
+    auto& [agent_mib, host_mib] = min_mib.emplace_back(std::array{HUGE_VAL, HUGE_VAL});
     do {
       run_round();
       agent_mib = std::min(agent_mib, resident_mib(program.pid()));
@@ -144,13 +144,13 @@ TEST_CASE_FIXTURE(Soak, "mixed work through cuts arrives whole, and leaves nothi
         tenth * 10, agent_mib, descriptors_of(program.pid()), host_mib, descriptors_of(::getpid()));
     REQUIRE(std::fflush(stdout) == 0);
   }
-  for (const Chore& chore : chores())
-    CHECK_MESSAGE(endings[std::string(chore.name)] > 0, chore.name);
+  for (const Workload& workload : workloads())
+    CHECK_MESSAGE(endings[std::string(workload.name)] > 0, workload.name);
   CHECK(endings["cut"] > 0);
   if (!time) return;
 
   for (const auto& [ending, count] : endings) fmt::print("{:>10} {}\n", ending, count);
-  for (const std::size_t side : {0U, 1U}) CHECK(least_mib.back()[side] < least_mib[2][side] + 1);
+  for (const std::size_t side : {0U, 1U}) CHECK(min_mib.back()[side] < min_mib[2][side] + 1);
 }
 
 }  // namespace

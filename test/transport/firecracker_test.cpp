@@ -70,8 +70,8 @@ TEST_CASE_FIXTURE(FakeVmm, "a call names the port on which nothing listens") {
 
 TEST_CASE_FIXTURE(FakeVmm, "connect gives up at once on a socket that is no VMM's") {
   auto connecting = loop.start(client.connect());
-  ScriptedPeer stranger = accept();
-  stranger.write("HTTP/1.1 400 Bad Request\r\n");
+  ScriptedPeer unauthenticated = accept();
+  unauthenticated.write("HTTP/1.1 400 Bad Request\r\n");
   CHECK(connecting.failure().message() == Contains("got \"HTTP/1.1 400"));
 }
 

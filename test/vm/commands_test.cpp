@@ -1,6 +1,6 @@
 #include "harness/commands.hpp"
 
-#include "harness/foreign_host.hpp"
+#include "harness/compat_host.hpp"
 #include "harness/proof.hpp"
 #include "vm/guest.hpp"
 
@@ -89,7 +89,7 @@ TEST_CASE_FIXTURE(
 }
 
 TEST_CASE_FIXTURE(Guest, "an op host's hang-up is noticed on vsock behind requests that wait") {
-  ForeignHost host(dial());
+  CompatHost host(dial());
   const json::value hello = host.ask(op("hello"));
   host.ask(op("auth", proof_for(image_key(), hello).as_object()));
   const json::value first = host.ask(

@@ -53,10 +53,10 @@ TEST_CASE_FIXTURE(Guest, "after a re-key the old key is refused, and a repeat di
   const PrivateKey own = PrivateKey::generate();
   const Clone clone = Clone().authorized_key(own.public_key());
   const Agent bystander = connect_with(ConnectOptions().key(image_key()));
-  Process doomed = loop.wait(bystander.spawn(Command{"sleep", "600"}));
+  Process to_close = loop.wait(bystander.spawn(Command{"sleep", "600"}));
 
   loop.wait(agent().restored(clone));
-  CHECK(loop.failure(doomed.wait()).name() == "disconnected");
+  CHECK(loop.failure(to_close.wait()).name() == "disconnected");
   CHECK(loop.failure(bystander.status()).name() == "unauthenticated");
 
   const Agent heir = connect_with(ConnectOptions().key(image_key()).key(own));

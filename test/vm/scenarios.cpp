@@ -16,7 +16,7 @@ void check_timeout_ignores_clock_jump(Guest& guest) {
   const auto uptime = [&] { return Duration(guest.loop.wait(guest.agent().status()).uptime_ms); };
   const Duration before = uptime();
   Job spared = guest.loop.wait(guest.agent().start(Command{"cat"}.open_stdin().timeout(timeout)));
-  Job doomed = guest.loop.wait(guest.agent().start(Command{"sleep", "600"}.timeout(timeout)));
+  Job to_close = guest.loop.wait(guest.agent().start(Command{"sleep", "600"}.timeout(timeout)));
 
   guest.stop_vmm_process();
   CHECK(guest.loop.failure(guest.agent().ping(CallOptions().deadline(timeout))).name() ==
@@ -26,7 +26,7 @@ void check_timeout_ignores_clock_jump(Guest& guest) {
 
   guest.loop.wait(spared.close_stdin());
   CHECK(guest.loop.wait(spared.wait()).ok());
-  CHECK(guest.loop.wait(doomed.wait()).reason == ExitReason::timeout);
+  CHECK(guest.loop.wait(to_close.wait()).reason == ExitReason::timeout);
 }
 
 }  // namespace bellhop::test

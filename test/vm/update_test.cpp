@@ -1,5 +1,5 @@
 #include "harness/binaries.hpp"
-#include "harness/foreign_host.hpp"
+#include "harness/compat_host.hpp"
 #include "vm/guest.hpp"
 
 namespace bellhop::test {
@@ -56,11 +56,11 @@ TEST_CASE(
 
   guest.sh("mount -o remount,size=50% /opt");
   const json::value hello = t("hello", params("bin_hash", sha256_of(binary)));
-  ForeignHost first(guest.dial());
+  CompatHost first(guest.dial());
   CHECK(first.ask(hello).at("need_update") == true);
   CHECK(first.ask(t("update", params("size", binary.size())), binary) == t("ok"));
   CHECK(first.receive() == nullptr);
-  CHECK_FALSE(ForeignHost(guest.dial()).ask(hello).as_object().contains("need_update"));
+  CHECK_FALSE(CompatHost(guest.dial()).ask(hello).as_object().contains("need_update"));
   CHECK(output_of({"python3", BELLHOP_SOURCE ""s + "/docs/examples/host.py", guest.vmm_socket(),
                    "1024"}) == "{'ready': True}\nLinux\n");
 }

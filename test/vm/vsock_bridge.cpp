@@ -1,8 +1,8 @@
 // Usage: vsock-bridge PORT PATH
 //
 // Joins one caller of a vsock port to a Unix socket. It is for the inside of a test's guest only.
+#include "os/endpoint.hpp"
 #include "os/posix.hpp"
-#include "transport/endpoint.hpp"
 
 #include <fcntl.h>
 
@@ -13,8 +13,8 @@
 namespace {
 
 using bellhop::checked;
+using bellhop::Endpoint;
 using bellhop::Fd;
-using bellhop::transport::Endpoint;
 
 Fd open_blocking(const Endpoint& endpoint) {
   Fd socket = endpoint.open_socket();

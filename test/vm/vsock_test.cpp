@@ -46,8 +46,8 @@ TEST_CASE_FIXTURE(Guest, "a thousand small packets may wait unread") {
 }
 
 TEST_CASE("two guests reach each other over a private link") {
-  const Folder cable;
-  const Guest::Image image{.rig_options = {"--link=" + (cable / "link")}};
+  const Folder proxy;
+  const Guest::Image image{.rig_options = {"--link=" + (proxy / "link")}};
   Guest first(image);
   first.sh("ip address add 192.0.2.1/24 dev eth0; ip link set eth0 up");
   Guest second(image);

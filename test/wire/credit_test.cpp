@@ -30,13 +30,13 @@ TEST_CASE("a window gives credit back once half of it is consumed") {
 }
 
 TEST_CASE("a reservation holds its share until it goes") {
-  wire::Budget budget(100);
+  wire::MemoryBudget budget(100);
   {
-    wire::Reservation first(&budget);
+    wire::MemoryReservation first(&budget);
     CHECK(first.try_grow(60));
     CHECK_FALSE(first.try_grow(41));
     CHECK_FALSE(first.try_grow(SIZE_MAX));
-    wire::Reservation second = std::move(first);
+    wire::MemoryReservation second = std::move(first);
     CHECK(second.try_grow(50, 10));
     CHECK(budget.used() == 110);
     CHECK(budget.available() == 0);

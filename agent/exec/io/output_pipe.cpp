@@ -18,18 +18,18 @@ OutputPipe::OutputPipe(const asio::any_io_executor& executor, Fd fd) : pipe_(exe
   pipe_.non_blocking(true);
 }
 
-std::string OutputPipe::read(std::size_t most) {
-  if (!left_) return std::exchange(readable_, false) ? read_some(most) : "";
-  std::string bytes = read_some(std::min(*left_, most));
+std::string OutputPipe::read(std::size_t maximum) {
+  if (!left_) return std::exchange(readable_, false) ? read_some(maximum) : "";
+  std::string bytes = read_some(std::min(*left_, maximum));
   left_ = bytes.empty() ? 0 : *left_ - bytes.size();
   return bytes;
 }
 
-std::string OutputPipe::read_some(std::size_t most) {
-  if (!pipe_.is_open() || most == 0) return {};
+std::string OutputPipe::read_some(std::size_t maximum) {
+  if (!pipe_.is_open() || maximum == 0) return {};
   // A terminal may have more than it says, and only a read tells the end from a pause.
   const std::size_t waiting = bytes_waiting();
-  std::string bytes = blank_string(std::min(waiting > 0 ? waiting : 256, most));
+  std::string bytes = blank_string(std::min(waiting > 0 ? waiting : 256, maximum));
   error_code error;
   bytes.resize(pipe_.read_some(asio::buffer(bytes), error));
   if (error && error != asio::error::would_block) pipe_.close();

@@ -24,7 +24,7 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
 
   /// What is there, or nothing. While the command runs, each read needs a `when_readable` before
   /// it, so that a flood cannot keep the event loop to itself.
-  std::string read(std::size_t most);
+  std::string read(std::size_t maximum);
 
   /// Asks that it hold at least this much.
   void widen(std::size_t bytes);
@@ -48,7 +48,7 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
   int descriptor() { return pipe_.native_handle(); }
 
  private:
-  std::string read_some(std::size_t most);
+  std::string read_some(std::size_t maximum);
   std::size_t bytes_waiting();
 
   asio::posix::stream_descriptor pipe_;

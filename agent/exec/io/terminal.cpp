@@ -13,7 +13,7 @@ namespace bellhop::agent::exec {
 namespace {
 
 constexpr Duration shortest_pause(5);
-constexpr Duration longest_pause(1000);
+constexpr Duration max_pause(1000);
 
 void set_size(const Pty& pty, TerminalSize size) {
   const winsize window{size.rows, size.cols, 0, 0};
@@ -76,7 +76,7 @@ void Terminal::look(bool is_first) {
     pause_ = shortest_pause;
   }
 
-  timer_.expires_after(std::exchange(pause_, std::min(2 * pause_, longest_pause)));
+  timer_.expires_after(std::exchange(pause_, std::min(2 * pause_, max_pause)));
   timer_.async_wait([weak = weak_from_this()](boost::system::error_code error) {
     if (const auto self = weak.lock(); !error && self && self->at_end_) self->look(false);
   });

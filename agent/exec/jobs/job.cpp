@@ -37,17 +37,17 @@ Job::Job(const methods::StartParams& params, std::size_t buffer_bytes, RunningCl
     : clock_(clock),
       fingerprint_(fingerprint_of(params)),
       takes_input_(params.takes_stdin.value_or(false)),
-      recording_(buffer_bytes, params.lossless.value_or(false)) {
+      output_buffer_(buffer_bytes, params.lossless.value_or(false)) {
   const bool has_one_channel = params.pty || params.merge_stderr.value_or(false);
-  if (recording_.is_lossless()) reserved_ = has_one_channel ? buffer_bytes : 2 * buffer_bytes;
+  if (output_buffer_.is_lossless()) reserved_ = has_one_channel ? buffer_bytes : 2 * buffer_bytes;
 }
 
-Job::Job(const FinishedJob& summary, std::shared_ptr<Execution> execution, RunningClock& clock)
+Job::Job(const FinishedJob& summary, std::shared_ptr<ChildProcess> process, RunningClock& clock)
     : clock_(clock),
       fingerprint_(summary.fingerprint),
       takes_input_(summary.takes_input),
-      execution_(std::move(execution)),
-      recording_(std::array{summary.stdout_bytes, summary.stderr_bytes}),
+      process_(std::move(process)),
+      output_buffer_(std::array{summary.stdout_bytes, summary.stderr_bytes}),
       complete_(true) {}
 
 FinishedJob Job::summary() const {
@@ -56,13 +56,13 @@ FinishedJob Job::summary() const {
   summary.takes_input = takes_input_;
   summary.outcome = {
       .exit_code = 128 + SIGKILL, .reason = ExitReason::lost, .signal = std::nullopt};
-  summary.stdout_bytes = recording_.totals()[0];
-  summary.stderr_bytes = recording_.totals()[1];
-  if (!execution_) return summary;
+  summary.stdout_bytes = output_buffer_.totals()[0];
+  summary.stderr_bytes = output_buffer_.totals()[1];
+  if (!process_) return summary;
 
-  summary.pid = execution_->pid();
-  summary.terminal = execution_->has_terminal();
-  if (has_exited()) summary.outcome = execution_->outcome();
+  summary.pid = process_->pid();
+  summary.terminal = process_->has_terminal();
+  if (has_exited()) summary.outcome = process_->outcome();
   return summary;
 }
 
@@ -70,8 +70,8 @@ bool Job::is_same(const methods::StartParams& params) const {
   return fingerprint_of(params) == fingerprint_;
 }
 
-void Job::on_start(std::shared_ptr<Execution> execution) {
-  execution_ = std::move(execution);
+void Job::on_start(std::shared_ptr<ChildProcess> process) {
+  process_ = std::move(process);
   changed_.notify();
 }
 
@@ -86,17 +86,17 @@ void Job::on_exit() {
 }
 
 asio::awaitable<void> Job::wait_for_start() {
-  while (!execution_ && !failure_) co_await changed_.wait();
+  while (!process_ && !failure_) co_await changed_.wait();
   if (failure_) std::rethrow_exception(failure_);
 }
 
 asio::awaitable<void> Job::record(std::function<void()> on_growth, Echo echo) {
-  if (!takes_input_) execution_->input().end();
+  if (!takes_input_) process_->input().end();
   for (;;) {
     while (!complete_ && room() == 0) co_await room_made_.wait();
-    std::optional<Chunk> chunk = co_await execution_->read(room());
+    std::optional<Chunk> chunk = co_await process_->read(room());
     if (!chunk) break;
-    recording_.add(*chunk);
+    output_buffer_.add(*chunk);
     on_growth();
     changed_.notify();
     if (echo) co_await echo(std::move(*chunk));
@@ -105,32 +105,34 @@ asio::awaitable<void> Job::record(std::function<void()> on_growth, Echo echo) {
   changed_.notify();
 }
 
-asio::awaitable<std::optional<Chunk>> Job::read(Recording::Cursor& cursor) {
+asio::awaitable<std::optional<Chunk>> Job::read(OutputBuffer::Cursor& cursor) {
   for (;;) {
-    recording_.mark_sent(cursor);
+    output_buffer_.mark_sent(cursor);
     last_active_ = clock_.now();
     room_made_.notify();
-    std::optional<Chunk> chunk = recording_.next(cursor, OutputPipe::chunk_bytes);
+    std::optional<Chunk> chunk = output_buffer_.next(cursor, OutputPipe::chunk_bytes);
     if (chunk || complete_) co_return chunk;
     co_await changed_.wait();
   }
 }
 
 void Job::drop() {
-  if (execution_ && !complete_) execution_->abandon();
-  recording_.clear();
+  if (process_ && !complete_) process_->abandon();
+  output_buffer_.clear();
   complete_ = true;
   room_made_.notify();
   changed_.notify();
 }
 
 /// What its pipes held at its exit is all taken, so that it lets go of them and of its reservation.
-std::size_t Job::room() const { return has_exited() ? OutputPipe::chunk_bytes : recording_.room(); }
-
-bool Job::may_be_resumed() const {
-  return recording_.is_lossless() && clock_.now() - last_active_ < std::chrono::minutes(1);
+std::size_t Job::room() const {
+  return has_exited() ? OutputPipe::chunk_bytes : output_buffer_.room();
 }
 
-std::size_t Job::cost() const { return std::max(reserved(), recording_.size()); }
+bool Job::may_be_resumed() const {
+  return output_buffer_.is_lossless() && clock_.now() - last_active_ < std::chrono::minutes(1);
+}
+
+std::size_t Job::cost() const { return std::max(reserved(), output_buffer_.size()); }
 
 }  // namespace bellhop::agent::exec

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "exec/execution.hpp"
-#include "exec/jobs/recording.hpp"
-#include "exec/jobs/writers.hpp"
+#include "exec/jobs/input_writers.hpp"
+#include "exec/jobs/output_buffer.hpp"
+#include "exec/process/child_process.hpp"
 
 #include <bellhop/methods/jobs.hpp>
 
@@ -17,14 +17,14 @@ class Job {
   Job(const methods::StartParams& params, std::size_t buffer_bytes, RunningClock& clock);
 
   // For a later agent. `summary` leaves out what only `Jobs` knows, and calls a running job lost.
-  Job(const FinishedJob& summary, std::shared_ptr<Execution> execution, RunningClock& clock);
+  Job(const FinishedJob& summary, std::shared_ptr<ChildProcess> process, RunningClock& clock);
   FinishedJob summary() const;
 
   /// Whether `params` ask for the command that this is.
   bool is_same(const methods::StartParams& params) const;
 
   // Its name is taken before its command starts, so that a retry finds it even then.
-  void on_start(std::shared_ptr<Execution> execution);
+  void on_start(std::shared_ptr<ChildProcess> process);
   void on_failure(std::exception_ptr error);
 
   void on_exit();
@@ -33,14 +33,14 @@ class Job {
   asio::awaitable<void> wait_for_start();
 
   /// Null until it has started.
-  const std::shared_ptr<Execution>& execution() const { return execution_; }
-  bool has_exited() const { return execution_ && execution_->has_exited(); }
+  const std::shared_ptr<ChildProcess>& process() const { return process_; }
+  bool has_exited() const { return process_ && process_->has_exited(); }
 
   /// Records until the output ends, and calls `on_growth` after each piece. `echo` may be null.
   asio::awaitable<void> record(std::function<void()> on_growth, Echo echo);
 
   /// The next piece for a reader that was sent all before `cursor`, or nothing at the end.
-  asio::awaitable<std::optional<Chunk>> read(Recording::Cursor& cursor);
+  asio::awaitable<std::optional<Chunk>> read(OutputBuffer::Cursor& cursor);
 
   /// Kills it if it still runs, and lets go of its output.
   void drop();
@@ -50,13 +50,13 @@ class Job {
   std::size_t reserved() const { return complete_ ? 0 : reserved_; }
 
   /// Whether dropping it would break the promise of `lossless`.
-  bool owes_output() const { return reserved() > 0 || recording_.owes_output(); }
+  bool owes_output() const { return reserved() > 0 || output_buffer_.owes_output(); }
 
   /// Whether it is lossless, and what was last sent may have gone to a reader that will be back.
   bool may_be_resumed() const;
 
-  Recording& recording() { return recording_; }
-  Writers& writers() { return writers_; }
+  OutputBuffer& output_buffer() { return output_buffer_; }
+  InputWriters& writers() { return writers_; }
   bool takes_input() const { return takes_input_; }
 
  private:
@@ -66,10 +66,10 @@ class Job {
   std::string fingerprint_;
   bool takes_input_;
   std::size_t reserved_ = 0;
-  std::shared_ptr<Execution> execution_;
+  std::shared_ptr<ChildProcess> process_;
   std::exception_ptr failure_;
-  Recording recording_;
-  Writers writers_;
+  OutputBuffer output_buffer_;
+  InputWriters writers_;
   bool complete_ = false;
   Time last_active_;  // When it was last read, or exited.
   Wakeup changed_;

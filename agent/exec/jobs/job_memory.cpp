@@ -13,7 +13,7 @@ std::size_t from_mib(std::size_t mib) { return std::min<std::size_t>(mib, SIZE_M
 
 }  // namespace
 
-JobMemory::JobMemory(std::size_t buffer_mib, wire::Budget& budget)
+JobMemory::JobMemory(std::size_t buffer_mib, wire::MemoryBudget& budget)
     : buffer_bytes_(from_mib(buffer_mib)),
       limit_(budget.limit() / 2),
       budget_(&budget),
@@ -26,13 +26,13 @@ void JobMemory::check_room(const Job& job) const {
     if (other->owes_output()) promised += other->cost();
   }
   // The rest is for the other jobs, which could otherwise keep nothing at all.
-  const std::size_t most = limit_ / 4 * 3;
-  if (promised > most) {
+  const std::size_t maximum = limit_ / 4 * 3;
+  if (promised > maximum) {
     const Error refusal(Errc::busy,
                         fmt::format("lossless jobs may hold {} KiB of the memory budget, and with "
                                     "this one they would need {}",
-                                    most >> 10U, promised >> 10U));
-    throw job.reserved() <= most ? refusal.with_retry() : refusal;
+                                    maximum >> 10U, promised >> 10U));
+    throw job.reserved() <= maximum ? refusal.with_retry() : refusal;
   }
   if (job.reserved() > budget_->available()) {
     throw Error(Errc::busy, "the memory budget has no room for a lossless job's buffers")
@@ -58,16 +58,16 @@ void JobMemory::remove(Job& job) {
 void JobMemory::balance() {
   std::size_t total = 0;
   for (const Job* job : jobs_) total += job->cost();
-  const std::size_t most = room();
-  for (Job* job = nullptr; total > most && (job = next_to_shed()) != nullptr;) {
+  const std::size_t maximum = room();
+  for (Job* job = nullptr; total > maximum && (job = next_to_trim()) != nullptr;) {
     total -= job->cost();
-    job->recording().shed(OutputPipe::chunk_bytes);
+    job->output_buffer().drop_oldest(OutputPipe::chunk_bytes);
     total += job->cost();
   }
   share_.set(total);
 }
 
-Job* JobMemory::next_to_shed() const {
+Job* JobMemory::next_to_trim() const {
   Job* fullest = nullptr;
   for (Job* job : jobs_) {
     if (job->owes_output() || job->cost() == 0) continue;

@@ -10,7 +10,7 @@ namespace bellhop::agent::exec {
 /// Keeps the recordings of all jobs within their share of the memory budget.
 class JobMemory {
  public:
-  JobMemory(std::size_t buffer_mib, wire::Budget& budget);
+  JobMemory(std::size_t buffer_mib, wire::MemoryBudget& budget);
 
   std::size_t buffer_bytes() const { return buffer_bytes_; }
 
@@ -25,12 +25,12 @@ class JobMemory {
 
  private:
   std::size_t room() const;
-  Job* next_to_shed() const;
+  Job* next_to_trim() const;
 
   std::size_t buffer_bytes_;
   std::size_t limit_;
-  const wire::Budget* budget_;
-  wire::Reservation share_;
+  const wire::MemoryBudget* budget_;
+  wire::MemoryReservation share_;
   std::vector<Job*> jobs_;  // The oldest first.
 };
 

@@ -13,8 +13,8 @@
 namespace bellhop::agent::exec {
 namespace {
 
-constexpr std::size_t longest_job_name = 128;
-constexpr std::size_t longest_title = 200;
+constexpr std::size_t max_job_name = 128;
+constexpr std::size_t max_title = 200;
 constexpr std::chrono::hours outcome_lifetime(1);
 
 /// Long, since an agent that is otherwise idle wakes this often while it remembers a job.
@@ -30,20 +30,20 @@ std::string title_of(const methods::ExecParams& params) {
   std::string title = params.cmd.str();
   if (params.args) {
     for (const Bytes& word : *params.args) {
-      if (title.size() < longest_title) title += ' ' + word.str().substr(0, longest_title);
+      if (title.size() < max_title) title += ' ' + word.str().substr(0, max_title);
     }
   }
-  if (title.size() < longest_title) return title;
-  title.resize(longest_title);
+  if (title.size() < max_title) return title;
+  title.resize(max_title);
   drop_split_character(title);
   return title;
 }
 
 }  // namespace
 
-Jobs::Tether::~Tether() {
-  if (!execution_) return;
-  execution_->abandon();
+Jobs::ScopedProcess::~ScopedProcess() {
+  if (!process_) return;
+  process_->abandon();
   jobs_->table_.erase(name_);
 }
 
@@ -55,19 +55,19 @@ Jobs::Jobs(asio::any_io_executor executor, Launcher& launcher, JobMemory memory,
       journal_(journal),
       tag_(make_tag()) {}
 
-asio::awaitable<Jobs::Tether> Jobs::run(const methods::ExecStreamParams& params) {
-  std::shared_ptr<Execution> execution = co_await launcher_.start(params, Output::piped);
-  Tether tether(*this, next_name("call"), std::move(execution));
-  Entry& added = insert(tether.name(), params, nullptr);
-  added.execution = tether.execution();
+asio::awaitable<Jobs::ScopedProcess> Jobs::run(const methods::ExecStreamParams& params) {
+  std::shared_ptr<ChildProcess> process = co_await launcher_.start(params, Output::piped);
+  ScopedProcess scoped(*this, next_name("call"), std::move(process));
+  Entry& added = insert(scoped.name(), params, nullptr);
+  added.process = scoped.process();
   note(added);
-  tether->when_exited(
+  scoped->when_exited(
       [this, number = added.number](const Outcome& /*outcome*/) { journal_.erase(number); });
-  co_return tether;
+  co_return scoped;
 }
 
 asio::awaitable<methods::StartResult> Jobs::start(const methods::StartParams& params) {
-  check_name(params.job, longest_job_name, "job");
+  check_name(params.job, max_job_name, "job");
   methods::StartResult result;
   result.job = params.job ? *params.job : next_name("job");
   result.started = !table_.contains(result.job);
@@ -86,7 +86,7 @@ asio::awaitable<methods::StartResult> Jobs::start(const methods::StartParams& pa
           .with_field("job");
     }
     co_await job->wait_for_start();
-    if (job->has_exited() && job->execution()->outcome().reason == ExitReason::lost) {
+    if (job->has_exited() && job->process()->outcome().reason == ExitReason::lost) {
       throw Error(
           Errc::lost,
           fmt::format(
@@ -95,7 +95,7 @@ asio::awaitable<methods::StartResult> Jobs::start(const methods::StartParams& pa
           .with_field("job");
     }
   }
-  result.pid = job->execution()->pid();
+  result.pid = job->process()->pid();
   co_return result;
 }
 
@@ -104,26 +104,26 @@ asio::awaitable<std::shared_ptr<Job>> Jobs::add(std::string name,
   auto job = std::make_shared<Job>(params, memory_.buffer_bytes(), clock_);
   memory_.check_room(*job);
   Entry& added = insert(name, params, job);
-  added.outlasts_agent = output != Output::echoed;  // Each agent starts `main` anew.
+  added.survives_restart = output != Output::echoed;  // Each agent starts `main` anew.
   try {
     memory_.add(*job);
-    if (added.outlasts_agent && launcher_.has_room()) {
+    if (added.survives_restart && launcher_.has_room()) {
       // First, so that the job cannot run twice whenever the agent dies.
       note(added);
       co_await journal_.flush();
     }
-    added.execution = co_await launcher_.start(params, output);
+    added.process = co_await launcher_.start(params, output);
   } catch (...) {
     job->on_failure(std::current_exception());
     forget(name);
     throw;
   }
 
-  const std::shared_ptr<Execution> execution = added.execution;
-  job->on_start(execution);
+  const std::shared_ptr<ChildProcess> process = added.process;
+  job->on_start(process);
   note(added);
   make_place();
-  execution->when_exited([this, name](const Outcome& /*outcome*/) { on_exit(name); });
+  process->when_exited([this, name](const Outcome& /*outcome*/) { on_exit(name); });
   if (closed_) forget(name);
   co_return job;
 }
@@ -132,7 +132,7 @@ asio::awaitable<void> Jobs::record(std::shared_ptr<Job> job, Job::Echo echo) {
   const std::function<void()> balance = [this] { memory_.balance(); };
   co_await job->record(balance, echo);
   balance();
-  if (!echo) job->execution()->abandon();
+  if (!echo) job->process()->abandon();
 
   // Again, now that the totals of its output are known.
   const auto found =
@@ -150,11 +150,11 @@ asio::awaitable<std::shared_ptr<Job>> Jobs::find(std::string name) {
   co_return job;
 }
 
-std::shared_ptr<Execution> Jobs::find_execution(const std::string& name) {
+std::shared_ptr<ChildProcess> Jobs::find_process(const std::string& name) {
   if (!table_.contains(name) && name.starts_with(fmt::format("call-{}-", tag_))) return nullptr;
-  const std::shared_ptr<Execution>& execution = entry(name).execution;
-  if (!execution) throw Error(Errc::busy, fmt::format("the job {} is still starting", name));
-  return execution;
+  const std::shared_ptr<ChildProcess>& process = entry(name).process;
+  if (!process) throw Error(Errc::busy, fmt::format("the job {} is still starting", name));
+  return process;
 }
 
 void Jobs::remove(const std::string& name) {
@@ -168,11 +168,11 @@ void Jobs::remove(const std::string& name) {
 std::vector<JobInfo> Jobs::list() const {
   std::map<std::uint64_t, JobInfo> by_age;
   for (const auto& [name, each] : table_) {
-    if (!each.execution || (!each.job && each.execution->has_exited())) continue;
+    if (!each.process || (!each.job && each.process->has_exited())) continue;
     JobInfo& info = by_age[each.number] = each.info;
-    info.pid = each.execution->pid();
-    info.running = !each.execution->has_exited();
-    if (!info.running) info.outcome = each.execution->outcome();
+    info.pid = each.process->pid();
+    info.running = !each.process->has_exited();
+    if (!info.running) info.outcome = each.process->outcome();
   }
   std::vector<JobInfo> jobs;
   jobs.reserve(by_age.size());
@@ -222,10 +222,10 @@ FinishedJob Jobs::summarize(const Entry& entry) {
 void Jobs::note(const Entry& entry) {
   if (!journal_.is_open()) return;
   JournalEntry noted;
-  if (entry.execution && !closed_) noted.running = entry.execution->leftover();
-  if (entry.outlasts_agent) {
+  if (entry.process && !closed_) noted.running = entry.process->leftover();
+  if (entry.survives_restart) {
     noted.job = summarize(entry);
-    noted.job->cmd = noted.job->cmd.str().substr(0, longest_title);  // An entry has one page.
+    noted.job->cmd = noted.job->cmd.str().substr(0, max_title);  // An entry has one page.
     const Time end = Clock::now() + from_milliseconds(noted.job->expires_in_ms);
     if (entry.expiry)
       noted.expires_at_ms = std::chrono::ceil<Duration>(end.time_since_epoch()).count();
@@ -239,12 +239,12 @@ void Jobs::note(const Entry& entry) {
 
 void Jobs::adopt(const FinishedJob& summary, Reaper& reaper) {
   if (table_.contains(summary.job)) forget(summary.job);
-  auto execution = std::make_shared<Execution>(executor_, summary, reaper);
-  auto job = std::make_shared<Job>(summary, execution, clock_);
+  auto process = std::make_shared<ChildProcess>(executor_, summary, reaper);
+  auto job = std::make_shared<Job>(summary, process, clock_);
   JobInfo info{.job = summary.job, .cmd = summary.cmd, .title = summary.title, .detached = true};
-  Entry adopted{std::move(info), ++inserted_, std::move(execution), std::move(job)};
+  Entry adopted{std::move(info), ++inserted_, std::move(process), std::move(job)};
   Entry& added = table_.emplace(summary.job, std::move(adopted)).first->second;
-  added.outlasts_agent = true;
+  added.survives_restart = true;
   forget_after(added, from_milliseconds(summary.expires_in_ms));
   note(added);
 }
@@ -274,7 +274,7 @@ Jobs::Entry& Jobs::insert(const std::string& name, const methods::ExecParams& pa
 Jobs::Entry& Jobs::entry(const std::string& name) {
   const auto found = table_.find(name);
   if (found != table_.end()) return found->second;
-  throw Error(Errc::not_found, fmt::format("there is no job {}", excerpt(name, longest_job_name)))
+  throw Error(Errc::not_found, fmt::format("there is no job {}", excerpt(name, max_job_name)))
       .with_field("job");
 }
 
@@ -298,7 +298,7 @@ void Jobs::make_place() {
     return std::pair(each.job->owes_output(), each.expiry->expiry());
   };
   for (const auto& [name, each] : table_) {
-    if (each.job && each.execution) ++detached;
+    if (each.job && each.process) ++detached;
     if (each.expiry && (first_to_go == nullptr || rank(each) < rank(*first_to_go)))
       first_to_go = &each;
   }
@@ -307,7 +307,7 @@ void Jobs::make_place() {
 
 void Jobs::forget(const std::string& name) {
   const auto gone = table_.extract(name);
-  if (closed_ && gone.mapped().execution) {
+  if (closed_ && gone.mapped().process) {
     note(gone.mapped());
   } else {
     journal_.erase(gone.mapped().number);

@@ -3,7 +3,7 @@
 #include "exec/jobs/job.hpp"
 #include "exec/jobs/job_memory.hpp"
 #include "exec/jobs/journal.hpp"
-#include "exec/launcher.hpp"
+#include "exec/process/launcher.hpp"
 
 #include <map>
 
@@ -13,28 +13,28 @@ namespace bellhop::agent::exec {
 class Jobs {
  public:
   /// A call's hold on its command. However the call ends, the command does not outlive it.
-  class Tether {
+  class ScopedProcess {
    public:
-    Tether(Jobs& jobs, std::string name, std::shared_ptr<Execution> execution)
-        : jobs_(&jobs), name_(std::move(name)), execution_(std::move(execution)) {}
-    Tether(Tether&&) noexcept = default;
-    Tether& operator=(Tether&&) = delete;
-    ~Tether();
+    ScopedProcess(Jobs& jobs, std::string name, std::shared_ptr<ChildProcess> process)
+        : jobs_(&jobs), name_(std::move(name)), process_(std::move(process)) {}
+    ScopedProcess(ScopedProcess&&) noexcept = default;
+    ScopedProcess& operator=(ScopedProcess&&) = delete;
+    ~ScopedProcess();
 
     const std::string& name() const { return name_; }
-    Execution* operator->() const { return execution_.get(); }
-    const std::shared_ptr<Execution>& execution() const { return execution_; }
+    ChildProcess* operator->() const { return process_.get(); }
+    const std::shared_ptr<ChildProcess>& process() const { return process_; }
 
    private:
     Jobs* jobs_ = nullptr;
     std::string name_;
-    std::shared_ptr<Execution> execution_;
+    std::shared_ptr<ChildProcess> process_;
   };
 
   Jobs(asio::any_io_executor executor, Launcher& launcher, JobMemory memory, Journal& journal);
 
   /// Starts a command for a call.
-  asio::awaitable<Tether> run(const methods::ExecStreamParams& params);
+  asio::awaitable<ScopedProcess> run(const methods::ExecStreamParams& params);
 
   /// Starts a detached one, unless the name is known. Cancelling it stops nothing.
   asio::awaitable<methods::StartResult> start(const methods::StartParams& params);
@@ -51,7 +51,7 @@ class Jobs {
   asio::awaitable<std::shared_ptr<Job>> find(std::string name);
 
   /// One of either kind. Null for a call's command that has ended and is forgotten.
-  std::shared_ptr<Execution> find_execution(const std::string& name);
+  std::shared_ptr<ChildProcess> find_process(const std::string& name);
 
   void remove(const std::string& name);
   std::vector<JobInfo> list() const;
@@ -76,11 +76,11 @@ class Jobs {
  private:
   struct Entry {
     JobInfo info;
-    std::uint64_t number;                  // In the order of starting.
-    std::shared_ptr<Execution> execution;  // Null while it starts.
-    std::shared_ptr<Job> job;              // Null if it belongs to a call.
+    std::uint64_t number;                   // In the order of starting.
+    std::shared_ptr<ChildProcess> process;  // Null while it starts.
+    std::shared_ptr<Job> job;               // Null if it belongs to a call.
     std::optional<RunningClock::Timer> expiry = {};
-    bool outlasts_agent = false;  // Whether the next agent is to remember its name.
+    bool survives_restart = false;  // Whether the next agent is to remember its name.
   };
   using Table = std::map<std::string, Entry>;
 

@@ -92,7 +92,7 @@ std::vector<JournalEntry> Journal::open(std::string directory) {
   } catch (const Error& error) {
     log_(LogLevel::warning, "the commands of an earlier agent are unknown: " + error.message());
   }
-  if (!old_files_.empty()) tidy();
+  if (!old_files_.empty()) clean_up();
   return entries;
 }
 
@@ -110,9 +110,9 @@ void Journal::erase(std::uint64_t number) {
   start_writing();
 }
 
-void Journal::tidy() {
+void Journal::clean_up() {
   if (changes_made_ == 0 && old_files_.empty()) return;
-  must_tidy_ = true;
+  must_clean_up_ = true;
   start_writing();
 }
 
@@ -149,7 +149,9 @@ asio::awaitable<void> Journal::write_all_changes() {
       is_stalled_ = is_writing_;
       progress_.notify();
     });
-    const auto step = [&, tidies = std::exchange(must_tidy_, false)] { write(changes, tidies); };
+    const auto step = [&, cleans_up = std::exchange(must_clean_up_, false)] {
+      write(changes, cleans_up);
+    };
     try {
       co_await writer_.run(step);
     } catch (const std::exception& error) {
@@ -167,7 +169,7 @@ asio::awaitable<void> Journal::write_all_changes() {
   is_writing_ = false;
 }
 
-void Journal::write(const Changes& changes, bool tidies) {
+void Journal::write(const Changes& changes, bool cleans_up) {
   Fd directory = open_journal_directory(directory_);
   if (!directory) {
     if (const std::string parent = split_path(directory_).parent; !parent.empty())
@@ -186,7 +188,7 @@ void Journal::write(const Changes& changes, bool tidies) {
   }
   for (const std::string& name : std::exchange(old_files_, {}))
     ::unlinkat(directory.get(), name.c_str(), 0);
-  if (tidies) ::rmdir(directory_.c_str());
+  if (cleans_up) ::rmdir(directory_.c_str());
 }
 
 }  // namespace bellhop::agent::exec

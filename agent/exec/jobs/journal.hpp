@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/jobs/finished_job.hpp"
+#include "exec/process/finished_job.hpp"
 #include "exec/tree/leftover.hpp"
 #include "runtime/log.hpp"
 #include "runtime/workers.hpp"
@@ -46,7 +46,7 @@ class Journal {
   void erase(std::uint64_t number);
 
   /// Removes the directory, if no entry is left.
-  void tidy();
+  void clean_up();
 
   /// Returns once all earlier changes are written, or their file system seems stuck.
   asio::awaitable<void> flush();
@@ -59,7 +59,7 @@ class Journal {
 
   void start_writing();
   asio::awaitable<void> write_all_changes();
-  void write(const Changes& changes, bool tidies);
+  void write(const Changes& changes, bool cleans_up);
 
   Log log_;
   std::string directory_;
@@ -69,7 +69,7 @@ class Journal {
 
   Changes pending_;
   std::set<std::uint64_t> stored_;
-  bool must_tidy_ = false;
+  bool must_clean_up_ = false;
   std::uint64_t changes_made_ = 0;
   std::uint64_t changes_written_ = 0;
   bool is_writing_ = false;

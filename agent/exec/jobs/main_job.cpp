@@ -18,8 +18,8 @@ asio::awaitable<void> MainJob::start(std::vector<std::string> words, OnEnd on_en
   params.cmd = words.front();
   params.args.emplace(words.begin() + 1, words.end());
   std::shared_ptr<Job> job = co_await jobs_.add("main", params, Output::echoed);
-  execution_ = job->execution();
-  pipes_ = execution_->outputs();
+  process_ = job->process();
+  pipes_ = process_->outputs();
   is_active_ = true;
   asio::co_spawn(executor_, follow(std::move(job), std::move(on_end)), asio::detached);
 }
@@ -41,13 +41,13 @@ std::optional<std::string> MainJob::channel_of(const OutputPipe& pipe) const {
 }
 
 void MainJob::terminate() const {
-  if (execution_ && !execution_->has_exited()) ::kill(-execution_->pid(), SIGTERM);
+  if (process_ && !process_->has_exited()) ::kill(-process_->pid(), SIGTERM);
 }
 
 void MainJob::close() const {
-  if (execution_) execution_->abandon();
+  if (process_) process_->abandon();
   for (const auto& pipe : pipes_) {
-    if (pipe && !execution_) pipe->close();
+    if (pipe && !process_) pipe->close();
   }
 }
 
@@ -55,11 +55,11 @@ asio::awaitable<void> MainJob::follow(std::shared_ptr<Job> job, OnEnd on_end) {
   const Job::Echo to_own_output = [this](Chunk chunk) { return echo(std::move(chunk)); };
   co_await jobs_.record(job, to_own_output);
   is_active_ = false;
-  if (execution_->has_exited()) on_end(execution_->outcome());
+  if (process_->has_exited()) on_end(process_->outcome());
 
   // A start-up script may leave servers behind, and their output is wanted too.
-  execution_->follow_children();
-  while (std::optional<Chunk> chunk = co_await execution_->read()) co_await echo(std::move(*chunk));
+  process_->follow_children();
+  while (std::optional<Chunk> chunk = co_await process_->read()) co_await echo(std::move(*chunk));
 }
 
 asio::awaitable<void> MainJob::follow_pipe(std::shared_ptr<OutputPipe> pipe, Chunk first) {

@@ -51,7 +51,7 @@ class MainJob {
 
   asio::any_io_executor executor_;
   Jobs& jobs_;
-  std::shared_ptr<Execution> execution_;
+  std::shared_ptr<ChildProcess> process_;
   std::array<std::shared_ptr<OutputPipe>, 2> pipes_;
   bool is_active_ = false;
   std::atomic<bool> is_held_ = false;

@@ -21,10 +21,10 @@ namespace {
 constexpr std::size_t script_head_bytes = 256;
 
 /// The first of the plan's candidates that is a regular file.
-Fd open_program(const Plan& plan) {
-  for (const std::string& program : plan.programs) {
+Fd open_program(const SpawnSpec& spec) {
+  for (const std::string& program : spec.programs) {
     const std::string path =
-        program.starts_with('/') ? program : join_path(plan.directories.front(), program);
+        program.starts_with('/') ? program : join_path(spec.directories.front(), program);
     struct stat status{};
     if (::stat(path.c_str(), &status) < 0 || !S_ISREG(status.st_mode)) continue;
     return open_resolving(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
@@ -61,11 +61,11 @@ std::optional<std::string> fault_of_program(const Fd& file, int number) {
                      *loader);
 }
 
-std::optional<std::string> find_fault(const Plan& plan, int number) try {
+std::optional<std::string> find_fault(const SpawnSpec& spec, int number) try {
   // With the command's own rights, since the answer quotes the file.
   std::optional<Impersonation> as_user;
-  if (plan.credentials) as_user.emplace(*plan.credentials, plan.user);
-  const Fd file = open_program(plan);
+  if (spec.credentials) as_user.emplace(*spec.credentials, spec.user);
+  const Fd file = open_program(spec);
   return file ? fault_of_program(file, number) : std::nullopt;
 } catch (const Error&) {
   return std::nullopt;  // The kernel's own reason will have to do.
@@ -73,11 +73,11 @@ std::optional<std::string> find_fault(const Plan& plan, int number) try {
 
 }  // namespace
 
-Error diagnose_start(const Plan& plan, int number) {
-  const std::string attempt = "run " + plan.arguments.front().substr(0, PATH_MAX);
+Error diagnose_start(const SpawnSpec& spec, int number) {
+  const std::string attempt = "run " + spec.arguments.front().substr(0, PATH_MAX);
   const Error plain = Error::from_errno(number, attempt);
   const auto fault =
-      number == ENOENT || number == ENOEXEC ? find_fault(plan, number) : std::nullopt;
+      number == ENOENT || number == ENOEXEC ? find_fault(spec, number) : std::nullopt;
   if (!fault) return plain.with_field("cmd");
   return Error(Errc::io, fmt::format("{}: {}", attempt, *fault))
       .with_errno_name(plain.errno_name())

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/start/plan.hpp"
+#include "exec/start/spawn_spec.hpp"
 
 #include <bellhop/error.hpp>
 
@@ -10,6 +10,6 @@ namespace bellhop::agent::exec {
 ///
 /// The kernel gives ENOENT for a missing interpreter as for a missing program, and ENOEXEC for any
 /// file that it does not understand. So for those two, this looks at the file.
-Error diagnose_start(const Plan& plan, int number);
+Error diagnose_start(const SpawnSpec& spec, int number);
 
 }  // namespace bellhop::agent::exec

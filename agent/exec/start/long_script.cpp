@@ -35,9 +35,9 @@ std::string* find_script(std::vector<std::string>& words) {
 
 }  // namespace
 
-void move_long_script_to_environment(Plan& plan) {
-  if (std::ranges::count(posix_shells, split_path(plan.arguments.front()).name) == 0) return;
-  std::string* found = find_script(plan.arguments);
+void move_long_script_to_environment(SpawnSpec& spec) {
+  if (std::ranges::count(posix_shells, split_path(spec.arguments.front()).name) == 0) return;
+  std::string* found = find_script(spec.arguments);
   if (found == nullptr || found->size() <= max_argument_bytes) return;
 
   std::string& script = *found;
@@ -45,7 +45,7 @@ void move_long_script_to_environment(Plan& plan) {
   std::string values;
   for (std::size_t offset = 0; offset < script.size(); offset += script_piece_bytes) {
     const std::string name = fmt::format("BELLHOP_SCRIPT_{}", offset / script_piece_bytes);
-    plan.environment.push_back(name + "=" + script.substr(offset, script_piece_bytes));
+    spec.environment.push_back(name + "=" + script.substr(offset, script_piece_bytes));
     names += " " + name;
     values += "$" + name;
   }

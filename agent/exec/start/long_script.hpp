@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/start/plan.hpp"
+#include "exec/start/spawn_spec.hpp"
 
 namespace bellhop::agent::exec {
 
@@ -8,6 +8,6 @@ namespace bellhop::agent::exec {
 ///
 /// The script is cut into variables, and the argument becomes a command that unsets them and
 /// evaluates them joined. Standard input and the script's own arguments stay as they were.
-void move_long_script_to_environment(Plan& plan);
+void move_long_script_to_environment(SpawnSpec& spec);
 
 }  // namespace bellhop::agent::exec

@@ -22,7 +22,7 @@
 namespace bellhop::agent::exec {
 namespace {
 
-enum class Step : std::uint8_t { none, join, prepare, assume, enter, execute };
+enum class Step : std::uint8_t { none, join, prepare, apply_identity, enter, execute };
 
 /// What the child writes.
 struct Progress {
@@ -41,8 +41,8 @@ std::shared_ptr<Progress> make_shared_page() {
 }
 
 /// What the child reads.
-struct Briefing {
-  const Plan& plan;
+struct ChildContext {
+  const SpawnSpec& spec;
   const Privileges& to_drop;
   std::vector<char*> arguments;
   std::vector<char*> environment;
@@ -76,13 +76,13 @@ bool drop(const Privileges& privileges) {
   return lower_descriptor_limit(privileges);
 }
 
-bool prepare(const Briefing& briefing) {
+bool prepare(const ChildContext& context) {
   if (::setsid() < 0) return false;
-  for (std::size_t fd = 0; fd < briefing.standard_descriptors.size(); ++fd) {
-    if (::dup2(briefing.standard_descriptors[fd].get(), static_cast<int>(fd)) < 0) return false;
+  for (std::size_t fd = 0; fd < context.standard_descriptors.size(); ++fd) {
+    if (::dup2(context.standard_descriptors[fd].get(), static_cast<int>(fd)) < 0) return false;
   }
-  if (briefing.plan.terminal && ::ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0) return false;
-  if (!drop(briefing.to_drop)) return false;
+  if (context.spec.terminal && ::ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0) return false;
+  if (!drop(context.to_drop)) return false;
   // Ours are close-on-exec anyway. This is for any that the agent itself inherited.
   ::syscall(SYS_close_range, 3U, ~0U, 0U);
   reset_signals();
@@ -92,35 +92,35 @@ bool prepare(const Briefing& briefing) {
 /// By raw calls, since glibc's would have every thread of the agent follow suit. The saved uid
 /// stays the agent's until `execve` drops it, so that the user cannot trace a child in the agent's
 /// memory.
-bool assume(const Credentials& user) {
+bool apply_identity(const Credentials& user) {
   return ::prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0) == 0 &&
          ::syscall(SYS_setgroups, user.groups.size(), user.groups.data()) == 0 &&
          ::syscall(SYS_setresgid, user.gid, user.gid, user.gid) == 0 &&
          ::syscall(SYS_setresuid, user.uid, user.uid, -1) == 0;
 }
 
-bool enter(const Plan& plan) {
-  return std::ranges::any_of(plan.directories,
+bool enter(const SpawnSpec& spec) {
+  return std::ranges::any_of(spec.directories,
                              [](const std::string& path) { return ::chdir(path.c_str()) == 0; });
 }
 
 /// A file that was just written counts as open for as long as any other child, started during that
 /// write, has yet to close its copy of the descriptor.
-void execute_when_closed(const std::string& program, const Briefing& briefing) {
+void execute_when_closed(const std::string& program, const ChildContext& context) {
   constexpr timespec pause{0, 1'000'000};
   for (int tries_left = 250;; --tries_left) {
-    ::execve(program.c_str(), briefing.arguments.data(), briefing.environment.data());
+    ::execve(program.c_str(), context.arguments.data(), context.environment.data());
     if (errno != ETXTBSY || tries_left == 0) return;
     ::syscall(SYS_nanosleep, &pause, nullptr);
   }
 }
 
 /// Returns only if no candidate could be run, with the most telling reason in `errno`.
-void execute(const Briefing& briefing) {
-  const bool searching = briefing.plan.programs.front() != briefing.plan.arguments.front();
+void execute(const ChildContext& context) {
+  const bool searching = context.spec.programs.front() != context.spec.arguments.front();
   int reason = ENOENT;
-  for (const std::string& program : briefing.plan.programs) {
-    execute_when_closed(program, briefing);
+  for (const std::string& program : context.spec.programs) {
+    execute_when_closed(program, context);
     if (!searching || (errno != ENOENT && errno != ENOTDIR && errno != EACCES)) return;
     if (errno == EACCES) reason = EACCES;
   }
@@ -128,101 +128,101 @@ void execute(const Briefing& briefing) {
 }
 
 /// Returns only with the step that failed.
-Step take_steps(const Briefing& briefing) {
-  const Plan& plan = briefing.plan;
-  const Cgroup* cgroup = briefing.cgroup_to_join;
+Step take_steps(const ChildContext& context) {
+  const SpawnSpec& spec = context.spec;
+  const Cgroup* cgroup = context.cgroup_to_join;
   if (cgroup != nullptr && !write_cgroup_file(cgroup->directory(), "cgroup.procs", "0"))
     return Step::join;
-  if (!prepare(briefing)) return Step::prepare;
-  if (plan.credentials && !assume(*plan.credentials)) return Step::assume;
-  if (!enter(plan)) return Step::enter;
-  execute(briefing);
+  if (!prepare(context)) return Step::prepare;
+  if (spec.credentials && !apply_identity(*spec.credentials)) return Step::apply_identity;
+  if (!enter(spec)) return Step::enter;
+  execute(context);
   return Step::execute;
 }
 
-[[noreturn, gnu::noinline]] void become_command(Briefing& briefing) {
-  briefing.starting = ::getpid();
-  briefing.progress.has_begun = true;
-  briefing.progress.failed_step = take_steps(briefing);
-  briefing.progress.failed_errno = errno;
+[[noreturn, gnu::noinline]] void become_command(ChildContext& context) {
+  context.starting = ::getpid();
+  context.progress.has_begun = true;
+  context.progress.failed_step = take_steps(context);
+  context.progress.failed_errno = errno;
   ::_exit(127);
 }
 
 /// Not `posix_spawn`, which cannot say which step failed, nor `fork`, which copies page tables and
 /// can fail for want of memory in a small guest.
-[[gnu::noinline]] pid_t start_child(Briefing& briefing) {
+[[gnu::noinline]] pid_t start_child(ChildContext& context) {
   const pid_t pid = ::vfork();  // NOLINT(*-unsafe-functions,cert-msc*): see above.
-  if (pid == 0) become_command(briefing);
+  if (pid == 0) become_command(context);
   return pid;
 }
 
 /// Joining a cgroup afterwards waits out an RCU grace period, which is longer than all the rest of
 /// a short command.
-[[gnu::noinline]] long clone_child(Briefing& briefing, const Cgroup* cgroup) {
+[[gnu::noinline]] long clone_child(ChildContext& context, const Cgroup* cgroup) {
   clone_args arguments{};
   arguments.flags = CLONE_VFORK | CLONE_PARENT_SETTID;
-  arguments.parent_tid = reinterpret_cast<std::uintptr_t>(&briefing.starting);
+  arguments.parent_tid = reinterpret_cast<std::uintptr_t>(&context.starting);
   arguments.exit_signal = SIGCHLD;
-  if (briefing.to_drop.may_share_memory) arguments.flags |= CLONE_VM;
+  if (context.to_drop.may_share_memory) arguments.flags |= CLONE_VM;
   if (cgroup != nullptr) {
     arguments.flags |= CLONE_INTO_CGROUP;
     arguments.cgroup = static_cast<unsigned>(cgroup->directory().get());
   }
   const long pid = clone3(arguments);
-  if (pid == 0) become_command(briefing);
+  if (pid == 0) become_command(context);
   return pid;
 }
 
-pid_t start_child(Briefing& briefing, const Cgroup* cgroup) {
-  if (cgroup != nullptr || !briefing.to_drop.may_share_memory) {
+pid_t start_child(ChildContext& context, const Cgroup* cgroup) {
+  if (cgroup != nullptr || !context.to_drop.may_share_memory) {
     // Some kernels kill such a child at birth, if the agent's own cgroup has ever been killed.
-    const long pid = clone_child(briefing, cgroup);
-    if (pid > 0 && briefing.progress.has_begun) return static_cast<pid_t>(pid);
+    const long pid = clone_child(context, cgroup);
+    if (pid > 0 && context.progress.has_begun) return static_cast<pid_t>(pid);
     // A sandbox may forbid that call, and strict accounting may refuse a copy of the memory. For
     // any other reason, the plain way says which step fails.
-    briefing.cgroup_to_join = cgroup;
+    context.cgroup_to_join = cgroup;
   }
-  return start_child(briefing);
+  return start_child(context);
 }
 
-[[noreturn]] void throw_failure(const Briefing& briefing) {
-  const Plan& plan = briefing.plan;
-  const int number = briefing.progress.failed_errno;
-  const std::string program = plan.arguments.front().substr(0, PATH_MAX);
-  switch (briefing.progress.failed_step) {
+[[noreturn]] void throw_failure(const ChildContext& context) {
+  const SpawnSpec& spec = context.spec;
+  const int number = context.progress.failed_errno;
+  const std::string program = spec.arguments.front().substr(0, PATH_MAX);
+  switch (context.progress.failed_step) {
     case Step::join: throw Error::from_errno(number, "join a cgroup to run " + program);
-    case Step::assume:
-      throw Error::from_errno(number, "become the user " + plan.user).with_field("user");
+    case Step::apply_identity:
+      throw Error::from_errno(number, "become the user " + spec.user).with_field("user");
     case Step::enter:
-      throw Error::from_errno(number, "enter " + plan.directories.back()).with_field("cwd");
-    case Step::execute: throw diagnose_start(plan, number);
+      throw Error::from_errno(number, "enter " + spec.directories.back()).with_field("cwd");
+    case Step::execute: throw diagnose_start(spec, number);
     default: throw Error::from_errno(number, "prepare to run " + program);
   }
 }
 
 }  // namespace
 
-Child spawn(const Plan& plan, const Privileges& to_drop, const Cgroup* cgroup,
+Child spawn(const SpawnSpec& spec, const Privileges& to_drop, const Cgroup* cgroup,
             std::atomic<pid_t>& starting) {
-  Wiring wiring = make_wiring(plan);
+  StdioPipes pipes = make_stdio_pipes(spec);
   const auto progress =
       to_drop.may_share_memory ? std::make_shared<Progress>() : make_shared_page();
-  Briefing briefing{
-      .plan = plan,
+  ChildContext context{
+      .spec = spec,
       .to_drop = to_drop,
-      .arguments = pointers_to(plan.arguments),
-      .environment = pointers_to(plan.environment),
-      .standard_descriptors = wiring.theirs,
+      .arguments = pointers_to(spec.arguments),
+      .environment = pointers_to(spec.environment),
+      .standard_descriptors = pipes.theirs,
       .starting = starting,
       .progress = *progress,
   };
 
   const Time started = Clock::now();
   const pid_t pid =
-      checked(start_child(briefing, cgroup), "start a process for", plan.arguments.front());
+      checked(start_child(context, cgroup), "start a process for", spec.arguments.front());
   starting = 0;
-  if (progress->failed_step != Step::none) throw_failure(briefing);
-  return {pid, started, std::move(wiring.ours)};
+  if (progress->failed_step != Step::none) throw_failure(context);
+  return {pid, started, std::move(pipes.ours)};
 }
 
 }  // namespace bellhop::agent::exec

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/start/wiring.hpp"
+#include "exec/start/stdio_pipes.hpp"
 #include "exec/tree/cgroup.hpp"
 #include "runtime/privileges.hpp"
 #include "support/time.hpp"
@@ -13,7 +13,7 @@ namespace bellhop::agent::exec {
 struct Child {
   pid_t pid = 0;
   Time started;
-  Ends ends;
+  ParentEnds ends;
 };
 
 /// Starts a process in a session of its own, and in `cgroup` unless that is null. Or it throws an
@@ -22,7 +22,7 @@ struct Child {
 /// It blocks until the child has called `execve`, which the workload can put off by stopping it.
 /// So call it on a worker thread, where signals are blocked too, as `vfork` needs. Until then,
 /// `starting` has the child's pid.
-Child spawn(const Plan& plan, const Privileges& to_drop, const Cgroup* cgroup,
+Child spawn(const SpawnSpec& spec, const Privileges& to_drop, const Cgroup* cgroup,
             std::atomic<pid_t>& starting);
 
 }  // namespace bellhop::agent::exec

@@ -23,14 +23,14 @@ namespace {
 constexpr int deepest_nesting = 32;
 
 /// Eight bytes for each pid that Linux can have.
-constexpr std::size_t longest_process_list = 32 << 20;
+constexpr std::size_t max_process_list = 32 << 20;
 
 Fd open_cgroup(const Fd& parent, const std::string& name) {
   return Fd(::openat(parent.get(), name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
 void list_members(const Fd& cgroup, int levels_left, std::vector<pid_t>& pids) {
-  const std::string members = read_proc_file(cgroup, "cgroup.procs", longest_process_list);
+  const std::string members = read_proc_file(cgroup, "cgroup.procs", max_process_list);
   for (const std::string_view word : words_of(members)) {
     // A process of another PID namespace is listed as 0.
     const auto pid = static_cast<pid_t>(parse_number<unsigned>(word).value_or(0));

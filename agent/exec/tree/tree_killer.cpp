@@ -17,7 +17,7 @@ namespace bellhop::agent::exec {
 namespace {
 
 /// Each round stops all that it finds, so only a tree that forks without rest needs a second.
-constexpr int most_rounds = 16;
+constexpr int max_rounds = 16;
 
 struct Process {
   pid_t pid = 0;
@@ -82,13 +82,13 @@ void TreeKiller::signal(pid_t leader, int number) {
 void TreeKiller::sweep() {
   const std::unordered_set<pid_t> leaders = std::exchange(leaders_, {});
   if (leaders.empty()) return;
-  std::unordered_set<pid_t> doomed;
+  std::unordered_set<pid_t> to_kill;
   spares_.lend([&] {
-    for (int round = 0; round < most_rounds && signal_new_members(leaders, SIGSTOP, doomed);
+    for (int round = 0; round < max_rounds && signal_new_members(leaders, SIGSTOP, to_kill);
          ++round) {
     }
   });
-  for (const pid_t pid : doomed) ::kill(pid, SIGKILL);
+  for (const pid_t pid : to_kill) ::kill(pid, SIGKILL);
   for (const pid_t leader : leaders) ::kill(-leader, SIGKILL);  // All that works without /proc.
 }
 

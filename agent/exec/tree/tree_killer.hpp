@@ -26,8 +26,8 @@ class TreeKiller {
   static void signal(pid_t leader, int number);
 
   /// Tells those who ask that nothing is to be killed any more.
-  void disarm() { armed_ = false; }
-  bool is_armed() const { return armed_; }
+  void disable() { armed_ = false; }
+  bool is_enabled() const { return armed_; }
 
   /// Kills, now, every tree that is waiting for it.
   void sweep();

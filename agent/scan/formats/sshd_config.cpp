@@ -13,7 +13,7 @@ namespace {
 using Arguments = std::vector<std::string>;
 using Match = std::optional<std::vector<Criterion>>;
 
-constexpr int most_include_depth = 16;  // As sshd has it.
+constexpr int max_include_depth = 16;  // As sshd has it.
 
 /// What stands first in a line ends at white space or at one `=`, and may be in quotes.
 std::string cut_keyword(std::string_view& line) {
@@ -132,7 +132,7 @@ class SshdReader {
   bool include(const std::string& pattern, const Match& match, int depth) {
     const auto paths = expand(audit_, pattern.starts_with('/') ? pattern : "/etc/ssh/" + pattern);
     return std::ranges::all_of(paths, [&](const std::string& path) {
-      return depth <= most_include_depth && read(path, match, depth);
+      return depth <= max_include_depth && read(path, match, depth);
     });
   }
 

@@ -32,7 +32,7 @@ bool fits_any(std::string_view pattern, const Names& names) {
 }
 
 /// A list holds if a name fits one of its patterns, and none fits one that starts with `!`.
-Applies judge(Audit& audit, const Criterion& criterion, const Names& names) {
+Applies check(Audit& audit, const Criterion& criterion, const Names& names) {
   const bool all_have_one = criterion.attribute != "rdomain";
   bool has_positive = false;
   bool has_negative = false;
@@ -59,7 +59,7 @@ std::optional<std::set<Criterion>> open_criteria(Audit& audit, const std::vector
   for (const Criterion& criterion : match) {
     const Names& groups = criterion.attribute == "group" ? login.groups : unknown;
     const Applies applies =
-        judge(audit, criterion, criterion.attribute == "user" ? login.user : groups);
+        check(audit, criterion, criterion.attribute == "user" ? login.user : groups);
     if (applies == Applies::no) return std::nullopt;
     if (applies == Applies::perhaps) open.insert(criterion);
   }
@@ -88,8 +88,8 @@ std::vector<Login> logins_of_root(Audit& audit) {
 bool is_under_match(const SshdLine& line) { return line.match.has_value(); }
 
 /// Adds the index of each line that some connection of `login` goes by, and past the last for none.
-void add_deciders(Audit& audit, const std::vector<SshdLine>& lines, const Login& login,
-                  std::set<std::size_t>& deciders) {
+void add_deciding_lines(Audit& audit, const std::vector<SshdLine>& lines, const Login& login,
+                        std::set<std::size_t>& deciding_lines) {
   std::vector<std::set<Criterion>> earlier;
   for (std::size_t index = 0; index < lines.size(); ++index) {
     if (!lines[index].match) continue;
@@ -97,12 +97,12 @@ void add_deciders(Audit& audit, const std::vector<SshdLine>& lines, const Login&
     auto open = open_criteria(audit, *lines[index].match, login);
     const auto takes_all = [&](const auto& other) { return std::ranges::includes(*open, other); };
     if (!open || std::ranges::any_of(earlier, takes_all)) continue;
-    deciders.insert(index);
+    deciding_lines.insert(index);
     if (open->empty()) return;
     earlier.push_back(std::move(*open));
   }
   const auto global = std::ranges::find_if_not(lines, is_under_match);
-  deciders.insert(static_cast<std::size_t>(global - lines.begin()));
+  deciding_lines.insert(static_cast<std::size_t>(global - lines.begin()));
 }
 
 bool is_known(std::string_view value, const SshdSetting& setting) {
@@ -123,15 +123,15 @@ std::optional<std::vector<SshdLine>> lines_saying_yes(Audit& audit, const SshdSe
     if (!is_known(line.value, setting)) skip_line(audit, line);
   }
 
-  std::set<std::size_t> deciders;
+  std::set<std::size_t> deciding_lines;
   const bool user_matters = setting.is_about_root && std::ranges::any_of(lines, is_under_match);
   for (const Login& login : user_matters ? logins_of_root(audit) : std::vector<Login>(1)) {
-    add_deciders(audit, lines, login, deciders);
+    add_deciding_lines(audit, lines, login, deciding_lines);
   }
 
   lines.push_back({setting.is_yes_by_default ? "yes" : "no", config->path});
   std::vector<SshdLine> saying_yes;
-  for (const std::size_t index : deciders) {
+  for (const std::size_t index : deciding_lines) {
     if (lines[index].value == "yes") saying_yes.push_back(std::move(lines[index]));
   }
   return saying_yes;

@@ -192,9 +192,9 @@ class SudoersReader {
   explicit SudoersReader(Audit& audit) : audit_(audit) {}
 
   bool read_file(const std::string& path, int depth) {
-    constexpr int most_depth = 128;  // As sudo has it.
+    constexpr int max_depth = 128;  // As sudo has it.
     if (!seen_.insert(path).second) return true;
-    if (depth > most_depth) {
+    if (depth > max_depth) {
       audit_.skip("did not follow includes as deep as", path);
       return true;
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scan/audit.hpp"
+#include "scan/audit/audit.hpp"
 
 #include <map>
 #include <string>

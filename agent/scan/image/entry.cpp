@@ -17,7 +17,7 @@ bool Entry::open(Audit& audit) {
 }
 
 void Entry::admit_unread_rest(Audit& audit) const {
-  if (size() > most_head_bytes) audit.skip("read only the first MiB of", path_);
+  if (size() > max_head_bytes) audit.skip("read only the first MiB of", path_);
 }
 
 void Entry::close() {
@@ -28,7 +28,7 @@ void Entry::close() {
 std::string_view Entry::head(Audit& audit) {
   if (head_) return *head_;
   if (size() == 0 || !open(audit)) return {};
-  std::string& bytes = head_.emplace(std::min<std::uint64_t>(size(), most_head_bytes), '\0');
+  std::string& bytes = head_.emplace(std::min<std::uint64_t>(size(), max_head_bytes), '\0');
   const ssize_t count = ::pread(file_.get(), bytes.data(), bytes.size(), 0);
   if (count < 0) audit.skip_unreadable(path_);
   bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));

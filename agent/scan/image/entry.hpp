@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scan/audit.hpp"
+#include "scan/audit/audit.hpp"
 
 #include <sys/stat.h>
 
@@ -19,7 +19,7 @@ inline bool lies_within(std::string_view path, std::string_view directory) {
 /// What the walk has come to. It is opened and read only if a check asks, and then only once.
 class Entry {
  public:
-  static constexpr std::size_t most_head_bytes = 1 << 20;
+  static constexpr std::size_t max_head_bytes = 1 << 20;
 
   /// `directory` holds it. Both that and `path` outlast this.
   Entry(int directory, std::string_view path, const struct stat& status)

@@ -17,7 +17,7 @@ namespace bellhop::agent::scan {
 namespace {
 
 constexpr std::uint64_t inside_root = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS;
-constexpr std::size_t most_text_bytes = 1 << 20;
+constexpr std::size_t max_text_bytes = 1 << 20;
 
 /// So that a check also runs out of room on files that hold nothing.
 constexpr std::size_t cost_of_a_name = 256;
@@ -66,7 +66,7 @@ std::optional<std::string> read_lines(Audit& audit, const std::string& path) {
   const Fd file = open_quietly(audit.scope().root.get(), path, 0, inside_root);
   std::string text;
   std::array<char, 16 << 10> block{};
-  while (text.size() <= most_text_bytes) {
+  while (text.size() <= max_text_bytes) {
     const ssize_t count =
         file ? ::pread(file.get(), block.data(), block.size(), static_cast<off_t>(text.size()))
              : -1;
@@ -79,7 +79,7 @@ std::optional<std::string> read_lines(Audit& audit, const std::string& path) {
     text.append(block.data(), static_cast<std::size_t>(count));
   }
   audit.skip("read only the first MiB of", path);
-  text.resize(text.rfind('\n', most_text_bytes) + 1);
+  text.resize(text.rfind('\n', max_text_bytes) + 1);
   return text;
 }
 

@@ -20,9 +20,9 @@ namespace {
 /// So many of the first levels are open, and as many of the deepest. The way back to one in between
 /// is through `..`.
 constexpr std::size_t open_levels = 12;
-constexpr std::size_t most_levels = 16'384;
+constexpr std::size_t max_levels = 16'384;
 
-constexpr std::size_t most_mountinfo_bytes = 1 << 20;
+constexpr std::size_t max_mountinfo_bytes = 1 << 20;
 constexpr std::size_t reader_bytes = 32 << 10;
 
 }  // namespace
@@ -31,7 +31,7 @@ Walk::Walk(const Fd& root, Skip skip)
     : root_(root),
       skip_(std::move(skip)),
       mounts_(parse_mounts(
-          read_proc_file(open_private_proc(), "self/mountinfo", most_mountinfo_bytes))) {}
+          read_proc_file(open_private_proc(), "self/mountinfo", max_mountinfo_bytes))) {}
 
 Entry* Walk::next() {
   if (path_.empty()) {
@@ -113,7 +113,7 @@ void Walk::descend(int parent, std::uint64_t mount, bool crosses) {
     if (!crosses) skip_("met a loop at", path_, {});
     return;
   }
-  if (levels_.size() == most_levels ||
+  if (levels_.size() == max_levels ||
       path_.size() + 1 + NAME_MAX > methods::max_scan_subject_bytes) {
     skip_("did not go as deep as", path_, {});
     return;

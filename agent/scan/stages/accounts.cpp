@@ -1,8 +1,8 @@
 #include "scan/check.hpp"
 #include "scan/formats/sudo_waivers.hpp"
 #include "scan/formats/tables.hpp"
-#include "scan/image/access.hpp"
-#include "scan/image/changeable.hpp"
+#include "scan/rights/access.hpp"
+#include "scan/rights/changeable.hpp"
 #include "support/words.hpp"
 
 #include <fmt/format.h>
@@ -14,13 +14,13 @@
 namespace bellhop::agent::scan {
 namespace {
 
-/// Gives `judge` each password field, and reports what it says, once for an account.
+/// Gives `check` each password field, and reports what it says, once for an account.
 template <class Judge>
-void judge_passwords(Audit& audit, Severity severity, Judge judge) {
+void check_passwords(Audit& audit, Severity severity, Judge check) {
   std::set<std::string, std::less<>> reported;
   for (const char* table : {"/etc/passwd", "/etc/shadow"}) {
     for_each_row(audit, table, [&](const Row& row) {
-      std::optional<std::string> message = judge(row.password);
+      std::optional<std::string> message = check(row.password);
       if (message && reported.emplace(row.name).second)
         audit.find(severity, row.name, std::move(*message));
     });
@@ -28,7 +28,7 @@ void judge_passwords(Audit& audit, Severity severity, Judge judge) {
 }
 
 void empty_password(Audit& audit) {
-  judge_passwords(audit, Severity::high, [](std::string_view field) -> std::optional<std::string> {
+  check_passwords(audit, Severity::high, [](std::string_view field) -> std::optional<std::string> {
     if (!field.empty()) return std::nullopt;
     return "Anybody can become this user, since it has an empty password.";
   });
@@ -59,7 +59,7 @@ std::optional<std::string_view> weak_method(std::string_view hash) {
 }
 
 void weak_hash(Audit& audit) {
-  judge_passwords(
+  check_passwords(
       audit, Severity::medium, [](std::string_view field) -> std::optional<std::string> {
         const auto method = weak_method(field);
         if (!method) return std::nullopt;

@@ -1,5 +1,5 @@
 #include "scan/check.hpp"
-#include "scan/image/changeable.hpp"
+#include "scan/rights/changeable.hpp"
 
 #include <fmt/format.h>
 
@@ -79,7 +79,7 @@ std::uint64_t capabilities_in(std::string_view attribute) {
 
 void capabilities(Audit& audit, Entry& entry) {
   // Each of these is enough to become root.
-  constexpr auto mighty = std::to_array<std::pair<unsigned, std::string_view>>(
+  constexpr auto powerful_capabilities = std::to_array<std::pair<unsigned, std::string_view>>(
       {{CAP_CHOWN, "cap_chown"},
        {CAP_DAC_OVERRIDE, "cap_dac_override"},
        {CAP_DAC_READ_SEARCH, "cap_dac_read_search"},
@@ -99,9 +99,9 @@ void capabilities(Audit& audit, Entry& entry) {
   const std::uint64_t granted = capabilities_in(entry.attribute(audit, "security.capability"));
   if (granted == 0) return;
 
-  const auto* const worst =
-      std::ranges::find_if(mighty, [&](auto each) { return (granted >> each.first & 1U) != 0; });
-  if (worst != mighty.end()) {
+  const auto* const worst = std::ranges::find_if(
+      powerful_capabilities, [&](auto each) { return (granted >> each.first & 1U) != 0; });
+  if (worst != powerful_capabilities.end()) {
     audit.find(is_usual_helper(entry) ? Severity::low : Severity::high, entry.path(),
                fmt::format("Whoever runs it gets {}, which is as good as root.", worst->second));
   } else {

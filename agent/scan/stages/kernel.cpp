@@ -14,8 +14,8 @@ namespace {
 
 struct Sysctl {
   std::string_view name;
-  unsigned least;  // The values from `least` to `most` are safe.
-  unsigned most;
+  unsigned minimum;  // The values from `minimum` to `maximum` are safe.
+  unsigned maximum;
   Severity severity;
   std::string_view danger;
 };
@@ -49,9 +49,9 @@ void sysctl(Audit& audit) {
     const std::optional<std::string> text = read_lines(audit, path);
     if (!text) continue;  // This kernel was built without what it guards.
     const std::optional<unsigned> value = parse_number<unsigned>(trim(*text));
-    if (value && *value >= setting.least && *value <= setting.most) continue;
+    if (value && *value >= setting.minimum && *value <= setting.maximum) continue;
     audit.find(setting.severity, setting.name, fmt::format("{}.", setting.danger),
-               fmt::format("Set the sysctl to {}.", setting.least));
+               fmt::format("Set the sysctl to {}.", setting.minimum));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "scan/check.hpp"
 #include "scan/formats/open_ports.hpp"
-#include "scan/image/access.hpp"
+#include "scan/rights/access.hpp"
 
 #include <fmt/format.h>
 

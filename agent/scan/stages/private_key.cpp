@@ -42,21 +42,21 @@ bool might_be_key(const Entry& entry) {
 /// Whether a line's worth of base64 comes soon, as it does not in a text that only speaks of keys.
 bool has_key_material(std::string_view rest) {
   constexpr std::size_t room_for_headers = 400;
-  constexpr std::size_t least_run = 40;
+  constexpr std::size_t min_run = 40;
   std::size_t run = 0;
   rest = rest.substr(0, room_for_headers);
   for (const char each : rest.substr(0, rest.find("-----END"))) {
     const bool is_base64 =
         std::isalnum(static_cast<unsigned char>(each)) != 0 || each == '+' || each == '/';
     run = is_base64 ? run + 1 : 0;
-    if (run == least_run) return true;
+    if (run == min_run) return true;
   }
   return false;
 }
 
 bool holds_key(std::string_view text) {
   constexpr std::string_view begin = "-----BEGIN ";
-  constexpr std::size_t longest_label = 40;
+  constexpr std::size_t max_label = 40;
   text = trim(text);
   if (text.starts_with("PuTTY-User-Key-File-")) return true;
   if (text.starts_with("AGE-SECRET-KEY-1") ||
@@ -65,8 +65,8 @@ bool holds_key(std::string_view text) {
 
   for (std::size_t at = 0; (at = text.find(begin, at)) != std::string_view::npos; ++at) {
     const std::string_view rest = text.substr(at + begin.size());
-    const std::string_view label = rest.substr(0, rest.substr(0, longest_label).find('-'));
-    if (label.size() > longest_label || !contains(label, "PRIVATE KEY")) continue;
+    const std::string_view label = rest.substr(0, rest.substr(0, max_label).find('-'));
+    if (label.size() > max_label || !contains(label, "PRIVATE KEY")) continue;
     if (at == 0 || has_key_material(rest)) return true;
   }
   return false;

@@ -42,7 +42,7 @@ std::string size_text(double bytes) {
   return fmt::format("{:.{}f} {}", bytes, *unit == 'B' ? 0 : 1, unit);
 }
 
-void complain(std::string_view message) { std::cerr << "bellhop: " + printable(message) + '\n'; }
+void print_error(std::string_view message) { std::cerr << "bellhop: " + printable(message) + '\n'; }
 
 void report(std::string_view message, std::string_view advice) {
   std::string text =

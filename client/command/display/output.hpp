@@ -19,7 +19,7 @@ void print_json(const json::value& value);
 std::string size_text(double bytes);
 
 /// Writes "bellhop: `message`" to standard error, escaped.
-void complain(std::string_view message);
+void print_error(std::string_view message);
 
 /// The same for a failure, with a line after it that says what to do next, unless that is empty.
 void report(std::string_view message, std::string_view advice);

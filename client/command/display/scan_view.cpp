@@ -21,19 +21,19 @@ std::string severity_label(Severity severity) {
 }  // namespace
 
 void ScanView::add(const Finding& finding) {
-  constexpr std::size_t most_groups = 256;
-  constexpr std::size_t most_rows = 1000;
-  constexpr std::size_t most_bytes = 16 << 20;
-  constexpr std::size_t longest_heading = 1000;
+  constexpr std::size_t max_groups = 256;
+  constexpr std::size_t max_rows = 1000;
+  constexpr std::size_t max_bytes = 16 << 20;
+  constexpr std::size_t max_heading = 1000;
 
-  const Heading heading{finding.severity, printable(finding.check.substr(0, longest_heading)),
-                        printable(finding.fix.substr(0, longest_heading))};
-  if (groups_.size() == most_groups && !groups_.contains(heading)) {
+  const Heading heading{finding.severity, printable(finding.check.substr(0, max_heading)),
+                        printable(finding.fix.substr(0, max_heading))};
+  if (groups_.size() == max_groups && !groups_.contains(heading)) {
     ++left_out_;
     return;
   }
   Group& group = groups_[heading];
-  if (group.rows.size() == most_rows || bytes_ > most_bytes) {
+  if (group.rows.size() == max_rows || bytes_ > max_bytes) {
     ++group.left_out;
     return;
   }
@@ -67,11 +67,11 @@ void print_verdict(std::span<const ScanStage> stages, const ScanSummary& summary
     rows.push_back({{printable(stage.stage)}, {enum_to_string(stage.state, "") + reason, colour}});
   }
   print_table(rows);
-  print(fmt::format("\n{}{}\n", spell_counts(summary.findings),
+  print(fmt::format("\n{}{}\n", format_counts(summary.findings),
                     summary.partial ? "; the scan is partial" : ""));
 }
 
-std::string spell_counts(const FindingCounts& counts) {
+std::string format_counts(const FindingCounts& counts) {
   return fmt::format("{} high, {} medium, {} low", counts.high, counts.medium, counts.low);
 }
 

@@ -40,6 +40,6 @@ class ScanView {
 void print_verdict(std::span<const ScanStage> stages, const ScanSummary& summary);
 
 /// As "1 high, 0 medium, 12 low".
-std::string spell_counts(const FindingCounts& counts);
+std::string format_counts(const FindingCounts& counts);
 
 }  // namespace bellhop::command

@@ -1,7 +1,7 @@
 #include "command/display/status_line.hpp"
 
-#include "command/conversation/local_terminal.hpp"
 #include "command/display/colour.hpp"
+#include "command/display/local_terminal.hpp"
 
 #include <fmt/format.h>
 

@@ -14,15 +14,15 @@ namespace bellhop::command {
 namespace {
 
 /// Phrases with commas between them. One whose value is absent is left out.
-class Phrases {
+class CommaList {
  public:
-  Phrases& add(std::string_view phrase, bool applies = true) {
+  CommaList& add(std::string_view phrase, bool applies = true) {
     if (applies) text_.append(text_.empty() ? "" : ", ").append(phrase);
     return *this;
   }
 
   template <class T>
-  Phrases& add_if(const std::optional<T>& value, fmt::format_string<const T&> pattern) {
+  CommaList& add_if(const std::optional<T>& value, fmt::format_string<const T&> pattern) {
     return value ? add(fmt::format(pattern, *value)) : *this;
   }
 
@@ -32,12 +32,12 @@ class Phrases {
   std::string text_;
 };
 
-std::optional<std::string> spell_size(std::optional<std::uint64_t> bytes) {
+std::optional<std::string> format_size(std::optional<std::uint64_t> bytes) {
   if (!bytes) return std::nullopt;
   return size_text(static_cast<double>(*bytes));
 }
 
-std::string spell_uptime(std::uint64_t milliseconds) {
+std::string format_uptime(std::uint64_t milliseconds) {
   const std::uint64_t seconds = milliseconds / 1000;
   const std::uint64_t minutes = seconds / 60;
   const std::uint64_t hours = minutes / 60;
@@ -59,8 +59,8 @@ std::string_view explain(BuildIdentity identity) {
   }
 }
 
-std::string spell_listener(const ListenerReport& listener) {
-  return Phrases()
+std::string format_listener(const ListenerReport& listener) {
+  return CommaList()
       .add(listener.address)
       .add("by default", listener.auto_selected)
       .add("inherited", listener.socket_activation)
@@ -72,8 +72,8 @@ std::string spell_listener(const ListenerReport& listener) {
       .text();
 }
 
-std::string spell_client(const Peer& peer) {
-  return Phrases()
+std::string format_client(const Peer& peer) {
+  return CommaList()
       .add(peer.transport)
       .add_if(peer.cid, "CID {}")
       .add_if(peer.uid, "uid {}")
@@ -84,10 +84,10 @@ std::string spell_client(const Peer& peer) {
       .text();
 }
 
-std::string spell_machine(const MachineReport& machine) {
-  Phrases phrases;
-  phrases.add_if(spell_size(machine.memory_available_bytes), "{} of memory available")
-      .add_if(spell_size(machine.disk_free_bytes), "{} of disk free");
+std::string format_machine(const MachineReport& machine) {
+  CommaList phrases;
+  phrases.add_if(format_size(machine.memory_available_bytes), "{} of memory available")
+      .add_if(format_size(machine.disk_free_bytes), "{} of disk free");
   if (machine.load) phrases.add(fmt::format("load {}", fmt::join(*machine.load, " ")));
   return phrases.add_if(machine.oom_kills, "{} OOM kills").text();
 }
@@ -113,26 +113,26 @@ Fields describe(const StatusReport& report) {
   };
 
   show("Agent", fmt::format("{} {}, protocol {}, pid {}, up {}", report.name, report.version,
-                            report.protocol, report.pid, spell_uptime(report.uptime_ms)));
+                            report.protocol, report.pid, format_uptime(report.uptime_ms)));
   show("Instance", report.instance.value_or(""));
-  Phrases binary;
+  CommaList binary;
   binary.add(report.exe_path);
   if (report.build_identity_status) binary.add(explain(*report.build_identity_status));
   show("Binary", binary.text());
   show("SHA-256", report.build_fingerprint.value_or(""));
   for (const ListenerReport& listener : report.listeners.value_or(std::vector<ListenerReport>())) {
-    show("Listener", spell_listener(listener));
+    show("Listener", format_listener(listener));
     for (const std::string& warning : listener.warnings) show("", "warning: " + warning);
   }
-  show("Caller", spell_client(report.client));
+  show("Caller", format_client(report.client));
   const AgentCounters& counters = report.counters;
   show("Now", fmt::format("connections {}, calls in flight {}, commands {}", counters.connections,
                           counters.calls_in_flight, counters.jobs));
   show("So far", fmt::format("calls {}, errors {}", counters.calls_total, counters.errors_total));
-  if (report.machine) show("Machine", spell_machine(*report.machine));
+  if (report.machine) show("Machine", format_machine(*report.machine));
   show("Boot", report.boot_id);
 
-  Phrases limits;
+  CommaList limits;
   for (const auto& [name, value] : flatten(report.limits))
     limits.add(fmt::format("{} {}", name, value));
   fields.emplace_back("Limits", limits.text());

@@ -28,8 +28,8 @@ constexpr auto harmless_fields = std::to_array<std::string_view>(
      "target", "to",      "type",    "user",   "version", "hostname", "instance"});
 
 /// The guest chooses what there is to parse, and JSON can swell fiftyfold.
-constexpr std::size_t most_parsed_bytes = 16 << 20;
-constexpr std::size_t most_elements_shown = 64;
+constexpr std::size_t max_parsed_bytes = 16 << 20;
+constexpr std::size_t max_elements_shown = 64;
 
 json::value hidden(const json::value& value) {
   const std::size_t size = value.is_string() ? value.get_string().size() : serialize(value).size();
@@ -51,7 +51,7 @@ json::value without_secrets(const json::value& value, bool is_harmless) {
   if (const json::array* array = value.if_array()) {
     json::array shown;
     for (const json::value& element : *array) {
-      if (shown.size() == most_elements_shown) {
+      if (shown.size() == max_elements_shown) {
         shown.emplace_back(fmt::format("<{} more>", array->size() - shown.size()));
         break;
       }
@@ -78,7 +78,7 @@ class Tracer {
 
  private:
   std::string describe(const TracedMessage& message) try {
-    json::static_resource arena(arena_.get(), most_parsed_bytes);
+    json::static_resource arena(arena_.get(), max_parsed_bytes);
     const json::value parsed = json::parse(message.text, &arena);
     json::object shown = without_secrets(parsed, false).as_object();
     const std::string method = method_of(parsed.get_object(), message.is_sent);
@@ -113,7 +113,7 @@ class Tracer {
   const char* line_end_ = ::isatty(STDERR_FILENO) == 1 ? "\r\n" : "\n";  // It may be in raw mode.
   std::map<std::string, std::string> secret_calls_;                      // By id.
   // NOLINTNEXTLINE(*-avoid-c-arrays): a vector would touch every page.
-  std::unique_ptr<unsigned char[]> arena_{new unsigned char[most_parsed_bytes]};
+  std::unique_ptr<unsigned char[]> arena_{new unsigned char[max_parsed_bytes]};
 };
 
 }  // namespace

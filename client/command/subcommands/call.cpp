@@ -1,9 +1,9 @@
-#include "command/conversation/stdin_pump.hpp"
+#include "command/attach/stdin_forwarder.hpp"
 #include "command/display/output.hpp"
 #include "command/standard_streams.hpp"
 #include "command/subcommand.hpp"
 #include "os/posix.hpp"
-#include "support/spelling.hpp"
+#include "support/suggestions.hpp"
 
 #include <bellhop/server_info.hpp>
 
@@ -67,9 +67,9 @@ asio::awaitable<void> call_stream(const Context& context, const json::value& giv
   }
   if (as_json) print_json(params("start", stream.start_result()));
 
-  std::optional<StdinPump> pump;
+  std::optional<StdinForwarder> stdin_forwarder;
   if (const auto channel = context.text("input")) {
-    pump.emplace(StdinPump::Sink{
+    stdin_forwarder.emplace(StdinForwarder::Sink{
         [&stream, channel](std::string bytes) { return stream.write(*channel, std::move(bytes)); },
         [&stream] { return end_stream(stream); }, [&stream] { stream.cancel(); }});
   }
@@ -80,10 +80,10 @@ asio::awaitable<void> call_stream(const Context& context, const json::value& giv
     if (as_json) {
       print_json(params("result", result));
     } else if (result != json::object()) {
-      complain("the result is " + json::serialize(result));
+      print_error("the result is " + json::serialize(result));
     }
   } catch (const Error&) {
-    if (pump) pump->finish();  // It may be the cause.
+    if (stdin_forwarder) stdin_forwarder->finish();  // It may be the cause.
     throw;
   }
 }
@@ -93,7 +93,7 @@ asio::awaitable<void> call_unary(const Context& context, const json::value& give
       co_await context.agent.call<Reply>(context.operands[0], given, context.bounded());
   print_json(reply.result);
   if (!reply.body.empty()) {
-    complain(fmt::format("the response's body of {} bytes is not shown", reply.body.size()));
+    print_error(fmt::format("the response's body of {} bytes is not shown", reply.body.size()));
   }
 }
 

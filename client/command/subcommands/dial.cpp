@@ -1,6 +1,6 @@
 #include "transport/dial.hpp"
 
-#include "command/conversation/stdin_pump.hpp"
+#include "command/attach/stdin_forwarder.hpp"
 #include "command/display/output.hpp"
 #include "command/standard_streams.hpp"
 #include "command/subcommand.hpp"
@@ -21,9 +21,9 @@ class RawConnection {
     std::optional<Error> failure = Error(Errc::timeout, "it got no answer");
     const auto dial = std::make_shared<transport::Dial>(
         loop_.get_executor(), address,
-        [&](transport::Socket socket, std::string_view early) {
+        [&](Socket socket, std::string_view early) {
           socket_ = std::move(socket);
-          max_write_bytes_ = transport::max_write_bytes(socket_);
+          max_write_bytes_ = max_write_bytes(socket_);
           failure.reset();
           print(early);
         },
@@ -92,14 +92,14 @@ class RawConnection {
   std::size_t max_write_bytes_ = 0;
   int output_ = STDOUT_FILENO;
   asio::io_context loop_{1};
-  transport::Socket socket_{loop_};
+  Socket socket_{loop_};
 };
 
 asio::awaitable<int> dial(const Context& context) {
   require_standard_input();
   RawConnection line(*context.address, context.limit());
-  StdinPump pump({[&](std::string bytes) { return line.write(std::move(bytes)); },
-                  [&] { return line.end(); }, [&] { line.shut_down(SHUT_RDWR); }});
+  StdinForwarder stdin_forwarder({[&](std::string bytes) { return line.write(std::move(bytes)); },
+                                  [&] { return line.end(); }, [&] { line.shut_down(SHUT_RDWR); }});
   std::exception_ptr failure;
   try {
     line.copy_to_output(context.limit());
@@ -107,7 +107,7 @@ asio::awaitable<int> dial(const Context& context) {
     failure = std::current_exception();
   }
   line.shut_down(SHUT_RDWR);  // It ends a write that is waiting.
-  pump.finish();
+  stdin_forwarder.finish();
   if (failure) std::rethrow_exception(failure);
   co_return 0;
 }

@@ -1,7 +1,7 @@
 #include "methods/exec.hpp"
 
 #include "command/advice.hpp"
-#include "command/conversation/conversation.hpp"
+#include "command/attach/attach_session.hpp"
 #include "command/display/output.hpp"
 #include "command/standard_streams.hpp"
 #include "command/subcommand.hpp"
@@ -79,13 +79,13 @@ asio::awaitable<void> end_input(Process& process) {
   co_return;
 }
 
-Conversation talk_to(Process& process, const Context& context) {
-  std::optional<StdinPump::Sink> input;
+AttachSession talk_to(Process& process, const Context& context) {
+  std::optional<StdinForwarder::Sink> input;
   if (context.flag("interactive")) {
     input = {[&](std::string bytes) { return process.write(std::move(bytes)); },
              [&] { return end_input(process); }, [&] { process.cancel(); }};
   }
-  SignalRelay::Target target;
+  SignalForwarder::Target target;
   target.signal = [&](const Signal& signal, CallOptions options) {
     return process.signal(signal, std::move(options));
   };
@@ -97,16 +97,16 @@ asio::awaitable<int> run_live(const Context& context, const Command& command) {
   if (context.flag("interactive")) require_standard_input();
   if (context.flag("interactive") && context.flag("tty")) wait_for_foreground();
   const asio::any_io_executor executor = co_await asio::this_coro::executor;
-  Overtime overtime(executor, context.agent, methods::exec_deadline(params_of(command)));
+  Watchdog watchdog(executor, context.agent, methods::exec_deadline(params_of(command)));
   const char* complaint = "the agent did not start the command in time";
   try {
     Process process = co_await context.agent.spawn(command);
     complaint = "the agent did not keep to the timeout";
-    overtime.restart();
-    Conversation conversation = talk_to(process, context);
-    co_return co_await conversation.follow(process, &overtime);
+    watchdog.restart();
+    AttachSession session = talk_to(process, context);
+    co_return co_await session.follow(process, &watchdog);
   } catch (const Error&) {
-    if (overtime.ran_out()) throw Error(Errc::timeout, complaint);
+    if (watchdog.ran_out()) throw Error(Errc::timeout, complaint);
     throw;
   }
 }

@@ -143,7 +143,7 @@ asio::awaitable<int> watch(const Context& context) {
   auto options = context.for_files<WatchOptions>();
   if (context.flag("recursive")) options.recursive();
   FileWatch changes = co_await context.agent.watch(context.operands.front(), options);
-  if (!context.flag("quiet")) complain("watching " + context.operands.front());
+  if (!context.flag("quiet")) print_error("watching " + context.operands.front());
   try {
     while (const std::optional<FileEvent> event = co_await changes.read()) {
       if (context.flag("json")) {

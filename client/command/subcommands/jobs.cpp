@@ -1,6 +1,6 @@
 #include "methods/jobs.hpp"
 
-#include "command/conversation/conversation.hpp"
+#include "command/attach/attach_session.hpp"
 #include "command/display/output.hpp"
 #include "command/display/table.hpp"
 #include "command/standard_streams.hpp"
@@ -51,9 +51,9 @@ void add_attach_options(po::options_description& options) {
                         "of a line to detach");
 }
 
-Conversation talk_to(Job& job, const Context& context) {
-  std::optional<StdinPump::Sink> input;
-  SignalRelay::Target target;
+AttachSession talk_to(Job& job, const Context& context) {
+  std::optional<StdinForwarder::Sink> input;
+  SignalForwarder::Target target;
   if (context.flag("interactive")) {
     input = {[&](std::string bytes) { return job.write(std::move(bytes)); },
              [&] { return job.close_stdin(); }, [&] { context.agent.close(); }};
@@ -79,16 +79,16 @@ asio::awaitable<int> attach(const Context& context) {
   if (context.flag("interactive")) require_standard_input();
   const asio::any_io_executor executor = co_await asio::this_coro::executor;
   // NOLINTNEXTLINE(misc-const-correctness): its own timer changes it.
-  Overtime overtime(executor, context.agent, context.timeout.value_or(Duration::zero()));
+  Watchdog watchdog(executor, context.agent, context.timeout.value_or(Duration::zero()));
   try {
     Job job = co_await context.agent.attach(context.operands[0]);
     if (context.flag("json")) co_return co_await follow_as_json(job);
     if (context.flag("interactive") && job.has_terminal()) wait_for_foreground();
-    Conversation conversation = talk_to(job, context);
-    co_return co_await conversation.follow(job, nullptr);
+    AttachSession session = talk_to(job, context);
+    co_return co_await session.follow(job, nullptr);
   } catch (const Error&) {
-    if (!overtime.ran_out()) throw;
-    complain("the time ran out, and the job is left as it is");
+    if (!watchdog.ran_out()) throw;
+    print_error("the time ran out, and the job is left as it is");
     co_return exit_timed_out;
   }
 }

@@ -12,11 +12,11 @@
 namespace bellhop::command {
 namespace {
 
-std::optional<std::uint32_t> number_of(const Context& context, const char* flag, std::uint32_t most,
-                                       int base, std::string_view kind) {
+std::optional<std::uint32_t> number_of(const Context& context, const char* flag,
+                                       std::uint32_t maximum, int base, std::string_view kind) {
   const auto text = context.text(flag);
   if (!text) return std::nullopt;
-  if (const auto number = parse_number(*text, most, base)) return number;
+  if (const auto number = parse_number(*text, maximum, base)) return number;
   throw UsageError(fmt::format("--{} takes {}, not \"{}\"", flag, kind, *text));
 }
 

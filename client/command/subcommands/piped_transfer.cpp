@@ -1,13 +1,13 @@
 #include "command/subcommands/piped_transfer.hpp"
 
-#include "auth/sha256.hpp"
-#include "command/conversation/overtime.hpp"
+#include "command/attach/watchdog.hpp"
 #include "command/display/progress_bar.hpp"
 #include "os/file.hpp"
 #include "os/poll.hpp"
 #include "os/posix.hpp"
 #include "os/read_check.hpp"
 #include "support/access.hpp"
+#include "support/sha256.hpp"
 #include "wire/limits.hpp"
 
 #include <fcntl.h>
@@ -43,12 +43,12 @@ asio::awaitable<T> patiently(const Context& context, const TransferOptions& opti
                              asio::awaitable<T> step) {
   const Duration patience = values_of(options).patience;
   // NOLINTNEXTLINE(misc-const-correctness): its own timer changes it.
-  Overtime overtime(co_await asio::this_coro::executor, context.agent, patience,
-                    Overtime::OnSlowLink::waits);
+  Watchdog watchdog(co_await asio::this_coro::executor, context.agent, patience,
+                    Watchdog::OnSlowLink::waits);
   try {
     co_return co_await std::move(step);
   } catch (const Error&) {
-    if (!overtime.ran_out()) throw;
+    if (!watchdog.ran_out()) throw;
     throw Error(Errc::timeout, fmt::format("nothing has moved for {} ms", patience.count()));
   }
 }
@@ -96,7 +96,7 @@ asio::awaitable<void> pull_to_stream(const Context& context, const std::string& 
   }
 
   ProgressBar bar;
-  std::optional<auth::Sha256> hash;
+  std::optional<Sha256> hash;
   if (wanted.sha256) hash.emplace();
   const bool has_bar = output.shows_progress && ::isatty(output.descriptor) != 1;
   while (const auto bytes = co_await patiently(context, options, download.read())) {

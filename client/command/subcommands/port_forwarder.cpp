@@ -19,7 +19,7 @@ using asio::ip::tcp;
 namespace {
 
 /// With room left in an agent's usual memory budget. More wait in the kernel's backlog.
-constexpr std::size_t most_connections = 128;
+constexpr std::size_t max_connections = 128;
 constexpr std::size_t tunnel_window = 256 << 10;
 
 /// After an accept has failed, as for want of descriptors.
@@ -52,7 +52,7 @@ struct PortForwarder::Connection {
   explicit Connection(tcp::socket accepted) : socket(std::move(accepted)) {}
 
   /// With a reset, so that the local program does not take a part of its answer for the whole.
-  void break_off() {
+  void abort() {
     tunnel.cancel();
     if (!socket.is_open()) return;
     boost::system::error_code ignored;
@@ -67,7 +67,7 @@ struct PortForwarder::Connection {
     for (;;) {
       const auto [error, count] = co_await self->socket.async_read_some(
           asio::buffer(buffer), asio::as_tuple(asio::use_awaitable));
-      if (error) co_return error == asio::error::eof ? self->tunnel.end() : self->break_off();
+      if (error) co_return error == asio::error::eof ? self->tunnel.end() : self->abort();
       co_await self->tunnel.write(buffer.substr(0, count));
     }
   }
@@ -102,19 +102,19 @@ void PortForwarder::start() {
 
 void PortForwarder::stop() {
   for (tcp::acceptor& acceptor : acceptors_) acceptor.close();
-  for (const auto& connection : connections_) connection->break_off();
+  for (const auto& connection : connections_) connection->abort();
 }
 
 asio::awaitable<void> PortForwarder::accept_all(tcp::acceptor& acceptor) {
   const auto executor = acceptor.get_executor();
   while (acceptor.is_open()) {
-    while (connections_.size() >= most_connections) co_await one_ended_.wait();
+    while (connections_.size() >= max_connections) co_await one_ended_.wait();
     tcp::socket socket(executor);
     const auto [error] =
         co_await acceptor.async_accept(socket, asio::as_tuple(asio::use_awaitable));
     if (!acceptor.is_open()) break;
     if (error) {
-      complain("accept: " + error.message());
+      print_error("accept: " + error.message());
       asio::steady_timer pause(executor, accept_pause);
       co_await pause.async_wait(asio::use_awaitable);
       continue;
@@ -123,7 +123,7 @@ asio::awaitable<void> PortForwarder::accept_all(tcp::acceptor& acceptor) {
         connections_.emplace_back(std::make_shared<Connection>(std::move(socket)));
     asio::co_spawn(executor, serve(connection),
                    [self = shared_from_this(), connection](const std::exception_ptr&) {
-                     connection->break_off();
+                     connection->abort();
                      std::erase(self->connections_, connection);
                      self->one_ended_.notify();
                    });
@@ -134,7 +134,7 @@ bool PortForwarder::admits(const tcp::socket& socket) const {
   if (serves_any_user_) return true;
   const std::optional<uid_t> user = user_of_peer(socket);
   if (user == 0U || user == ::geteuid()) return true;
-  complain(fmt::format(
+  print_error(fmt::format(
       "refused a connection {}; --any-user serves every user of this host",
       user ? fmt::format("from uid {}", *user) : "that was closed before its user could be told"));
   return false;
@@ -152,7 +152,7 @@ asio::awaitable<void> PortForwarder::serve(std::shared_ptr<Connection> connectio
                    asio::detached);
     co_await connection->copy_outward();
   } catch (const Error& error) {
-    if (connection->socket.is_open()) complain(error.message());  // Or it was broken off here.
+    if (connection->socket.is_open()) print_error(error.message());  // Or it was broken off here.
   }
 }
 

@@ -31,9 +31,9 @@ ScanOptions scan_options(const Context& context) {
   return options;
 }
 
-bool has_finding_from(Severity least, const FindingCounts& counts) {
-  return counts.high > 0 || (least <= Severity::medium && counts.medium > 0) ||
-         (least <= Severity::low && counts.low > 0);
+bool has_finding_from(Severity minimum, const FindingCounts& counts) {
+  return counts.high > 0 || (minimum <= Severity::medium && counts.medium > 0) ||
+         (minimum <= Severity::low && counts.low > 0);
 }
 
 int pass_gate(const Context& context, const Scan& scan) {
@@ -42,19 +42,20 @@ int pass_gate(const Context& context, const Scan& scan) {
   if (gate || context.flag("json")) {  // Either way, the table is not in front of anybody.
     for (const ScanStage& stage : scan.stages()) {
       if (stage.state != ScanStageState::partial) continue;
-      complain(fmt::format("the stage {} is partial: {}", stage.stage, stage.reason.value_or("")));
+      print_error(
+          fmt::format("the stage {} is partial: {}", stage.stage, stage.reason.value_or("")));
     }
   }
   if (!gate) return 0;
   if (std::ranges::count(scan.stages(), ScanStageState::unavailable, &ScanStage::state) ==
       std::ssize(scan.stages())) {
-    complain("none of the stages applies here, so nothing was checked");
+    print_error("none of the stages applies here, so nothing was checked");
   }
   if (has_finding_from(parse_severity(*gate), summary.findings) ||
       (summary.exit_code != 0 && !summary.partial)) {
-    complain(fmt::format("--fail-on {} tripped: {}", *gate, spell_counts(summary.findings)));
+    print_error(fmt::format("--fail-on {} tripped: {}", *gate, format_counts(summary.findings)));
   } else if (summary.partial && !context.flag("allow-partial")) {
-    complain("a partial scan does not pass --fail-on without --allow-partial");
+    print_error("a partial scan does not pass --fail-on without --allow-partial");
   } else {
     return 0;
   }
@@ -66,7 +67,7 @@ asio::awaitable<int> run_scan(const Context& context) {
   const auto show = [&status](const ScanProgress& progress) {
     if (!status.is_wanted()) return;
     status.draw(fmt::format("scanning {}: {} entries; {}", printable(progress.stage),
-                            progress.entries, spell_counts(progress.findings)));
+                            progress.entries, format_counts(progress.findings)));
   };
   Scan scan = co_await context.agent.scan(scan_options(context).progress(show));
 

@@ -1,4 +1,3 @@
-#include "auth/sha256.hpp"
 #include "command/display/output.hpp"
 #include "command/display/progress_bar.hpp"
 #include "command/option_values.hpp"
@@ -6,6 +5,7 @@
 #include "command/subcommand.hpp"
 #include "command/subcommands/piped_transfer.hpp"
 #include "os/directory.hpp"
+#include "support/sha256.hpp"
 
 #include <fmt/format.h>
 
@@ -24,7 +24,7 @@ TransferOptions transfer_options(const Context& context) {
     options.max_entries(parse_amount(*text, "", "max-entries"));
   }
   if (const auto digest = context.text("sha256")) {
-    if (!auth::Sha256::parse(*digest)) throw UsageError("--sha256 takes 64 digits of hex");
+    if (!Sha256::parse(*digest)) throw UsageError("--sha256 takes 64 digits of hex");
     options.sha256(*digest);
   }
   return options;
@@ -36,15 +36,16 @@ int conclude(const Context& context, const TransferReport& report) {
     if (skipped.reason == SkipReason::excluded) {
       ++excluded;
     } else if (skipped.message) {
-      complain(fmt::format("skipped {}: {}", skipped.path.str(), skipped.message->str()));
+      print_error(fmt::format("skipped {}: {}", skipped.path.str(), skipped.message->str()));
     } else {
-      complain(fmt::format("skipped {}: it is a FIFO, a socket or a device", skipped.path.str()));
+      print_error(
+          fmt::format("skipped {}: it is a FIFO, a socket or a device", skipped.path.str()));
     }
   }
   if (context.flag("json")) {
     print_json(to_json(report));
   } else if (excluded > 0) {
-    complain(fmt::format("left out {} that --exclude matched", excluded));
+    print_error(fmt::format("left out {} that --exclude matched", excluded));
   }
   return report.complete() ? 0 : exit_refused;
 }

@@ -24,7 +24,7 @@ constexpr std::size_t input_piece_bytes = 256 << 10;
 
 /// Decides whether an operation starts again after a failure. A guest that drops each connection
 /// as soon as it is made must not keep the host dialling for ever, nor at full speed.
-class Persistence {
+class RetryPolicy {
  public:
   asio::awaitable<void> connect(const Client& client) const {
     if (in_a_row_ > 0) {
@@ -80,8 +80,8 @@ asio::awaitable<void> Job::open(CallOptions options) {
 }
 
 asio::awaitable<std::optional<JobChunk>> Job::read() {
-  for (Persistence persistence; !ending_;) {
-    if (!stream_) co_await persistence.connect(client_);
+  for (RetryPolicy retry; !ending_;) {
+    if (!stream_) co_await retry.connect(client_);
     try {
       if (!stream_) co_await open(CallOptions());
       if (std::optional<JobChunk> chunk = co_await read_attached()) co_return chunk;
@@ -89,7 +89,7 @@ asio::awaitable<std::optional<JobChunk>> Job::read() {
       const bool only_this_read =
           error.errc() == Errc::cancelled && error.delivery() != Delivery::answered;
       if (!only_this_read) stream_.reset();
-      if (!persistence.allows_retry(error)) throw;
+      if (!retry.allows_retry(error)) throw;
     }
   }
   co_return loss_at_end();
@@ -148,12 +148,12 @@ asio::awaitable<void> Job::send_input(std::string bytes, bool end) {
   const methods::InputParams params{{name()}, writer_, ++pieces_written_, end, pid()};
   const CallOptions options = CallOptions().deadline(Duration::zero()).body(bytes);
   std::optional<methods::InputResult> result;
-  for (Persistence persistence; !result;) {
-    co_await persistence.connect(client_);
+  for (RetryPolicy retry; !result;) {
+    co_await retry.connect(client_);
     try {
       result = co_await client_.call<methods::InputResult>("exec.input", params, options);
     } catch (const Error& error) {
-      if (!persistence.allows_retry(error)) throw;
+      if (!retry.allows_retry(error)) throw;
     }
   }
   if (result->bytes_written < bytes.size()) {

@@ -1,6 +1,6 @@
 #include "library/exec/job_calls.hpp"
 
-#include "library/countdown.hpp"
+#include "library/shared_deadline.hpp"
 #include "methods/jobs.hpp"
 #include "support/access.hpp"
 #include "support/suspend.hpp"
@@ -52,7 +52,7 @@ asio::awaitable<Job> Agent::attach(std::string name, Job::Position from,
   methods::StartResult identity;
   identity.job = std::move(name);
   return attached(Job(*this, std::move(identity), false, from),
-                  Countdown(values_of(options).deadline).next_call());
+                  SharedDeadline(values_of(options).deadline).next_call());
 }
 
 asio::awaitable<Job> Agent::attached(Job job, CallOptions options) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "library/countdown.hpp"
+#include "library/shared_deadline.hpp"
 #include "methods/fs.hpp"
 #include "support/access.hpp"
 

@@ -14,7 +14,7 @@ namespace bellhop {
 namespace {
 
 /// Room for two paths of 4,096 bytes, with every byte escaped.
-constexpr std::size_t longest_event = 64 << 10;
+constexpr std::size_t max_event = 64 << 10;
 
 /// With less, a fast connection runs dry while the agent waits for credit.
 constexpr std::size_t download_window = 2 << 20;
@@ -87,8 +87,7 @@ FileWatch::FileWatch() noexcept = default;
 asio::awaitable<std::optional<FileEvent>> FileWatch::read() {
   for (;;) {
     if (const std::optional<std::string_view> line = lines_.next()) co_return parse_event(*line);
-    if (lines_.size() > longest_event)
-      reject(Errc::bad_reply, "the agent sent an event without end");
+    if (lines_.size() > max_event) reject(Errc::bad_reply, "the agent sent an event without end");
     const std::optional<Chunk> chunk = co_await stream_.read();
     if (!chunk) co_return std::nullopt;
     if (chunk->channel == "events") lines_.add(chunk->bytes);

@@ -32,17 +32,17 @@ asio::awaitable<std::optional<FileEntry>> to_entry(asio::awaitable<json::value> 
 }
 
 asio::awaitable<std::vector<DirEntry>> list_pages(Client agent, Bytes path, ReadOptions options) {
-  const Countdown countdown(common_values_of(options).deadline);
+  const SharedDeadline shared_deadline(common_values_of(options).deadline);
   std::vector<DirEntry> entries;
   std::size_t size = 0;
   for (Pager pager(std::move(agent), path, common_values_of(options).user); !pager.is_done();) {
-    std::vector<DirEntry> page = co_await pager.next(countdown.next_call());
+    std::vector<DirEntry> page = co_await pager.next(shared_deadline.next_call());
     std::size_t page_size = 0;
     for (DirEntry& entry : page) {
       page_size += sizeof entry + entry.name.size() + (entry.target ? entry.target->size() : 0);
       entries.push_back(std::move(entry));
     }
-    size += pager.is_done() ? page_size : std::max(page_size, Pager::least_page_bytes);
+    size += pager.is_done() ? page_size : std::max(page_size, Pager::min_page_bytes);
     check_size(size, options, path);
   }
   co_return entries;

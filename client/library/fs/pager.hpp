@@ -18,7 +18,7 @@ class Pager {
   asio::awaitable<std::vector<DirEntry>> next(CallOptions options);
 
   /// What a page costs even when it is empty, so that a listing without end runs out of room too.
-  static constexpr std::size_t least_page_bytes = 32 << 10;
+  static constexpr std::size_t min_page_bytes = 32 << 10;
 
  private:
   void check(std::string_view name);

@@ -14,9 +14,9 @@ namespace bellhop {
 namespace {
 
 /// Room for the longest subject, with every byte escaped.
-constexpr std::size_t longest_record = 8 * methods::max_scan_subject_bytes;
+constexpr std::size_t max_record = 8 * methods::max_scan_subject_bytes;
 
-constexpr std::size_t most_stages = 64;
+constexpr std::size_t max_stages = 64;
 
 [[noreturn]] void reject_report(std::string_view complaint) {
   reject(Errc::bad_reply, fmt::format("the scan's report {}", complaint));
@@ -66,7 +66,7 @@ asio::awaitable<std::optional<json::object>> Scan::next_record() {
       co_return take(*line);
     }
     if (has_all_lines_) break;
-    if (lines_.size() > longest_record) reject_report("has a line without end");
+    if (lines_.size() > max_record) reject_report("has a line without end");
     const std::optional<Chunk> chunk = co_await stream_.read();
     if (!chunk) {
       result_ = co_await stream_.wait();
@@ -81,7 +81,7 @@ asio::awaitable<std::optional<json::object>> Scan::next_record() {
 
 json::object Scan::take(std::string_view line) {
   boost::system::error_code error;
-  json::value parsed = line.size() > longest_record ? nullptr : json::parse(line, error);
+  json::value parsed = line.size() > max_record ? nullptr : json::parse(line, error);
   if (!parsed.is_object()) reject_report(fmt::format("has the line \"{}\"", excerpt(line)));
   if (claimed_) reject_report("goes on after its summary");
 
@@ -91,7 +91,7 @@ json::object Scan::take(std::string_view line) {
     counted_.add(severity);
     has_tripped_ = has_tripped_ || (fail_on_ && severity >= *fail_on_);
   } else if (is_record(record, "stage")) {
-    if (stages_.size() == most_stages) reject_report("has too many stages");
+    if (stages_.size() == max_stages) reject_report("has too many stages");
     stages_.push_back(from_result<ScanStage>(parsed));
   } else if (is_record(record, "summary")) {
     claimed_ = from_result<ScanSummary>(parsed);

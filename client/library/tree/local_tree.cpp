@@ -9,7 +9,7 @@
 
 namespace bellhop::tree {
 
-Fd LocalTree::Spot::open(int flags) const {
+Fd LocalTree::Location::open(int flags) const {
   return Fd(::openat(directory(), name, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 }
 
@@ -20,7 +20,7 @@ LocalTree::LocalTree(std::string top) : top_(std::move(top)) {
   base_ = std::make_shared<Fd>(checked(base, "open the directory of", top_));
 }
 
-LocalTree::Spot LocalTree::find(const Item& item) {
+LocalTree::Location LocalTree::find(const Item& item) {
   if (item.parent != nullptr && item.parent != last_directory_) {
     last_opened_ = open(*item.parent);
     last_directory_ = item.parent;
@@ -40,7 +40,7 @@ std::shared_ptr<const Fd> LocalTree::open(const Item& directory) const {
   std::shared_ptr<const Fd> at = base_;
   for (; !line.empty(); line.pop_back()) {
     const Item& step = *line.back();
-    Fd below = Spot{at, name_of(step), {}}.open(O_PATH | O_DIRECTORY);
+    Fd below = Location{at, name_of(step), {}}.open(O_PATH | O_DIRECTORY);
     if (const int reason = errno; !below) {
       throw Error::from_errno(reason, "open " + join_path(top_, step.path()));
     }

@@ -12,7 +12,7 @@ namespace bellhop::tree {
 class LocalTree {
  public:
   /// An item's name, in its directory.
-  struct Spot {
+  struct Location {
     std::shared_ptr<const Fd> parent;
     const char* name;
     std::string path;  ///< For errors.
@@ -26,7 +26,7 @@ class LocalTree {
   /// A `top` that is a link is not followed, unless it ends in `/.`.
   explicit LocalTree(std::string top);
 
-  Spot find(const Item& item);
+  Location find(const Item& item);
 
  private:
   std::shared_ptr<const Fd> open(const Item& directory) const;

@@ -11,10 +11,10 @@ namespace bellhop::tree {
 namespace {
 
 /// The memory that a manifest may take: this much, and so much more for each entry it may have.
-constexpr std::uint64_t least_memory = 64 << 20;
+constexpr std::uint64_t min_memory = 64 << 20;
 constexpr std::uint64_t memory_for_entry = 256;
 
-constexpr int most_restarts = 3;
+constexpr int max_restarts = 3;
 
 Item make_item(const Item* parent, std::string name, const FileEntry& entry) {
   return {.parent = parent,
@@ -39,8 +39,8 @@ std::string Item::path() const {
 Manifest::Manifest(std::string source, const detail::TransferValues& options)
     : source_(std::move(source)),
       excludes_(options.excludes, split_path(source_).name),
-      most_bytes_(options.max_bytes.value_or(UINT64_MAX)),
-      most_entries_(options.max_entries.value_or(UINT64_MAX)) {}
+      max_bytes_(options.max_bytes.value_or(UINT64_MAX)),
+      max_entries_(options.max_entries.value_or(UINT64_MAX)) {}
 
 std::string Manifest::source_of(const Item& item) const { return join_path(source_, item.path()); }
 
@@ -71,10 +71,10 @@ void Manifest::add(const Item& directory, std::string name, const FileEntry& ent
 }
 
 void Manifest::insert(Item item, std::size_t depth) {
-  if (++progress_.total_entries > most_entries_) {
+  if (++progress_.total_entries > max_entries_) {
     throw Error(Errc::too_large,
                 fmt::format("{} has more than the {} entries that max-entries allows", source_,
-                            most_entries_));
+                            max_entries_));
   }
   charge(sizeof item + item.name.size() + item.target.size());
   Item& kept = items_.emplace_back(std::move(item));
@@ -90,8 +90,7 @@ void Manifest::insert(Item item, std::size_t depth) {
 
 void Manifest::charge(std::size_t memory) {
   memory_ += memory;
-  if (memory_ <= least_memory || (memory_ - least_memory) / memory_for_entry <= most_entries_)
-    return;
+  if (memory_ <= min_memory || (memory_ - min_memory) / memory_for_entry <= max_entries_) return;
   throw Error(Errc::too_large,
               fmt::format("the listing of {} takes over {} MiB; a higher max-entries allows more",
                           source_, memory_ >> 20U));
@@ -105,18 +104,18 @@ void Manifest::skip(const std::string& path, SkipReason reason, std::optional<By
 
 void Manifest::resize(Item& file, std::uint64_t size) {
   progress_.total_bytes -= file.size;
-  if (size > most_bytes_ - progress_.total_bytes) throw_too_many_bytes();
+  if (size > max_bytes_ - progress_.total_bytes) throw_too_many_bytes();
   progress_.total_bytes += file.size = size;
 }
 
 void Manifest::throw_too_many_bytes() const {
   throw Error(Errc::too_large, fmt::format("{} has more than the {} bytes that max-bytes allows",
-                                           source_, most_bytes_));
+                                           source_, max_bytes_));
 }
 
 void Manifest::begin(Item& file, std::uint64_t size) {
   // Otherwise a guest could seem to make progress for ever.
-  if (file.copied > 0 && ++file.restarts > most_restarts) {
+  if (file.copied > 0 && ++file.restarts > max_restarts) {
     throw Error(Errc::io, fmt::format("the copy of {} keeps breaking off", source_of(file)));
   }
   progress_.bytes -= std::exchange(file.copied, 0);
@@ -125,7 +124,7 @@ void Manifest::begin(Item& file, std::uint64_t size) {
 
 void Manifest::advance(Item& file, std::size_t bytes) {
   bytes_seen_ += bytes;
-  if (bytes_seen_ > most_bytes_) throw_too_many_bytes();
+  if (bytes_seen_ > max_bytes_) throw_too_many_bytes();
   file.copied += bytes;
   if (file.copied > file.size) resize(file, file.copied);
   progress_.bytes += bytes;

@@ -83,8 +83,8 @@ class Manifest {
 
   std::string source_;
   Excludes excludes_;
-  std::uint64_t most_bytes_;
-  std::uint64_t most_entries_;
+  std::uint64_t max_bytes_;
+  std::uint64_t max_entries_;
 
   std::deque<Item> items_;
   std::deque<Items> levels_;

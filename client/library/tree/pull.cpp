@@ -1,15 +1,15 @@
-#include "auth/sha256.hpp"
 #include "library/fs/file_calls.hpp"
 #include "library/fs/pager.hpp"
 #include "library/reject.hpp"
 #include "library/tree/local_tree.hpp"
 #include "library/tree/transfer.hpp"
-#include "os/draft.hpp"
+#include "os/atomic_file.hpp"
 #include "os/file.hpp"
 #include "os/overwrite.hpp"
 #include "os/posix.hpp"
 #include "os/xattrs.hpp"
 #include "support/access.hpp"
+#include "support/sha256.hpp"
 
 #include <fcntl.h>
 
@@ -18,8 +18,8 @@
 namespace bellhop::tree {
 namespace {
 
-constexpr std::uint64_t usual_most_bytes = std::uint64_t{64} << 30U;
-constexpr std::uint64_t usual_most_entries = 1'000'000;
+constexpr std::uint64_t default_max_bytes = std::uint64_t{64} << 30U;
+constexpr std::uint64_t default_max_entries = 1'000'000;
 
 /// The guest must not get to plant a program that runs with the rights of whoever pulled it.
 mode_t harmless(mode_t mode) { return mode & 01777U; }
@@ -39,14 +39,15 @@ class Pull final : public Transfer {
 
  private:
   /// One file, from its first byte until it is in place.
-  class Arrival {
+  class IncomingFile {
    public:
-    Arrival(Pull& pull, Item& file) : pull_(pull), file_(file), spot_(pull.find_for_file(file)) {
+    IncomingFile(Pull& pull, Item& file)
+        : pull_(pull), file_(file), location_(pull.find_for_file(file)) {
       try {
-        draft_.emplace(spot_.directory(), spot_.name, spot_.path);
+        new_file_.emplace(location_.directory(), location_.name, location_.path);
       } catch (const Error& error) {
-        if (open_to_write_in_place(error)) begin_spool(draft_, spot_.path);
-        if (!draft_) throw;
+        if (open_to_write_in_place(error)) begin_spool(new_file_, location_.path);
+        if (!new_file_) throw;
       }
       if (pull.sha256()) hash_.emplace();
     }
@@ -54,12 +55,12 @@ class Pull final : public Transfer {
     void add(std::string_view bytes) {
       pull_.manifest().advance(file_, bytes.size());
       if (hash_) hash_->add(bytes);
-      write_all(draft_->file().get(), bytes, spot_.path);
+      write_all(new_file_->file().get(), bytes, location_.path);
       pull_.note_progress();
     }
 
     void finish() {
-      if (hash_) hash_->verify(*pull_.sha256(), spot_.path);
+      if (hash_) hash_->verify(*pull_.sha256(), location_.path);
       file_.mode = harmless(file_.mode);
       try {
         if (!in_place_) replace();
@@ -74,44 +75,47 @@ class Pull final : public Transfer {
     void replace() {
       if (const Fd old = open_old(O_RDONLY)) {
         // As with its owner, what this user may not set is not kept.
-        std::ignore = copy_xattrs(old, draft_->file(), XattrScope::for_new_contents, spot_.path);
+        std::ignore =
+            copy_xattrs(old, new_file_->file(), XattrScope::for_new_contents, location_.path);
       }
-      set_mode_and_time(draft_->file(), file_, spot_.path);
-      draft_->publish(spot_.directory(), spot_.name);
+      set_mode_and_time(new_file_->file(), file_, location_.path);
+      new_file_->publish(location_.directory(), location_.name);
     }
 
     bool open_to_write_in_place(const Error& refusal) {
       if (!forbids_replacing(refusal)) return false;
       Fd old = open_old(O_WRONLY);
-      if (!old || may_be_planted(stat_of(*spot_.parent, spot_.path), stat_of(old, spot_.path)))
+      if (!old ||
+          may_be_planted(stat_of(*location_.parent, location_.path), stat_of(old, location_.path)))
         return false;
       in_place_ = std::move(old);
       return true;
     }
 
     void write_in_place() const {
-      overwrite(in_place_, file_.copied, file_source(draft_->file(), spot_.path), spot_.path);
-      if (stat_of(in_place_, spot_.path).st_uid == ::geteuid())
-        set_mode_and_time(in_place_, file_, spot_.path);
+      overwrite(in_place_, file_.copied, file_source(new_file_->file(), location_.path),
+                location_.path);
+      if (stat_of(in_place_, location_.path).st_uid == ::geteuid())
+        set_mode_and_time(in_place_, file_, location_.path);
     }
 
     /// Empty unless a regular file has the name.
     Fd open_old(int flags) const {
-      const auto old = stat_at(spot_.directory(), spot_.name, spot_.path);
-      return old && S_ISREG(old->st_mode) ? spot_.open(flags) : Fd();
+      const auto old = stat_at(location_.directory(), location_.name, location_.path);
+      return old && S_ISREG(old->st_mode) ? location_.open(flags) : Fd();
     }
 
     Pull& pull_;
     Item& file_;
-    LocalTree::Spot spot_;
-    std::optional<Draft> draft_;
+    LocalTree::Location location_;
+    std::optional<AtomicFile> new_file_;
     Fd in_place_;
-    std::optional<auth::Sha256> hash_;
+    std::optional<Sha256> hash_;
   };
 
   FileEntry describe_source() override {
     const std::string& path = manifest().source();
-    const auto entry = lanes().wait([&] { return agent().stat(path, for_call<StatOptions>()); });
+    const auto entry = tasks().wait([&] { return agent().stat(path, for_call<StatOptions>()); });
     if (!entry) throw Error::from_errno(ENOENT, "open " + path).with_delivery(Delivery::answered);
     return *entry;
   }
@@ -129,7 +133,7 @@ class Pull final : public Transfer {
       return count_page(directory, pager);
     };
     try {
-      while (!pager.is_done()) co_await lanes().outlast_busy(step);
+      while (!pager.is_done()) co_await tasks().retry_while_busy(step);
     } catch (const Error& error) {
       if (!is_unreadable(error)) throw;
       manifest().give_up(directory, error);
@@ -145,25 +149,25 @@ class Pull final : public Transfer {
       }
       manifest().add(directory, entry.name.str(), entry);
     }
-    if (!pager.is_done()) manifest().charge(Pager::least_page_bytes);
+    if (!pager.is_done()) manifest().charge(Pager::min_page_bytes);
     note_progress();
   }
 
   asio::awaitable<void> make_directory(Item& directory) override {
-    const LocalTree::Spot spot = find(directory);
+    const LocalTree::Location location = find(directory);
     directory.mode = harmless(directory.mode);
-    if (::mkdirat(spot.directory(), spot.name, directory.mode | S_IRWXU) == 0) co_return;
-    if (errno != EEXIST) throw_errno("create", spot.path);
+    if (::mkdirat(location.directory(), location.name, directory.mode | S_IRWXU) == 0) co_return;
+    if (errno != EEXIST) throw_errno("create", location.path);
 
     directory.was_there = true;
-    const auto old = stat_at(spot.directory(), spot.name, spot.path);
-    if (old && S_ISLNK(old->st_mode)) refuse_link(spot, directory);
+    const auto old = stat_at(location.directory(), location.name, location.path);
+    if (old && S_ISLNK(old->st_mode)) refuse_link(location, directory);
     if (!old || !S_ISDIR(old->st_mode)) {
-      throw Error::from_errno(ENOTDIR, "copy a directory to " + spot.path);
+      throw Error::from_errno(ENOTDIR, "copy a directory to " + location.path);
     }
     directory.mode = directory.mode_over(old->st_mode);
     if ((old->st_mode & S_IRWXU) != S_IRWXU) {  // If this fails, so does what needs it.
-      ::fchmodat(spot.directory(), spot.name, old->st_mode | S_IRWXU, AT_SYMLINK_NOFOLLOW);
+      ::fchmodat(location.directory(), location.name, old->st_mode | S_IRWXU, AT_SYMLINK_NOFOLLOW);
     }
   }
 
@@ -183,9 +187,9 @@ class Pull final : public Transfer {
   asio::awaitable<bool> copy_small(Item& file, const std::string& path) {
     const FilePart part = co_await agent().read_part(path, 0, file.size, for_call<ReadOptions>());
     if (!part.eof || part.bytes.size() != file.size) co_return false;
-    Arrival arrival(*this, file);
-    arrival.add(part.bytes);
-    arrival.finish();
+    IncomingFile incoming(*this, file);
+    incoming.add(part.bytes);
+    incoming.finish();
     co_return true;
   }
 
@@ -194,27 +198,27 @@ class Pull final : public Transfer {
     file.mode = download.entry().mode;
     file.mtime_ns = download.entry().mtime_ns;
     manifest().begin(file, download.size_unknown() ? 0 : download.entry().size);
-    Arrival arrival(*this, file);
-    while (const std::optional<std::string> bytes = co_await download.read()) arrival.add(*bytes);
-    arrival.finish();
+    IncomingFile incoming(*this, file);
+    while (const std::optional<std::string> bytes = co_await download.read()) incoming.add(*bytes);
+    incoming.finish();
   }
 
   asio::awaitable<void> copy_link(Item& link) override {
-    const LocalTree::Spot spot = find(link);
-    publish_link(link.target, spot.directory(), spot.name, spot.path);
-    checked(::utimensat(spot.directory(), spot.name, modified_at(link.mtime_ns).data(),
+    const LocalTree::Location location = find(link);
+    publish_link(link.target, location.directory(), location.name, location.path);
+    checked(::utimensat(location.directory(), location.name, modified_at(link.mtime_ns).data(),
                         AT_SYMLINK_NOFOLLOW),
-            "set the time of", spot.path);
+            "set the time of", location.path);
     manifest().finish(link);
     co_return;
   }
 
-  asio::awaitable<void> seal_directory(Item& directory) override {
-    const LocalTree::Spot spot = find(directory);
+  asio::awaitable<void> finish_directory(Item& directory) override {
+    const LocalTree::Location location = find(directory);
     try {
-      const Fd opened = spot.open(O_RDONLY | O_DIRECTORY);
-      if (!opened) throw_errno("open", spot.path);
-      set_mode_and_time(opened, directory, spot.path);
+      const Fd opened = location.open(O_RDONLY | O_DIRECTORY);
+      if (!opened) throw_errno("open", location.path);
+      set_mode_and_time(opened, directory, location.path);
     } catch (const Error& error) {
       if (!stays_as_it_is(directory, error)) throw;
     }
@@ -222,27 +226,27 @@ class Pull final : public Transfer {
     co_return;
   }
 
-  LocalTree::Spot find(const Item& item) {
+  LocalTree::Location find(const Item& item) {
     if (!local_) local_.emplace(destination());
     return local_->find(item);
   }
 
   /// A file replaces whatever has its name. But whoever names /dev/null or /dev/stdout does not
   /// mean that, and a link may be one that the guest left in an earlier pull.
-  LocalTree::Spot find_for_file(const Item& file) {
-    LocalTree::Spot spot = find(file);
-    if (file.parent != nullptr) return spot;
-    const auto old = stat_at(spot.directory(), spot.name, spot.path);
+  LocalTree::Location find_for_file(const Item& file) {
+    LocalTree::Location location = find(file);
+    if (file.parent != nullptr) return location;
+    const auto old = stat_at(location.directory(), location.name, location.path);
     const bool is_link = old && S_ISLNK(old->st_mode);
-    if (is_link && goes_where_named()) refuse_link(spot, file);
-    if (old && !is_link) require_regular(*old, "write", spot.path);
-    return spot;
+    if (is_link && goes_where_named()) refuse_link(location, file);
+    if (old && !is_link) require_regular(*old, "write", location.path);
+    return location;
   }
 
-  [[noreturn]] void refuse_link(const LocalTree::Spot& spot, const Item& item) const {
+  [[noreturn]] void refuse_link(const LocalTree::Location& location, const Item& item) const {
     const bool is_named = item.parent == nullptr && goes_where_named();
     throw Error(Errc::permission_denied,
-                fmt::format("{} is a link, and a pull writes through none{}", spot.path,
+                fmt::format("{} is a link, and a pull writes through none{}", location.path,
                             is_named ? "; to copy into its directory, add a slash" : ""));
   }
 
@@ -258,8 +262,8 @@ class Pull final : public Transfer {
 
 std::unique_ptr<Transfer> make_pull(Agent agent, std::string remote, std::string local,
                                     TransferOptions options) {
-  options.max_bytes(values_of(options).max_bytes.value_or(usual_most_bytes));
-  options.max_entries(values_of(options).max_entries.value_or(usual_most_entries));
+  options.max_bytes(values_of(options).max_bytes.value_or(default_max_bytes));
+  options.max_entries(values_of(options).max_entries.value_or(default_max_entries));
   return std::make_unique<Pull>(std::move(agent), std::move(remote), std::move(local), options);
 }
 

@@ -37,25 +37,25 @@ class Push final : public Transfer {
     const std::filesystem::path real = std::filesystem::canonical(path, unresolved);
     local_.emplace(unresolved ? path : real.native());
 
-    const auto hello = lanes().wait(
+    const auto hello = tasks().wait(
         [&] { return agent().call<ServerInfo>("hello", single_call(for_call<StatOptions>())); });
     can_force_ = std::ranges::count(hello.features, methods::force_feature) > 0;
     return entry;
   }
 
   bool is_directory(const std::string& path) override {
-    const auto entry = lanes().wait([&] { return agent().stat(path, for_call<StatOptions>()); });
+    const auto entry = tasks().wait([&] { return agent().stat(path, for_call<StatOptions>()); });
     return entry && entry->is_dir;
   }
 
   asio::awaitable<void> count(Item& directory) override {
     std::vector<DirEntry> entries;
     try {
-      const LocalTree::Spot spot = local_->find(directory);
-      DirectoryReader reader(spot.open(O_RDONLY | O_DIRECTORY), spot.path);
+      const LocalTree::Location location = local_->find(directory);
+      DirectoryReader reader(location.open(O_RDONLY | O_DIRECTORY), location.path);
       while (const auto name = reader.next()) {
         // NOLINTNEXTLINE(*-stringview-data-usage): it ends in a NUL.
-        if (auto entry = entry_at(reader.fd(), name->data(), join_path(spot.path, *name))) {
+        if (auto entry = entry_at(reader.fd(), name->data(), join_path(location.path, *name))) {
           entries.push_back({std::move(*entry), *name});
         }
       }
@@ -141,7 +141,7 @@ class Push final : public Transfer {
     manifest().finish(link);
   }
 
-  asio::awaitable<void> seal_directory(Item& directory) override {
+  asio::awaitable<void> finish_directory(Item& directory) override {
     const auto sealed = for_call(Attributes().mode(directory.mode).mtime_ns(directory.mtime_ns));
     try {
       co_await agent().set_attributes(destination_of(directory), sealed);
@@ -152,12 +152,12 @@ class Push final : public Transfer {
   }
 
   void open_source(Item& file, Fd& source, std::optional<ReadCheck>& check) {
-    const LocalTree::Spot spot = local_->find(file);
-    source = spot.open(O_RDONLY);
-    if (!source) throw_errno("open", spot.path);
-    const struct stat status = stat_of(source, spot.path);
+    const LocalTree::Location location = local_->find(file);
+    source = location.open(O_RDONLY);
+    if (!source) throw_errno("open", location.path);
+    const struct stat status = stat_of(source, location.path);
     const FileEntry entry = entry_of(status);
-    if (entry.type != FileType::file) throw Error(Errc::io, spot.path + " is no longer a file");
+    if (entry.type != FileType::file) throw Error(Errc::io, location.path + " is no longer a file");
     file.mode = mode_to_push(entry);
     file.mtime_ns = entry.mtime_ns;
     manifest().begin(file, entry.size);

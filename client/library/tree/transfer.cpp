@@ -1,9 +1,9 @@
 #include "library/tree/transfer.hpp"
 
-#include "auth/sha256.hpp"
 #include "library/fs/file_calls.hpp"
 #include "os/directory.hpp"
 #include "support/access.hpp"
+#include "support/sha256.hpp"
 
 #include <fmt/format.h>
 
@@ -15,7 +15,7 @@ constexpr std::size_t small_calls = 96;
 constexpr std::size_t streams = 4;
 constexpr std::size_t listings = 8;
 
-constexpr std::chrono::milliseconds between_tellings(100);
+constexpr std::chrono::milliseconds progress_interval(100);
 
 void check_path(const std::string& path, std::string_view which) {
   if (!path.empty() && path.find('\0') == std::string::npos) return;
@@ -30,12 +30,12 @@ Transfer::Transfer(Agent agent, std::string source, std::string destination,
       destination_(std::move(destination)),
       user_(common_values_of(options).user),
       sha256_(values_of(options).sha256),
-      countdown_(common_values_of(options).deadline),
+      deadline_(common_values_of(options).deadline),
       manifest_(std::move(source), values_of(options)),
-      lanes_(values_of(options).patience, agent_) {}
+      tasks_(values_of(options).patience, agent_) {}
 
-TransferReport Transfer::run(Tell tell) {
-  tell_ = std::move(tell);
+TransferReport Transfer::run(OnProgress on_progress) {
+  on_progress_ = std::move(on_progress);
   plan();
   try {
     copy();
@@ -45,7 +45,7 @@ TransferReport Transfer::run(Tell tell) {
   }
   TransferProgress last = manifest_.progress();
   last.counting = false;
-  tell_(last);
+  on_progress_(last);
   if (merges_) destination_.resize(std::max<std::size_t>(destination_.size() - 2, 1));
   return manifest_.take_report(destination_);
 }
@@ -56,7 +56,7 @@ void Transfer::plan() {
   check_path(destination_, "destination");
   manifest_.add_top(describe_source());
   const bool is_tree = manifest_.top().type == FileType::dir;
-  if (sha256_ && (is_tree || !auth::Sha256::parse(*sha256_))) {
+  if (sha256_ && (is_tree || !Sha256::parse(*sha256_))) {
     const char* complaint = is_tree ? "a SHA-256 is for a single file, and not a directory"
                                     : "a SHA-256 is 64 digits of hex";
     throw Error(Errc::invalid_params, complaint).with_field("sha256");
@@ -91,13 +91,13 @@ void Transfer::copy() {
   for_each(manifest_.large_files(), streams, &Transfer::copy_file);
   for_each(manifest_.links(), small_calls, &Transfer::copy_link);
   for (std::size_t depth = levels.size(); depth-- > first;) {
-    for_each(levels[depth], small_calls, &Transfer::seal_directory);
+    for_each(levels[depth], small_calls, &Transfer::finish_directory);
   }
   if (merges_) manifest_.finish(manifest_.top());
 }
 
 void Transfer::for_each(const Items& items, std::size_t width, Step step) {
-  lanes_.run(items.size(), width, [&](std::size_t index) -> asio::awaitable<void> {
+  tasks_.run(items.size(), width, [&](std::size_t index) -> asio::awaitable<void> {
     auto work = (this->*step)(*items[index]);
     co_await std::move(work);
     note_progress();
@@ -105,12 +105,12 @@ void Transfer::for_each(const Items& items, std::size_t width, Step step) {
 }
 
 void Transfer::note_progress() {
-  lanes_.require_wanted();
-  lanes_.touch();
-  if (countdown_.has_run_out()) throw Error(Errc::timeout, "the transfer ran out of time");
-  if (const Time now = Clock::now(); now >= next_telling_) {
-    next_telling_ = now + between_tellings;
-    tell_(manifest_.progress());
+  tasks_.throw_if_cancelled();
+  tasks_.note_activity();
+  if (deadline_.has_run_out()) throw Error(Errc::timeout, "the transfer ran out of time");
+  if (const Time now = Clock::now(); now >= next_progress_) {
+    next_progress_ = now + progress_interval;
+    on_progress_(manifest_.progress());
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "library/countdown.hpp"
-#include "library/tree/lanes.hpp"
+#include "library/shared_deadline.hpp"
 #include "library/tree/manifest.hpp"
+#include "library/tree/task_pool.hpp"
 #include "support/access.hpp"
 
 #include <bellhop/agent.hpp>
@@ -12,17 +12,17 @@ namespace bellhop::tree {
 /// The steps of a copy in either direction. It blocks on the host's files, so it has a thread.
 class Transfer {
  public:
-  using Tell = std::function<void(const TransferProgress&)>;
+  using OnProgress = std::function<void(const TransferProgress&)>;
 
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
   virtual ~Transfer() = default;
 
-  /// `tell` hears of progress now and then, and at the end.
-  TransferReport run(Tell tell);
+  /// `on_progress` hears of progress now and then, and at the end.
+  TransferReport run(OnProgress on_progress);
 
   /// Any thread may call it.
-  void abort() { lanes_.abort(); }
+  void abort() { tasks_.abort(); }
 
  protected:
   Transfer(Agent agent, std::string source, std::string destination,
@@ -40,7 +40,7 @@ class Transfer {
   virtual asio::awaitable<void> make_directory(Item& directory) = 0;
   virtual asio::awaitable<void> copy_file(Item& file) = 0;
   virtual asio::awaitable<void> copy_link(Item& link) = 0;
-  virtual asio::awaitable<void> seal_directory(Item& directory) = 0;
+  virtual asio::awaitable<void> finish_directory(Item& directory) = 0;
 
   /// One that was there already may be another user's, and then cannot be sealed.
   static bool stays_as_it_is(const Item& directory, const Error& error) {
@@ -51,7 +51,7 @@ class Transfer {
   template <class Options>
   Options for_call(Options options = Options()) const {
     if (user_) options.user(*user_);
-    if (const auto left = values_of(countdown_.next_call()).deadline) options.deadline(*left);
+    if (const auto left = values_of(deadline_.next_call()).deadline) options.deadline(*left);
     return options;
   }
 
@@ -59,7 +59,7 @@ class Transfer {
   void note_progress();
 
   const Agent& agent() const { return agent_; }
-  Lanes& lanes() { return lanes_; }
+  TaskPool& tasks() { return tasks_; }
   Manifest& manifest() { return manifest_; }
   const std::optional<std::string>& sha256() const { return sha256_; }
 
@@ -80,11 +80,11 @@ class Transfer {
   bool merges_ = false;
   std::optional<std::string> user_;
   std::optional<std::string> sha256_;
-  Countdown countdown_;
+  SharedDeadline deadline_;
   Manifest manifest_;
-  Tell tell_;
-  Time next_telling_;
-  Lanes lanes_;
+  OnProgress on_progress_;
+  Time next_progress_;
+  TaskPool tasks_;
 };
 
 std::unique_ptr<Transfer> make_push(Agent agent, std::string local, std::string remote,

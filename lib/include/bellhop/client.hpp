@@ -132,28 +132,28 @@ class Client {
   template <class Result>
   class Initiate {
    public:
-    explicit Initiate(const Client& client) : anchor_(client.anchor_) {}
+    explicit Initiate(const Client& client) : core_(client.core_) {}
 
     // For a token that needs a timer, as `cancel_after` does.
     using executor_type = asio::any_io_executor;
-    executor_type get_executor() const { return fallback_executor(anchor_); }
+    executor_type get_executor() const { return fallback_executor(core_); }
 
     template <class Handler>
     void operator()(Handler&& handler, std::string method, detail::Params params,
                     CallOptions options) const {
       const auto slot = asio::get_associated_cancellation_slot(handler);
       auto done = detail::make_completion<Reply, detail::ReplyAs<Result>>(
-          std::forward<Handler>(handler), [this] { return fallback_executor(anchor_); });
-      start_call(anchor_, std::move(method), std::move(params), std::move(options), slot,
+          std::forward<Handler>(handler), [this] { return fallback_executor(core_); });
+      start_call(core_, std::move(method), std::move(params), std::move(options), slot,
                  std::move(done));
     }
 
    private:
-    std::shared_ptr<rpc::Anchor> anchor_;
+    std::shared_ptr<rpc::ClientCore> core_;
   };
 
-  static asio::any_io_executor fallback_executor(const std::shared_ptr<rpc::Anchor>& anchor);
-  static void start_call(const std::shared_ptr<rpc::Anchor>& anchor, std::string&& method,
+  static asio::any_io_executor fallback_executor(const std::shared_ptr<rpc::ClientCore>& core);
+  static void start_call(const std::shared_ptr<rpc::ClientCore>& core, std::string&& method,
                          detail::Params&& params, CallOptions&& options,
                          asio::cancellation_slot slot, detail::Completion<Reply> done);
   static asio::awaitable<ClientStream> open_stream(Client self, std::string method,
@@ -161,7 +161,7 @@ class Client {
   static asio::awaitable<void> send_one_way(const Client& self, std::string method,
                                             detail::Params params, CallOptions options);
 
-  std::shared_ptr<rpc::Anchor> anchor_;
+  std::shared_ptr<rpc::ClientCore> core_;
 };
 
 }  // namespace bellhop

@@ -13,7 +13,7 @@
 namespace bellhop {
 
 namespace rpc {
-class Anchor;
+class ClientCore;
 class ClientCall;
 }  // namespace rpc
 
@@ -56,9 +56,9 @@ class ClientStream {
 
  private:
   friend class Client;
-  ClientStream(std::shared_ptr<rpc::Anchor> anchor, std::shared_ptr<rpc::ClientCall> call);
+  ClientStream(std::shared_ptr<rpc::ClientCore> core, std::shared_ptr<rpc::ClientCall> call);
 
-  std::shared_ptr<rpc::Anchor> anchor_;
+  std::shared_ptr<rpc::ClientCore> core_;
   std::shared_ptr<rpc::ClientCall> call_;
   json::value start_result_;
   bool takes_input_ = false;

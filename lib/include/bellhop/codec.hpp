@@ -22,7 +22,7 @@ json::value to_json(T&& value) {
 template <class T>
 T from_params(const json::value& params) {
   T value{};
-  detail::decode(params, detail::Place{detail::Reading::params}, value);
+  detail::decode(params, detail::JsonPath{detail::DecodeMode::params}, value);
   return value;
 }
 
@@ -31,7 +31,7 @@ T from_params(const json::value& params) {
 template <class T>
 T from_result(const json::value& result) {
   T value{};
-  detail::decode(result, detail::Place{detail::Reading::result}, value);
+  detail::decode(result, detail::JsonPath{detail::DecodeMode::result}, value);
   return value;
 }
 

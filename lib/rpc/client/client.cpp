@@ -1,7 +1,7 @@
-#include "rpc/client/anchor.hpp"
+#include "os/vsock.hpp"
+#include "rpc/client/client_core.hpp"
 #include "support/access.hpp"
 #include "support/suspend.hpp"
-#include "transport/vsock.hpp"
 
 #include <bellhop/client.hpp>
 
@@ -32,29 +32,30 @@ class Submission {
   std::shared_ptr<ClientCall> call_;
 };
 
-void submit(const std::shared_ptr<rpc::Anchor>& anchor, std::shared_ptr<ClientCall> call,
+void submit(const std::shared_ptr<rpc::ClientCore>& core, std::shared_ptr<ClientCall> call,
             Completion<Reply> done, asio::cancellation_slot slot) {
-  if (!anchor) {
+  if (!core) {
     done.fail(std::make_exception_ptr(Error(Errc::closed, "this client handle is empty")));
     return;
   }
   call->set_completion(std::move(done));
   if (slot.is_connected()) {
     // Weak, since a slot is emitted and cleared on the caller's executor, at its own pace.
-    on_cancellation(slot, [weak_anchor = std::weak_ptr(anchor), weak_call = std::weak_ptr(call)] {
-      const auto anchor = weak_anchor.lock();
-      if (!anchor) return;
-      anchor->post([weak_call](Connector& connector) {
+    on_cancellation(slot, [weak_core = std::weak_ptr(core), weak_call = std::weak_ptr(call)] {
+      const auto core = weak_core.lock();
+      if (!core) return;
+      core->post([weak_call](Connector& connector) {
         if (const auto call = weak_call.lock()) connector.cancel(*call);
       });
     });
   }
-  anchor->enter(Submission(std::move(call)));
+  core->enter(Submission(std::move(call)));
 }
 
-asio::awaitable<Reply> run(std::shared_ptr<rpc::Anchor> anchor, std::shared_ptr<ClientCall> call) {
-  return suspend<Reply>([anchor = std::move(anchor), call = std::move(call)](auto done, auto slot) {
-    submit(anchor, call, std::move(done), slot);
+asio::awaitable<Reply> run(std::shared_ptr<rpc::ClientCore> core,
+                           std::shared_ptr<ClientCall> call) {
+  return suspend<Reply>([core = std::move(core), call = std::move(call)](auto done, auto slot) {
+    submit(core, call, std::move(done), slot);
   });
 }
 
@@ -75,43 +76,41 @@ Client::Client(const asio::any_io_executor& executor, const Address& address,
                 fmt::format("{} is an address to listen on; to dial, use vsock:CID:{}",
                             address.str(), address.port()));
   }
-  if (address.kind() == Address::Kind::vsock) transport::vsock::require();
-  anchor_ = rpc::Anchor::create(executor, address, values_of(options));
+  if (address.kind() == Address::Kind::vsock) vsock::require();
+  core_ = rpc::ClientCore::create(executor, address, values_of(options));
 }
 
 asio::awaitable<void> Client::connect() const { return connect(CallOptions()); }
 
 asio::awaitable<void> Client::connect(CallOptions options) const {
-  return drop_result(run(anchor_, make_call(Kind::connect, {}, {}, std::move(options))));
+  return drop_result(run(core_, make_call(Kind::connect, {}, {}, std::move(options))));
 }
 
-std::uint64_t Client::bytes_transferred() const {
-  return anchor_ ? anchor_->bytes_transferred() : 0;
-}
+std::uint64_t Client::bytes_transferred() const { return core_ ? core_->bytes_transferred() : 0; }
 
 void Client::close() const {
-  if (!anchor_) return;
-  anchor_->post(
+  if (!core_) return;
+  core_->post(
       [](Connector& connector) { connector.close(Error(Errc::closed, "the client was closed")); });
 }
 
-asio::any_io_executor Client::fallback_executor(const std::shared_ptr<rpc::Anchor>& anchor) {
-  if (anchor) return anchor->executor();
+asio::any_io_executor Client::fallback_executor(const std::shared_ptr<rpc::ClientCore>& core) {
+  if (core) return core->executor();
   return asio::system_executor();
 }
 
-void Client::start_call(const std::shared_ptr<rpc::Anchor>& anchor, std::string&& method,
+void Client::start_call(const std::shared_ptr<rpc::ClientCore>& core, std::string&& method,
                         detail::Params&& params, CallOptions&& options,
                         asio::cancellation_slot slot, Completion<Reply> done) {
-  submit(anchor, make_call(Kind::unary, std::move(method), std::move(params), std::move(options)),
+  submit(core, make_call(Kind::unary, std::move(method), std::move(params), std::move(options)),
          std::move(done), slot);
 }
 
 asio::awaitable<ClientStream> Client::open_stream(Client self, std::string method,
                                                   detail::Params params, CallOptions options) {
   auto call = make_call(Kind::stream, std::move(method), std::move(params), std::move(options));
-  ClientStream stream(self.anchor_, call);  // First, so that the call ends with this coroutine.
-  Reply start = co_await run(self.anchor_, call);
+  ClientStream stream(self.core_, call);  // First, so that the call ends with this coroutine.
+  Reply start = co_await run(self.core_, call);
   stream.start_result_ = std::move(start.result);
   stream.takes_input_ = call->takes_input();
   co_return stream;
@@ -119,8 +118,8 @@ asio::awaitable<ClientStream> Client::open_stream(Client self, std::string metho
 
 asio::awaitable<void> Client::send_one_way(const Client& self, std::string method,
                                            detail::Params params, CallOptions options) {
-  return drop_result(run(self.anchor_, make_call(Kind::one_way, std::move(method),
-                                                 std::move(params), std::move(options))));
+  return drop_result(run(self.core_, make_call(Kind::one_way, std::move(method), std::move(params),
+                                               std::move(options))));
 }
 
 }  // namespace bellhop

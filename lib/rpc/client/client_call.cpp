@@ -26,8 +26,8 @@ std::size_t Request::size() const {
 }
 
 /// Carries events to the caller's executor, and drops those that a flood would pile up there.
-struct ClientCall::ProgressRelay {
-  static constexpr unsigned most_waiting = 16;
+struct ClientCall::ProgressCallback {
+  static constexpr unsigned max_waiting = 16;
 
   CallOptions::Progress callback;
   std::atomic<unsigned> waiting = 0;
@@ -37,7 +37,7 @@ struct ClientCall::ProgressRelay {
 ClientCall::ClientCall(Request&& request) : request_(std::move(request)) {
   if (request_.kind == Request::Kind::stream) stream_ = std::make_unique<StreamState>();
   if (request_.options.progress) {
-    progress_ = std::make_shared<ProgressRelay>();
+    progress_ = std::make_shared<ProgressCallback>();
     progress_->callback = std::exchange(request_.options.progress, nullptr);
     progress_to_mute_ = progress_;
   }
@@ -49,7 +49,7 @@ void ClientCall::set_completion(Completion<Reply> done) {
 }
 
 void ClientCall::mute_progress() const {
-  if (const auto relay = progress_to_mute_.lock()) relay->muted = true;
+  if (const auto progress = progress_to_mute_.lock()) progress->muted = true;
 }
 
 void ClientCall::on_stream_start(Session& session, json::value result,
@@ -61,11 +61,11 @@ void ClientCall::on_stream_start(Session& session, json::value result,
 }
 
 void ClientCall::on_progress(json::object params) {
-  if (!progress_ || progress_->waiting >= ProgressRelay::most_waiting) return;
+  if (!progress_ || progress_->waiting >= ProgressCallback::max_waiting) return;
   ++progress_->waiting;
-  asio::post(progress_executor_, [relay = progress_, params = std::move(params)] {
-    --relay->waiting;
-    if (!relay->muted) relay->callback(params);
+  asio::post(progress_executor_, [progress = progress_, params = std::move(params)] {
+    --progress->waiting;
+    if (!progress->muted) progress->callback(params);
   });
 }
 

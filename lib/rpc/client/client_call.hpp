@@ -1,8 +1,8 @@
 #pragma once
 
-#include "rpc/client/slow_link.hpp"
-#include "rpc/deadlines.hpp"
 #include "rpc/flow.hpp"
+#include "support/deadline_queue.hpp"
+#include "support/slow_link.hpp"
 #include "wire/budget.hpp"
 
 #include <bellhop/client_options.hpp>
@@ -77,16 +77,16 @@ class ClientCall {
     std::uint64_t first_id = 0;       ///< Each attempt has an id of its own.
     std::shared_ptr<const std::string> body;
     bool may_retry = false;
-    wire::Reservation kept_share;  ///< For the params and the body.
+    wire::MemoryReservation kept_share;  ///< For the params and the body.
     std::optional<Time> retry_limit;
     SlowLinkGrace grace;
     Time deadline = never;
-    Deadlines<ClientCall>::Entry deadline_entry;
+    DeadlineQueue<ClientCall>::Entry deadline_entry;
   };
   Tracking& tracking() { return tracking_; }
 
  private:
-  struct ProgressRelay;
+  struct ProgressCallback;
 
   struct StreamState {
     Flow flow;
@@ -105,8 +105,8 @@ class ClientCall {
   Completion<Reply> done_;
   bool over_ = false;
   std::unique_ptr<StreamState> stream_;
-  std::shared_ptr<ProgressRelay> progress_;
-  std::weak_ptr<ProgressRelay> progress_to_mute_;  // Never changes, so any thread may read it.
+  std::shared_ptr<ProgressCallback> progress_;
+  std::weak_ptr<ProgressCallback> progress_to_mute_;  // Never changes, so any thread may read it.
   asio::any_io_executor progress_executor_;
 };
 

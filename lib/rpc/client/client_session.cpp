@@ -15,7 +15,7 @@ namespace {
 
 using wire::Type;
 
-constexpr std::size_t heaviest_result = 32 << 20;
+constexpr std::size_t max_result_weight = 32 << 20;
 
 /// Lighter, since what `hello` says stays in memory as long as the connection.
 constexpr std::size_t heaviest_hello = 1 << 20;
@@ -23,7 +23,7 @@ constexpr std::size_t heaviest_hello = 1 << 20;
 /// Progress events can wait in a queue, where a result has a caller to take it.
 constexpr std::size_t heaviest_event = 64 << 10;
 
-constexpr std::size_t least_backlog_allowed = 64 << 10;
+constexpr std::size_t min_backlog_allowed = 64 << 10;
 
 // A request is kept until its answer, in case it must be sent again. Small ones are bounded by
 // their number, and the rest by a multiple of `max_unsent_bytes`, since a server holds some too.
@@ -36,7 +36,7 @@ constexpr Duration min_snapshot_time(10);
 // What no caller waits for is parsed at 4 MB/s, so that a flood of it leaves the thread to others.
 constexpr std::size_t unasked_burst_bytes = 256 << 10;
 constexpr std::chrono::nanoseconds time_per_unasked_byte(250);
-constexpr Duration least_pause(10);
+constexpr Duration min_pause(10);
 constexpr std::size_t usual_envelope_bytes = 256;
 
 /// How many bytes of a body can be skipped in the time that one takes to parse.
@@ -57,8 +57,8 @@ std::uint64_t number_of(const std::optional<wire::Id>& id) {
 }
 
 Error too_heavy() {
-  const auto message =
-      fmt::format("the server's answer would take over {} MiB once parsed", heaviest_result >> 20U);
+  const auto message = fmt::format("the server's answer would take over {} MiB once parsed",
+                                   max_result_weight >> 20U);
   return Error(Errc::too_large, message).with_delivery(Delivery::answered);
 }
 
@@ -94,8 +94,8 @@ ClientSession::ClientSession(detail::ConnectValues options, Observer observer)
       kept_requests_(std::min(options_.max_unsent_bytes, SIZE_MAX / kept_per_unsent_byte) *
                      kept_per_unsent_byte),
       unasked_(unasked_burst_bytes, time_per_unasked_byte) {
-  options_.keepalive = std::min(options_.keepalive, longest_wait / 2);
-  if (options_.trace) tap_ = std::make_unique<Tap>(options_.trace);
+  options_.keepalive = std::min(options_.keepalive, max_wait_time / 2);
+  if (options_.trace) tracer_ = std::make_unique<MessageTracer>(options_.trace);
 }
 
 ClientSession::~ClientSession() {
@@ -109,7 +109,7 @@ void ClientSession::on_start() {
 }
 
 std::size_t ClientSession::max_weight() const {
-  return stage_ == Stage::ready ? heaviest_result : heaviest_hello;
+  return stage_ == Stage::ready ? max_result_weight : heaviest_hello;
 }
 
 void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
@@ -130,7 +130,7 @@ void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
   tracking.first_id = next_id_;
   tracking.grace = SlowLinkGrace(bytes_transferred_);
   const std::size_t bytes = request.size();
-  tracking.kept_share = wire::Reservation(&kept_requests_);
+  tracking.kept_share = wire::MemoryReservation(&kept_requests_);
   tracking.may_retry = options_.waits_when_busy &&
                        (bytes <= small_request_bytes || tracking.kept_share.try_grow(bytes));
   if (auto& body = request.options.body)
@@ -199,7 +199,7 @@ void ClientSession::check_can_send(const Request& request) const {
         .with_field("window");
   }
   check_room(options_, calls_.size() + retries_.size(),
-             outbox().small_backlog() + outbox().bulk_backlog());
+             send_queue().small_backlog() + send_queue().bulk_backlog());
 }
 
 /// Whether calls abandoned long ago hold every place, which only a new connection is sure to free.
@@ -225,9 +225,9 @@ void ClientSession::abandon(ClientCall& call, const Error& error) {
 void ClientSession::decode(std::string_view frame, wire::Message& message) {
   if (last_input() - last_message_at_ > min_snapshot_time) had_silence_ = true;
   last_message_at_ = last_input();
-  if (tap_) tap_->hold(frame);
+  if (tracer_) tracer_->hold(frame);
   Session::decode(frame, message);
-  if (tap_ && !message.has_body) tap_->show_held();
+  if (tracer_ && !message.has_body) tracer_->show_held();
   if (message.type == Type::response) return;
   const bool is_of_stream = message.type == Type::data || message.type == Type::stream_start;
   if (!is_of_stream || find(message.id) == nullptr) {
@@ -238,19 +238,19 @@ void ClientSession::decode(std::string_view frame, wire::Message& message) {
 }
 
 void ClientSession::route(const wire::Envelope& envelope, const json::value* payload,
-                          std::string&& body, std::function<void()> on_gone) {
+                          std::string&& body, std::function<void()> on_written) {
   const std::size_t body_bytes = envelope.shared_body ? envelope.shared_body->size() : body.size();
-  Session::route(envelope, payload, std::move(body), std::move(on_gone));
-  if (tap_ && is_open()) tap_->show_sent(envelope, payload, body_bytes);
+  Session::route(envelope, payload, std::move(body), std::move(on_written));
+  if (tracer_ && is_open()) tracer_->show_sent(envelope, payload, body_bytes);
 }
 
 void ClientSession::count_unasked(std::size_t bytes) {
   unasked_.spend(last_input(), bytes);
-  if (unasked_.due() > last_input()) resume_at_ = unasked_.due() + least_pause;
+  if (unasked_.due() > last_input()) resume_at_ = unasked_.due() + min_pause;
 }
 
 bool ClientSession::wants_body(const wire::Message& message, std::size_t length) {
-  if (tap_) tap_->show_held(length);
+  if (tracer_) tracer_->show_held(length);
   if (message.type != Type::data) return true;
   check_data_length(length);
   const ClientCall* call = find(message.id);
@@ -267,7 +267,7 @@ bool ClientSession::wants_body(const wire::Message& message, std::size_t length)
 
 void ClientSession::on_message(wire::Message& message, std::string&& body) {
   // Requests are bounded, and so are their cancels. Credit and pings would pile up without end.
-  if (outbox().small_backlog() / 3 > std::max(options_.max_unsent_bytes, least_backlog_allowed)) {
+  if (send_queue().small_backlog() / 3 > std::max(options_.max_unsent_bytes, min_backlog_allowed)) {
     throw Error(Errc::malformed, "it talks but does not read");
   }
   switch (message.type) {
@@ -464,7 +464,7 @@ Time ClientSession::next_due() const {
 /// On a slow connection, the answer to a ping waits behind the server's other output. Meanwhile the
 /// server must go on hearing from this side.
 Time ClientSession::extra_ping_due() const {
-  if (!probe_ || stage_ != Stage::ready || last_input() <= last_output() || !outbox().empty())
+  if (!probe_ || stage_ != Stage::ready || last_input() <= last_output() || !send_queue().empty())
     return never;
   return last_output() + Clock::duration(options_.keepalive) / 3;
 }
@@ -495,7 +495,7 @@ void ClientSession::on_lost(std::string_view reason) {
 
 void ClientSession::end(const Error& reason) {
   if (!is_open()) return;
-  if (tap_) tap_->show_held();  // It may be why.
+  if (tracer_) tracer_->show_held();  // It may be why.
   close();
   fail_calls(reason);
   observer_.on_end(reason);

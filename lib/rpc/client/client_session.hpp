@@ -2,10 +2,10 @@
 
 #include "auth/challenge.hpp"
 #include "rpc/client/client_call.hpp"
+#include "rpc/client/message_tracer.hpp"
 #include "rpc/client/retry_queue.hpp"
-#include "rpc/client/tap.hpp"
 #include "rpc/session.hpp"
-#include "support/allowance.hpp"
+#include "support/rate_limiter.hpp"
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
@@ -75,7 +75,7 @@ class ClientSession final : public Session {
   std::size_t max_weight() const override;
   void decode(std::string_view frame, wire::Message& message) override;
   void route(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
-             std::function<void()> on_gone) override;
+             std::function<void()> on_written) override;
   bool is_backlogged() const override { return resume_at_ != never; }
   bool wants_body(const wire::Message& message, std::size_t length) override;
   void on_message(wire::Message& message, std::string&& body) override;
@@ -108,8 +108,8 @@ class ClientSession final : public Session {
 
   detail::ConnectValues options_;
   Observer observer_;
-  wire::Budget kept_requests_;
-  std::unique_ptr<Tap> tap_;  // Null unless there is a trace.
+  wire::MemoryBudget kept_requests_;
+  std::unique_ptr<MessageTracer> tracer_;  // Null unless there is a trace.
   Stage stage_ = Stage::hello;
   bool lacks_key_ = false;
   bool server_stopping_ = false;
@@ -117,7 +117,7 @@ class ClientSession final : public Session {
   std::vector<std::string> streams_;
 
   Calls calls_;
-  Deadlines<ClientCall> deadlines_;
+  DeadlineQueue<ClientCall> deadlines_;
   RetryQueue retries_;
   std::uint64_t bytes_transferred_ = 0;
   std::uint64_t bytes_acknowledged_ = 0;
@@ -131,7 +131,7 @@ class ClientSession final : public Session {
   Time last_message_at_;
   bool had_silence_ = false;
 
-  Allowance unasked_;
+  RateLimiter unasked_;
   Time resume_at_ = never;  // While reading is paused for that.
 };
 

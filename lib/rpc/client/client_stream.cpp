@@ -1,4 +1,4 @@
-#include "rpc/client/anchor.hpp"
+#include "rpc/client/client_core.hpp"
 #include "support/suspend.hpp"
 
 #include <bellhop/client_stream.hpp>
@@ -10,26 +10,27 @@ using rpc::ClientCall;
 
 /// Runs `action(ClientCall&)` on the connection's strand.
 template <class Action>
-void post(const std::shared_ptr<rpc::Anchor>& anchor, const std::shared_ptr<ClientCall>& call,
+void post(const std::shared_ptr<rpc::ClientCore>& core, const std::shared_ptr<ClientCall>& call,
           Action action) {
-  if (!anchor) return;
-  anchor->post([call, action = std::move(action)](rpc::Connector&) mutable { action(*call); });
+  if (!core) return;
+  core->post([call, action = std::move(action)](rpc::Connector&) mutable { action(*call); });
 }
 
 /// One operation: `start(ClientCall&, Completion<T>)`, and `cancel(ClientCall&)` if it comes to
 /// that.
 template <class T, class Start, class Cancel>
-asio::awaitable<T> operate(std::shared_ptr<rpc::Anchor> anchor, std::shared_ptr<ClientCall> call,
+asio::awaitable<T> operate(std::shared_ptr<rpc::ClientCore> core, std::shared_ptr<ClientCall> call,
                            Start start, Cancel cancel) {
-  return suspend<T>([anchor = std::move(anchor), call = std::move(call), start = std::move(start),
+  return suspend<T>([core = std::move(core), call = std::move(call), start = std::move(start),
                      cancel](Completion<T> done, asio::cancellation_slot slot) mutable {
-    if (!anchor) {
+    if (!core) {
       done.fail(std::make_exception_ptr(Error(Errc::closed, "this stream is empty")));
       return;
     }
-    on_cancellation(slot, [anchor, call, cancel] { post(anchor, call, cancel); });
-    anchor->enter([call, start = std::move(start), done = std::move(done)](
-                      rpc::Connector&) mutable { start(*call, std::move(done)); });
+    on_cancellation(slot, [core, call, cancel] { post(core, call, cancel); });
+    core->enter([call, start = std::move(start), done = std::move(done)](rpc::Connector&) mutable {
+      start(*call, std::move(done));
+    });
   });
 }
 
@@ -38,12 +39,12 @@ asio::awaitable<T> operate(std::shared_ptr<rpc::Anchor> anchor, std::shared_ptr<
 ClientStream::ClientStream() noexcept = default;
 ClientStream::ClientStream(ClientStream&&) noexcept = default;
 
-ClientStream::ClientStream(std::shared_ptr<rpc::Anchor> anchor, std::shared_ptr<ClientCall> call)
-    : anchor_(std::move(anchor)), call_(std::move(call)) {}
+ClientStream::ClientStream(std::shared_ptr<rpc::ClientCore> core, std::shared_ptr<ClientCall> call)
+    : core_(std::move(core)), call_(std::move(call)) {}
 
 ClientStream& ClientStream::operator=(ClientStream&& other) noexcept {
   ClientStream old(std::move(other));
-  std::swap(anchor_, old.anchor_);
+  std::swap(core_, old.core_);
   std::swap(call_, old.call_);
   start_result_.swap(old.start_result_);
   takes_input_ = old.takes_input_;
@@ -54,13 +55,13 @@ ClientStream::~ClientStream() { cancel(); }
 
 asio::awaitable<std::optional<Chunk>> ClientStream::read() {
   return operate<std::optional<Chunk>>(
-      anchor_, call_, [](ClientCall& call, auto done) { call.flow()->read(std::move(done)); },
+      core_, call_, [](ClientCall& call, auto done) { call.flow()->read(std::move(done)); },
       [](ClientCall& call) { call.flow()->cancel_read(); });
 }
 
 asio::awaitable<void> ClientStream::write(std::string channel, std::string bytes) {
   return drop_result(operate<Nothing>(
-      anchor_, call_,
+      core_, call_,
       [channel = std::move(channel), bytes = std::move(bytes)](ClientCall& call,
                                                                auto done) mutable {
         call.flow()->write({std::move(channel), std::move(bytes), std::nullopt}, std::move(done));
@@ -69,19 +70,19 @@ asio::awaitable<void> ClientStream::write(std::string channel, std::string bytes
 }
 
 void ClientStream::end() {
-  post(anchor_, call_, [](ClientCall& call) { call.flow()->end(); });
+  post(core_, call_, [](ClientCall& call) { call.flow()->end(); });
 }
 
 asio::awaitable<json::value> ClientStream::wait() {
   return operate<json::value>(
-      anchor_, call_, [](ClientCall& call, auto done) { call.wait(std::move(done)); },
+      core_, call_, [](ClientCall& call, auto done) { call.wait(std::move(done)); },
       [](ClientCall& call) { call.cancel_wait(); });
 }
 
 void ClientStream::cancel() noexcept {
-  if (!anchor_) return;
+  if (!core_) return;
   call_->mute_progress();
-  anchor_->post([call = call_](rpc::Connector& connector) { connector.cancel(*call); });
+  core_->post([call = call_](rpc::Connector& connector) { connector.cancel(*call); });
 }
 
 }  // namespace bellhop

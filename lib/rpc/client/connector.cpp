@@ -29,7 +29,7 @@ bool is_permanent(const Error& reason) {
 
 /// A VMM can swallow a dial or a `hello` while the guest boots or is restored. So `connect` starts
 /// again after this long, and after twice as long each time, in case the guest is only slow.
-constexpr Duration first_dial_patience = 1s;
+constexpr Duration first_dial_timeout = 1s;
 
 /// How long a `HelloProbe` gets, and how long the `hello` before it.
 Clock::duration probe_interval(Clock::duration waited) {
@@ -38,7 +38,7 @@ Clock::duration probe_interval(Clock::duration waited) {
 
 /// Between attempts that cost a signature, which a guest must not be able to ask for at will.
 constexpr Duration first_auth_pause = 50ms;
-constexpr Duration longest_auth_pause = 2s;
+constexpr Duration max_auth_pause = 2s;
 
 /// Short enough that a guest is noticed within milliseconds, however long it took to boot.
 Clock::duration pause_after(Clock::duration waited) {
@@ -120,7 +120,7 @@ void Connector::hold(const std::shared_ptr<ClientCall>& call) {
 }
 
 void Connector::start_dialling() {
-  dial_patience_ = first_dial_patience;
+  dial_timeout_ = first_dial_timeout;
   auth_pause_ = first_auth_pause;
   dial();
 }
@@ -148,22 +148,20 @@ void Connector::close(const Error& reason) {
 
 void Connector::dial() {
   attempt_started_ = Clock::now();
-  retry_at_ = attempt_started_ + dial_patience_;
+  retry_at_ = attempt_started_ + dial_timeout_;
   wake_by(retry_at_);
   dial_ = std::make_shared<transport::Dial>(
       strand_.executor(), address_,
-      [this](transport::Socket socket, std::string_view early) {
-        on_socket(std::move(socket), early);
-      },
+      [this](Socket socket, std::string_view early) { on_socket(std::move(socket), early); },
       [this](const Error& error) {
         on_failed_attempt(std::exchange(dial_, nullptr)->step(), error);
       });
   dial_->start();
 }
 
-void Connector::on_socket(transport::Socket socket, std::string_view early) {
+void Connector::on_socket(Socket socket, std::string_view early) {
   dial_.reset();
-  retry_at_ = Clock::now() + 3 * dial_patience_;  // The agent may have yet to start.
+  retry_at_ = Clock::now() + 3 * dial_timeout_;  // The agent may have yet to start.
   if (address_.kind() == Address::Kind::unix_socket) {
     probe_at_ = Clock::now() + probe_interval({});
     wake_by(probe_at_);
@@ -186,7 +184,7 @@ void Connector::on_socket(transport::Socket socket, std::string_view early) {
 void Connector::probe_again() {
   const Time now = Clock::now();
   probe_at_ = now + probe_interval(now - waiting_.front().since);
-  if (find_insistent() == nullptr) return;  // One may yet join.
+  if (find_connect_call() == nullptr) return;  // One may yet join.
   hello_probe_.emplace(strand_.executor(), address_, [this] {
     retry_at_ = Clock::now();
     wake_by(retry_at_);
@@ -250,7 +248,7 @@ Error Connector::failure_at(std::string_view step, const Error& reason) const {
 }
 
 /// The oldest `connect`, if any waits: only they are dialled for again.
-const Connector::Waiting* Connector::find_insistent() const {
+const Connector::Waiting* Connector::find_connect_call() const {
   const auto found = std::ranges::find_if(waiting_, [](const Waiting& waiting) {
     return waiting.call->request().kind == Kind::connect;
   });
@@ -261,19 +259,19 @@ void Connector::on_failed_attempt(std::string_view step, const Error& reason) {
   const Error failure = failure_at(step, reason);
   last_failure_ = failure;
 
-  const Waiting* insistent = find_insistent();
+  const Waiting* connect_call = find_connect_call();
   const bool waits_for_place =
       reason.errc() == Errc::too_many_clients && options_.waits_when_busy && !waiting_.empty();
-  if ((insistent == nullptr && !waits_for_place) || is_permanent(reason)) {
+  if ((connect_call == nullptr && !waits_for_place) || is_permanent(reason)) {
     fail_waiting([&](const Waiting&) { return std::optional(failure); });
     return;
   }
   if (waits_for_place) allow_whole_deadlines();
   const Time now = Clock::now();
   retry_at_ = now + (waits_for_place ? pause_for_place(now - waiting_.front().since)
-                                     : pause_after(now - insistent->since));
+                                     : pause_after(now - connect_call->since));
   if (step == "auth") {
-    retry_at_ = now + std::exchange(auth_pause_, std::min(2 * auth_pause_, longest_auth_pause));
+    retry_at_ = now + std::exchange(auth_pause_, std::min(2 * auth_pause_, max_auth_pause));
   }
   wake_by(retry_at_);
 }
@@ -322,22 +320,22 @@ void Connector::on_timer() {
 
 void Connector::retry() {
   if (dial_ || session_) {
-    if (find_insistent() == nullptr) {
-      retry_at_ = Clock::now() + dial_patience_;  // One may yet join.
+    if (find_connect_call() == nullptr) {
+      retry_at_ = Clock::now() + dial_timeout_;  // One may yet join.
       return;
     }
-    last_failure_ = failure_at(present_step(),
-                               Error(Errc::disconnected, fmt::format("it {}", present_obstacle())));
+    last_failure_ = failure_at(current_step(),
+                               Error(Errc::disconnected, fmt::format("it {}", current_obstacle())));
     abort_attempt();
-    dial_patience_ *= 2;
+    dial_timeout_ *= 2;
   }
   dial();
 }
 
-template <class Verdict>
-void Connector::fail_waiting(Verdict verdict) {
+template <class ErrorFor>
+void Connector::fail_waiting(ErrorFor error_for) {
   waiting_.remove_if([&](const Waiting& waiting) {
-    const std::optional<Error> error = verdict(waiting);
+    const std::optional<Error> error = error_for(waiting);
     if (!error) return false;
     waiting.call->fail(*error);
     waiting_bytes_ -= waiting.bytes;
@@ -346,11 +344,11 @@ void Connector::fail_waiting(Verdict verdict) {
   if (waiting_.empty()) stop_dialling();
 }
 
-std::string_view Connector::present_step() const {
+std::string_view Connector::current_step() const {
   return dial_ ? dial_->step() : session_->step();
 }
 
-std::string_view Connector::present_obstacle() const {
+std::string_view Connector::current_obstacle() const {
   return dial_ && dial_->found_backlog_full() ? "found the backlog full" : "got no answer";
 }
 
@@ -386,7 +384,7 @@ Error Connector::out_of_time(const Waiting& waiting, Time now) const {
         .with_errno_name(last_failure_->errno_name());
   }
   return {code, fmt::format("{}: the {} step {} (gave up after {} ms)", address_.str(),
-                            present_step(), present_obstacle(), waited)};
+                            current_step(), current_obstacle(), waited)};
 }
 
 }  // namespace bellhop::rpc

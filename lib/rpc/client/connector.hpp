@@ -47,7 +47,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   void probe_again();
   void stop_probing();
   void retry();
-  void on_socket(transport::Socket socket, std::string_view early);
+  void on_socket(Socket socket, std::string_view early);
   void on_ready();
   void on_end(const Error& reason);
   void on_failed_attempt(std::string_view step, const Error& reason);
@@ -55,14 +55,14 @@ class Connector : public std::enable_shared_from_this<Connector> {
   void allow_whole_deadlines();
   void wake_by(Time time);
 
-  /// Fails and forgets each waiting call for which `verdict` gives an error.
-  template <class Verdict>
-  void fail_waiting(Verdict verdict);
+  /// Fails and forgets each waiting call for which `error_for` gives an error.
+  template <class ErrorFor>
+  void fail_waiting(ErrorFor error_for);
   void abort_attempt();
   void stop_dialling();
-  std::string_view present_step() const;
-  std::string_view present_obstacle() const;
-  const Waiting* find_insistent() const;
+  std::string_view current_step() const;
+  std::string_view current_obstacle() const;
+  const Waiting* find_connect_call() const;
   Error failure_at(std::string_view step, const Error& reason) const;
   Error out_of_time(const Waiting& waiting, Time now) const;
 
@@ -83,7 +83,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   std::size_t waiting_bytes_ = 0;
   std::optional<Error> last_failure_;
   Time attempt_started_;
-  Duration dial_patience_{};
+  Duration dial_timeout_{};
   Duration auth_pause_{};
   Time retry_at_ = never;
   Time armed_for_ = never;

@@ -11,7 +11,7 @@ HelloProbe::HelloProbe(const asio::any_io_executor& executor, const Address& add
           ClientSession::Observer{std::move(on_answer), [](const Error& /*reason*/) {}})),
       dial_(std::make_shared<transport::Dial>(
           executor, address,
-          [session = session_](transport::Socket socket, std::string_view early) {
+          [session = session_](Socket socket, std::string_view early) {
             run_on_socket(session, std::move(socket), early);
           },
           [](const Error& /*error*/) {})) {

@@ -69,18 +69,18 @@ KeyChain::KeyChain(const asio::any_io_executor& strand,
 }
 
 void KeyChain::answer(const auth::Nonce& nonce, std::weak_ptr<ClientSession> session) {
-  keys_[present_]->answer(nonce, std::move(session));
+  keys_[current_]->answer(nonce, std::move(session));
 }
 
 void KeyChain::on_interruption() {
-  if (!keys_[present_]->is_busy()) return;
-  present_ = (present_ + 1) % keys_.size();
+  if (!keys_[current_]->is_busy()) return;
+  current_ = (current_ + 1) % keys_.size();
   forget_refusals();  // The signer that was passed over has not failed.
 }
 
 std::optional<Error> KeyChain::on_refusal(const Error& reason) {
   refusals_.push_back(reason.message());
-  present_ = (present_ + 1) % keys_.size();
+  current_ = (current_ + 1) % keys_.size();
   if (refusals_.size() < keys_.size()) return std::nullopt;
   return Error(Errc::unauthenticated, fmt::to_string(fmt::join(refusals_, "; ")));
 }

@@ -37,7 +37,7 @@ class KeyChain {
   class Key;
 
   std::vector<std::shared_ptr<Key>> keys_;
-  std::size_t present_ = 0;
+  std::size_t current_ = 0;
   std::vector<std::string> refusals_;
 };
 

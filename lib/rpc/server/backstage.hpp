@@ -14,7 +14,8 @@ class Backstage {
  public:
   /// One whose budget the agent draws on too, for what it holds outside any call.
   static Server make_server(const asio::any_io_executor& executor, Registry registry,
-                            const ServerOptions& options, std::shared_ptr<wire::Budget> budget) {
+                            const ServerOptions& options,
+                            std::shared_ptr<wire::MemoryBudget> budget) {
     return Server(std::make_shared<Dispatcher>(executor, std::move(registry), values_of(options),
                                                std::move(budget)));
   }

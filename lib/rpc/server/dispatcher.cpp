@@ -1,6 +1,6 @@
 #include "rpc/server/dispatcher.hpp"
 
-#include "rpc/server/greetings.hpp"
+#include "rpc/server/builtin_methods.hpp"
 #include "support/encoding.hpp"
 #include "wire/limits.hpp"
 
@@ -42,13 +42,13 @@ std::optional<Error> check_shape(const wire::Message& request, const detail::Met
 
 }  // namespace
 
-std::shared_ptr<wire::Budget> make_budget(const detail::ServerValues& options) {
-  return std::make_shared<wire::Budget>(
+std::shared_ptr<wire::MemoryBudget> make_budget(const detail::ServerValues& options) {
+  return std::make_shared<wire::MemoryBudget>(
       std::min<std::size_t>(options.memory_budget_mib, SIZE_MAX >> 21U) << 20U);
 }
 
 Dispatcher::Dispatcher(asio::any_io_executor executor, Registry registry,
-                       detail::ServerValues options, std::shared_ptr<wire::Budget> budget)
+                       detail::ServerValues options, std::shared_ptr<wire::MemoryBudget> budget)
     : executor_(std::move(executor)),
       registry_(std::move(registry)),
       options_(std::move(options)),
@@ -90,7 +90,7 @@ std::variant<Ticket, Error> Dispatcher::admit(const wire::Message& request, std:
                  fmt::format("`{}` without a `window` needs an idle connection", request.method));
   }
 
-  Ticket ticket{method, wire::Reservation(budget_.get())};
+  Ticket ticket{method, wire::MemoryReservation(budget_.get())};
   if (method->traits.essential && !request.has_body) return ticket;
   if (caller.calls_in_flight >= options_.max_calls) {
     return Error(Errc::busy, fmt::format("this connection is at its limit of {} calls in flight",

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "rpc/server/foreign/foreign_dialect.hpp"
-#include "support/allowance.hpp"
+#include "support/rate_limiter.hpp"
 #include "wire/budget.hpp"
 #include "wire/message.hpp"
 
@@ -20,7 +20,7 @@ namespace bellhop::rpc {
 /// Leave to start a call.
 struct Ticket {
   const detail::Method* method;
-  wire::Reservation memory;
+  wire::MemoryReservation memory;
 };
 
 /// Whether a request is for a bare stream.
@@ -40,7 +40,7 @@ class Dispatcher {
 
   /// Adds `ping`, `hello` and `auth` to the registry. Without a `budget`, it makes its own.
   Dispatcher(asio::any_io_executor executor, Registry registry, detail::ServerValues options,
-             std::shared_ptr<wire::Budget> budget = nullptr);
+             std::shared_ptr<wire::MemoryBudget> budget = nullptr);
 
   /// Throws an error that ends the connection, unless such a caller may know of the method.
   const detail::Method& find(std::string_view name, bool authenticated) const;
@@ -83,7 +83,7 @@ class Dispatcher {
   void set_instance(std::string instance) { info_.instance = std::move(instance); }
   void set_dialects(DialectChooser chooser) { dialects_ = std::move(chooser); }
   const DialectChooser& dialects() const { return dialects_; }
-  const std::shared_ptr<wire::Budget>& budget() const { return budget_; }
+  const std::shared_ptr<wire::MemoryBudget>& budget() const { return budget_; }
   void log(LogLevel level, std::string_view message) const;
 
   /// For what a peer can cause at will. Past a rate, lines are only counted.
@@ -97,15 +97,15 @@ class Dispatcher {
   detail::ServerValues options_;
   ServerInfo info_;
   DialectChooser dialects_;
-  std::shared_ptr<wire::Budget> budget_;
+  std::shared_ptr<wire::MemoryBudget> budget_;
   ServerCounters counters_;
   std::uint64_t handlers_ = 0;
   std::size_t strangers_ = 0;
   std::function<void()> on_change_;
-  Allowance peer_lines_{100, Duration(100)};
+  RateLimiter peer_lines_{100, Duration(100)};
   std::uint64_t lines_left_out_ = 0;
 };
 
-std::shared_ptr<wire::Budget> make_budget(const detail::ServerValues& options);
+std::shared_ptr<wire::MemoryBudget> make_budget(const detail::ServerValues& options);
 
 }  // namespace bellhop::rpc

@@ -1,7 +1,7 @@
 #include "rpc/server/backstage.hpp"
-#include "rpc/server/roster.hpp"
 #include "rpc/server/server_call.hpp"
 #include "rpc/server/server_session.hpp"
+#include "rpc/server/session_set.hpp"
 #include "rpc/socket_link.hpp"
 #include "support/access.hpp"
 #include "support/encoding.hpp"
@@ -49,15 +49,14 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
     acceptors_.push_back(acceptor);
     if (replacement_keys_) acceptor->listener().replace_keys(replacement_keys_);
     acceptor->start(
-        [this, &listener = acceptor->listener()](transport::Socket socket,
-                                                 transport::Credentials caller) {
+        [this, &listener = acceptor->listener()](Socket socket, transport::Credentials caller) {
           welcome(listener, std::move(socket), std::move(caller));
         },
         [this](int socket) {
           refuse(socket, "a peer",
                  Error(Errc::too_many_clients, "the server has no descriptor left"));
         },
-        [this](std::string_view trouble) { dispatcher_->log(LogLevel::error, trouble); });
+        [this](std::string_view message) { dispatcher_->log(LogLevel::error, message); });
   }
 
   std::vector<ListenerInfo> listeners() const {
@@ -98,7 +97,7 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
     const rpc::Dispatcher& dispatcher = *self->dispatcher_;
     self->begin_stopping();
 
-    Time limit = Clock::now() + std::min(grace, longest_wait);
+    Time limit = Clock::now() + std::min(grace, max_wait_time);
     while (dispatcher.counters().calls_in_flight > 0 && Clock::now() < limit) {
       co_await self->wait_for_change(limit);
     }
@@ -118,9 +117,9 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
   }
 
  private:
-  void welcome(const transport::ListeningSocket& listener, transport::Socket socket,
+  void welcome(const transport::ListeningSocket& listener, Socket socket,
                transport::Credentials caller) {
-    std::optional<Error> refusal = transport::judge_peer(caller, listener.options(), ::geteuid());
+    std::optional<Error> refusal = transport::check_peer(caller, listener.options(), ::geteuid());
     Peer& peer = caller.peer;
     if (!refusal) refusal = dispatcher_->why_no_place();
     if (refusal) {
@@ -159,9 +158,9 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
 
   std::shared_ptr<rpc::Dispatcher> dispatcher_;
   asio::steady_timer change_;
-  wire::Reservation own_memory_;
+  wire::MemoryReservation own_memory_;
   std::vector<std::shared_ptr<transport::Acceptor>> acceptors_;
-  rpc::Roster sessions_;
+  rpc::SessionSet sessions_;
   transport::ListeningSocket::Keys replacement_keys_;
 };
 

@@ -19,9 +19,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t least_input_window = 16 << 10;
+constexpr std::size_t min_input_window = 16 << 10;
 constexpr std::size_t free_escape_bytes = 4096;
-constexpr std::size_t most_input_window = 512 << 10;
+constexpr std::size_t max_input_window = 512 << 10;
 
 Duration first_deadline(const wire::Message& request, const detail::Method& method) {
   if (request.deadline_ms) return from_milliseconds(*request.deadline_ms);
@@ -115,14 +115,14 @@ void ServerCall::reply(detail::ResultRef result) {
 }
 
 void ServerCall::send_result(detail::ResultRef result, bool compact) {
-  std::function<void()> on_gone;
+  std::function<void()> on_written;
   if (after_reply_) {
-    on_gone = [executor = dispatcher_->executor(), work = after_reply_] {
+    on_written = [executor = dispatcher_->executor(), work = after_reply_] {
       asio::post(executor, work);
     };
   }
   if (one_way_) {
-    if (on_gone) on_gone();
+    if (on_written) on_written();
     return;
   }
 
@@ -137,7 +137,7 @@ void ServerCall::send_result(detail::ResultRef result, bool compact) {
   std::string no_body;
   session_->send(
       {.type = wire::Type::response, .id = key_, .ok = true, .has_body = reply_body_.has_value()},
-      &payload, std::move(reply_body_ ? *reply_body_ : no_body), std::move(on_gone));
+      &payload, std::move(reply_body_ ? *reply_body_ : no_body), std::move(on_written));
 }
 
 void ServerCall::fail_with(const std::exception_ptr& thrown) {
@@ -217,8 +217,8 @@ void ServerCall::accept_input(std::string channel) {
   if (!stream_->first_credit) throw Error(Errc::internal, "a bare stream takes no input");
   // Windows shrink as the budget fills, so that many streams slow down before any is refused.
   // An odd size would have the caller cut, and so copy, each piece that it writes.
-  const std::size_t steps = dispatcher_->budget()->available() / 128 / least_input_window + 1;
-  const std::size_t window = std::min(steps * least_input_window, most_input_window);
+  const std::size_t steps = dispatcher_->budget()->available() / 128 / min_input_window + 1;
+  const std::size_t window = std::min(steps * min_input_window, max_input_window);
   if (!try_reserve(window)) throw dispatcher_->over_budget().with_retry();
   stream_->input_window = window;
   stream_->input_channel = std::move(channel);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "rpc/deadlines.hpp"
 #include "rpc/flow.hpp"
 #include "rpc/server/dispatcher.hpp"
+#include "support/deadline_queue.hpp"
 
 #include <boost/asio/cancellation_signal.hpp>
 
@@ -40,7 +40,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   const wire::Id& key() const { return key_; }
   std::optional<wire::Id> id() const { return one_way_ ? std::nullopt : std::optional(key_); }
   Time expires_at() const { return deadline_; }
-  Deadlines<ServerCall>::Entry& deadline_entry() { return deadline_entry_; }
+  DeadlineQueue<ServerCall>::Entry& deadline_entry() { return deadline_entry_; }
 
   /// Null for a unary call.
   Flow* flow() const { return stream_ ? &stream_->flow : nullptr; }
@@ -103,12 +103,12 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   std::shared_ptr<Dispatcher> dispatcher_;
   std::shared_ptr<const Peer> peer_;
   const detail::Method& method_;
-  wire::Reservation memory_;
+  wire::MemoryReservation memory_;
   wire::Id key_;
   bool one_way_;
   bool caller_chose_deadline_;
   Time deadline_;
-  Deadlines<ServerCall>::Entry deadline_entry_;
+  DeadlineQueue<ServerCall>::Entry deadline_entry_;
 
   std::optional<std::string> body_;
   std::optional<std::string> reply_body_;

@@ -18,12 +18,12 @@ constexpr std::chrono::seconds time_to_authenticate(10);
 constexpr Duration max_receipt_interval(5000);
 
 // Past either, the peer is leaving its responses unread, and gets no new ones until it catches up.
-constexpr std::size_t most_small_backlog = 128 << 10;
-constexpr std::size_t most_bulk_backlog = 2 * wire::max_frame_bytes;
+constexpr std::size_t max_small_backlog = 128 << 10;
+constexpr std::size_t max_bulk_backlog = 2 * wire::max_frame_bytes;
 
 // While memory is scarce. Then a response may cost no more than its call had reserved.
-constexpr std::size_t most_scarce_backlog = 8 << 10;
-constexpr std::size_t most_scarce_message_bytes = 256;
+constexpr std::size_t max_scarce_backlog = 8 << 10;
+constexpr std::size_t max_scarce_message_bytes = 256;
 
 }  // namespace
 
@@ -78,11 +78,11 @@ void ServerSession::decode(std::string_view frame, wire::Message& message) {
 }
 
 void ServerSession::route(const wire::Envelope& envelope, const json::value* payload,
-                          std::string&& body, std::function<void()> on_gone) {
+                          std::string&& body, std::function<void()> on_written) {
   if (relay_) {
-    relay_->on_answer(envelope, payload, std::move(body), std::move(on_gone));
+    relay_->on_answer(envelope, payload, std::move(body), std::move(on_written));
   } else {
-    Session::route(envelope, payload, std::move(body), std::move(on_gone));
+    Session::route(envelope, payload, std::move(body), std::move(on_written));
   }
 }
 
@@ -90,11 +90,11 @@ bool ServerSession::is_relaying() const { return relay_ && !relay_->is_idle(); }
 
 bool ServerSession::is_backlogged() const {
   if (lease_ == Lease::awaited || (relay_ && relay_->is_full())) return true;
-  if (is_stranger()) return !outbox().empty();
-  const std::size_t small = outbox().small_backlog();
-  const std::size_t bulk = outbox().bulk_backlog();
-  if (dispatcher_->budget()->is_scarce()) return small + bulk > most_scarce_backlog;
-  return small > most_small_backlog || bulk > most_bulk_backlog;
+  if (is_stranger()) return !send_queue().empty();
+  const std::size_t small = send_queue().small_backlog();
+  const std::size_t bulk = send_queue().bulk_backlog();
+  if (dispatcher_->budget()->is_scarce()) return small + bulk > max_scarce_backlog;
+  return small > max_small_backlog || bulk > max_bulk_backlog;
 }
 
 bool ServerSession::defers(const wire::Message& message) {
@@ -105,7 +105,7 @@ bool ServerSession::defers(const wire::Message& message) {
 
 bool ServerSession::has_room_for_events(const wire::Id& id) const {
   return said_hello_ && lease_ == Lease::none &&
-         outbox().small_backlog() < most_small_backlog / 2 && outbox().has_room(id);
+         send_queue().small_backlog() < max_small_backlog / 2 && send_queue().has_room(id);
 }
 
 bool ServerSession::wants_body(const wire::Message& message, std::size_t length) {
@@ -138,7 +138,7 @@ void ServerSession::on_received(std::size_t count) {
   if (keepalive_ == Duration::zero() || !inside_message() || !is_open()) return;
   if (last_input() - last_receipt_ < std::min(keepalive_ / 3, max_receipt_interval)) return;
   if (relay_ || closing_ || lease_ != Lease::none ||
-      outbox().small_backlog() >= most_scarce_backlog)
+      send_queue().small_backlog() >= max_scarce_backlog)
     return;
   last_receipt_ = last_input();
   const json::value receipt = params("bytes", bytes_received_);
@@ -171,11 +171,11 @@ void ServerSession::submit(wire::Message& message, std::string&& body) {
 std::optional<Ticket> ServerSession::admit(const wire::Message& request, std::size_t body_bytes) {
   if (request.id && calls_.contains(*request.id)) throw already_in_flight(*request.id);
   last_busy_ = received_at();
-  auto verdict = dispatcher_->admit(request, body_bytes,
-                                    {gate_.is_open(), calls_.size(), outbox().has_bulk()});
-  if (auto* ticket = std::get_if<Ticket>(&verdict)) return std::move(*ticket);
+  auto error_for = dispatcher_->admit(request, body_bytes,
+                                      {gate_.is_open(), calls_.size(), send_queue().has_bulk()});
+  if (auto* ticket = std::get_if<Ticket>(&error_for)) return std::move(*ticket);
   dispatcher_->count_refusal();
-  if (request.id) send_error(request.id, std::get<Error>(verdict));
+  if (request.id) send_error(request.id, std::get<Error>(error_for));
   return std::nullopt;
 }
 
@@ -215,7 +215,7 @@ void ServerSession::forget(ServerCall& call) {
 void ServerSession::send_error(const std::optional<wire::Id>& id, const Error& error) {
   if (closing_ && !relay_) return;
   const json::value payload =
-      wire::encode_error(error, dispatcher_->budget()->is_scarce() ? most_scarce_message_bytes
+      wire::encode_error(error, dispatcher_->budget()->is_scarce() ? max_scarce_message_bytes
                                                                    : wire::max_message_bytes);
   send({.type = Type::response, .id = id}, &payload);
 }
@@ -297,7 +297,7 @@ void ServerSession::fail_calls(const Error& error) {
 
 /// The last word waits for an empty outbox, or it would overtake answers that are already due.
 void ServerSession::close_when_written() {
-  if (!outbox().empty() || is_relaying()) return;
+  if (!send_queue().empty() || is_relaying()) return;
   if (const auto word = std::exchange(last_word_, std::nullopt)) {
     say(*word);
   } else {
@@ -324,7 +324,7 @@ void ServerSession::on_room(const wire::Id& id) {
 
 void ServerSession::on_written() {
   if (relay_) relay_->on_change();
-  if (calls_.empty() && outbox().empty()) lease_ = Lease::none;
+  if (calls_.empty() && send_queue().empty()) lease_ = Lease::none;
   if (closing_) close_when_written();
 }
 
@@ -342,21 +342,21 @@ Time ServerSession::next_due() const { return std::min(deadlines_.next(), patien
 
 ServerSession::Patience ServerSession::patience() const {
   const detail::ServerValues& options = dispatcher_->options();
-  Patience least{never, {}};
+  Patience minimum{never, {}};
   const auto limit = [&](bool applies, Time since, Duration allowed, std::string_view complaint) {
-    if (applies && expiry(since, allowed) < least.until)
-      least = {expiry(since, allowed), complaint};
+    if (applies && expiry(since, allowed) < minimum.until)
+      minimum = {expiry(since, allowed), complaint};
   };
-  const bool idle = calls_.empty() && outbox().empty() && !inside_message() && !is_relaying();
+  const bool idle = calls_.empty() && send_queue().empty() && !inside_message() && !is_relaying();
   limit(!gate_.is_open(), opened_at_, time_to_authenticate, "it did not authenticate in time");
   limit(is_listening() && inside_message(), last_input(), options.client_timeout,
         "it stopped inside a message");
   const bool may_pause = (lease_ != Lease::none || (relay_ && relay_->may_pause())) && !closing_;
-  limit(!outbox().empty() && !may_pause, last_output(), options.client_timeout,
+  limit(!send_queue().empty() && !may_pause, last_output(), options.client_timeout,
         "it stopped reading");
   limit(idle, last_busy_, options.idle_timeout, "it had nothing in flight for too long");
   limit(is_listening(), last_input(), keepalive_, "it was silent for longer than it promised");
-  return least;
+  return minimum;
 }
 
 }  // namespace bellhop::rpc

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "rpc/deadlines.hpp"
 #include "rpc/server/dispatcher.hpp"
-#include "rpc/server/gate.hpp"
+#include "rpc/server/peer_authenticator.hpp"
 #include "rpc/session.hpp"
+#include "support/deadline_queue.hpp"
 
 #include <memory>
 #include <unordered_map>
@@ -37,7 +37,7 @@ class ServerSession final : public Session {
   // For calls.
   const std::shared_ptr<Dispatcher>& dispatcher() const { return dispatcher_; }
   const std::shared_ptr<const Peer>& peer() const { return peer_; }
-  Gate& gate() { return gate_; }
+  PeerAuthenticator& gate() { return gate_; }
 
   /// Takes the peer's one try. Throws `too_many_clients` where another might succeed.
   void authenticate(const auth::Proof& proof);
@@ -86,7 +86,7 @@ class ServerSession final : public Session {
   std::size_t max_weight() const override { return dispatcher_->max_weight(); }
   void decode(std::string_view frame, wire::Message& message) override;
   void route(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
-             std::function<void()> on_gone) override;
+             std::function<void()> on_written) override;
   bool is_backlogged() const override;
   bool defers(const wire::Message& message) override;
   bool wants_body(const wire::Message& message, std::size_t length) override;
@@ -111,12 +111,12 @@ class ServerSession final : public Session {
 
   std::shared_ptr<Dispatcher> dispatcher_;
   std::shared_ptr<const Peer> peer_;
-  Gate gate_;
+  PeerAuthenticator gate_;
   bool has_dialect_ = false;
   std::shared_ptr<Relay> relay_;  // If that dialect is foreign.
 
   std::unordered_map<wire::Id, std::shared_ptr<ServerCall>> calls_;
-  Deadlines<ServerCall> deadlines_;
+  DeadlineQueue<ServerCall> deadlines_;
   std::optional<Ticket> ticket_;  // Of the request whose body is being read.
   std::uint64_t last_one_way_key_ = wire::max_integer;
 

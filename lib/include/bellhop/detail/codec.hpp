@@ -109,106 +109,106 @@ json::value encode(const T& from, const Encoding& how) {
 
 /// Params are read strictly, since an agent must not ignore `user` and run as root. Results are
 /// read tolerantly, since a later agent adds fields.
-enum class Reading : std::uint8_t { params, result };
+enum class DecodeMode : std::uint8_t { params, result };
 
 /// Where a value stands, kept on the stack and spelled out only for an error.
-struct Place {
-  Reading reading;
-  const Place* parent = nullptr;
+struct JsonPath {
+  DecodeMode mode;
+  const JsonPath* parent = nullptr;
   std::string_view key = {};
   std::optional<std::size_t> index = {};
 
-  Place member(std::string_view name) const { return {reading, this, name}; }
-  Place element(std::size_t position) const { return {reading, this, {}, position}; }
+  JsonPath member(std::string_view name) const { return {mode, this, name}; }
+  JsonPath element(std::size_t position) const { return {mode, this, {}, position}; }
   [[noreturn]] void reject(std::string_view complaint) const;
 };
 
-Bytes decode_bytes(const json::value& from, const Place& place);
-std::string_view decode_string(const json::value& from, const Place& place);
-std::int64_t decode_signed(const json::value& from, const Place& place, std::int64_t most);
-std::uint64_t decode_unsigned(const json::value& from, const Place& place, std::uint64_t most);
-const json::object& decode_object(const json::value& from, const Place& place);
+Bytes decode_bytes(const json::value& from, const JsonPath& path);
+std::string_view decode_string(const json::value& from, const JsonPath& path);
+std::int64_t decode_signed(const json::value& from, const JsonPath& path, std::int64_t maximum);
+std::uint64_t decode_unsigned(const json::value& from, const JsonPath& path, std::uint64_t maximum);
+const json::object& decode_object(const json::value& from, const JsonPath& path);
 
 template <class T>
-void decode(const json::value& from, const Place& place, T& into);
+void decode(const json::value& from, const JsonPath& path, T& into);
 
 template <Struct T>
-void decode_struct(const json::object& from, const Place& place, T& into) {
+void decode_struct(const json::object& from, const JsonPath& path, T& into) {
   // Unknown keys go first: a misspelt name explains a missing one.
-  if (place.reading == Reading::params) {
+  if (path.mode == DecodeMode::params) {
     for (const auto& entry : from) {
       bool known = false;
       boost::mp11::mp_for_each<Members<T>>([&](auto member) {
         known = known || wire_name<T>(member.name) == std::string_view(entry.key());
       });
-      if (!known) place.member(entry.key()).reject("is unknown");
+      if (!known) path.member(entry.key()).reject("is unknown");
     }
   }
   boost::mp11::mp_for_each<Members<T>>([&](auto member) {
     const std::string_view name = wire_name<T>(member.name);
     auto& field = into.*member.pointer;
     if (const json::value* found = from.if_contains(name)) {
-      detail::decode(*found, place.member(name), field);
+      detail::decode(*found, path.member(name), field);
     } else if constexpr (!Optional<std::remove_cvref_t<decltype(field)>>) {
-      place.member(name).reject("is missing");
+      path.member(name).reject("is missing");
     }
   });
 }
 
 template <class T>
-void decode_enum(const json::value& from, const Place& place, T& into) {
-  const std::string name(decode_string(from, place));
+void decode_enum(const json::value& from, const JsonPath& path, T& into) {
+  const std::string name(decode_string(from, path));
   if (name.find('\0') == std::string::npos && boost::describe::enum_from_string(name.c_str(), into))
     return;
-  if (place.reading == Reading::result && boost::describe::enum_from_string("other", into)) return;
-  place.reject("is not one of the known names");
+  if (path.mode == DecodeMode::result && boost::describe::enum_from_string("other", into)) return;
+  path.reject("is not one of the known names");
 }
 
 /// Copies whatever it takes, so `into` never points into the arena of `from`.
 template <class T>
-void decode(const json::value& from, const Place& place, T& into) {
+void decode(const json::value& from, const JsonPath& path, T& into) {
   if constexpr (std::same_as<T, json::value>) {
     into = from;
   } else if constexpr (std::same_as<T, json::object>) {
-    into = decode_object(from, place);
+    into = decode_object(from, path);
   } else if constexpr (std::same_as<T, Bytes>) {
-    into = decode_bytes(from, place);
+    into = decode_bytes(from, path);
   } else if constexpr (std::same_as<T, std::string>) {
-    into = decode_string(from, place);
+    into = decode_string(from, path);
   } else if constexpr (std::same_as<T, bool>) {
-    if (!from.is_bool()) place.reject("must be true or false");
+    if (!from.is_bool()) path.reject("must be true or false");
     into = from.get_bool();
   } else if constexpr (std::signed_integral<T>) {
-    into = static_cast<T>(decode_signed(from, place, std::numeric_limits<T>::max()));
+    into = static_cast<T>(decode_signed(from, path, std::numeric_limits<T>::max()));
   } else if constexpr (std::unsigned_integral<T>) {
-    into = static_cast<T>(decode_unsigned(from, place, std::numeric_limits<T>::max()));
+    into = static_cast<T>(decode_unsigned(from, path, std::numeric_limits<T>::max()));
   } else if constexpr (std::floating_point<T>) {
-    if (!from.is_number()) place.reject("must be a number");
+    if (!from.is_number()) path.reject("must be a number");
     into = from.to_number<T>();
   } else if constexpr (std::is_enum_v<T>) {
-    detail::decode_enum(from, place, into);
+    detail::decode_enum(from, path, into);
   } else if constexpr (Optional<T>) {
     if (from.is_null()) {
       into.reset();
       return;
     }
-    detail::decode(from, place, into.emplace());
+    detail::decode(from, path, into.emplace());
   } else if constexpr (List<T>) {
-    if (!from.is_array()) place.reject("must be an array");
+    if (!from.is_array()) path.reject("must be an array");
     into.clear();
     for (const json::value& element : from.get_array()) {
       typename T::value_type item{};
-      detail::decode(element, place.element(into.size()), item);
+      detail::decode(element, path.element(into.size()), item);
       into.push_back(std::move(item));
     }
   } else if constexpr (Map<T>) {
     into.clear();
-    for (const auto& entry : decode_object(from, place)) {
-      detail::decode(entry.value(), place.member(entry.key()), into[std::string(entry.key())]);
+    for (const auto& entry : decode_object(from, path)) {
+      detail::decode(entry.value(), path.member(entry.key()), into[std::string(entry.key())]);
     }
   } else {
     static_assert(Struct<T>, "this type has no JSON form: describe it with BOOST_DESCRIBE_STRUCT");
-    detail::decode_struct(decode_object(from, place), place, into);
+    detail::decode_struct(decode_object(from, path), path, into);
   }
 }
 

@@ -21,7 +21,7 @@ void write_text_field(wire::JsonWriter& writer, std::string_view name, std::stri
 void write_field(wire::JsonWriter& writer, std::string_view name, const json::value& value);
 
 /// The object that `write_fields` fills, or no text if that cannot be sent.
-std::string spell_object(const void* object, void (*write_fields)(const void*, wire::JsonWriter&));
+std::string write_object(const void* object, void (*write_fields)(const void*, wire::JsonWriter&));
 
 template <Struct T>
 void write_fields(const void* object, wire::JsonWriter& writer) {
@@ -42,7 +42,7 @@ Params encode_params(T&& params) {
   // A tree that is built only to be written out would be a tenth of a small call. It is still the
   // way for params with a fault, which the call is to report when it starts.
   if constexpr (Struct<Plain>) {
-    std::string text = spell_object(&params, write_fields<Plain>);
+    std::string text = write_object(&params, write_fields<Plain>);
     if (!text.empty()) return {.text = std::move(text)};
   }
   if constexpr (std::same_as<T, json::object> || std::same_as<T, json::value>) {

@@ -24,16 +24,16 @@ class Exchange::Sequel {
   std::vector<std::function<void()>> steps_;
 };
 
-Exchange::Exchange(std::shared_ptr<Relay> relay, wire::Message request)
-    : relay_(std::move(relay)),
+Exchange::Exchange(std::shared_ptr<Relay> progress, wire::Message request)
+    : relay_(std::move(progress)),
       request_(std::move(request)),
       params_share_(relay_->dispatcher_->budget().get()),
       memory_(relay_->dispatcher_->budget().get()),
       unread_(request_.trailer_bytes) {}
 
-asio::awaitable<void> Exchange::run(std::shared_ptr<Relay> relay, wire::Message request,
+asio::awaitable<void> Exchange::run(std::shared_ptr<Relay> progress, wire::Message request,
                                     std::optional<std::uint64_t> turn) {
-  Exchange exchange(std::move(relay), std::move(request));
+  Exchange exchange(std::move(progress), std::move(request));
   std::optional<Error> failure;
   try {
     co_await exchange.serve(turn);
@@ -135,9 +135,9 @@ void Exchange::send(const wire::Envelope& envelope, const json::value& payload) 
 }
 
 void Exchange::reply_encoded(std::string frame) {
-  std::function<void()> on_gone;
-  if (sequel_) on_gone = [held = sequel_] {};
-  relay_->session().send_raw(std::move(frame), std::move(on_gone));
+  std::function<void()> on_written;
+  if (sequel_) on_written = [held = sequel_] {};
+  relay_->session().send_raw(std::move(frame), std::move(on_written));
 }
 
 void Exchange::after_replies(std::function<void()> work) {
@@ -148,7 +148,7 @@ void Exchange::after_replies(std::function<void()> work) {
 asio::awaitable<void> Exchange::follow_peer() {
   if (!std::exchange(is_paced_, true)) {
     ++relay_->paced_streams_;
-    after_replies([relay = relay_] { --relay->paced_streams_; });
+    after_replies([progress = relay_] { --progress->paced_streams_; });
   }
   return relay_->wait_for_room();
 }

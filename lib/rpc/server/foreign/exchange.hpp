@@ -13,7 +13,7 @@ namespace bellhop::rpc {
 class Exchange {
  public:
   /// Waits for `turn`, if it has one, and has the dialect serve it.
-  static asio::awaitable<void> run(std::shared_ptr<Relay> relay, wire::Message request,
+  static asio::awaitable<void> run(std::shared_ptr<Relay> progress, wire::Message request,
                                    std::optional<std::uint64_t> turn);
 
   // The request.
@@ -57,7 +57,7 @@ class Exchange {
 
   class Sequel;
 
-  Exchange(std::shared_ptr<Relay> relay, wire::Message request);
+  Exchange(std::shared_ptr<Relay> progress, wire::Message request);
 
   /// Does `work` once the exchange has ended, and its replies from here on are written or dropped.
   void after_replies(std::function<void()> work);
@@ -69,8 +69,8 @@ class Exchange {
 
   std::shared_ptr<Relay> relay_;
   wire::Message request_;
-  wire::Reservation params_share_;
-  wire::Reservation memory_;
+  wire::MemoryReservation params_share_;
+  wire::MemoryReservation memory_;
   std::uint64_t unread_;
   std::uint64_t owed_ = 0;
   bool has_called_ = false;

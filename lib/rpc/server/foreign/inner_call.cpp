@@ -92,7 +92,7 @@ asio::awaitable<Nothing> InnerCall::wait() {
 }
 
 void InnerCall::on_message(const wire::Envelope& envelope, const json::value* payload,
-                           std::string&& body, std::function<void()> on_gone) {
+                           std::string&& body, std::function<void()> on_written) {
   switch (envelope.type) {
     case wire::Type::stream_start:
       start_ = keep(envelope, *payload);
@@ -104,21 +104,21 @@ void InnerCall::on_message(const wire::Envelope& envelope, const json::value* pa
       }
       break;
     case wire::Type::credit: credit_.grant(envelope.credit); break;
-    case wire::Type::response: on_response(envelope, *payload, std::move(on_gone)); break;
+    case wire::Type::response: on_response(envelope, *payload, std::move(on_written)); break;
     default: return;
   }
   changed_.notify();
 }
 
 void InnerCall::on_response(const wire::Envelope& envelope, const json::value& payload,
-                            std::function<void()> on_gone) {
+                            std::function<void()> on_written) {
   if (!envelope.ok) {
     failure_ = wire::decode_error(payload.get_object());
     return;
   }
   result_ = keep(envelope, payload);
   had_body_ = envelope.has_body;
-  if (on_gone) exchange_.after_replies(std::move(on_gone));
+  if (on_written) exchange_.after_replies(std::move(on_written));
 }
 
 void InnerCall::tell(wire::Type type, std::uint64_t credit) {

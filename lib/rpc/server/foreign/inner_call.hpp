@@ -34,12 +34,12 @@ class InnerCall {
 
   // For the relay.
   void on_message(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
-                  std::function<void()> on_gone);
+                  std::function<void()> on_written);
   void on_close() { changed_.notify(); }
 
  private:
   void on_response(const wire::Envelope& envelope, const json::value& payload,
-                   std::function<void()> on_gone);
+                   std::function<void()> on_written);
   void tell(wire::Type type, std::uint64_t credit = 0);
   json::object keep(const wire::Envelope& envelope, const json::value& payload);
   bool is_over() const { return result_ || failure_; }
@@ -53,7 +53,7 @@ class InnerCall {
   std::optional<json::object> start_;
   wire::SendCredit credit_;
   wire::ChunkQueue arrived_;
-  wire::Reservation kept_share_;
+  wire::MemoryReservation kept_share_;
 
   std::optional<json::object> result_;
   std::optional<Error> failure_;

@@ -10,15 +10,15 @@ namespace bellhop::rpc {
 namespace {
 
 // Requests are read ahead of their turn, so that those which need none can pass them.
-constexpr std::size_t most_waiting_turns = 64;
-constexpr std::size_t most_waiting_weight = 1 << 20;
+constexpr std::size_t max_waiting_turns = 64;
+constexpr std::size_t max_waiting_weight = 1 << 20;
 
 /// Beyond the limit of calls, for the essential ones and for refusals.
 constexpr std::size_t spare_exchanges = 64;
 
 /// An exchange's own objects and coroutine frames. Past the budget, a few get by without them.
 constexpr std::size_t exchange_bytes = 4096;
-constexpr std::size_t most_unpaid_exchanges = 4;
+constexpr std::size_t max_unpaid_exchanges = 4;
 
 }  // namespace
 
@@ -71,11 +71,11 @@ void Relay::on_change() {
 /// An exchange is never cancelled, so a writer leaves the line only at its head or with the
 /// session.
 asio::awaitable<void> Relay::wait_for_room() {
-  if (session().outbox().has_room_for_raw() && writers_.empty()) co_return;
+  if (session().send_queue().has_room_for_raw() && writers_.empty()) co_return;
   Wakeup& own = writers_.emplace_back();
   do {
     co_await own.wait();
-  } while (!session().outbox().has_room_for_raw());
+  } while (!session().send_queue().has_room_for_raw());
   writers_.pop_front();
   if (!writers_.empty()) writers_.front().notify();
 }
@@ -87,10 +87,10 @@ void Relay::on_trailer(std::string bytes) {
 }
 
 void Relay::on_answer(const wire::Envelope& envelope, const json::value* payload,
-                      std::string&& body, std::function<void()> on_gone) {
+                      std::string&& body, std::function<void()> on_written) {
   const auto found = envelope.id ? calls_.find(*envelope.id) : calls_.end();
   if (found == calls_.end()) return;
-  found->second->on_message(envelope, payload, std::move(body), std::move(on_gone));
+  found->second->on_message(envelope, payload, std::move(body), std::move(on_written));
 }
 
 void Relay::close() {
@@ -105,10 +105,10 @@ void Relay::close() {
 bool Relay::is_full() const {
   // A stranger's next request may count on the `auth` before it.
   if (session_ == nullptr || (session_->is_stranger() && !is_idle())) return true;
-  if (unpaid_exchanges_ > most_unpaid_exchanges) return true;
+  if (unpaid_exchanges_ > max_unpaid_exchanges) return true;
   // The one whose turn it is must always get its trailer.
   const std::uint64_t turns = turns_given_ - turn_;
-  if (turns > most_waiting_turns || (turns > 1 && weight_of_turns_ > most_waiting_weight))
+  if (turns > max_waiting_turns || (turns > 1 && weight_of_turns_ > max_waiting_weight))
     return true;
   return !trailer_.empty() || (exchanges_ > spare_exchanges &&
                                exchanges_ - spare_exchanges > dispatcher_->options().max_calls);

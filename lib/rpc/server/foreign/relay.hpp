@@ -24,7 +24,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
   void on_request(wire::Message& request);
   void on_trailer(std::string bytes);
   void on_answer(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
-                 std::function<void()> on_gone);
+                 std::function<void()> on_written);
   void on_change();
 
   /// The session has ended, and is not to be touched again.
@@ -59,7 +59,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
 
   std::size_t exchanges_ = 0;
   std::size_t unpaid_exchanges_ = 0;
-  wire::Reservation exchanges_share_;
+  wire::MemoryReservation exchanges_share_;
   std::unordered_set<wire::Id> ids_;  // Of those that take no turn.
   std::uint64_t turns_given_ = 0;
   std::uint64_t turn_ = 0;
@@ -67,7 +67,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
   std::size_t paced_streams_ = 0;
 
   std::string trailer_;  // A piece that its exchange has yet to take.
-  wire::Reservation trailer_share_;
+  wire::MemoryReservation trailer_share_;
 
   std::unordered_map<wire::Id, InnerCall*> calls_;
   std::uint64_t calls_made_ = 0;

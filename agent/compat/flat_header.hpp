@@ -1,0 +1,41 @@
+#pragma once
+
+#include "wire/message_parser.hpp"
+
+#include <boost/json/object.hpp>
+
+namespace bellhop::agent::compat {
+
+/// The top-level fields that say what a flat message is, and what follows it. They are known even
+/// where the message is too heavy to build.
+class FlatHeader final : private wire::FieldSink {
+ public:
+  /// Parses `frame` into `message`, all of it as the payload. Throws as `MessageParser` does.
+  FlatHeader(wire::MessageParser& parser, std::string_view frame, std::size_t max_weight,
+             wire::Message& message);
+
+  bool has(std::string_view name) const { return fields_.contains(name); }
+
+  bool is_given(std::string_view name) const { return has(name) && !fields_.at(name).is_null(); }
+
+  // These give nothing for a field that is missing, or of another type.
+  std::optional<std::string_view> text(std::string_view name) const;
+  std::optional<std::uint64_t> count(std::string_view name) const;
+
+  /// Null counts as absent. Throws `malformed` for what the native envelope would not take.
+  std::optional<wire::Id> id() const;
+
+ private:
+  void key(std::string_view name) override;
+  void string(std::string_view value) override;
+  void number(std::uint64_t value) override;
+  void boolean(bool /*value*/) override { other_value(); }
+  void null() override {}
+  void other_value() override;
+  bool object() override;
+
+  json::object fields_;
+  json::value* field_ = nullptr;
+};
+
+}  // namespace bellhop::agent::compat

@@ -1,0 +1,99 @@
+#include "exec/jobs/jobs.hpp"
+#include "exec/methods.hpp"
+#include "exec/process/signals.hpp"
+#include "methods/jobs.hpp"
+#include "runtime/params.hpp"
+
+#include <fmt/format.h>
+
+namespace bellhop::agent::exec {
+namespace {
+
+constexpr std::size_t max_writer_name = 64;
+
+asio::awaitable<methods::AttachResult> attach(Jobs& jobs, const methods::AttachParams& params,
+                                              Stream& call) {
+  const std::shared_ptr<Job> job = co_await jobs.find(params.job);
+  const std::shared_ptr<ChildProcess> process = job->process();
+  call.reserve(OutputPipe::chunk_bytes);  // The one that waits for credit.
+  if (job->takes_input()) call.accept_input("stdin");
+  const methods::Attached attached{{params.job, process->pid()}, process->has_terminal()};
+  call.start(attached);
+  if (job->takes_input()) call.spawn(feed(process, call));
+
+  OutputBuffer::Cursor cursor{{params.stdout_offset.value_or(0), params.stderr_offset.value_or(0)}};
+  while (std::optional<Chunk> chunk = co_await job->read(cursor)) {
+    co_await call.write_at(std::move(chunk->channel), std::move(chunk->bytes), *chunk->offset);
+  }
+  const auto totals = job->output_buffer().totals();
+  methods::AttachResult result{process->outcome(), totals[0], totals[1]};
+  co_return result;
+}
+
+asio::awaitable<methods::InputResult> input(Jobs& jobs, const methods::InputParams& params,
+                                            Call& call) {
+  check_name(params.writer, max_writer_name, "writer");
+  const std::shared_ptr<Job> job = co_await jobs.find(params.job);
+  if (params.pid && *params.pid != job->process()->pid()) {
+    throw Error(Errc::not_found,
+                fmt::format("the job {} is gone, and another has its name", params.job));
+  }
+  const std::string_view bytes = call.body() ? *call.body() : std::string_view();
+  if (!job->takes_input() && !bytes.empty()) {
+    throw Error(Errc::unsupported, fmt::format("the job {} was started without input", params.job));
+  }
+
+  InputPipe& pipe = job->process()->input();
+  const auto progress = job->writers().resume(params.writer, params.sequence);
+  co_await pipe.write_rest(bytes, *progress);
+  if (!std::exchange(progress->is_over, true) && params.end.value_or(false)) pipe.end();
+  co_return methods::InputResult{progress->written};
+}
+
+void send_signal(Jobs& jobs, const methods::SignalParams& params) {
+  const int number = parse_signal(params.signal);
+  if (const auto process = jobs.find_process(params.job)) {
+    process->signal(number, params.tree.value_or(false));
+  }
+}
+
+void resize(Jobs& jobs, const methods::ResizeParams& params) {
+  const auto process = jobs.find_process(params.job);
+  if (!process) return;
+  if (!process->has_terminal()) {
+    throw Error(Errc::unsupported, fmt::format("the job {} has no terminal", params.job));
+  }
+  process->resize({params.rows, params.cols});
+}
+
+methods::JobList list_jobs(const Jobs& jobs) {
+  methods::JobList list;
+  for (const JobInfo& job : jobs.list()) list.jobs.push_back(methods::encode_job(job));
+  return list;
+}
+
+}  // namespace
+
+void add_job_methods(Registry& registry, Jobs& jobs) {
+  const Traits traits = Traits().group("exec");
+  registry.add(
+      "exec.start", [&](const methods::StartParams& params) { return jobs.start(params); }, traits);
+  registry.add_stream(
+      "exec.attach",
+      [&](const methods::AttachParams& params, Stream& call) { return attach(jobs, params, call); },
+      Traits(traits).retry_when_busy());
+  registry.add(
+      "exec.input",
+      [&](const methods::InputParams& params, Call& call) { return input(jobs, params, call); },
+      Traits(traits).takes_body().deadline(Duration::zero()));
+  registry.add(
+      "exec.signal", [&](const methods::SignalParams& params) { send_signal(jobs, params); },
+      Traits(traits).essential());
+  registry.add(
+      "exec.resize", [&](const methods::ResizeParams& params) { resize(jobs, params); }, traits);
+  registry.add(
+      "exec.remove", [&](const methods::JobParams& params) { jobs.remove(params.job); }, traits);
+  registry.add("exec.list", [&] { return list_jobs(jobs); }, traits);
+}
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,151 @@
+#include "exec/process/launcher.hpp"
+
+#include "os/poll.hpp"
+#include "runtime/privileges.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <fmt/format.h>
+
+#include <sys/syscall.h>
+
+#include <csignal>
+
+namespace bellhop::agent::exec {
+namespace {
+
+/// A pause of the guest takes at most this and `RunningTime::tolerance` from a command's timeout.
+constexpr Duration timeout_step(250);
+
+/// Once a child has its user's id, that user can stop it, and would so hold one of the few threads
+/// that start commands for ever. Such a child is killed.
+class StartGuard {
+ public:
+  explicit StartGuard(const asio::any_io_executor& executor) : timer_(executor) { watch(); }
+
+  std::atomic<pid_t>& child() { return *child_; }
+
+ private:
+  void watch() {
+    timer_.expires_after(std::chrono::seconds(1));
+    // The handler may already be queued when this object goes.
+    timer_.async_wait([this, alive = std::weak_ptr(child_)](boost::system::error_code error) {
+      if (error || alive.expired()) return;
+      if (const pid_t pid = *child_; pid != 0 && Reaper::is_stopped(pid)) ::kill(pid, SIGKILL);
+      watch();
+    });
+  }
+
+  asio::steady_timer timer_;
+  std::shared_ptr<std::atomic<pid_t>> child_ = std::make_shared<std::atomic<pid_t>>(0);
+};
+
+}  // namespace
+
+Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
+                   Privileges privileges, std::size_t max_jobs)
+    : executor_(executor),
+      reaper_(reaper),
+      additions_(std::move(additions)),
+      privileges_(std::move(privileges)),
+      max_jobs_(max_jobs),
+      clock_(executor, timeout_step),
+      killer_(executor),
+      workers_("starting commands", 4) {}
+
+asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::start(
+    const methods::ExecStreamParams& command, Output output) {
+  if (is_held_) throw Error(Errc::busy, "the agent is being updated");
+  if (!has_room()) {
+    throw Error(Errc::busy, fmt::format("the agent is at its limit of {} commands", max_jobs_))
+        .with_retry();
+  }
+  co_return co_await start_own(command, output);
+}
+
+asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::start_own(
+    const methods::ExecStreamParams& command, Output output) {
+  ++running_;
+  killer_.spares().restock();
+  Reaper::PendingSpawn pending_spawn(reaper_);
+  std::shared_ptr<Cgroup> cgroup;
+  std::optional<ProcessTree> tree;
+  std::shared_ptr<ChildProcess> process;
+  try {
+    StartGuard guard(executor_);
+    auto spawning = workers_.run([&] {
+      SpawnSpec spec = make_spawn_spec(command, additions_);
+      spec.output = output;
+      if (cgroups_) cgroup = cgroups_->create();
+      Child child = spawn(spec, privileges_, cgroup.get(), guard.child());
+      tree.emplace(child.pid, cgroup, killer_, oom_kills_, OomKillCounter::count());
+      return child;
+    });
+    Child child = co_await std::move(spawning);
+    process = std::make_shared<ChildProcess>(executor_, std::move(child), *tree, reaper_);
+  } catch (...) {
+    if (tree) tree->kill();
+    release(std::move(cgroup));
+    throw;
+  }
+
+  if (terminating_) ::kill(-process->pid(), SIGTERM);
+  pending_spawn.watch(process->pid(), [this, process, cgroup](const Exit& exit) {
+    release(cgroup);
+    for (const auto& pipe : process->outputs()) add_leftover(pipe);
+    process->on_exit(exit);
+  });
+  process->set_timeout(clock_, from_milliseconds(command.timeout_ms.value_or(0)));
+  co_return process;
+}
+
+void Launcher::limit(const CommandLimits& limits) const {
+  if (cgroups_) {
+    cgroups_->limit(limits);
+  } else if (limits.memory_bytes > 0 || limits.processes > 0) {
+    throw Error(Errc::unsupported, "a limit for commands needs a cgroup");
+  }
+}
+
+void Launcher::kill_leftovers(const std::vector<Leftover>& leftovers) {
+  std::vector<Fd> leaders;
+  for (const Leftover& leftover : leftovers) {
+    if (leftover.cgroup && cgroups_) cgroups_->kill_leftover(*leftover.cgroup);
+    if (!leftover.has_session()) continue;
+    leaders.emplace_back(static_cast<int>(::syscall(SYS_pidfd_open, leftover.pid, 0)));
+    killer_.kill(leftover.pid);
+  }
+  killer_.sweep();
+
+  // The job `main` starts next, and may need a port that its forerunner held.
+  const Time limit = Clock::now() + std::chrono::milliseconds(500);
+  for (const Fd& leader : leaders) {
+    pollfd end{leader.get(), POLLIN, 0};
+    if (leader) poll_until({&end, 1}, limit);
+  }
+}
+
+void Launcher::release(std::shared_ptr<Cgroup> cgroup) {
+  --running_;
+  if (cgroup) cgroups_->retire(std::move(cgroup));
+}
+
+std::vector<std::shared_ptr<OutputPipe>> Launcher::leftover_pipes() const {
+  std::vector<std::shared_ptr<OutputPipe>> pipes;
+  for (const auto& weak : leftovers_) {
+    if (auto pipe = weak.lock(); pipe && pipe->is_open()) pipes.push_back(std::move(pipe));
+  }
+  return pipes;
+}
+
+void Launcher::add_leftover(const std::shared_ptr<OutputPipe>& pipe) {
+  std::erase_if(leftovers_, [](const auto& other) { return other.expired(); });
+  leftovers_.push_back(pipe);
+}
+
+void Launcher::terminate_all() {
+  terminating_ = true;
+  for (const int signal : {SIGTERM, SIGCONT}) ::kill(-1, signal);
+}
+
+}  // namespace bellhop::agent::exec

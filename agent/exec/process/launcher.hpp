@@ -1,0 +1,80 @@
+#pragma once
+
+#include "exec/process/child_process.hpp"
+#include "exec/tree/parent_cgroup.hpp"
+#include "runtime/privileges.hpp"
+#include "runtime/workers.hpp"
+
+namespace bellhop::agent::exec {
+
+/// Starts commands, and counts those that run.
+class Launcher {
+ public:
+  Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
+           Privileges privileges, std::size_t max_jobs);
+
+  /// From now on each command gets a cgroup: see `ParentCgroup`.
+  void use_cgroups(const std::string& path, CgroupUse use) {
+    cgroups_.emplace(executor_, path, use);
+  }
+
+  /// Throws if one cannot be enforced.
+  void limit(const CommandLimits& limits) const;
+
+  /// Kills the commands that an earlier agent left running, and waits a moment for them to die.
+  void kill_leftovers(const std::vector<Leftover>& leftovers);
+
+  std::string kill_scope() const { return cgroups_ ? "cgroup" : "session"; }
+
+  /// Throws `busy` at the limit, and whatever `make_spawn_spec` and `spawn` throw.
+  asio::awaitable<std::shared_ptr<ChildProcess>> start(const methods::ExecStreamParams& command,
+                                                       Output output);
+
+  /// Starts a program of the agent's own, whatever the limit.
+  asio::awaitable<std::shared_ptr<ChildProcess>> start_own(const methods::ExecStreamParams& command,
+                                                           Output output);
+
+  /// While this is set, `start` throws `busy`.
+  void hold_for_update(bool on) { is_held_ = on; }
+
+  /// The pipes of finished commands, which their background children may still write to.
+  std::vector<std::shared_ptr<OutputPipe>> leftover_pipes() const;
+  void add_leftover(const std::shared_ptr<OutputPipe>& pipe);
+
+  /// The machine is shutting down, and every process gets its grace: nothing is killed any more.
+  void stop_killing() { killer_.disable(); }
+
+  /// For a machine's PID 1: sends SIGTERM to every process, and to any command yet to start.
+  void terminate_all();
+
+  /// The clock of the commands' timeouts.
+  RunningClock& clock() { return clock_; }
+
+  bool has_room() const { return running_ < max_jobs_; }
+  std::size_t running() const { return running_; }
+  std::size_t max_jobs() const { return max_jobs_; }
+  const Privileges& privileges() const { return privileges_; }
+
+  /// Before the process exits: a tree that waits to be killed would stay stopped for ever.
+  void finish_kills() { killer_.sweep(); }
+
+ private:
+  void release(std::shared_ptr<Cgroup> cgroup);
+
+  asio::any_io_executor executor_;
+  Reaper& reaper_;
+  Environment additions_;
+  Privileges privileges_;
+  std::size_t max_jobs_;
+  std::size_t running_ = 0;
+  bool terminating_ = false;
+  bool is_held_ = false;
+  std::vector<std::weak_ptr<OutputPipe>> leftovers_;
+  std::optional<ParentCgroup> cgroups_;
+  RunningClock clock_;
+  TreeKiller killer_;
+  OomKillCounter oom_kills_;
+  Workers workers_;
+};
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "runtime/account.hpp"
+
+#include <bellhop/methods/exec.hpp>
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace bellhop::agent::exec {
+
+using Environment = std::map<std::string, std::string>;
+
+/// Where a command without a terminal of its own writes.
+enum class Output : std::uint8_t {
+  piped,
+  shared,  ///< To the agent's own standard output and error.
+  echoed,  ///< To what looks like those, since a program buffers differently on a terminal.
+};
+
+/// All that a child needs, worked out beforehand: between `vfork` and `execve` it may not allocate.
+struct SpawnSpec {
+  std::vector<std::string> programs;     ///< Tried in turn, as a shell searches its `PATH`.
+  std::vector<std::string> directories;  ///< Tried in turn.
+  std::vector<std::string> arguments;    ///< From the program's name on.
+  std::vector<std::string> environment;  ///< Each `NAME=VALUE`.
+  std::string user;
+  std::optional<Credentials> credentials;
+  std::optional<TerminalSize> terminal;
+  bool merge_stderr = false;
+  Output output = Output::piped;
+};
+
+/// `additions` go over the base environment, and the command's own `env` over those. Throws
+/// `invalid_params` for what `execve` could not be given, and as `find_account` does.
+SpawnSpec make_spawn_spec(const methods::ExecStreamParams& command, const Environment& additions);
+
+/// Whether a command of that name would find a file to run.
+bool program_exists(const std::string& program, const Environment& additions);
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "exec/io/terminal.hpp"
+#include "exec/start/spawn_spec.hpp"
+
+#include <array>
+
+namespace bellhop::agent::exec {
+
+/// The agent's ends of a command's standard streams.
+struct ParentEnds {
+  Fd input;
+  Fd output;  ///< Empty, as `errors` is then, if it shares the agent's.
+  Fd errors;  ///< Empty if they are merged into the output.
+  std::optional<Pty> terminal;
+};
+
+/// Pipes or a terminal, before the command starts.
+struct StdioPipes {
+  ParentEnds ours;
+  std::array<Fd, 3> theirs;
+};
+
+StdioPipes make_stdio_pipes(const SpawnSpec& spec);
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "exec/tree/cgroup.hpp"
+
+#include <boost/asio/any_io_executor.hpp>
+
+#include <atomic>
+
+namespace bellhop::agent::exec {
+
+/// For all commands together. Zero is none.
+struct CommandLimits {
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t processes = 0;
+};
+
+struct CgroupUse {
+  bool owns_parent = false;  ///< The agent may switch controllers on in the cgroup above.
+  bool has_limits = false;   ///< If the agent is in the cgroup too, commands then get one below it.
+  bool limit_grows = false;  ///< Memory that the machine gains is added to the memory limit.
+};
+
+/// The cgroup below which each command gets one of its own.
+class ParentCgroup {
+ public:
+  /// Creates it if need be, and switches the memory controller on below it if that can be done.
+  /// Throws unless it is in a cgroup2 file system.
+  ParentCgroup(asio::any_io_executor executor, const std::string& path, CgroupUse use);
+
+  /// Throws if one cannot be enforced.
+  void limit(const CommandLimits& limits) const;
+
+  /// Kills all that is in the cgroup of an earlier agent's command.
+  void kill_leftover(const std::string& name) const;
+
+  /// Any thread may call it.
+  std::shared_ptr<Cgroup> create();
+
+  /// Its command has exited: it is removed once the children that it left have too.
+  void retire(std::shared_ptr<Cgroup> cgroup) const;
+
+ private:
+  void count_memory() const;
+  void leave_agent_outside();
+  void add_new_memory_to_limit();
+
+  asio::any_io_executor executor_;
+  std::string path_;
+  std::shared_ptr<const Fd> directory_;
+  std::atomic<std::uint64_t> peak_machine_memory_;  // Zero unless the limit grows.
+  std::atomic<std::uint64_t> created_ = 0;
+};
+
+}  // namespace bellhop::agent::exec

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "fs/list.hpp"
+#include "methods/fs.hpp"
+#include "support/time.hpp"
+
+#include <boost/asio/steady_timer.hpp>
+
+#include <list>
+
+namespace bellhop::agent::fs {
+
+/// Keeps listings' backlogs from one page to the next, for a short while. All of them, kept or in
+/// use, share one bound.
+class ListingCache {
+ public:
+  ListingCache(const asio::any_io_executor& executor, wire::MemoryBudget& budget);
+
+  /// Empty, unless these params ask for the page after one whose backlog was kept.
+  PendingNames take(const methods::ListParams& params);
+
+  /// Call it after each `take`, with the `next` of the page if there is one.
+  void give_back(const Bytes& path, const std::optional<Bytes>& next, PendingNames pending_names);
+
+ private:
+  struct Kept {
+    std::string path;
+    std::string next;
+    PendingNames pending_names;
+    Time expires;
+  };
+
+  void clean_up();
+
+  wire::MemoryBudget room_;
+  std::list<Kept> kept_;  // The oldest first.
+  asio::steady_timer timer_;
+};
+
+}  // namespace bellhop::agent::fs

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "exec/process/finished_job.hpp"
+#include "transport/bequest.hpp"
+
+#include <bellhop/bytes.hpp>
+
+#include <boost/describe/class.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bellhop::agent {
+
+/// What an agent leaves to the binary that replaces it, as JSON.
+///
+/// Agents of any two versions meet here, so fields may only be added, as optionals. `format` rises
+/// only for one that an older agent must not ignore. In a trial, no descriptor is passed on.
+struct Handover {
+  static constexpr std::uint32_t known_format = 1;
+
+  /// A pipe that the background children of a finished command still write to.
+  struct Pipe {
+    int descriptor = -1;
+    std::optional<std::string> main_channel;  ///< If that command was the job `main`.
+    std::optional<Bytes> unwritten = {};  ///< Then, what was read from it and not yet passed on.
+  };
+
+  std::uint32_t format = known_format;
+  bool is_machine_init = false;
+  std::optional<Bytes> config;  ///< The text of the config file, as it was first read.
+  std::optional<std::string> instance;
+  std::vector<std::string> authorized_keys;  ///< From `machine.restored`.
+  std::vector<transport::InheritedListener> listeners;
+  bool auto_selected = false;
+  std::vector<std::string> vsock_addresses;  ///< For a trial to judge.
+  std::optional<int> root;                   ///< The descriptor of `--root`.
+  std::vector<Pipe> pipes;
+  std::vector<exec::FinishedJob> jobs;
+};
+BOOST_DESCRIBE_STRUCT(Handover::Pipe, (), (descriptor, main_channel, unwritten))
+BOOST_DESCRIBE_STRUCT(Handover, (),
+                      (format, is_machine_init, config, instance, authorized_keys, listeners,
+                       auto_selected, vsock_addresses, root, pipes, jobs))
+
+/// Holds the number of a descriptor from which a successor reads its handover.
+inline constexpr const char* handover_variable = "BELLHOP_HANDOVER_FD";
+
+/// Is set for a trial. Only a binary that holds this name is tried, since any other, such as an
+/// agent from before updates, would start in earnest.
+inline constexpr const char* trial_variable = "BELLHOP_UPDATE_TRIAL";
+
+/// What a trial prints if it passes.
+inline constexpr std::string_view trial_success_line = "bellhop-agent can take over\n";
+
+/// Throws if it cannot be understood.
+Handover read_handover(int descriptor);
+
+}  // namespace bellhop::agent

@@ -1,0 +1,174 @@
+#include "update/reexec.hpp"
+
+#include "methods/jobs.hpp"
+#include "os/posix.hpp"
+#include "runtime/privileges.hpp"
+#include "runtime/process.hpp"
+#include "runtime/procfs.hpp"
+#include "support/encoding.hpp"
+#include "support/words.hpp"
+
+#include <bellhop/agent_main.hpp>
+#include <bellhop/codec.hpp>
+
+#include <boost/json/serialize.hpp>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+namespace bellhop::agent::update {
+namespace {
+
+constexpr std::chrono::milliseconds time_for_trial = std::chrono::seconds(10);
+constexpr std::size_t trial_output_kept = 1024;
+
+/// Not those of `agent_main`, which a user's `main` may have changed, and will change again.
+Words own_command_line() {
+  const Fd proc(::open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC));
+  const std::string text = read_proc_file(proc, "cmdline", SIZE_MAX);
+  if (text.empty()) throw Error(Errc::unsupported, "an update needs /proc, to find the arguments");
+  Words words;
+  for (std::string_view rest = text; !rest.empty();) words.emplace_back(cut(rest, '\0'));
+  return words;
+}
+
+/// With the arguments, the directory and the environment that the real start will have.
+methods::ExecStreamParams trial_command(std::string program, const Words& words,
+                                        const Options& options) {
+  methods::ExecStreamParams command;
+  command.cmd = std::move(program);
+  command.args.emplace(words.begin() + 1, words.end());
+  if (::access(".", X_OK) == 0) command.cwd = "/proc/self/cwd";
+  command.timeout_ms = time_for_trial.count();
+
+  auto& env = command.env.emplace();
+  env.emplace(trial_variable, "1");
+  env.emplace(handover_variable, std::to_string(STDIN_FILENO));
+  for (char* const* variable = environ; *variable != nullptr; ++variable) {
+    std::string_view value = *variable;
+    if (const std::string_view name = cut(value, '='); !name.empty()) env.emplace(name, value);
+  }
+  // What any other command would get is unset.
+  for (const char* name : {"HOME", "USER", "LOGNAME", "PATH"}) env.try_emplace(name);
+  for (const auto& addition : options.env) env.try_emplace(addition.first);
+  return command;
+}
+
+std::string describe_failure(const Outcome& outcome, std::string_view complaint) {
+  std::string how = fmt::format("it exited with {}", outcome.exit_code);
+  if (outcome.ok()) how = "it ended without a verdict";
+  if (outcome.signal) how = "it died of " + *outcome.signal;
+  if (outcome.reason == ExitReason::timeout) how = "it did not answer in time";
+  if (complaint.empty()) return how;
+  return fmt::format("{} ({})", how, excerpt(cut(complaint, '\n'), trial_output_kept));
+}
+
+void keep_across_exec(int descriptor, bool keep) {
+  checked(::fcntl(descriptor, F_SETFD, keep ? 0 : FD_CLOEXEC), "hand a descriptor over");
+}
+
+}  // namespace
+
+Handover Reexec::settings() const {
+  Handover handover;
+  handover.is_machine_init = state_.invocation.is_machine_init;
+  handover.config = state_.options.config;
+  handover.instance = state_.identity.instance;
+  handover.authorized_keys = state_.identity.key_words();
+  handover.auto_selected = state_.listener_is_auto_selected;
+  for (const ListenerInfo& listener : state_.server.listeners()) {
+    if (listener.address.str().starts_with("vsock:"))
+      handover.vsock_addresses.push_back(listener.address.str());
+  }
+  if (const Fd& root = state_.root.directory()) handover.root = root.get();
+  handover.jobs = state_.jobs.finished();
+  return handover;
+}
+
+asio::awaitable<void> Reexec::run_trial(std::string program) {
+  command_line_ = own_command_line();
+  const auto command = trial_command(std::move(program), command_line_, state_.options);
+  const Handover handover = settings();
+  std::shared_ptr<exec::ChildProcess> trial;
+  std::string out;
+  std::string err;
+  try {
+    trial = co_await state_.launcher.start_own(command, exec::Output::piped);
+    co_await trial->input().write(json::serialize(to_json(handover)));
+    trial->input().end();
+    while (const std::optional<Chunk> chunk = co_await trial->read()) {
+      std::string& kept = chunk->channel == "stdout" ? out : err;
+      kept += chunk->bytes;
+      kept.erase(0, kept.size() - std::min(kept.size(), trial_output_kept));
+    }
+  } catch (const Error& error) {
+    if (trial) trial->abandon();
+    throw Error(error.errc(), "the new binary failed its trial: " + error.message())
+        .with_errno_name(error.errno_name());
+  } catch (...) {
+    if (trial) trial->abandon();
+    throw;
+  }
+  trial->abandon();
+  if (trial->outcome().ok() && contains(out, trial_success_line)) co_return;
+  throw Error(Errc::unsupported,
+              "the new binary failed its trial: " + describe_failure(trial->outcome(), err));
+}
+
+void Reexec::hand_over(const std::string& program, const Sockets& sockets) const {
+  Handover handover = settings();
+  for (const auto& socket : sockets) {
+    handover.listeners.push_back(socket->bequest());
+    keep_across_exec(handover.listeners.back().descriptor, true);
+  }
+  if (handover.root) keep_across_exec(*handover.root, true);
+  for (const auto& pipe : state_.launcher.leftover_pipes()) {
+    const std::optional<std::string> channel = state_.main_job.channel_of(*pipe);
+    handover.pipes.push_back({pipe->descriptor(), channel});
+    if (channel) handover.pipes.back().unwritten = state_.main_job.unwritten(*channel);
+    keep_across_exec(pipe->descriptor(), true);
+  }
+  const Fd file(checked(::memfd_create("bellhop-handover", 0), "write the handover"));
+  write_all(file.get(), json::serialize(to_json(handover)), "the handover");
+  checked(::lseek(file.get(), 0, SEEK_SET), "write the handover");
+
+  Words environment = {fmt::format("{}={}", handover_variable, file.get())};
+  for (char* const* variable = environ; *variable != nullptr; ++variable)
+    environment.emplace_back(*variable);
+  const auto execute = [&](const char* path) {
+    ::execve(path, pointers_to(command_line_).data(), pointers_to(environment).data());
+    return Error::from_errno(errno, fmt::format("run {}", path));
+  };
+
+  lower_descriptor_limit(state_.launcher.privileges());  // Or it would pass for the usual one.
+  const Error failure = execute(program.c_str());
+  const Log log(state_.options.log_level);
+  log(LogLevel::error, failure.message() + ", so the old agent goes on");
+  throw execute("/proc/self/exe");
+}
+
+void Reexec::inherit(const asio::any_io_executor& executor, Reaper& reaper,
+                     const Handover& handover) const {
+  for (const exec::FinishedJob& job : handover.jobs) state_.jobs.adopt(job, reaper);
+  for (const auto& [descriptor, main_channel, unwritten] : handover.pipes) {
+    keep_across_exec(descriptor, false);
+    const auto pipe = std::make_shared<exec::OutputPipe>(executor, Fd(descriptor));
+    state_.launcher.add_leftover(pipe);
+    if (main_channel && methods::output_index(*main_channel)) {
+      state_.main_job.adopt(pipe, {*main_channel, unwritten.value_or("").str(), std::nullopt});
+    } else {
+      pipe->discard();
+    }
+  }
+}
+
+fs::Root open_root(const Invocation& invocation, const Options& options) {
+  // The last agent may have had no root, where this one's `main` adds `--root`.
+  const auto& handover = invocation.handover;
+  if (!handover || !handover->root) return fs::Root(options.root);
+  if (is_update_trial()) return fs::Root(Fd());  // A trial is given no descriptors.
+  keep_across_exec(*handover->root, false);
+  return fs::Root(Fd(*handover->root));
+}
+
+}  // namespace bellhop::agent::update

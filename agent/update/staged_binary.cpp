@@ -1,0 +1,130 @@
+#include "update/staged_binary.hpp"
+
+#include "os/directory.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
+#include "os/trust.hpp"
+#include "os/xattrs.hpp"
+#include "runtime/elf.hpp"
+#include "runtime/procfs.hpp"
+#include "startup/handover.hpp"
+#include "update/manifest.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cstdio>
+#include <tuple>
+
+namespace bellhop::agent::update {
+namespace {
+
+constexpr std::string_view staged_prefix = ".bellhop-update-";
+
+/// Whether it is an agent that can be tried, as far as that shows without running it.
+bool knows_of_trials(const Fd& program) {
+  constexpr std::size_t step = 256 << 10;
+  const std::string_view mark = trial_variable;
+  for (std::uint64_t offset = 0;; offset += step) {
+    const std::string bytes = read_at(program, offset, step + mark.size(), "the binary");
+    if (bytes.find(mark) != std::string::npos) return true;
+    if (bytes.size() <= step) return false;
+  }
+}
+
+std::string own_path() {
+  std::string path = read_proc_link("/proc/self/exe");
+  if (path.empty()) throw Error(Errc::unsupported, "an update needs /proc, to find the binary");
+  if (!knows_of_trials(open_running_program())) {  // As when a loader was run by its own name.
+    throw Error(Errc::unsupported,
+                fmt::format("this process runs {}, which is not the agent", path));
+  }
+  // As after a package's upgrade, which has put another file there.
+  constexpr std::string_view mark = " (deleted)";
+  if (path.ends_with(mark) && ::access(path.c_str(), F_OK) < 0)
+    path.resize(path.size() - mark.size());
+  return path;
+}
+
+}  // namespace
+
+StagedBinary::StagedBinary(const methods::UpdateParams& params)
+    : params_(params), place_(own_path()) {
+  const std::string folder = place_.parent_path();
+  checked(::lstat(place_.c_str(), &old_), "replace", place_.native());
+  if (const auto reason = why_untrusted(place_)) {
+    throw Error(Errc::permission_denied, "another user could swap the new binary: " + *reason);
+  }
+  directory_ =
+      Fd(checked(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open", folder));
+  remove_abandoned_binaries();
+  new_file_.emplace(directory_.get(), place_.filename(), place_);
+}
+
+StagedBinary::~StagedBinary() {
+  if (!staged_.empty()) ::unlink(staged_.c_str());
+}
+
+void StagedBinary::add(std::string_view bytes) {
+  size_ += bytes.size();
+  if (size_ > params_.size) reject_size("more");
+  hash_.add(bytes);
+  write_all(new_file_->file().get(), bytes, place_.native());
+}
+
+std::string StagedBinary::stage() {
+  if (size_ != params_.size) reject_size(std::to_string(size_));
+  hash_.verify(params_.sha256, place_.native());
+  require_native_program(new_file_->file());
+  if (!knows_of_trials(new_file_->file())) {
+    throw Error(Errc::unsupported, "the new binary is no Bellhop agent of version 0.6 or later");
+  }
+
+  const int file = new_file_->file().get();
+  if (::geteuid() == 0) checked(::fchown(file, old_.st_uid, old_.st_gid), "write", place_.native());
+  // Its security label, mostly. A binary that cannot have it is still to be installed.
+  std::ignore = copy_xattrs(open_running_program(), new_file_->file(), XattrScope::for_new_contents,
+                            place_.native());
+  checked(::fchmod(file, (old_.st_mode & ACCESSPERMS) | S_IXUSR), "write", place_.native());
+  checked(::fsync(file), "write", place_.native());
+
+  // Through a descriptor that only reads, since the kernel runs no file that is open for writing.
+  staged_lock_ = open_resolving(AT_FDCWD, path_through_proc(new_file_->file()), O_RDONLY);
+  ::flock(new_file_->file().get(), LOCK_UN);
+  ::flock(staged_lock_.get(), LOCK_SH | LOCK_NB);
+
+  const std::string name = fmt::format("{}{}", staged_prefix, ::getpid());
+  new_file_->publish(directory_.get(), name);
+  staged_ = place_.parent_path() / name;
+  new_file_.reset();
+  return staged_;
+}
+
+std::string StagedBinary::install() {
+  NewManifest manifest(place_, *Sha256::parse(params_.sha256));
+  checked(::rename(staged_.c_str(), place_.c_str()), "replace", place_.native());
+  staged_.clear();
+  ::fsync(directory_.get());  // If that fails, a power cut brings the old one back, whole.
+  try {
+    manifest.publish();
+  } catch (const Error&) {  // NOLINT(*-empty-catch): it is too late to fail, and `status` shows it.
+  }
+  return place_;
+}
+
+void StagedBinary::reject_size(std::string_view found) const {
+  throw Error(Errc::io,
+              fmt::format("the new binary's size is {} bytes, and {} came", params_.size, found));
+}
+
+void remove_abandoned_binaries() try {
+  const std::string folder = split_path(read_proc_link("/proc/self/exe")).parent;
+  DirectoryReader reader(open_resolving(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY), folder);
+  while (const auto name = reader.next()) {
+    if (name->starts_with(staged_prefix))
+      remove_if_abandoned(reader.fd(), std::string(*name).c_str());
+  }
+} catch (const Error&) {  // NOLINT(*-empty-catch): then no update can have left one there.
+}
+
+}  // namespace bellhop::agent::update

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "methods/update.hpp"
+#include "os/atomic_file.hpp"
+#include "support/sha256.hpp"
+
+#include <sys/stat.h>
+
+#include <filesystem>
+
+namespace bellhop::agent::update {
+
+/// A new binary on its way to the place of the one that runs. Unless it is installed, it leaves
+/// nothing behind. Every step can block, the destructor too.
+class StagedBinary {
+ public:
+  /// Fails now if that place cannot be written, or another user could swap what is there.
+  explicit StagedBinary(const methods::UpdateParams& params);
+  StagedBinary(const StagedBinary&) = delete;
+  StagedBinary& operator=(const StagedBinary&) = delete;
+  ~StagedBinary();
+
+  void add(std::string_view bytes);
+
+  /// Checks what has come, and gives the path by which it can be run.
+  std::string stage();
+
+  /// Gives its path from now on.
+  std::string install();
+
+ private:
+  [[noreturn]] void reject_size(std::string_view found) const;
+
+  const methods::UpdateParams& params_;
+  std::filesystem::path place_;
+  std::filesystem::path staged_;  // While it has that name.
+  Fd directory_;
+  struct stat old_{};
+  std::optional<AtomicFile> new_file_;
+  Fd staged_lock_;
+  Sha256 hash_;
+  std::uint64_t size_ = 0;
+};
+
+/// Removes the new binaries that agents left beside this one when they were killed. It can block.
+void remove_abandoned_binaries();
+
+}  // namespace bellhop::agent::update

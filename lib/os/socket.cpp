@@ -1,0 +1,76 @@
+#include "os/socket.hpp"
+
+#include "os/posix.hpp"
+#include "os/vsock.hpp"
+
+#include <boost/asio/write.hpp>
+
+#include <fcntl.h>
+
+#include <utility>
+
+namespace bellhop {
+namespace {
+
+/// Room for a stream's next piece while the peer reads the last. More only delays a ping.
+constexpr int send_buffer_bytes = 256 << 10;
+
+int family_of(const Socket& socket) { return socket.local_endpoint().protocol().family(); }
+
+bool is_vsock(const Socket& socket) { return family_of(socket) == AF_VSOCK; }
+
+}  // namespace
+
+Socket adopt_socket(const asio::any_io_executor& executor, int family, Fd fd) {
+  Socket socket(executor, asio::generic::stream_protocol(family, 0), fd.get());
+  fd.release();
+  return socket;
+}
+
+Socket move_to(const asio::any_io_executor& executor, Socket socket) {
+  const int family = family_of(socket);
+  return adopt_socket(executor, family, Fd(socket.release()));
+}
+
+void prepare_for_traffic(Socket& socket) {
+  socket.non_blocking(true);
+  // It is only a wish: the kernel has its own limit, and vsock its own credit.
+  ::setsockopt(socket.native_handle(), SOL_SOCKET, SO_SNDBUF, &send_buffer_bytes,
+               sizeof send_buffer_bytes);
+}
+
+std::size_t max_write_bytes(const Socket& socket) {
+  return is_vsock(socket) ? vsock::max_write_bytes : SIZE_MAX;
+}
+
+std::size_t write_some(Socket& socket, std::span<const asio::const_buffer> buffers,
+                       std::size_t piece_bytes, boost::system::error_code& error) {
+  if (asio::buffer_size(buffers) <= piece_bytes) return socket.write_some(buffers, error);
+  const auto next_size = [piece_bytes](boost::system::error_code failure, std::size_t /*written*/) {
+    return failure ? 0 : piece_bytes;
+  };
+  return asio::write(socket, buffers, next_size, error);
+}
+
+/// Before Linux 6.5, vsock makes a packet of each page.
+bool splices_well(const Socket& socket) { return !is_vsock(socket) || kernel_is_at_least("6.5"); }
+
+std::size_t splice_some(Socket& socket, const Fd& pipe, std::size_t size, std::size_t piece_bytes,
+                        boost::system::error_code& error) {
+  std::size_t written = 0;
+  while (written < size) {
+    const std::size_t piece = std::min(size - written, piece_bytes);
+    const ssize_t count =
+        ::splice(pipe.get(), nullptr, socket.native_handle(), nullptr, piece, SPLICE_F_NONBLOCK);
+    if (count < 0 && errno == EINTR) continue;  // Any signal does that, although it does not wait.
+    if (count <= 0) {
+      error.assign(count < 0 ? errno : ENODATA, boost::system::system_category());
+      break;
+    }
+    written += static_cast<std::size_t>(count);
+    if (std::cmp_less(count, piece)) break;
+  }
+  return written;
+}
+
+}  // namespace bellhop

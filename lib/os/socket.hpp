@@ -1,0 +1,36 @@
+#pragma once
+
+#include "os/fd.hpp"
+
+#include <bellhop/namespaces.hpp>
+
+#include <boost/asio/generic/stream_protocol.hpp>
+
+#include <span>
+
+namespace bellhop {
+
+using Socket = asio::generic::stream_protocol::socket;
+
+Socket adopt_socket(const asio::any_io_executor& executor, int family, Fd fd);
+Socket move_to(const asio::any_io_executor& executor, Socket socket);
+
+/// After this, no write blocks.
+void prepare_for_traffic(Socket& socket);
+
+/// The most bytes to give that socket in one system call.
+std::size_t max_write_bytes(const Socket& socket);
+
+/// Writes as much as needs no wait, at most `piece_bytes` at a time. Some may have been written
+/// even if it sets `error`.
+std::size_t write_some(Socket& socket, std::span<const asio::const_buffer> buffers,
+                       std::size_t piece_bytes, boost::system::error_code& error);
+
+/// Whether `splice_some` is faster on it than a copy.
+bool splices_well(const Socket& socket);
+
+/// As `write_some`, but `size` bytes from a pipe. The process must ignore SIGPIPE.
+std::size_t splice_some(Socket& socket, const Fd& pipe, std::size_t size, std::size_t piece_bytes,
+                        boost::system::error_code& error);
+
+}  // namespace bellhop

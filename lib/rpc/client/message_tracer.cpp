@@ -1,0 +1,31 @@
+#include "rpc/client/message_tracer.hpp"
+
+#include "wire/limits.hpp"
+
+#include <utility>
+
+namespace bellhop::rpc {
+
+void MessageTracer::show_sent(const wire::Envelope& envelope, const json::value* payload,
+                              std::size_t body_bytes) {
+  std::string frame;
+  dialect_.encode(envelope, payload, frame);
+  show({.is_sent = true,
+        .text = std::string_view(frame).substr(wire::header_bytes),
+        .body_bytes = envelope.has_body ? std::optional(body_bytes) : std::nullopt});
+}
+
+void MessageTracer::show_held(std::optional<std::size_t> body_bytes) {
+  if (const auto text = std::exchange(held_, std::nullopt)) {
+    show({.is_sent = false, .text = *text, .body_bytes = body_bytes});
+  }
+}
+
+void MessageTracer::show(const TracedMessage& message) const {
+  try {
+    trace_(message);
+  } catch (...) {  // NOLINT(*-empty-catch): no call is to blame, so none may fail.
+  }
+}
+
+}  // namespace bellhop::rpc

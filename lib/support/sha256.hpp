@@ -1,0 +1,32 @@
+#pragma once
+
+#include <sodium/crypto_hash_sha256.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace bellhop {
+
+/// The hash of bytes that come in pieces.
+class Sha256 {
+ public:
+  /// Early in a boot it can block, as `start_sodium` does.
+  Sha256();
+
+  void add(std::string_view bytes);
+
+  /// In lower-case hex. Nothing can be added after it.
+  std::string finish();
+
+  /// Ends as `finish` does, and throws `io` unless the hash of `path` is `expected`.
+  void verify(std::string_view expected, std::string_view path);
+
+  /// Gives `hex` in lower case, if it is a digest.
+  static std::optional<std::string> parse(std::string_view hex);
+
+ private:
+  crypto_hash_sha256_state state_{};
+};
+
+}  // namespace bellhop
