@@ -1,3 +1,4 @@
+#include "exec/methods.hpp"
 #include "machine/boot.hpp"
 #include "machine/power.hpp"
 #include "runtime/log.hpp"
@@ -66,6 +67,16 @@ int report(const Ending& ending) {
 
 }  // namespace
 }  // namespace bellhop::agent
+
+boost::asio::awaitable<bellhop::ExecResult> bellhop::run_command(Call& call, const Command& command,
+                                                                 std::string input) {
+  return agent::exec::CommandRunner::current().run(call, command, std::move(input));
+}
+
+boost::asio::awaitable<bellhop::Outcome> bellhop::stream_command(Stream& stream,
+                                                                 const Command& command) {
+  return agent::exec::CommandRunner::current().stream(stream, command);
+}
 
 int bellhop::agent_main(int argc, char** argv, Registry own) {
   using namespace agent;

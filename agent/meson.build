@@ -42,7 +42,9 @@ agent_lib = static_library(
   'bellhop-agent',
   files(
     'agent_main.cpp',
-    'compat/dialects.cpp',
+    'compat/compat_request.cpp',
+    'compat/compat_session.cpp',
+    'compat/detect.cpp',
     'compat/flat_header.cpp',
     'compat/listing.cpp',
     'compat/op_dialect.cpp',
@@ -140,13 +142,16 @@ agent_lib = static_library(
   dependencies: agent_deps,
   install: installs_libraries,
 )
-agent_link_args = static_agent ? ['-static'] : []
-agent_dep = declare_dependency(
+# The sanitizers' run-time libraries need the dynamic loader.
+agent_dynamic_dep = declare_dependency(
   link_with: agent_lib,
-  link_args: agent_link_args,
   include_directories: agent_headers,
   dependencies: methods_dep,
 )
+meson.override_dependency('bellhop-agent-dynamic', agent_dynamic_dep)
+
+agent_link_args = static_agent ? ['-static'] : []
+agent_dep = declare_dependency(link_args: agent_link_args, dependencies: agent_dynamic_dep)
 meson.override_dependency('bellhop-agent', agent_dep)
 
 layout = meson.current_source_dir() / 'at_work.ld'

@@ -1,6 +1,6 @@
 #include "service.hpp"
 
-#include "compat/dialects.hpp"
+#include "compat/detect.hpp"
 #include "exec/jobs/main_job.hpp"
 #include "exec/methods.hpp"
 #include "forward/methods.hpp"
@@ -10,7 +10,6 @@
 #include "machine/power.hpp"
 #include "methods/fs.hpp"
 #include "os/posix.hpp"
-#include "rpc/server/backstage.hpp"
 #include "runtime/heap.hpp"
 #include "runtime/lifecycle.hpp"
 #include "runtime/privileges.hpp"
@@ -19,7 +18,6 @@
 #include "startup/systemd.hpp"
 #include "status/disk_status.hpp"
 #include "status/methods.hpp"
-#include "support/access.hpp"
 #include "update/methods.hpp"
 #include "update/reexec.hpp"
 #include "update/staged_binary.hpp"
@@ -57,11 +55,9 @@ class Service {
                   options.max_jobs),
         jobs_(loop_.get_executor(), launcher_, exec::JobMemory(options.job_buffer_mib, *budget_),
               journal_),
-        server_(rpc::Backstage::make_server(loop_.get_executor(), make_registry(std::move(own)),
-                                            options.server, budget_)) {
+        server_(loop_.get_executor(), make_registry(std::move(own)), options.server) {
     keep_heap_close_to(*budget_);
     if (identity_.instance) server_.set_instance(*identity_.instance);
-    if (options.groups.at("compat")) rpc::Backstage::set_dialects(server_, compat::choose_dialect);
   }
 
   void run() {
@@ -199,13 +195,13 @@ class Service {
 
   /// Returns only if the agent is to go on as it is, or has meanwhile been told to stop.
   asio::awaitable<void> prepare_update() {
-    update::Reexec::Sockets sockets = rpc::Backstage::release_listeners(server_);
+    std::vector<Listener> listeners = server_.release_listeners();
     co_await server_.stop(Lifecycle::default_grace);
     const auto is_idle = [this] {
-      return !rpc::Backstage::has_handlers(server_) && !disk_.is_busy() && !journal_.is_writing();
+      return !server_.has_running_handlers() && !disk_.is_busy() && !journal_.is_writing();
     };
     co_await poll_until(is_idle);
-    if (!is_idle()) co_return abandon_update(std::move(sockets));
+    if (!is_idle()) co_return abandon_update(std::move(listeners));
 
     co_await lifecycle_.hold_signals();
     if (!lifecycle_.replacement()) co_return;
@@ -213,7 +209,7 @@ class Service {
     const auto all_is_echoed = [this] { return !main_job_.is_writing(); };
     co_await poll_until(all_is_echoed);
     launcher_.finish_kills();
-    if (const auto program = lifecycle_.replacement()) reexec_.hand_over(*program, sockets);
+    if (const auto program = lifecycle_.replacement()) reexec_.hand_over(*program, listeners);
   }
 
   asio::awaitable<void> poll_until(std::function<bool()> condition) {
@@ -225,12 +221,12 @@ class Service {
     }
   }
 
-  void abandon_update(update::Reexec::Sockets sockets) {
+  void abandon_update(std::vector<Listener> listeners) {
     log_(LogLevel::error, "a call is stuck, so the new binary is in place but cannot take over");
     lifecycle_.give_up_replacing();
     launcher_.hold_for_update(false);
-    rpc::Backstage::resume(server_);
-    for (auto& socket : sockets) server_.listen(rpc::Backstage::to_listener(std::move(socket)));
+    server_.resume();
+    for (Listener& listener : listeners) server_.listen(std::move(listener));
   }
 
   asio::awaitable<void> stop_agent(Duration grace) {
@@ -271,9 +267,9 @@ class Service {
   machine::Identity identity_;
   Listeners listeners_;
   Log log_{options_.log_level};
-  std::shared_ptr<wire::MemoryBudget> budget_ = rpc::make_budget(values_of(options_.server));
+  std::shared_ptr<MemoryBudget> budget_ = options_.memory_budget;
   // Buffers that only make a stream faster get this much, and leave the rest to calls.
-  wire::MemoryBudget optional_buffers_{budget_->limit() / 16, budget_.get()};
+  MemoryBudget optional_buffers_{budget_->limit() / 16, budget_.get()};
   asio::io_context loop_{1};
   Lifecycle lifecycle_{loop_, log_, is_machine_init_};
   Reaper reaper_{loop_.get_executor()};
@@ -284,6 +280,7 @@ class Service {
   status::DiskStatus disk_{loop_.get_executor(), options_.root};
   fs::Root root_ = update::open_root(invocation_, options_);
   fs::ListingCache listing_cache_{loop_.get_executor(), *budget_};
+  exec::CommandRunner own_commands_{jobs_, optional_buffers_};
   update::Reexec reexec_{{invocation_, options_, identity_, server_, listeners_.auto_selected,
                           root_, jobs_, launcher_, main_job_}};
   Server server_;
@@ -305,6 +302,10 @@ void run_service(const Invocation& invocation, Options options, Registry own) {
     options.server.announce_feature(methods::force_feature)
         .announce_feature(methods::no_replace_feature);
   }
+  if (options.groups.at("compat")) options.server.custom_protocol(&compat::detect_envelope);
+  // PID 1 holds its port from before any workload runs, and for good.
+  options.access.holds_port(::getpid() == 1);
+
   machine::Identity identity = first_identity(invocation, options);
   if (!identity.keys.empty()) options.access.only_keys(identity.keys);
 

@@ -3,12 +3,18 @@ example_exes = []
 foreach name, library : {
   'build': bellhop_dep,
   'clone': bellhop_dep,
+  'command_agent': agent_dep,
   'fetch': bellhop_dep,
   'first': bellhop_dep,
+  'greeter': rpc_dep,
+  'greeter_test': rpc_dep,
+  'http_get': bellhop_dep,
+  'lines': bellhop_dep,
   'own_agent': agent_dep,
   'own_host': bellhop_dep,
   'own_server': rpc_dep,
   'tour': bellhop_dep,
+  'tracing': rpc_dep,
 }
   example_exes += executable(
     name,

@@ -1,8 +1,7 @@
 #include "compat/flat_header.hpp"
 
-#include "wire/limits.hpp"
-
 #include <bellhop/error.hpp>
+#include <bellhop/limits.hpp>
 
 #include <algorithm>
 #include <array>
@@ -18,8 +17,8 @@ constexpr std::size_t max_text = 256;
 
 }  // namespace
 
-FlatHeader::FlatHeader(wire::MessageParser& parser, std::string_view frame, std::size_t max_weight,
-                       wire::Message& message) {
+FlatHeader::FlatHeader(MessageParser& parser, std::string_view frame, std::size_t max_weight,
+                       ParsedJson& message) {
   parser.parse(frame, max_weight, *this, message);
 }
 
@@ -35,13 +34,15 @@ std::optional<std::uint64_t> FlatHeader::count(std::string_view name) const {
   return value->get_uint64();
 }
 
-std::optional<wire::Id> FlatHeader::id() const {
-  if (!is_given("id")) return std::nullopt;
-  if (const auto number = count("id"); number && *number <= wire::max_integer) return *number;
-  if (const auto name = text("id"); name && !name->empty() && name->size() <= wire::max_id_bytes) {
-    return std::string(*name);
+json::value FlatHeader::id() const {
+  if (!is_given("id")) return nullptr;
+  if (const auto number = count("id"); number && *number <= limits::max_integer) return *number;
+  if (const auto name = text("id");
+      name && !name->empty() && name->size() <= limits::max_id_bytes) {
+    return json::string(*name);
   }
-  throw Error(Errc::malformed, "`id` must be " + std::string(wire::id_rule));
+  throw Error(Errc::malformed,
+              "`id` must be a string of 1 to 64 bytes or an integer from 0 to 2^53-1");
 }
 
 void FlatHeader::key(std::string_view name) {
@@ -60,9 +61,9 @@ void FlatHeader::other_value() {
   if (field_ != nullptr) *field_ = false;
 }
 
-bool FlatHeader::object() {
+FieldSink::ObjectUse FlatHeader::object() {
   other_value();
-  return false;
+  return ObjectUse::skip;
 }
 
 }  // namespace bellhop::agent::compat

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "wire/message_parser.hpp"
+#include "support/message_parser.hpp"
 
 #include <boost/json/object.hpp>
 
 namespace bellhop::agent::compat {
 
-/// The top-level fields that say what a flat message is, and what follows it. They are known even
-/// where the message is too heavy to build.
-class FlatHeader final : private wire::FieldSink {
+/// The envelope fields of an `op` or `t` message, in which they stand beside the params. They give
+/// its method, its id and the size of its trailer, even if the params are too large to parse.
+class FlatHeader final : private FieldSink {
  public:
   /// Parses `frame` into `message`, all of it as the payload. Throws as `MessageParser` does.
-  FlatHeader(wire::MessageParser& parser, std::string_view frame, std::size_t max_weight,
-             wire::Message& message);
+  FlatHeader(MessageParser& parser, std::string_view frame, std::size_t max_weight,
+             ParsedJson& message);
 
   bool has(std::string_view name) const { return fields_.contains(name); }
 
@@ -22,8 +22,8 @@ class FlatHeader final : private wire::FieldSink {
   std::optional<std::string_view> text(std::string_view name) const;
   std::optional<std::uint64_t> count(std::string_view name) const;
 
-  /// Null counts as absent. Throws `malformed` for what the native envelope would not take.
-  std::optional<wire::Id> id() const;
+  /// Null if there is none. Throws `malformed` for what the native envelope would not take.
+  json::value id() const;
 
  private:
   void key(std::string_view name) override;
@@ -32,7 +32,7 @@ class FlatHeader final : private wire::FieldSink {
   void boolean(bool /*value*/) override { other_value(); }
   void null() override {}
   void other_value() override;
-  bool object() override;
+  ObjectUse object() override;
 
   json::object fields_;
   json::value* field_ = nullptr;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rpc/server/foreign/exchange.hpp"
+#include "compat/compat_request.hpp"
 
 #include <bellhop/methods/fs.hpp>
 
@@ -15,7 +15,7 @@ using FormatEntry = std::function<asio::awaitable<std::string>(const DirEntry& e
 /// They are kept as text, since as values they would take six times the room.
 ///
 /// Throws `too_large`, with `advice` after its message, if they would not fit a frame.
-asio::awaitable<std::string> list_whole(rpc::Exchange& exchange, json::object params,
+asio::awaitable<std::string> list_whole(CompatRequest& request, json::object params,
                                         FormatEntry format_entry, std::string_view advice);
 
 }  // namespace bellhop::agent::compat

@@ -1,10 +1,10 @@
 #include "compat/op_dialect.hpp"
 
+#include "compat/compat_request.hpp"
 #include "compat/flat_header.hpp"
 #include "compat/op_files.hpp"
-#include "rpc/server/foreign/inner_call.hpp"
+#include "compat/replies.hpp"
 #include "support/encoding.hpp"
-#include "wire/json_writer.hpp"
 
 #include <fmt/format.h>
 
@@ -47,75 +47,73 @@ void require_fit_for_op(const std::string& method, const json::object& params, b
   refuse_if(method == "fs.read" && is_set(params, "raw"), "with `raw` answers with a body");
 }
 
-void send_output(rpc::Exchange& exchange, const std::string& channel, const Bytes& bytes) {
-  if (!bytes.empty()) exchange.reply(params("kind", channel, "data", bytes));
+void send_output(CompatRequest& request, const std::string& channel, const Bytes& bytes) {
+  if (!bytes.empty()) request.reply(params("kind", channel, "data", bytes));
 }
 
-asio::awaitable<void> stream_command(rpc::Exchange& exchange) {
-  rpc::InnerCall command(exchange, exchange.method(), exchange.take_params(), output_piece_bytes);
+asio::awaitable<void> stream_op_command(CompatRequest& request) {
+  LocalCall command = request.open(request.method(), request.take_params(), output_piece_bytes);
   std::map<std::string, std::string> unsent;  // For each channel, the start of a character.
   for (;;) {
-    // In this order, only one of a connection's streams at a time adds to a full outbox.
-    co_await command.until_readable();
-    co_await exchange.follow_peer();
+    // In this order, only one of a connection's streams at a time adds to a full send queue.
+    co_await command.wait_for_output();
+    co_await request.wait_for_peer();
     const std::optional<Chunk> chunk = co_await command.read();
     if (!chunk) break;
     std::string& bytes = unsent[chunk->channel] += chunk->bytes;
     const std::size_t whole = bytes.size() - unfinished_character(bytes).size();
-    send_output(exchange, chunk->channel, bytes.substr(0, whole));
+    send_output(request, chunk->channel, bytes.substr(0, whole));
     bytes = bytes.substr(whole);
   }
-  for (const auto& [channel, bytes] : unsent) send_output(exchange, channel, bytes);
+  for (const auto& [channel, bytes] : unsent) send_output(request, channel, bytes);
 
-  json::object outcome = co_await command.result();
+  json::object outcome = co_await request.result_of(command);
   outcome["kind"] = "exit";
-  exchange.reply(std::move(outcome));
+  request.reply(outcome);
 }
 
 }  // namespace
 
-void OpDialect::decode(std::string_view frame, std::size_t max_weight, wire::Message& message) {
-  const FlatHeader header(parser_, frame, max_weight, message);
-  message.id = header.id();
+void OpDialect::decode(std::string_view frame, std::size_t max_weight, Request& request) {
+  const FlatHeader header(parser_, frame, max_weight, request);
+  request.id = header.id();
   const auto op = header.text("op");
   if (!op) throw Error(Errc::malformed, "each message of this connection needs `op`, a string");
-  message.method = *op;
-  if (*op == "fs.write") message.trailer_bytes = payload_size(header);
-  if (!message.payload) return;
-  for (const char* name : {"op", "id"}) message.payload->get_object().erase(name);
+  request.method = *op;
+  if (*op == "fs.write") request.trailer_bytes = payload_size(header);
+  if (!request.payload) return;
+  for (const char* name : {"op", "id"}) request.payload->get_object().erase(name);
 }
 
-void OpDialect::encode(const wire::Envelope& envelope, const json::value* payload,
-                       std::string& out) {
-  wire::append_message(out, [&](wire::JsonWriter& writer) {
-    writer.raw("{");
-    if (envelope.id) writer.key("id").id(*envelope.id);
-    if (!envelope.ok) {
-      writer.key("error").value(*payload, 1);
-    } else {
-      for (const auto& field : payload->get_object()) {
-        if (field.key() != "id" || !envelope.id) writer.key(field.key()).value(field.value(), 1);
-      }
+std::string OpDialect::encode_reply(const json::value& id, std::string_view /*kind*/,
+                                    const json::object& fields) const {
+  return op_reply(id, [&](JsonWriter& writer) {
+    for (const auto& field : fields) {
+      if (field.key() != "id" || id.is_null()) writer.key(field.key()).value(field.value(), 1);
     }
-    writer.raw("}");
   });
 }
 
-asio::awaitable<void> OpDialect::serve(rpc::Exchange& exchange) {
-  const bool is_stream = exchange.is_stream(exchange.method());
-  require_fit_for_op(exchange.method(), exchange.params(), is_stream);
-  if (is_stream) co_return co_await stream_command(exchange);
+std::string OpDialect::encode_error(const json::value& id, const Error& error) const {
+  return op_reply(id,
+                  [&](JsonWriter& writer) { writer.key("error").value(error_to_json(error), 1); });
+}
 
-  const std::string& method = exchange.method();
-  const auto has = [&](std::string_view name) { return is_given(exchange.params(), name); };
+asio::awaitable<void> OpDialect::serve(CompatRequest& request) {
+  const bool is_stream = request.is_stream(request.method());
+  require_fit_for_op(request.method(), request.params(), is_stream);
+  if (is_stream) co_return co_await stream_op_command(request);
+
+  const std::string& method = request.method();
+  const auto has = [&](std::string_view name) { return is_given(request.params(), name); };
   if (method == "fs.list" && !has("limit") && !has("after"))
-    co_return co_await list_directory(exchange);
-  if (method == "fs.read" && !has("len")) co_return co_await read_rest_of_file(exchange);
+    co_return co_await list_directory(request);
+  if (method == "fs.read" && !has("len")) co_return co_await read_rest_of_file(request);
   if (method == "fs.write" && !has("bytes") && (has("size") || has("len")))
-    co_return co_await write_payload(exchange);
+    co_return co_await write_payload(request);
 
-  json::object result = co_await exchange.call(method, exchange.take_params());
-  exchange.reply(std::move(result));
+  const json::object result = co_await request.call(method, request.take_params());
+  request.reply(result);
 }
 
 }  // namespace bellhop::agent::compat

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "rpc/server/foreign/foreign_dialect.hpp"
-#include "wire/message_parser.hpp"
+#include "compat/dialect.hpp"
 
 namespace bellhop::agent::compat {
 
 /// The envelope of PandaStack's guest-agent design: `{op, id?, ...params}`, and the bare result.
-class OpDialect final : public rpc::ForeignDialect {
+class OpDialect final : public Dialect {
  public:
-  void decode(std::string_view frame, std::size_t max_weight, wire::Message& message) override;
-  void encode(const wire::Envelope& envelope, const json::value* payload,
-              std::string& out) override;
-  bool takes_turn(const wire::Message& request) const override { return !request.id; }
-  asio::awaitable<void> serve(rpc::Exchange& exchange) override;
+  void decode(std::string_view frame, std::size_t max_weight, Request& request) override;
+  std::string encode_reply(const json::value& id, std::string_view kind,
+                           const json::object& fields) const override;
+  std::string encode_error(const json::value& id, const Error& error) const override;
+  bool is_sequential(const Request& request) const override { return request.id.is_null(); }
+  asio::awaitable<void> serve(CompatRequest& request) override;
 
  private:
-  wire::MessageParser parser_{wire::Layout::flat};
+  MessageParser parser_{Layout::flat};
 };
 
 }  // namespace bellhop::agent::compat

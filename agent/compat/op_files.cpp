@@ -2,8 +2,8 @@
 
 #include "compat/listing.hpp"
 #include "compat/payload.hpp"
+#include "compat/replies.hpp"
 #include "methods/fs.hpp"
-#include "wire/json_writer.hpp"
 
 #include <bellhop/codec.hpp>
 
@@ -19,24 +19,20 @@ asio::awaitable<std::string> format_op_entry(const DirEntry& entry) {
 
 }  // namespace
 
-asio::awaitable<void> list_directory(rpc::Exchange& exchange) {
+asio::awaitable<void> list_directory(CompatRequest& request) {
   const std::string entries = co_await list_whole(
-      exchange, exchange.take_params(), format_op_entry,
+      request, request.take_params(), format_op_entry,
       "; to get them in pages, give `limit`, and pass each reply's `next` as `after`");
 
-  std::string frame;
-  wire::append_message(frame, [&](wire::JsonWriter& writer) {
-    writer.raw("{");
-    if (exchange.id()) writer.key("id").id(*exchange.id());
+  request.reply_encoded(op_reply(request.id(), [&](JsonWriter& writer) {
     writer.key("entries").raw("[");
     writer.raw(entries);
-    writer.raw("]}");
-  });
-  exchange.reply_encoded(std::move(frame));
+    writer.raw("]");
+  }));
 }
 
-asio::awaitable<void> read_rest_of_file(rpc::Exchange& exchange) {
-  json::object result = co_await exchange.call("fs.read", exchange.take_params());
+asio::awaitable<void> read_rest_of_file(CompatRequest& request) {
+  json::object result = co_await request.call("fs.read", request.take_params());
   if (result["eof"] != true) {
     throw Error(Errc::too_large,
                 fmt::format("the file is too large for one reply; to get it in parts, give "
@@ -44,18 +40,18 @@ asio::awaitable<void> read_rest_of_file(rpc::Exchange& exchange) {
                             methods::max_read_bytes))
         .with_field("len");
   }
-  exchange.reply(std::move(result));
+  request.reply(result);
 }
 
-asio::awaitable<void> write_payload(rpc::Exchange& exchange) {
-  json::object params = exchange.take_params();
-  const bool are_at_odds = params["len"] != nullptr && params["len"] != exchange.trailer_bytes();
+asio::awaitable<void> write_payload(CompatRequest& request) {
+  json::object params = request.take_params();
+  const bool are_at_odds = params["len"] != nullptr && params["len"] != request.trailer_bytes();
   if (are_at_odds) throw Error(Errc::invalid_params, "`size` and `len` differ").with_field("len");
   params.erase("len");
   params.erase("bytes");
-  params["size"] = exchange.trailer_bytes();
-  json::object result = co_await upload_payload(exchange, "fs.upload", std::move(params));
-  exchange.reply(std::move(result));
+  params["size"] = request.trailer_bytes();
+  const json::object result = co_await upload_payload(request, "fs.upload", std::move(params));
+  request.reply(result);
 }
 
 }  // namespace bellhop::agent::compat

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "rpc/server/foreign/exchange.hpp"
+#include "compat/compat_request.hpp"
 
 #include <string>
 
 namespace bellhop::agent::compat {
 
-/// Gives the request's payload to a stream that takes `data`, and gives that stream's result.
-asio::awaitable<json::object> upload_payload(rpc::Exchange& exchange, std::string method,
+/// Writes the request's trailer to a stream that takes `data`, and gives that stream's result.
+asio::awaitable<json::object> upload_payload(CompatRequest& request, std::string method,
                                              json::object params);
 
 }  // namespace bellhop::agent::compat

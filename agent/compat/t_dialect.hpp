@@ -1,7 +1,6 @@
 #pragma once
 
-#include "rpc/server/foreign/foreign_dialect.hpp"
-#include "wire/message_parser.hpp"
+#include "compat/dialect.hpp"
 
 #include <optional>
 #include <string>
@@ -10,21 +9,22 @@ namespace bellhop::agent::compat {
 
 /// The envelope of vphone-cli's control protocol at revision 58988bd: `{v: 1, t, id?, ...}`.
 ///
-/// Its hosts send a key's press and release without waiting, so every request takes its turn.
-class TDialect final : public rpc::ForeignDialect {
+/// Its hosts send a key's press and release without waiting, so its requests run in order.
+class TDialect final : public Dialect {
  public:
-  void decode(std::string_view frame, std::size_t max_weight, wire::Message& message) override;
-  void encode(const wire::Envelope& envelope, const json::value* payload,
-              std::string& out) override;
-  bool takes_turn(const wire::Message& /*request*/) const override { return true; }
-  asio::awaitable<void> serve(rpc::Exchange& exchange) override;
+  void decode(std::string_view frame, std::size_t max_weight, Request& request) override;
+  std::string encode_reply(const json::value& id, std::string_view kind,
+                           const json::object& fields) const override;
+  std::string encode_error(const json::value& id, const Error& error) const override;
+  bool is_sequential(const Request& /*request*/) const override { return true; }
+  asio::awaitable<void> serve(CompatRequest& request) override;
 
  private:
-  asio::awaitable<void> route(rpc::Exchange& exchange);
-  asio::awaitable<void> hello(rpc::Exchange& exchange);
-  asio::awaitable<void> update(rpc::Exchange& exchange) const;
+  asio::awaitable<void> route(CompatRequest& request);
+  asio::awaitable<void> hello(CompatRequest& request);
+  asio::awaitable<void> update(CompatRequest& request) const;
 
-  wire::MessageParser parser_{wire::Layout::flat};
+  MessageParser parser_{Layout::flat};
   std::optional<std::string> bin_hash_;  // Of the binary that the host would send.
 };
 

@@ -75,25 +75,17 @@ methods::JobList list_jobs(const Jobs& jobs) {
 }  // namespace
 
 void add_job_methods(Registry& registry, Jobs& jobs) {
-  const Traits traits = Traits().group("exec");
-  registry.add(
-      "exec.start", [&](const methods::StartParams& params) { return jobs.start(params); }, traits);
-  registry.add_stream(
-      "exec.attach",
-      [&](const methods::AttachParams& params, Stream& call) { return attach(jobs, params, call); },
-      Traits(traits).retry_when_busy());
-  registry.add(
-      "exec.input",
-      [&](const methods::InputParams& params, Call& call) { return input(jobs, params, call); },
-      Traits(traits).takes_body().deadline(Duration::zero()));
-  registry.add(
-      "exec.signal", [&](const methods::SignalParams& params) { send_signal(jobs, params); },
-      Traits(traits).essential());
-  registry.add(
-      "exec.resize", [&](const methods::ResizeParams& params) { resize(jobs, params); }, traits);
-  registry.add(
-      "exec.remove", [&](const methods::JobParams& params) { jobs.remove(params.job); }, traits);
-  registry.add("exec.list", [&] { return list_jobs(jobs); }, traits);
+  using namespace methods;
+  registry.add(exec_start, [&](const StartParams& params) { return jobs.start(params); });
+  registry.add(exec_attach, [&](const AttachParams& params, Stream& call) {
+    return attach(jobs, params, call);
+  });
+  registry.add(exec_input,
+               [&](const InputParams& params, Call& call) { return input(jobs, params, call); });
+  registry.add(exec_signal, [&](const SignalParams& params) { send_signal(jobs, params); });
+  registry.add(exec_resize, [&](const ResizeParams& params) { resize(jobs, params); });
+  registry.add(exec_remove, [&](const JobParams& params) { jobs.remove(params.job); });
+  registry.add(exec_list, [&] { return list_jobs(jobs); });
 }
 
 }  // namespace bellhop::agent::exec

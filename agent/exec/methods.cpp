@@ -12,7 +12,7 @@ namespace {
 using methods::ExecParams;
 using methods::ExecStreamParams;
 
-constexpr std::size_t wide_bytes = wire::max_data_bytes;
+constexpr std::size_t wide_bytes = limits::max_data_bytes;
 
 /// The start of one channel's output, paid for as it grows.
 class Capture {
@@ -49,18 +49,12 @@ asio::awaitable<void> feed_all(std::shared_ptr<ChildProcess> process, std::strin
   process->input().end();
 }
 
-asio::awaitable<ExecResult> run(Jobs& jobs, RunningClock& clock, ExecParams given, Call& call) {
-  // The default deadline follows the command's timeout, so it counts by the same clock.
-  call.set_default_deadline(Duration::zero());
-  RunningClock::Timer deadline;
-  if (const Duration wait = methods::exec_deadline(given); wait > Duration::zero()) {
-    clock.set(deadline, wait, [&call] { call.set_default_deadline(Duration(1)); });
-  }
-
+asio::awaitable<ExecResult> run(Jobs& jobs, ExecParams given, std::optional<std::string> input,
+                                Call& call) {
   given.timeout_ms = methods::exec_timeout(given).count();
   const ExecStreamParams params{std::move(given), std::nullopt};
   const Jobs::ScopedProcess command = co_await jobs.run(params);
-  if (auto& input = call.body()) {
+  if (input) {
     call.spawn(feed_all(command.process(), std::move(*input)));
   } else {
     command->input().end();
@@ -75,8 +69,20 @@ asio::awaitable<ExecResult> run(Jobs& jobs, RunningClock& clock, ExecParams give
   co_return result;
 }
 
-asio::awaitable<Outcome> stream(Jobs& jobs, const ExecStreamParams& params, Stream& call,
-                                wire::MemoryBudget& optional_buffers) {
+asio::awaitable<ExecResult> serve_exec(Jobs& jobs, RunningClock& clock, ExecParams params,
+                                       Call& call) {
+  // The default deadline follows the command's timeout, so it counts by the same clock.
+  call.set_default_deadline(Duration::zero());
+  RunningClock::Timer deadline;
+  if (const Duration wait = methods::exec_deadline(params); wait > Duration::zero()) {
+    clock.set(deadline, wait, [&call] { call.set_default_deadline(Duration(1)); });
+  }
+  auto running = run(jobs, std::move(params), std::move(call.body()), call);
+  co_return co_await std::move(running);
+}
+
+asio::awaitable<Outcome> stream(Jobs& jobs, ExecStreamParams params, Stream& call,
+                                MemoryBudget& optional_buffers) {
   const bool takes_stdin = params.takes_stdin.value_or(false);
   call.reserve(OutputPipe::chunk_bytes);  // The one that waits for credit.
   if (takes_stdin) call.accept_input("stdin");
@@ -93,7 +99,7 @@ asio::awaitable<Outcome> stream(Jobs& jobs, const ExecStreamParams& params, Stre
 
   // A command that fills its pipe waits for the agent after each write, unless the pipe is wider.
   // Its output is never spliced: with `vmsplice`, it may reuse a page that has left the pipe.
-  wire::MemoryReservation pipe_and_chunk(&optional_buffers);
+  MemoryReservation pipe_and_chunk(&optional_buffers);
   std::size_t maximum = OutputPipe::chunk_bytes;
   while (std::optional<Chunk> chunk = co_await command->read(maximum)) {
     if (maximum < wide_bytes && chunk->bytes.size() == maximum && chunk->channel == "stdout" &&
@@ -116,18 +122,41 @@ asio::awaitable<void> feed(std::shared_ptr<ChildProcess> process, Stream& stream
 }
 
 void add_methods(Registry& registry, Jobs& jobs, RunningClock& clock,
-                 wire::MemoryBudget& optional_buffers) {
-  registry.add(
-      "exec",
-      [&](ExecParams params, Call& call) { return run(jobs, clock, std::move(params), call); },
-      Traits().group("exec").takes_body());
-  registry.add_stream(
-      "exec.stream",
-      [&](const ExecStreamParams& params, Stream& call) {
-        return stream(jobs, params, call, optional_buffers);
-      },
-      Traits().group("exec").retry_when_busy());
+                 MemoryBudget& optional_buffers) {
+  registry.add(methods::exec, [&](ExecParams params, Call& call) {
+    return serve_exec(jobs, clock, std::move(params), call);
+  });
+  registry.add(methods::exec_stream, [&](ExecStreamParams params, Stream& call) {
+    return stream(jobs, std::move(params), call, optional_buffers);
+  });
   add_job_methods(registry, jobs);
+}
+
+CommandRunner::CommandRunner(Jobs& jobs, MemoryBudget& optional_buffers)
+    : jobs_(jobs), optional_buffers_(optional_buffers) {
+  current_ = this;
+}
+
+CommandRunner::~CommandRunner() { current_ = nullptr; }
+
+const CommandRunner& CommandRunner::current() {
+  if (current_ != nullptr) return *current_;
+  throw Error(Errc::unsupported, "only a handler inside agent_main can run a command");
+}
+
+asio::awaitable<ExecResult> CommandRunner::run(Call& call, const Command& command,
+                                               std::string input) const {
+  if (command.values().pty) {
+    throw Error(Errc::invalid_params, "a command on a terminal needs stream_command")
+        .with_field("pty");
+  }
+  const ExecParams& params = command.values();
+  return exec::run(jobs_, params, std::move(input), call);
+}
+
+asio::awaitable<Outcome> CommandRunner::stream(Stream& call, const Command& command) const {
+  const ExecStreamParams& params = command.values();
+  return exec::stream(jobs_, params, call, optional_buffers_);
 }
 
 }  // namespace bellhop::agent::exec

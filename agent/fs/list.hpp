@@ -3,7 +3,8 @@
 #include "fs/file_call_context.hpp"
 #include "methods/fs.hpp"
 #include "os/directory.hpp"
-#include "wire/budget.hpp"
+
+#include <bellhop/memory_budget.hpp>
 
 #include <sys/stat.h>
 
@@ -15,7 +16,7 @@ namespace bellhop::agent::fs {
 /// from a name on, so without them every page would read all of it.
 class PendingNames {
  public:
-  explicit PendingNames(wire::MemoryBudget& room) : memory_(&room) {}
+  explicit PendingNames(MemoryBudget& room) : memory_(&room) {}
 
   /// Whether it has the next `count` names of this directory, or all that are left.
   bool covers(const struct stat& directory, std::size_t count) const;
@@ -39,7 +40,7 @@ class PendingNames {
   std::deque<std::string> names_;
   std::size_t bytes_ = 0;
   bool is_whole_ = false;
-  wire::MemoryReservation memory_;
+  MemoryReservation memory_;
 };
 
 /// Gives a page. `pending_names` comes from the page before, if that was kept, and is left for the

@@ -13,7 +13,7 @@ constexpr std::size_t max_cached_bytes = 256 << 20;
 
 }  // namespace
 
-ListingCache::ListingCache(const asio::any_io_executor& executor, wire::MemoryBudget& budget)
+ListingCache::ListingCache(const asio::any_io_executor& executor, MemoryBudget& budget)
     : room_(std::min(budget.limit() / 4, max_cached_bytes), &budget), timer_(executor) {}
 
 PendingNames ListingCache::take(const methods::ListParams& params) {

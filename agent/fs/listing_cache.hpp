@@ -14,7 +14,7 @@ namespace bellhop::agent::fs {
 /// use, share one bound.
 class ListingCache {
  public:
-  ListingCache(const asio::any_io_executor& executor, wire::MemoryBudget& budget);
+  ListingCache(const asio::any_io_executor& executor, MemoryBudget& budget);
 
   /// Empty, unless these params ask for the page after one whose backlog was kept.
   PendingNames take(const methods::ListParams& params);
@@ -32,7 +32,7 @@ class ListingCache {
 
   void clean_up();
 
-  wire::MemoryBudget room_;
+  MemoryBudget room_;
   std::list<Kept> kept_;  // The oldest first.
   asio::steady_timer timer_;
 };

@@ -20,14 +20,12 @@ struct Files {
   Workers workers{"file calls", 8};
 };
 
-asio::awaitable<json::value> serve_stat(FileCallContext& context, const StatParams& params,
-                                        Call& /*call*/) {
+asio::awaitable<StatResult> serve_stat(FileCallContext& context, const StatParams& params,
+                                       Call& /*call*/) {
   return context.run([&] {
     const std::optional<FileEntry> entry = stat(context, params);
     if (entry && entry->target) context.reserve_up_to(6 * entry->target->size());  // Once escaped.
-    json::value result = entry ? to_json(*entry) : json::object();
-    result.get_object()["exists"] = entry.has_value();
-    return result;
+    return StatResult{entry};
   });
 }
 
@@ -103,8 +101,8 @@ auto handler(std::shared_ptr<Files> files,
 
 template <class Work, class Params>
 auto handler(std::shared_ptr<Files> files,
-             Work (*serve)(FileCallContext&, const Params&, Stream&, wire::MemoryBudget&),
-             wire::MemoryBudget& budget) {
+             Work (*serve)(FileCallContext&, const Params&, Stream&, MemoryBudget&),
+             MemoryBudget& budget) {
   return with_context<Params, Stream>(
       std::move(files),
       [serve, &budget](FileCallContext& context, const Params& params, Stream& call) {
@@ -124,26 +122,24 @@ auto handler(std::shared_ptr<Files> files, void (*change)(FileCallContext&, cons
 }  // namespace
 
 void add_methods(Registry& registry, const Root& root, ListingCache& listing_cache,
-                 wire::MemoryBudget& optional_buffers) {
+                 MemoryBudget& optional_buffers) {
   const auto files = std::make_shared<Files>(root);
   const auto list_page = [&listing_cache](FileCallContext& context, const ListParams& params,
                                           Call& /*call*/) {
     return serve_list(context, params, listing_cache);
   };
-  const Traits traits = Traits().group("fs").retry_when_busy();
-  registry.add("fs.stat", handler(files, serve_stat), traits);
-  registry.add("fs.list", with_context<ListParams, Call>(files, list_page), traits);
-  registry.add("fs.read", handler(files, serve_read), traits);
-  registry.add("fs.write", handler(files, serve_write), Traits(traits).takes_body());
-  registry.add("fs.mkdir", handler(files, make_directory), traits);
-  registry.add("fs.remove", handler(files, fs::remove), traits);
-  registry.add("fs.rename", handler(files, fs::rename),
-               Traits().group("fs").deadline(long_file_call));
-  registry.add("fs.symlink", handler(files, make_link), traits);
-  registry.add("fs.set", handler(files, set_attributes), traits);
-  registry.add_stream("fs.download", handler(files, download, optional_buffers), traits);
-  registry.add_stream("fs.upload", handler(files, upload, optional_buffers), traits);
-  registry.add_stream("fs.watch", handler(files, watch), traits);
+  registry.add(fs_stat, handler(files, serve_stat));
+  registry.add(fs_list, with_context<ListParams, Call>(files, list_page));
+  registry.add(fs_read, handler(files, serve_read));
+  registry.add(fs_write, handler(files, serve_write));
+  registry.add(fs_mkdir, handler(files, make_directory));
+  registry.add(fs_remove, handler(files, fs::remove));
+  registry.add(fs_rename, handler(files, fs::rename));
+  registry.add(fs_symlink, handler(files, make_link));
+  registry.add(fs_set, handler(files, set_attributes));
+  registry.add(fs_download, handler(files, download, optional_buffers));
+  registry.add(fs_upload, handler(files, upload, optional_buffers));
+  registry.add(fs_watch, handler(files, watch));
 }
 
 }  // namespace bellhop::agent::fs

@@ -9,6 +9,6 @@ namespace bellhop::agent::fs {
 
 /// Adds the `fs` group, confined to `root`.
 void add_methods(Registry& registry, const Root& root, ListingCache& listing_cache,
-                 wire::MemoryBudget& optional_buffers);
+                 MemoryBudget& optional_buffers);
 
 }  // namespace bellhop::agent::fs

@@ -7,7 +7,8 @@
 #include "os/file.hpp"
 #include "os/posix.hpp"
 #include "runtime/params.hpp"
-#include "wire/limits.hpp"
+
+#include <bellhop/limits.hpp>
 
 #include <fcntl.h>
 #include <linux/openat2.h>
@@ -124,19 +125,19 @@ Reader::Reader(FileCallContext& context, const methods::DownloadParams& params)
   if (is_pseudo(file_.get())) start_.size_unknown = true;
   end_ = start_.size_unknown ? last_offset : start_.size;
   may_splice_ = end_ > copied_tail && is_fit_to_splice(file_);
-  context.reserve_up_to(std::min<std::uint64_t>(end_, wire::max_data_bytes));
+  context.reserve_up_to(std::min<std::uint64_t>(end_, limits::max_data_bytes));
 }
 
-Reader::Piece Reader::read(wire::MemoryBudget* for_pipes) {
+Reader::Piece Reader::read(MemoryBudget* for_pipes) {
   Piece piece;
   if (is_done()) return piece;
   if (for_pipes != nullptr && may_splice_ && end_ - offset_ > copied_tail) {
     piece.piped = splice_at(file_, offset_, end_ - offset_ - copied_tail, *for_pipes);
   }
-  if (piece.piped.pipe) {
+  if (piece.piped.owner) {
     check_.add_unseen(piece.size());
   } else {
-    const auto size = std::min<std::uint64_t>(end_ - offset_, wire::max_data_bytes);
+    const auto size = std::min<std::uint64_t>(end_ - offset_, limits::max_data_bytes);
     piece.bytes = read_at(file_, offset_, size, path_);
     if (piece.size() < size) end_ = offset_ + piece.size();
     check_.add(piece.bytes);

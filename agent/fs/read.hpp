@@ -3,7 +3,8 @@
 #include "fs/file_call_context.hpp"
 #include "methods/fs.hpp"
 #include "os/read_check.hpp"
-#include "wire/piped.hpp"
+
+#include <bellhop/piped_bytes.hpp>
 
 /// Looking at a file, and reading it.
 namespace bellhop::agent::fs {
@@ -32,13 +33,13 @@ class Reader {
   /// One of the two is empty.
   struct Piece {
     std::string bytes;
-    wire::Piped piped;
+    PipedBytes piped;
 
     std::size_t size() const { return bytes.size() + piped.size; }
   };
 
   /// It splices what it can, if it has a budget `for_pipes`.
-  Piece read(wire::MemoryBudget* for_pipes);
+  Piece read(MemoryBudget* for_pipes);
   bool is_done() const { return offset_ >= end_; }
 
  private:

@@ -15,6 +15,11 @@ namespace {
 /// The most that Linux lets any user ask for, by default.
 constexpr std::size_t max_pipe_bytes = 1 << 20;
 
+struct Pipe {
+  Fd read_end;
+  MemoryReservation memory;
+};
+
 }  // namespace
 
 /// A file system with a server may take a page back, and the event loop would then wait for that.
@@ -24,11 +29,10 @@ bool is_fit_to_splice(const Fd& file) {
                             SQUASHFS_MAGIC, TMPFS_MAGIC, XFS_SUPER_MAGIC});
 }
 
-wire::Piped splice_at(const Fd& file, std::uint64_t offset, std::size_t size,
-                      wire::MemoryBudget& budget) {
+PipedBytes splice_at(const Fd& file, std::uint64_t offset, std::size_t size, MemoryBudget& budget) {
   // The kernel rounds a pipe's size up to a power of two.
   const std::size_t room = std::bit_ceil(std::min({size, max_pipe_bytes, budget.limit() / 4}));
-  wire::MemoryReservation memory(&budget);
+  MemoryReservation memory(&budget);
   std::array<int, 2> ends{};
   if (!memory.try_grow(room) || ::pipe2(ends.data(), O_CLOEXEC) < 0) return {};
   Fd read_end(ends[0]);
@@ -39,8 +43,8 @@ wire::Piped splice_at(const Fd& file, std::uint64_t offset, std::size_t size,
   const ssize_t count =
       ::splice(file.get(), &position, write_end.get(), nullptr, std::min(size, room), 0);
   if (count <= 0) return {};
-  wire::Piped::Pipe pipe{std::move(read_end), std::move(memory)};
-  return {std::make_shared<wire::Piped::Pipe>(std::move(pipe)), static_cast<std::size_t>(count)};
+  const auto pipe = std::make_shared<Pipe>(std::move(read_end), std::move(memory));
+  return {pipe->read_end.get(), static_cast<std::size_t>(count), pipe};
 }
 
 }  // namespace bellhop::agent::fs

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "wire/piped.hpp"
+#include "os/fd.hpp"
+
+#include <bellhop/memory_budget.hpp>
+#include <bellhop/piped_bytes.hpp>
 
 #include <cstdint>
 
@@ -12,7 +15,6 @@ bool is_fit_to_splice(const Fd& file);
 
 /// Up to `size` bytes, in a pipe that `budget` pays for. It gives none at the end of the file, and
 /// whenever something is lacking or fails. A plain read then says which.
-wire::Piped splice_at(const Fd& file, std::uint64_t offset, std::size_t size,
-                      wire::MemoryBudget& budget);
+PipedBytes splice_at(const Fd& file, std::uint64_t offset, std::size_t size, MemoryBudget& budget);
 
 }  // namespace bellhop::agent::fs

@@ -5,7 +5,6 @@
 #include "fs/write.hpp"
 #include "methods/fs.hpp"
 #include "os/posix.hpp"
-#include "rpc/server/backstage.hpp"
 #include "runtime/heap.hpp"
 
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -23,11 +22,11 @@ constexpr std::size_t max_batch = 1 << 20;
 constexpr std::size_t max_pieces = 64;
 
 asio::awaitable<void> send_file(FileCallContext& context, const methods::DownloadParams& params,
-                                Stream& call, wire::MemoryBudget& optional_buffers,
+                                Stream& call, MemoryBudget& optional_buffers,
                                 std::optional<Reader>& reader, std::uint64_t& sent) {
   // A small file is opened, read and closed in one trip to a thread.
   std::optional<methods::DownloadStart> start;
-  wire::MemoryBudget* for_pipes = rpc::Backstage::takes_pipes(call) ? &optional_buffers : nullptr;
+  MemoryBudget* for_pipes = call.can_write_piped() ? &optional_buffers : nullptr;
   const auto read = [&] {
     if (!reader) start = reader.emplace(context, params).start();
     Reader::Piece piece = reader->read(for_pipes);
@@ -38,15 +37,14 @@ asio::awaitable<void> send_file(FileCallContext& context, const methods::Downloa
     Reader::Piece piece = co_await context.run(read);
     if (start) call.start(*std::exchange(start, std::nullopt));
     sent += piece.size();
-    auto writing = piece.piped.pipe
-                       ? rpc::Backstage::write_piped(call, "data", std::move(piece.piped))
-                       : call.write("data", std::move(piece.bytes));
+    auto writing = piece.piped.owner ? call.write_piped("data", std::move(piece.piped))
+                                     : call.write("data", std::move(piece.bytes));
     co_await std::move(writing);
   } while (reader);
 }
 
 asio::awaitable<void> receive_file(FileCallContext& context, const methods::UploadParams& params,
-                                   Stream& call, wire::MemoryReservation& more,
+                                   Stream& call, MemoryReservation& more,
                                    std::optional<UploadWriter>& writer, std::uint64_t& received) {
   std::uint64_t written = 0;
   std::vector<std::string> pieces;
@@ -66,7 +64,7 @@ asio::awaitable<void> receive_file(FileCallContext& context, const methods::Uplo
     received += chunk->bytes.size();
     pieces.push_back(std::move(chunk->bytes));
     if (received >= large_upload && more.bytes() == 0 && more.try_grow(more_window + max_batch)) {
-      rpc::Backstage::widen_input(call, more_window);
+      call.widen_input(more_window);
     }
     const bool has_room = received - written < max_batch && pieces.size() < max_pieces;
     if (more.bytes() > 0 && has_room) continue;
@@ -100,8 +98,7 @@ asio::awaitable<void> send_events(FileCallContext& context, const methods::Watch
 
 asio::awaitable<methods::DownloadResult> download(FileCallContext& context,
                                                   const methods::DownloadParams& params,
-                                                  Stream& call,
-                                                  wire::MemoryBudget& optional_buffers) {
+                                                  Stream& call, MemoryBudget& optional_buffers) {
   std::optional<Reader> reader;
   methods::DownloadResult result;
   co_await context.holding(
@@ -111,8 +108,8 @@ asio::awaitable<methods::DownloadResult> download(FileCallContext& context,
 
 asio::awaitable<methods::WriteResult> upload(FileCallContext& context,
                                              const methods::UploadParams& params, Stream& call,
-                                             wire::MemoryBudget& optional_buffers) {
-  wire::MemoryReservation more(&optional_buffers);
+                                             MemoryBudget& optional_buffers) {
+  MemoryReservation more(&optional_buffers);
   std::optional<UploadWriter> writer;
   methods::WriteResult result;
   co_await context.holding(writer,

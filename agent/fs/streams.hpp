@@ -2,7 +2,8 @@
 
 #include "fs/file_call_context.hpp"
 #include "methods/fs.hpp"
-#include "wire/budget.hpp"
+
+#include <bellhop/memory_budget.hpp>
 
 /// The loop's half of the streaming methods. Each holds one piece at a time, and more only while
 /// `optional_buffers` pays for it.
@@ -10,12 +11,11 @@ namespace bellhop::agent::fs {
 
 asio::awaitable<methods::DownloadResult> download(FileCallContext& context,
                                                   const methods::DownloadParams& params,
-                                                  Stream& call,
-                                                  wire::MemoryBudget& optional_buffers);
+                                                  Stream& call, MemoryBudget& optional_buffers);
 
 asio::awaitable<methods::WriteResult> upload(FileCallContext& context,
                                              const methods::UploadParams& params, Stream& call,
-                                             wire::MemoryBudget& optional_buffers);
+                                             MemoryBudget& optional_buffers);
 
 asio::awaitable<void> watch(FileCallContext& context, const methods::WatchParams& params,
                             Stream& call);

@@ -3,8 +3,8 @@
 #include "fs/destination.hpp"
 #include "methods/fs.hpp"
 #include "os/posix.hpp"
-#include "runtime/params.hpp"
-#include "wire/limits.hpp"
+
+#include <bellhop/limits.hpp>
 
 namespace bellhop::agent::fs {
 
@@ -23,36 +23,29 @@ void write(const FileCallContext& context, const methods::UploadParams& params,
 }
 
 UploadWriter::UploadWriter(FileCallContext& context, const methods::UploadParams& params)
-    : context_(context), params_(params) {
-  if (params.sha256) {
-    if (!Sha256::parse(*params.sha256)) reject_param("sha256", "must be 64 digits of hex");
-    hash_.emplace();
-  }
+    : context_(context), params_(params), check_(params.path.str(), params.size, params.sha256) {
   const Destination destination(context, params, ResolvedPath::Parents::may_be_missing);
   if (!destination.is_pseudo()) destination.begin(new_file_);
 }
 
 void UploadWriter::add(std::string_view bytes) {
-  size_ += bytes.size();
-  if (params_.size && size_ > *params_.size) reject_size("more");
-  if (hash_) hash_->add(bytes);
+  check_.add(bytes);
   if (new_file_) {
     write_all(new_file_->file().get(), bytes, params_.path);
     return;
   }
-  if (size_ > wire::max_frame_bytes) {
+  if (check_.bytes_seen() > limits::max_frame_bytes) {
     throw Error(
         Errc::too_large,
         fmt::format("write {}: it takes at most 4 MiB, since no temporary file can be made for it",
                     params_.path.str()));
   }
-  context_.reserve_up_to(size_);
+  context_.reserve_up_to(check_.bytes_seen());
   held_ += bytes;
 }
 
 void UploadWriter::finish() {
-  if (params_.size && size_ != *params_.size) reject_size(std::to_string(size_));
-  if (hash_) hash_->verify(*params_.sha256, params_.path);
+  check_.finish();
   if (!new_file_) {
     write(context_, params_, held_);
     return;
@@ -67,11 +60,6 @@ void UploadWriter::finish() {
       destination.write(*new_file_);
     }
   });
-}
-
-void UploadWriter::reject_size(std::string_view found) const {
-  throw Error(Errc::io, fmt::format("write {}: the size is {} bytes, and {} came",
-                                    params_.path.str(), *params_.size, found));
 }
 
 }  // namespace bellhop::agent::fs

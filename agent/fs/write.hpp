@@ -3,7 +3,7 @@
 #include "fs/file_call_context.hpp"
 #include "methods/fs.hpp"
 #include "os/atomic_file.hpp"
-#include "support/sha256.hpp"
+#include "support/content_check.hpp"
 
 /// A write lands whole or not at all, and leaves nothing behind if it fails. Once its call is over,
 /// it can no longer land after a later write to the same file.
@@ -22,14 +22,11 @@ class UploadWriter {
   void finish();
 
  private:
-  [[noreturn]] void reject_size(std::string_view found) const;
-
   FileCallContext& context_;
   const methods::UploadParams& params_;
   std::optional<AtomicFile> new_file_;
   std::string held_;  // Where there can be no draft, as for a file of the kernel's.
-  std::optional<Sha256> hash_;
-  std::uint64_t size_ = 0;
+  ContentCheck check_;
 };
 
 }  // namespace bellhop::agent::fs

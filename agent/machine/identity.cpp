@@ -19,7 +19,7 @@ namespace {
 
 constexpr const char* identity_folder = "/run/bellhop";
 constexpr const char* identity_file = "/run/bellhop/restored.json";
-constexpr const char* identity_draft = "/run/bellhop/restored.json.new";
+constexpr const char* new_identity_file = "/run/bellhop/restored.json.new";
 
 /// A later agent may be the one to read it, so fields may only be added.
 struct SavedIdentity {
@@ -71,9 +71,9 @@ void save_identity(const Identity& identity) {
     throw Error(Errc::permission_denied,
                 "there is no safe place for this clone's keys: " + *reason);
   }
-  ::unlink(identity_draft);
-  write_new_file(identity_draft, json::serialize(to_json(saved)) + '\n', 0600);
-  checked(::rename(identity_draft, identity_file), "replace", identity_file);
+  ::unlink(new_identity_file);
+  write_new_file(new_identity_file, json::serialize(to_json(saved)) + '\n', 0600);
+  checked(::rename(new_identity_file, identity_file), "replace", identity_file);
 }
 
 }  // namespace bellhop::agent::machine

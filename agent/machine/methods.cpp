@@ -70,14 +70,11 @@ asio::awaitable<void> shut_down(Lifecycle& lifecycle, exec::Launcher& launcher,
 
 void add_methods(Registry& registry, Server& server, Lifecycle& lifecycle, exec::Launcher& launcher,
                  Identity& identity, bool is_machine_init) {
-  const Traits traits = Traits().group("machine");
-  registry.add("machine.restored", Restorer(server, identity, !is_machine_init), traits);
-  registry.add(
-      "machine.shutdown",
-      [&, is_machine_init](const methods::ShutdownParams& params, Call& call) {
-        return shut_down(lifecycle, launcher, is_machine_init, params, call);
-      },
-      traits);
+  registry.add(methods::machine_restored, Restorer(server, identity, !is_machine_init));
+  registry.add(methods::machine_shutdown,
+               [&, is_machine_init](const methods::ShutdownParams& params, Call& call) {
+                 return shut_down(lifecycle, launcher, is_machine_init, params, call);
+               });
 }
 
 }  // namespace bellhop::agent::machine

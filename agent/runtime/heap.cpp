@@ -41,7 +41,7 @@ class HeapTrimmer {
 
 void trim_heap() { static_cast<void>(::malloc_trim(0)); }
 
-void keep_heap_close_to(wire::MemoryBudget& budget) {
+void keep_heap_close_to(MemoryBudget& budget) {
   budget.observe([trimmer = std::make_shared<HeapTrimmer>(budget.limit())](std::size_t used) {
     trimmer->on_change(used);
   });

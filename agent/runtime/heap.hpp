@@ -1,6 +1,6 @@
 #pragma once
 
-#include "wire/budget.hpp"
+#include <bellhop/memory_budget.hpp>
 
 namespace bellhop::agent {
 
@@ -11,6 +11,6 @@ void trim_heap();
 /// buffers that were freed, and maps large ones beside them, so that two bursts would add up.
 ///
 /// Call it before another thread draws on the budget.
-void keep_heap_close_to(wire::MemoryBudget& budget);
+void keep_heap_close_to(MemoryBudget& budget);
 
 }  // namespace bellhop::agent

@@ -2,34 +2,29 @@
 
 #include <bellhop/bytes.hpp>
 
+#include <boost/describe/enum_from_string.hpp>
+#include <boost/describe/enum_to_string.hpp>
 #include <fmt/format.h>
 
 #include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <climits>
 
 namespace bellhop::agent {
-namespace {
-
-// In the order of `LogLevel`.
-constexpr auto level_names = std::to_array<std::string_view>({"debug", "info", "warning", "error"});
-
-}  // namespace
 
 std::optional<LogLevel> parse_log_level(std::string_view name) {
-  const auto* found = std::ranges::find(level_names, name);
-  if (found == level_names.end()) return std::nullopt;
-  return static_cast<LogLevel>(found - level_names.begin());
+  LogLevel level{};
+  if (!boost::describe::enum_from_string(std::string(name).c_str(), level)) return std::nullopt;
+  return level;
 }
 
 void Log::operator()(LogLevel level, std::string_view message) const {
   if (level < min_level_) return;
   std::string line = fmt::format("bellhop-agent: {}: {}",
-                                 level_names[static_cast<std::size_t>(level)], printable(message));
+                                 boost::describe::enum_to_string(level, ""), printable(message));
   line.resize(std::min<std::size_t>(line.size(), PIPE_BUF - 1));  // What a writable pipe will take.
   line += '\n';
 

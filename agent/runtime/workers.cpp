@@ -1,5 +1,6 @@
 #include "runtime/workers.hpp"
 
+#include "os/thread.hpp"
 #include "support/time.hpp"
 
 #include <bellhop/error.hpp>
@@ -7,7 +8,6 @@
 #include <fmt/format.h>
 
 #include <condition_variable>
-#include <csignal>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -63,11 +63,11 @@ class Workers::Pool : public std::enable_shared_from_this<Pool> {
     if (busy_ + queue_.size() < threads_) return std::nullopt;
     if (threads_ < max_threads_) {
       try {
-        std::thread([self = shared_from_this()] { self->work(); }).detach();
+        start_thread(kind_, [self = shared_from_this()] { self->work(); }).detach();
         ++threads_;
         return std::nullopt;
-      } catch (const std::system_error& error) {
-        if (threads_ == 0) return fmt::format("no thread for {}: {}", kind_, error.what());
+      } catch (const Error& error) {
+        if (threads_ == 0) return error.message();
       }
     }
     if (busy_ < threads_ || Clock::now() - last_start_ < stuck_after) return std::nullopt;
@@ -75,12 +75,6 @@ class Workers::Pool : public std::enable_shared_from_this<Pool> {
   }
 
   void work() {
-    sigset_t all;
-    ::sigfillset(&all);
-    // A fault whose signal is blocked kills the process without a word.
-    for (const int fault : {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP}) ::sigdelset(&all, fault);
-    ::pthread_sigmask(SIG_SETMASK, &all, nullptr);
-
     while (std::optional<Job> job = next_job()) {
       std::exception_ptr error;
       try {
@@ -131,7 +125,7 @@ Workers::Workers(std::string kind, std::size_t max_threads)
 
 Workers::~Workers() { pool_->close(); }
 
-asio::awaitable<Nothing> Workers::submit(std::function<void()> work, JobKind kind) {
+asio::awaitable<void> Workers::submit(std::function<void()> work, JobKind kind) {
   return suspend<Nothing>(
       [pool = pool_, work = std::move(work), kind](auto done, auto slot) mutable {
         const std::uint64_t number = pool->add(std::move(work), std::move(done), kind);

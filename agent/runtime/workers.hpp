@@ -42,7 +42,7 @@ class Workers {
   }
 
   /// For cleaning up: it cannot be cancelled, and it waits for threads that seem stuck.
-  asio::awaitable<Nothing> run_cleanup(std::function<void()> work) {
+  asio::awaitable<void> run_cleanup(std::function<void()> work) {
     return submit(std::move(work), JobKind::cleanup);
   }
 
@@ -50,7 +50,7 @@ class Workers {
   class Pool;
   enum class JobKind : std::uint8_t { usual, cleanup };
 
-  asio::awaitable<Nothing> submit(std::function<void()> work, JobKind kind);
+  asio::awaitable<void> submit(std::function<void()> work, JobKind kind);
 
   std::shared_ptr<Pool> pool_;
 };

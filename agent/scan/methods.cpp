@@ -3,7 +3,8 @@
 #include "methods/scan.hpp"
 #include "runtime/workers.hpp"
 #include "scan/scanner.hpp"
-#include "wire/limits.hpp"
+
+#include <bellhop/limits.hpp>
 
 namespace bellhop::agent::scan {
 namespace {
@@ -27,7 +28,7 @@ asio::awaitable<ScanSummary> scan_whole(Workers& workers, const ScanParams& para
   while (!scanner.is_done()) {
     const std::string lines = co_await next_lines(workers, scanner);
     send_progress(scanner, call);
-    if (report.size() + lines.size() > wire::max_frame_bytes) {
+    if (report.size() + lines.size() > limits::max_frame_bytes) {
       throw Error(Errc::too_large, "the report is over 4 MiB; `scan_stream` has no such limit");
     }
     call.reserve(lines.size());
@@ -58,10 +59,8 @@ void add_methods(Registry& registry) {
   const auto stream = [workers](const ScanParams& params, Stream& call) {
     return scan_stream(*workers, params, call);
   };
-  const Traits traits =
-      Traits().group("scan").retry_when_busy().deadline(methods::default_scan_deadline);
-  registry.add("scan", whole, traits);
-  registry.add_stream("scan_stream", stream, Traits(traits).may_be_bare());
+  registry.add(methods::scan, whole);
+  registry.add(methods::scan_stream, stream);
 }
 
 }  // namespace bellhop::agent::scan

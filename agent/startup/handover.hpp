@@ -1,9 +1,9 @@
 #pragma once
 
 #include "exec/process/finished_job.hpp"
-#include "transport/bequest.hpp"
 
 #include <bellhop/bytes.hpp>
+#include <bellhop/listener.hpp>
 
 #include <boost/describe/class.hpp>
 
@@ -34,7 +34,7 @@ struct Handover {
   std::optional<Bytes> config;  ///< The text of the config file, as it was first read.
   std::optional<std::string> instance;
   std::vector<std::string> authorized_keys;  ///< From `machine.restored`.
-  std::vector<transport::InheritedListener> listeners;
+  std::vector<InheritedListener> listeners;
   bool auto_selected = false;
   std::vector<std::string> vsock_addresses;  ///< For a trial to judge.
   std::optional<int> root;                   ///< The descriptor of `--root`.
@@ -49,8 +49,8 @@ BOOST_DESCRIBE_STRUCT(Handover, (),
 /// Holds the number of a descriptor from which a successor reads its handover.
 inline constexpr const char* handover_variable = "BELLHOP_HANDOVER_FD";
 
-/// Is set for a trial. Only a binary that holds this name is tried, since any other, such as an
-/// agent from before updates, would start in earnest.
+/// Is set for a trial. Only a binary that holds this name is tried, since any other
+/// program would start up for real.
 inline constexpr const char* trial_variable = "BELLHOP_UPDATE_TRIAL";
 
 /// What a trial prints if it passes.

@@ -2,9 +2,7 @@
 
 #include "os/directory.hpp"
 #include "os/posix.hpp"
-#include "rpc/server/backstage.hpp"
 #include "startup/systemd.hpp"
-#include "support/access.hpp"
 
 #include <fmt/format.h>
 
@@ -20,13 +18,30 @@ Address make_standard_address() {
   return address;
 }
 
+/// Runs `step`. If it refuses a listener that has no keys, the error names the flags that give
+/// them.
+template <class Step>
+auto naming_flags(Step step) try {
+  return step();
+} catch (const Error& error) {
+  if (error.field() != "no_auth") throw;
+  throw Error(error.errc(),
+              "a vsock listener would serve its host without a key, so it needs "
+              "authorized-key, authorized-keys or no-auth");
+}
+
 }  // namespace
+
+void check_can_listen(const Address& address, const ListenOptions& access) {
+  naming_flags([&] { Listener::check(address, access); });
+}
 
 Listeners open_listeners(const std::vector<Address>& addresses, const ListenOptions& access) {
   Listeners listeners;
   const int inherited = systemd::count_sockets();
   for (int index = 0; index < inherited; ++index) {
-    listeners.open.push_back(Listener::adopt(systemd::first_socket + index, access));
+    listeners.open.push_back(
+        naming_flags([&] { return Listener::adopt(systemd::first_socket + index, access); }));
   }
   for (const Address& address : addresses) listeners.open.emplace_back(address, access);
 
@@ -46,14 +61,11 @@ std::string journal_directory(const std::vector<Listener>& listeners) {
 }
 
 Listeners inherit_listeners(const Handover& handover, const ListenOptions& access) {
-  using transport::ListeningSocket;
-  for (const std::string& address : handover.vsock_addresses) {
-    transport::check_can_listen(Address(address), values_of(access));
-  }
+  for (const std::string& address : handover.vsock_addresses) check_can_listen(address, access);
+
   Listeners listeners{{}, handover.auto_selected};
-  for (const transport::InheritedListener& bequest : handover.listeners) {
-    listeners.open.push_back(
-        rpc::Backstage::to_listener(std::make_unique<ListeningSocket>(bequest, values_of(access))));
+  for (const InheritedListener& inherited : handover.listeners) {
+    listeners.open.push_back(Listener::inherit(inherited, access));
   }
   return listeners;
 }

@@ -9,6 +9,9 @@ struct Listeners {
   bool auto_selected = false;  ///< There is one, at the standard address, for want of any other.
 };
 
+/// As `Listener::check`, with an error that names the agent's own flags.
+void check_can_listen(const Address& address, const ListenOptions& access);
+
 /// Adopts the sockets from systemd, and opens those at `addresses`. All or none, so that a failed
 /// start has served nobody and leaves no socket behind.
 ///

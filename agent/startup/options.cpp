@@ -8,16 +8,15 @@
 #include "runtime/procfs.hpp"
 #include "startup/config_file.hpp"
 #include "startup/flags.hpp"
+#include "startup/listeners.hpp"
 #include "startup/shell_words.hpp"
-#include "support/access.hpp"
 #include "support/flags.hpp"
 #include "support/number.hpp"
 #include "support/words.hpp"
-#include "transport/listening_socket.hpp"
-#include "transport/peer_check.hpp"
 
 #include <bellhop/version.hpp>
 
+#include <boost/describe/enum_from_string.hpp>
 #include <fmt/format.h>
 
 #include <unistd.h>
@@ -109,11 +108,20 @@ std::optional<Words> parse_command(std::string_view line) {
   return words && !words->empty() && !words->front().empty() ? words : std::nullopt;
 }
 
+std::optional<PeerAuth> parse_peer_auth(std::string_view word) {
+  std::string name(word);
+  std::ranges::replace(name, '-', '_');
+  PeerAuth policy{};
+  const bool is_known =
+      !contains(word, "_") && boost::describe::enum_from_string(name.c_str(), policy);
+  return is_known ? std::optional(policy) : std::nullopt;
+}
+
 ListenOptions parse_access(const Given& given) {
   ListenOptions access;
   access.no_auth(given["no-auth"].as<bool>());
-  access.peer_auth(*given.keyword("peer-auth", "same-uid-or-listen-gid, same-uid or none",
-                                  transport::parse_peer_auth));
+  access.peer_auth(
+      *given.keyword("peer-auth", "same-uid-or-listen-gid, same-uid or none", parse_peer_auth));
   if (const auto mode = given.parsed("listen-mode", "octal and at most 0777", parse_mode)) {
     access.mode(*mode);
   }
@@ -179,7 +187,7 @@ Options interpret(const Given& given, bool is_machine_init) {
   Options options;
   options.access = parse_access(given);
   for (const std::string& word : given.words("listen")) {
-    transport::check_can_listen(options.listen.emplace_back(word), values_of(options.access));
+    check_can_listen(options.listen.emplace_back(word), options.access);
   }
   options.groups = parse_groups(given, is_machine_init);
   options.root = *given.text("root");
@@ -201,10 +209,11 @@ Options interpret(const Given& given, bool is_machine_init) {
   if (is_machine_init && given["memory-budget-mib"].defaulted())
     budget_mib = machine::default_memory_budget_mib(budget_mib);
 
+  options.memory_budget = MemoryBudget::of_mib(budget_mib);
   options.server.identity(std::string(program_name), std::string(version()))
       .max_clients(given.count("max-clients"))
       .max_calls(given.count("max-calls"))
-      .memory_budget_mib(budget_mib)
+      .memory_budget(options.memory_budget)
       .client_timeout(given.duration("client-timeout-ms"))
       .idle_timeout(given.duration("idle-timeout-ms"))
       .announce_limit("max_jobs", options.max_jobs)

@@ -30,6 +30,7 @@ struct Options {
   std::optional<std::uint64_t> commands_pids;
   LogLevel log_level = LogLevel::info;
   ServerOptions server;
+  std::shared_ptr<MemoryBudget> memory_budget;  ///< The server has it too.
   Words stray_words;            ///< What the kernel handed to init, and is no option.
   std::optional<Bytes> config;  ///< The text of the config file.
 };

@@ -1,11 +1,12 @@
 #include "status/methods.hpp"
 
 #include "exec/process/launcher.hpp"
+#include "methods/status.hpp"
 #include "os/vsock.hpp"
 #include "runtime/procfs.hpp"
 #include "status/disk_status.hpp"
-#include "transport/schemes.hpp"
-#include "wire/limits.hpp"
+
+#include <bellhop/limits.hpp>
 
 #include <unistd.h>
 
@@ -29,7 +30,7 @@ MachineReport machine_report(const DiskFacts& disk) {
 }
 
 Transports transports() {
-  Transports all{{"unix"}, {transport::refused_schemes.begin(), transport::refused_schemes.end()}};
+  Transports all{{"unix"}, {Address::refused_schemes.begin(), Address::refused_schemes.end()}};
   (vsock::is_built() ? all.enabled : all.refused).emplace_back("vsock");
   return all;
 }
@@ -43,7 +44,7 @@ VersionReport version_report(const Sources& sources, const DiskFacts& disk, cons
   return {
       .name = server.name,
       .version = server.version,
-      .protocol = wire::protocol_version,
+      .protocol = limits::protocol_version,
       .pid = ::getpid(),
       .exe_path = read_proc_link("/proc/self/exe"),
       .methods = server.methods,
@@ -79,11 +80,10 @@ asio::awaitable<StatusReport> status(const Sources& sources, Time started, const
 }  // namespace
 
 void add_methods(Registry& registry, const Sources& sources) {
-  registry.add("version", [sources](Call& call) { return version(sources, call); });
-  registry.add(
-      "status",
-      [sources, started = Clock::now()](Call& call) { return status(sources, started, call); },
-      Traits().essential());
+  registry.add(methods::version, [sources](Call& call) { return version(sources, call); });
+  registry.add(methods::status, [sources, started = Clock::now()](Call& call) {
+    return status(sources, started, call);
+  });
 }
 
 }  // namespace bellhop::agent::status

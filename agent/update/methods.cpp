@@ -89,13 +89,10 @@ class Updater {
 }  // namespace
 
 void add_methods(Registry& registry, const Dependencies& dependencies) {
-  registry.add_stream(
-      "update",
-      [updater = std::make_shared<Updater>(dependencies)](const methods::UpdateParams& params,
-                                                          Stream& call) {
-        return updater->serve(params, call);
-      },
-      Traits().group("update").deadline(methods::update_deadline));
+  registry.add(methods::update, [updater = std::make_shared<Updater>(dependencies)](
+                                    const methods::UpdateParams& params, Stream& call) {
+    return updater->serve(params, call);
+  });
 }
 
 }  // namespace bellhop::agent::update

@@ -115,10 +115,10 @@ asio::awaitable<void> Reexec::run_trial(std::string program) {
               "the new binary failed its trial: " + describe_failure(trial->outcome(), err));
 }
 
-void Reexec::hand_over(const std::string& program, const Sockets& sockets) const {
+void Reexec::hand_over(const std::string& program, const std::vector<Listener>& listeners) const {
   Handover handover = settings();
-  for (const auto& socket : sockets) {
-    handover.listeners.push_back(socket->bequest());
+  for (const Listener& listener : listeners) {
+    handover.listeners.push_back(listener.for_exec());
     keep_across_exec(handover.listeners.back().descriptor, true);
   }
   if (handover.root) keep_across_exec(*handover.root, true);

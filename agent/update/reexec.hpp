@@ -5,7 +5,6 @@
 #include "machine/identity.hpp"
 #include "runtime/log.hpp"
 #include "startup/options.hpp"
-#include "transport/listening_socket.hpp"
 
 #include <bellhop/server.hpp>
 
@@ -14,8 +13,6 @@ namespace bellhop::agent::update {
 /// Both ends of a `Handover`: what this agent leaves to the next, and takes from the last.
 class Reexec {
  public:
-  using Sockets = std::vector<std::unique_ptr<transport::ListeningSocket>>;
-
   struct AgentState {
     const Invocation& invocation;
     const Options& options;
@@ -34,7 +31,8 @@ class Reexec {
   asio::awaitable<void> run_trial(std::string program);
 
   /// Executes `program`, or if that fails this agent's own binary, and throws if that fails too.
-  [[noreturn]] void hand_over(const std::string& program, const Sockets& sockets) const;
+  [[noreturn]] void hand_over(const std::string& program,
+                              const std::vector<Listener>& listeners) const;
 
   /// Takes up the jobs and the pipes that the last agent left.
   void inherit(const asio::any_io_executor& executor, Reaper& reaper,

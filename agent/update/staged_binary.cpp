@@ -49,16 +49,16 @@ std::string own_path() {
 }  // namespace
 
 StagedBinary::StagedBinary(const methods::UpdateParams& params)
-    : params_(params), place_(own_path()) {
-  const std::string folder = place_.parent_path();
-  checked(::lstat(place_.c_str(), &old_), "replace", place_.native());
-  if (const auto reason = why_untrusted(place_)) {
+    : params_(params), path_(own_path()), check_(path_, params.size, params.sha256) {
+  const std::string folder = path_.parent_path();
+  checked(::lstat(path_.c_str(), &old_), "replace", path_.native());
+  if (const auto reason = why_untrusted(path_)) {
     throw Error(Errc::permission_denied, "another user could swap the new binary: " + *reason);
   }
   directory_ =
       Fd(checked(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open", folder));
   remove_abandoned_binaries();
-  new_file_.emplace(directory_.get(), place_.filename(), place_);
+  new_file_.emplace(directory_.get(), path_.filename(), path_);
 }
 
 StagedBinary::~StagedBinary() {
@@ -66,27 +66,24 @@ StagedBinary::~StagedBinary() {
 }
 
 void StagedBinary::add(std::string_view bytes) {
-  size_ += bytes.size();
-  if (size_ > params_.size) reject_size("more");
-  hash_.add(bytes);
-  write_all(new_file_->file().get(), bytes, place_.native());
+  check_.add(bytes);
+  write_all(new_file_->file().get(), bytes, path_.native());
 }
 
 std::string StagedBinary::stage() {
-  if (size_ != params_.size) reject_size(std::to_string(size_));
-  hash_.verify(params_.sha256, place_.native());
+  check_.finish();
   require_native_program(new_file_->file());
   if (!knows_of_trials(new_file_->file())) {
-    throw Error(Errc::unsupported, "the new binary is no Bellhop agent of version 0.6 or later");
+    throw Error(Errc::unsupported, "the new binary is not a Bellhop agent");
   }
 
   const int file = new_file_->file().get();
-  if (::geteuid() == 0) checked(::fchown(file, old_.st_uid, old_.st_gid), "write", place_.native());
+  if (::geteuid() == 0) checked(::fchown(file, old_.st_uid, old_.st_gid), "write", path_.native());
   // Its security label, mostly. A binary that cannot have it is still to be installed.
   std::ignore = copy_xattrs(open_running_program(), new_file_->file(), XattrScope::for_new_contents,
-                            place_.native());
-  checked(::fchmod(file, (old_.st_mode & ACCESSPERMS) | S_IXUSR), "write", place_.native());
-  checked(::fsync(file), "write", place_.native());
+                            path_.native());
+  checked(::fchmod(file, (old_.st_mode & ACCESSPERMS) | S_IXUSR), "write", path_.native());
+  checked(::fsync(file), "write", path_.native());
 
   // Through a descriptor that only reads, since the kernel runs no file that is open for writing.
   staged_lock_ = open_resolving(AT_FDCWD, path_through_proc(new_file_->file()), O_RDONLY);
@@ -95,26 +92,21 @@ std::string StagedBinary::stage() {
 
   const std::string name = fmt::format("{}{}", staged_prefix, ::getpid());
   new_file_->publish(directory_.get(), name);
-  staged_ = place_.parent_path() / name;
+  staged_ = path_.parent_path() / name;
   new_file_.reset();
   return staged_;
 }
 
 std::string StagedBinary::install() {
-  NewManifest manifest(place_, *Sha256::parse(params_.sha256));
-  checked(::rename(staged_.c_str(), place_.c_str()), "replace", place_.native());
+  NewManifest manifest(path_, *Sha256::parse(params_.sha256));
+  checked(::rename(staged_.c_str(), path_.c_str()), "replace", path_.native());
   staged_.clear();
   ::fsync(directory_.get());  // If that fails, a power cut brings the old one back, whole.
   try {
     manifest.publish();
   } catch (const Error&) {  // NOLINT(*-empty-catch): it is too late to fail, and `status` shows it.
   }
-  return place_;
-}
-
-void StagedBinary::reject_size(std::string_view found) const {
-  throw Error(Errc::io,
-              fmt::format("the new binary's size is {} bytes, and {} came", params_.size, found));
+  return path_;
 }
 
 void remove_abandoned_binaries() try {

@@ -2,7 +2,7 @@
 
 #include "methods/update.hpp"
 #include "os/atomic_file.hpp"
-#include "support/sha256.hpp"
+#include "support/content_check.hpp"
 
 #include <sys/stat.h>
 
@@ -29,17 +29,14 @@ class StagedBinary {
   std::string install();
 
  private:
-  [[noreturn]] void reject_size(std::string_view found) const;
-
   const methods::UpdateParams& params_;
-  std::filesystem::path place_;
+  std::filesystem::path path_;
   std::filesystem::path staged_;  // While it has that name.
   Fd directory_;
   struct stat old_{};
   std::optional<AtomicFile> new_file_;
   Fd staged_lock_;
-  Sha256 hash_;
-  std::uint64_t size_ = 0;
+  ContentCheck check_;
 };
 
 /// Removes the new binaries that agents left beside this one when they were killed. It can block.

@@ -2,19 +2,19 @@
 
 #include "support/words.hpp"
 
+#include <algorithm>
+
 namespace bellhop::command {
 namespace {
 
-bool failed_at(const Error& error, std::string_view step) {
-  return contains(error.message(), "the " + std::string(step) + " step");
-}
-
 std::string_view advice_on_reaching(const Error& error, const Context& context) {
   if (error.errno_name() == "EACCES") return "Run as a user who may open that socket.";
-  if (failed_at(error, "hello") && context.address->kind() == Address::Kind::unix_socket) {
+  if (error.connect_step() == ConnectStep::hello &&
+      context.address->kind() == Address::Kind::unix_socket) {
     return "If that is a VMM's socket, write the address as firecracker:PATH:PORT.";
   }
-  if (failed_at(error, "CONNECT")) return "Check the port, and look at the guest's console.";
+  if (error.connect_step() == ConnectStep::vmm)
+    return "Check the port, and look at the guest's console.";
   if (context.name == "wait" || context.name == "dial") {
     return "Check the address, which -c or BELLHOP_ADDRESS gives.";
   }
@@ -23,18 +23,31 @@ std::string_view advice_on_reaching(const Error& error, const Context& context) 
 }
 
 std::string_view advice_on_admission(const Error& error, const Context& context) {
-  if (failed_at(error, "auth")) {
+  if (error.connect_step() == ConnectStep::auth) {
     return "Give a private key that the agent admits, with -k or BELLHOP_KEY.";
   }
   if (context.address->kind() != Address::Kind::unix_socket) return {};
   return "Call as a user whom the agent's --peer-auth admits.";
 }
 
+bool is_relative(const std::string& path) { return !path.starts_with('/'); }
+
+/// Whether the agent has refused a path, and a relative one was given for it.
+bool is_about_relative_path(const Error& error, const Context& context) {
+  if (error.errc() != Errc::invalid_params) return false;
+  const std::string& field = error.field();
+  if (field == "cwd") return is_relative(context.text("workdir").value_or("/"));
+  if (field == "root") return is_relative(context.text("root").value_or("/"));
+  return (field == "path" || field == "from" || field == "to") &&
+         std::ranges::any_of(context.operands, is_relative);
+}
+
 std::string_view advice_on_files(const Error& error, const Context& context) {
-  if (contains(error.message(), "must be an absolute path")) {
-    return "A path in the guest starts with a slash.";
-  }
-  if (contains(error.message(), " goes through a link ") && context.name != "forward") {
+  if (is_about_relative_path(error, context)) return "A path in the guest starts with a slash.";
+  // Without an errno, it is the agent's rule for links that refused, and not the kernel.
+  if (error.errc() == Errc::permission_denied && error.delivery() == Delivery::answered &&
+      error.errno_name().empty() && error.field().empty() && context.name != "forward" &&
+      context.name != "update" && context.name != "call") {
     return "Name its target, or act as its user with -u.";
   }
   if (error.errno_name() != "EISDIR") return {};

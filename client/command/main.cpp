@@ -4,7 +4,6 @@
 #include "command/display/tracer.hpp"
 #include "command/standard_streams.hpp"
 #include "os/posix.hpp"
-#include "support/access.hpp"
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
@@ -32,7 +31,7 @@ void add_connection(Context& context, const asio::any_io_executor& executor,
   if (context.timeout) {
     // A command's own timeout may be too short to connect in.
     const bool is_too_short = subcommand.runs_command() && *context.timeout > Duration::zero() &&
-                              *context.timeout < values_of(options).timeout;
+                              *context.timeout < options.values().timeout;
     if (!is_too_short) options.timeout(*context.timeout);
   }
   if (subcommand.kind != Subcommand::Kind::keyless) {

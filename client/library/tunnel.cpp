@@ -1,5 +1,5 @@
+#include "library/open_as.hpp"
 #include "methods/forward.hpp"
-#include "support/suspend.hpp"
 
 #include <bellhop/agent.hpp>
 
@@ -8,26 +8,28 @@ namespace bellhop {
 Tunnel::Tunnel() noexcept = default;
 
 asio::awaitable<std::optional<std::string>> Tunnel::read() {
+  if (taken_ < received_.size())
+    co_return received_.substr(std::exchange(taken_, received_.size()));
   while (std::optional<Chunk> chunk = co_await stream_.read()) {
     if (chunk->channel == "data") co_return std::move(chunk->bytes);
   }
   co_return std::nullopt;
 }
 
-asio::awaitable<void> Tunnel::write(std::string bytes) {
-  return stream_.write("data", std::move(bytes));
+boost::system::error_code Tunnel::to_error_code(const std::exception_ptr& error) {
+  const Error failure = Error::from(error);
+  if (failure.errc() == Errc::cancelled) return asio::error::operation_aborted;
+  return failure.code();
 }
-
-asio::awaitable<void> Tunnel::wait() { return drop_result(stream_.wait()); }
 
 asio::awaitable<Tunnel> Agent::forward(std::uint16_t port, CallOptions options) const {
   const methods::ForwardParams params{port, std::nullopt};
-  return to_handle<Tunnel>(open("forward", params, std::move(options)));
+  return open_as<Tunnel>(open(methods::forward, params, std::move(options)));
 }
 
 asio::awaitable<Tunnel> Agent::forward(Bytes path, CallOptions options) const {
   const methods::ForwardParams params{std::nullopt, std::move(path)};
-  return to_handle<Tunnel>(open("forward", params, std::move(options)));
+  return open_as<Tunnel>(open(methods::forward, params, std::move(options)));
 }
 
 }  // namespace bellhop

@@ -1,42 +1,31 @@
 #include "methods/update.hpp"
 
 #include "library/shared_deadline.hpp"
-#include "support/access.hpp"
+#include "support/retry.hpp"
 #include "support/sha256.hpp"
 
 #include <bellhop/agent.hpp>
 
-#include <boost/asio/as_tuple.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/this_coro.hpp>
-
 namespace bellhop {
 namespace {
 
-Error after_acceptance(const Error& error) {
-  return Error(error.errc(), "the update was accepted, and then: " + error.message())
-      .with_delivery(Delivery::unknown);
-}
-
-/// The old agent says `busy` until it hangs up, which other calls can put off for seconds.
+/// The old agent says `busy` until it hangs up, which other calls can delay for seconds.
 asio::awaitable<VersionReport> wait_for_new_agent(const Agent& agent,
-                                                  const SharedDeadline& shared_deadline) {
-  using namespace std::chrono_literals;
-  const SharedDeadline patience(30s);
-  asio::steady_timer pause(co_await asio::this_coro::executor);
-  for (Duration wait = 1ms;; wait = std::min(2 * wait, Duration(100))) {
-    try {
-      co_await agent.connect(shared_deadline.next_call());
-      co_return co_await agent.version(shared_deadline.next_call());
-    } catch (const Error& error) {
-      const bool is_old = error.errc() == Errc::busy || error.errc() == Errc::disconnected ||
-                          error.errc() == Errc::stopped;
-      if (!is_old || patience.has_run_out()) throw after_acceptance(error);
-    }
-    pause.expires_after(wait);
-    const auto [cancelled] = co_await pause.async_wait(asio::as_tuple(asio::use_awaitable));
-    if (cancelled) throw after_acceptance(Error(Errc::cancelled, "the wait was cancelled"));
-  }
+                                                  const SharedDeadline& deadline) try {
+  const auto attempt = [&]() -> asio::awaitable<VersionReport> {
+    co_await agent.connect(deadline.next_call());
+    co_return co_await agent.version(deadline.next_call());
+  };
+  const SharedDeadline limit(std::chrono::seconds(30));
+  const ShouldRetry is_old_agent = [&](const Error& error) {
+    const Errc code = error.errc();
+    return (code == Errc::busy || code == Errc::disconnected || code == Errc::stopped) &&
+           !limit.has_run_out();
+  };
+  co_return co_await retry(attempt, is_old_agent, Backoff(Duration(1), Duration(100)));
+} catch (const Error& error) {
+  throw Error(error.errc(), "the update was accepted, and then: " + error.message())
+      .with_delivery(Delivery::unknown);
 }
 
 asio::awaitable<VersionReport> replace_agent(Agent agent, std::string binary, Duration deadline) {
@@ -45,7 +34,7 @@ asio::awaitable<VersionReport> replace_agent(Agent agent, std::string binary, Du
   hash.add(binary);
   const methods::UpdateParams request{binary.size(), hash.finish()};
 
-  ClientStream stream = co_await agent.open("update", request, shared_deadline.next_call());
+  auto stream = co_await agent.open(methods::update, request, shared_deadline.next_call());
   co_await stream.write("data", std::move(binary));
   stream.end();
   co_await stream.wait();
@@ -67,7 +56,7 @@ asio::awaitable<VersionReport> replace_agent(Agent agent, std::string binary, Du
 
 asio::awaitable<VersionReport> Agent::update(std::string binary, const CallOptions& options) const {
   return replace_agent(*this, std::move(binary),
-                       values_of(options).deadline.value_or(methods::update_deadline));
+                       options.values().deadline.value_or(methods::update_deadline));
 }
 
 }  // namespace bellhop

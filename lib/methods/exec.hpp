@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bellhop/method.hpp>
 #include <bellhop/methods/exec.hpp>
 
 #include <chrono>
@@ -11,5 +12,9 @@ std::chrono::milliseconds exec_timeout(const ExecParams& params);
 
 /// The deadline of that call, which leaves time for a timeout to arrive as an outcome.
 std::chrono::milliseconds exec_deadline(const ExecParams& params);
+
+inline constexpr Method<ExecParams, ExecResult> exec{"exec", {.group = "exec", .takes_body = true}};
+inline constexpr StreamMethod<ExecStreamParams, Outcome, ExecStarted> exec_stream{
+    "exec.stream", {.group = "exec", .retry_when_busy = true}};
 
 }  // namespace bellhop::methods

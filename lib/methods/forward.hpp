@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellhop/bytes.hpp>
+#include <bellhop/method.hpp>
 
 #include <boost/describe/class.hpp>
 
@@ -15,5 +16,8 @@ struct ForwardParams {
   std::optional<Bytes> path;
 };
 BOOST_DESCRIBE_STRUCT(ForwardParams, (), (port, path))
+
+inline constexpr StreamMethod<ForwardParams> forward{"forward",
+                                                     {.group = "forward", .retry_when_busy = true}};
 
 }  // namespace bellhop::methods

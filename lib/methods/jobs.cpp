@@ -21,10 +21,7 @@ json::value encode_job(const JobInfo& job) {
 }
 
 JobInfo decode_job(const json::value& job) {
-  auto fields = from_result<json::object>(job);
-  fields.emplace("title", json::value(fields["cmd"]));  // An agent may leave these two out.
-  fields.emplace("detached", true);
-  auto info = from_result<JobInfo>(fields);
+  auto info = from_result<JobInfo>(job);
   if (!info.running) info.outcome = from_result<Outcome>(job);
   return info;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bellhop/method.hpp>
 #include <bellhop/methods/jobs.hpp>
 
 #include <array>
@@ -46,5 +47,16 @@ BOOST_DESCRIBE_STRUCT(JobList, (), (jobs))
 /// To and from an element of `JobList::jobs`.
 json::value encode_job(const JobInfo& job);
 JobInfo decode_job(const json::value& job);
+
+inline constexpr Method<StartParams, StartResult> exec_start{"exec.start", {.group = "exec"}};
+inline constexpr StreamMethod<AttachParams, AttachResult, Attached> exec_attach{
+    "exec.attach", {.group = "exec", .retry_when_busy = true}};
+inline constexpr Method<InputParams, InputResult> exec_input{
+    "exec.input", {.group = "exec", .deadline = std::chrono::seconds(0), .takes_body = true}};
+inline constexpr Method<SignalParams> exec_signal{"exec.signal",
+                                                  {.group = "exec", .essential = true}};
+inline constexpr Method<ResizeParams> exec_resize{"exec.resize", {.group = "exec"}};
+inline constexpr Method<JobParams> exec_remove{"exec.remove", {.group = "exec"}};
+inline constexpr Method<void, JobList> exec_list{"exec.list", {.group = "exec"}};
 
 }  // namespace bellhop::methods

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bellhop/method.hpp>
 #include <bellhop/methods/machine.hpp>
 
 namespace bellhop::methods {
@@ -10,5 +11,8 @@ struct ShutdownParams {
   std::optional<std::uint64_t> grace_ms;
 };
 BOOST_DESCRIBE_STRUCT(ShutdownParams, (), (grace_ms))
+
+inline constexpr Method<RestoredParams> machine_restored{"machine.restored", {.group = "machine"}};
+inline constexpr Method<ShutdownParams> machine_shutdown{"machine.shutdown", {.group = "machine"}};
 
 }  // namespace bellhop::methods

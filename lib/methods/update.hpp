@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bellhop/method.hpp>
+
 #include <boost/describe/class.hpp>
 
 #include <chrono>
@@ -17,5 +19,8 @@ struct UpdateParams {
   std::string sha256;  ///< In hex.
 };
 BOOST_DESCRIBE_STRUCT(UpdateParams, (), (size, sha256))
+
+inline constexpr StreamMethod<UpdateParams> update{
+    "update", {.group = "update", .deadline = update_deadline}};
 
 }  // namespace bellhop::methods

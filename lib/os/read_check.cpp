@@ -71,16 +71,16 @@ void Checksum::add(std::string_view bytes) {
 /// The lanes are independent, so the processor works on all at once. `std::hash` has one, and would
 /// be the slowest step of a download.
 void Checksum::add_blocks(std::string_view blocks) {
-  auto lanes = call_queues_;
+  auto lanes = lanes_;
   for (const char* next = blocks.begin(); next != blocks.end();) {
 #pragma GCC unroll 8
-    for (std::uint64_t& queue : lanes) {
+    for (std::uint64_t& lane : lanes) {
       std::uint64_t word = 0;
       std::memcpy(&word, std::exchange(next, next + sizeof word), sizeof word);
-      queue = std::rotl((queue ^ word) * 0x9e3779b97f4a7c15, 29);
+      lane = std::rotl((lane ^ word) * 0x9e3779b97f4a7c15, 29);
     }
   }
-  call_queues_ = lanes;
+  lanes_ = lanes;
 }
 
 ReadCheck::ReadCheck(const Fd& file, const struct stat& status, std::uint64_t offset,

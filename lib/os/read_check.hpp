@@ -28,7 +28,7 @@ class Checksum {
  private:
   void add_blocks(std::string_view blocks);
 
-  std::array<std::uint64_t, 8> call_queues_{1, 2, 3, 4, 5, 6, 7, 8};
+  std::array<std::uint64_t, 8> lanes_{1, 2, 3, 4, 5, 6, 7, 8};
   std::string partial_block_;
 };
 

@@ -15,9 +15,9 @@ namespace {
 /// Room for a stream's next piece while the peer reads the last. More only delays a ping.
 constexpr int send_buffer_bytes = 256 << 10;
 
-int family_of(const Socket& socket) { return socket.local_endpoint().protocol().family(); }
+int protocol_family(const Socket& socket) { return socket.local_endpoint().protocol().family(); }
 
-bool is_vsock(const Socket& socket) { return family_of(socket) == AF_VSOCK; }
+bool is_vsock(const Socket& socket) { return protocol_family(socket) == AF_VSOCK; }
 
 }  // namespace
 
@@ -27,8 +27,20 @@ Socket adopt_socket(const asio::any_io_executor& executor, int family, Fd fd) {
   return socket;
 }
 
+int family_of(int descriptor) {
+  int family = AF_UNSPEC;
+  socklen_t size = sizeof family;
+  ::getsockopt(descriptor, SOL_SOCKET, SO_DOMAIN, &family, &size);
+  return family;
+}
+
+Socket adopt_socket(const asio::any_io_executor& executor, Fd fd) {
+  const int family = family_of(fd.get());
+  return adopt_socket(executor, family, std::move(fd));
+}
+
 Socket move_to(const asio::any_io_executor& executor, Socket socket) {
-  const int family = family_of(socket);
+  const int family = protocol_family(socket);
   return adopt_socket(executor, family, Fd(socket.release()));
 }
 
@@ -55,13 +67,13 @@ std::size_t write_some(Socket& socket, std::span<const asio::const_buffer> buffe
 /// Before Linux 6.5, vsock makes a packet of each page.
 bool splices_well(const Socket& socket) { return !is_vsock(socket) || kernel_is_at_least("6.5"); }
 
-std::size_t splice_some(Socket& socket, const Fd& pipe, std::size_t size, std::size_t piece_bytes,
+std::size_t splice_some(Socket& socket, int pipe, std::size_t size, std::size_t piece_bytes,
                         boost::system::error_code& error) {
   std::size_t written = 0;
   while (written < size) {
     const std::size_t piece = std::min(size - written, piece_bytes);
     const ssize_t count =
-        ::splice(pipe.get(), nullptr, socket.native_handle(), nullptr, piece, SPLICE_F_NONBLOCK);
+        ::splice(pipe, nullptr, socket.native_handle(), nullptr, piece, SPLICE_F_NONBLOCK);
     if (count < 0 && errno == EINTR) continue;  // Any signal does that, although it does not wait.
     if (count <= 0) {
       error.assign(count < 0 ? errno : ENODATA, boost::system::system_category());

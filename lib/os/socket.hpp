@@ -13,7 +13,12 @@ namespace bellhop {
 using Socket = asio::generic::stream_protocol::socket;
 
 Socket adopt_socket(const asio::any_io_executor& executor, int family, Fd fd);
+/// The same, for a socket of any family.
+Socket adopt_socket(const asio::any_io_executor& executor, Fd fd);
 Socket move_to(const asio::any_io_executor& executor, Socket socket);
+
+/// Gives AF_UNSPEC if `descriptor` is not a socket.
+int family_of(int descriptor);
 
 /// After this, no write blocks.
 void prepare_for_traffic(Socket& socket);
@@ -30,7 +35,7 @@ std::size_t write_some(Socket& socket, std::span<const asio::const_buffer> buffe
 bool splices_well(const Socket& socket);
 
 /// As `write_some`, but `size` bytes from a pipe. The process must ignore SIGPIPE.
-std::size_t splice_some(Socket& socket, const Fd& pipe, std::size_t size, std::size_t piece_bytes,
+std::size_t splice_some(Socket& socket, int pipe, std::size_t size, std::size_t piece_bytes,
                         boost::system::error_code& error);
 
 }  // namespace bellhop

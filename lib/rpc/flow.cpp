@@ -1,5 +1,6 @@
 #include "rpc/flow.hpp"
 
+#include "rpc/connection.hpp"
 #include "support/encoding.hpp"
 
 #include <fmt/format.h>
@@ -17,38 +18,38 @@ std::exception_ptr failure(Errc code, std::string message) {
 }  // namespace
 
 void check_data_length(std::size_t length) {
-  if (length > 0 && length <= wire::max_data_bytes) return;
+  if (length > 0 && length <= limits::max_data_bytes) return;
   throw Error(Errc::malformed,
-              fmt::format("`data` holds 1 to {} bytes, not {}", wire::max_data_bytes, length));
+              fmt::format("`data` holds 1 to {} bytes, not {}", limits::max_data_bytes, length));
 }
 
-void Flow::open(Session& session, wire::Id id, std::optional<std::uint64_t> credit,
+void Flow::open(MessageSink& sink, wire::Id id, std::optional<std::uint64_t> credit,
                 std::size_t window) {
-  session_ = &session;
+  sink_ = &sink;
   id_ = std::move(id);
   window_ = wire::ReceiveWindow(window);
   if (credit) output_ = Output::open;
   credit_.grant(credit.value_or(0));
 }
 
-void Flow::open_bare(Session& session, wire::Id id) {
-  open(session, std::move(id), wire::max_integer, 0);
+void Flow::open_bare(MessageSink& sink, wire::Id id) {
+  open(sink, std::move(id), limits::max_integer, 0);
   is_bare_ = true;
 }
 
 void Flow::close_bare() {
   if (!is_bare_ || !is_open() || output_ == Output::ended) return;
   output_ = Output::ended;
-  session_->send_bare(id_, {});
+  sink_->connection()->send_bare(id_, {});
 }
 
 void Flow::finish(std::exception_ptr error) {
-  session_ = nullptr;
+  sink_ = nullptr;
   finished_ = true;
   error_ = std::move(error);
   if (!error_) input_ended_ = true;
-  serve_reader();
-  if (!writes_.empty()) fail_writes(why_unwritable({}));
+  complete_read();
+  if (!writes_.empty()) fail_writes(write_error({}));
 }
 
 void Flow::check_data(std::size_t length) const {
@@ -75,19 +76,17 @@ std::optional<Error> Flow::on_message(wire::Message& message, std::string&& body
 std::optional<Error> Flow::on_data(Chunk chunk) {
   window_.receive(chunk.bytes.size());
   if (discarding_) {
-    give_back(chunk.bytes.size());
+    on_consumed(chunk.bytes.size());
   } else if (!arrived_.push(std::move(chunk))) {
-    return Error(
-        Errc::too_large,
-        "too many pieces of the stream wait unread, each on another channel or at another offset");
+    return wire::too_many_pieces();
   }
-  serve_reader();
+  complete_read();
   return std::nullopt;
 }
 
 void Flow::on_end() {
   input_ended_ = true;
-  serve_reader();
+  complete_read();
 }
 
 void Flow::read(Completion<std::optional<Chunk>> done) {
@@ -97,9 +96,9 @@ void Flow::read(Completion<std::optional<Chunk>> done) {
                             : "the stream cannot be read after `wait`, which discards its output"));
     return;
   }
-  give_back(std::exchange(in_hand_, 0));
+  on_consumed(std::exchange(last_chunk_bytes_, 0));
   reader_ = std::move(done);
-  serve_reader();
+  complete_read();
 }
 
 void Flow::cancel_read() {
@@ -109,16 +108,16 @@ void Flow::cancel_read() {
 bool Flow::discard_input() {
   if (reader_) return false;
   discarding_ = true;
-  while (!arrived_.empty()) in_hand_ += arrived_.pop().bytes.size();
-  give_back(std::exchange(in_hand_, 0));
+  while (!arrived_.empty()) last_chunk_bytes_ += arrived_.pop().bytes.size();
+  on_consumed(std::exchange(last_chunk_bytes_, 0));
   return true;
 }
 
-void Flow::serve_reader() {
+void Flow::complete_read() {
   if (!reader_) return;
   if (!arrived_.empty()) {
     Chunk chunk = arrived_.pop();
-    in_hand_ = chunk.bytes.size();
+    last_chunk_bytes_ = chunk.bytes.size();
     reader_.succeed(std::move(chunk));
   } else if (input_ended_) {
     reader_.succeed();
@@ -132,23 +131,23 @@ void Flow::widen_window(std::size_t bytes) {
   send_credit(bytes);
 }
 
-void Flow::give_back(std::size_t bytes) { send_credit(window_.consume(bytes)); }
+void Flow::on_consumed(std::size_t bytes) { send_credit(window_.consume(bytes)); }
 
 void Flow::send_credit(std::size_t credit) {
   if (credit == 0 || !is_open() || input_ended_) return;
-  session_->send({.type = wire::Type::credit, .id = id_, .credit = credit});
+  sink_->send({.type = wire::Type::credit, .id = id_, .credit = credit});
 }
 
 void Flow::write(Chunk chunk, Completion<Nothing> done) {
   queue({std::move(chunk), std::move(done)});
 }
 
-void Flow::write(std::string channel, wire::Piped bytes, Completion<Nothing> done) {
+void Flow::write(std::string channel, PipedBytes bytes, Completion<Nothing> done) {
   queue({{std::move(channel), {}, std::nullopt}, std::move(done), std::move(bytes)});
 }
 
 void Flow::queue(Write write) {
-  if (auto error = why_unwritable(write.chunk.channel)) {
+  if (auto error = write_error(write.chunk.channel)) {
     write.done.fail(std::move(error));
     return;
   }
@@ -172,7 +171,7 @@ void Flow::send_writes() {
     Write& write = writes_.front();
     const std::size_t total = write.chunk.bytes.size() + write.piped.size;
     while (write.sent < total) {
-      const std::size_t room = session_->ask_for_room(id_);
+      const std::size_t room = sink_->ask_for_room(id_);
       const std::size_t size = credit_.spend(std::min(room, total - write.sent));
       if (size == 0) return;
       send_piece(write, size);
@@ -185,7 +184,7 @@ void Flow::send_writes() {
     close_bare();
   } else {
     output_ = Output::ended;
-    session_->send({.type = wire::Type::end, .id = id_});
+    sink_->send({.type = wire::Type::end, .id = id_});
   }
 }
 
@@ -194,16 +193,16 @@ void Flow::send_piece(Write& write, std::size_t size) {
   wire::Envelope data{
       .type = wire::Type::data, .id = id_, .channel = write.chunk.channel, .has_body = true};
   if (write.chunk.offset) data.offset = *write.chunk.offset + start;
-  if (write.piped.pipe) {
-    session_->send_piped(data, {write.piped.pipe, size});
+  if (write.piped.size > 0) {
+    sink_->connection()->send_piped(data, {write.piped.descriptor, size, write.piped.owner});
     return;
   }
   std::string& all = write.chunk.bytes;
   std::string piece = size == all.size() ? std::move(all) : all.substr(start, size);
   if (is_bare_) {
-    session_->send_bare(id_, std::move(piece));
+    sink_->connection()->send_bare(id_, std::move(piece));
   } else {
-    session_->send(data, nullptr, std::move(piece));
+    sink_->send(data, nullptr, std::move(piece));
   }
 }
 
@@ -212,11 +211,11 @@ void Flow::fail_writes(const std::exception_ptr& error) {
   writes_.clear();
 }
 
-std::exception_ptr Flow::why_unwritable(std::string_view channel) const {
+std::exception_ptr Flow::write_error(std::string_view channel) const {
   if (finished_) return error_ ? error_ : failure(Errc::closed, "the stream is over");
   if (output_ == Output::none) return failure(Errc::invalid_params, "this stream takes no input");
   if (output_ != Output::open) return failure(Errc::closed, "the stream was written after `end`");
-  if (channel.size() > wire::max_channel_bytes || !is_utf8(channel)) {
+  if (channel.size() > limits::max_channel_bytes || !is_utf8(channel)) {
     return failure(Errc::invalid_params, "a channel's name is at most 64 bytes of UTF-8");
   }
   return nullptr;

@@ -1,23 +1,27 @@
 #pragma once
 
-#include "rpc/session.hpp"
+#include "rpc/message_sink.hpp"
 #include "support/suspend.hpp"
 #include "wire/chunk_queue.hpp"
 #include "wire/credit.hpp"
+
+#include <bellhop/piped_bytes.hpp>
 
 #include <list>
 
 namespace bellhop::rpc {
 
-/// The data of one stream, in both directions, paced by credit. It is the same at both ends.
+/// The flow control of one stream, in both directions. It queues input for its reader, and sends
+/// output as the other side grants credit. Both ends of a connection use it.
 class Flow {
  public:
   /// `credit` is what this side may send, if anything; `window` is what the other side may.
-  void open(Session& session, wire::Id id, std::optional<std::uint64_t> credit, std::size_t window);
-  bool is_open() const { return session_ != nullptr; }
+  void open(MessageSink& sink, wire::Id id, std::optional<std::uint64_t> credit,
+            std::size_t window);
+  bool is_open() const { return sink_ != nullptr; }
 
   /// Output leaves as raw frames, paced by the socket alone, and an empty frame ends it.
-  void open_bare(Session& session, wire::Id id);
+  void open_bare(MessageSink& sink, wire::Id id);
 
   /// Cuts a bare stream off, as its response requires. It does nothing to any other.
   void close_bare();
@@ -46,8 +50,8 @@ class Flow {
 
   void write(Chunk chunk, Completion<Nothing> done);
 
-  /// For a session that `takes_pipes`, and a stream that is not bare.
-  void write(std::string channel, wire::Piped bytes, Completion<Nothing> done);
+  /// For a connection that `takes_pipes`, and a stream that is not bare.
+  void write(std::string channel, PipedBytes bytes, Completion<Nothing> done);
   void cancel_writes();
   void end();
 
@@ -55,23 +59,23 @@ class Flow {
   struct Write {
     Chunk chunk;
     Completion<Nothing> done;
-    wire::Piped piped = {};  // In place of the chunk's bytes.
+    PipedBytes piped = {};  // In place of the chunk's bytes.
     std::size_t sent = 0;
   };
 
   enum class Output : std::uint8_t { none, open, ending, ended };
 
   std::optional<Error> on_data(Chunk chunk);
-  void serve_reader();
-  void give_back(std::size_t bytes);
+  void complete_read();
+  void on_consumed(std::size_t bytes);
   void send_credit(std::size_t credit);
   void queue(Write write);
   void send_writes();
   void send_piece(Write& write, std::size_t size);
   void fail_writes(const std::exception_ptr& error);
-  std::exception_ptr why_unwritable(std::string_view channel) const;
+  std::exception_ptr write_error(std::string_view channel) const;
 
-  Session* session_ = nullptr;
+  MessageSink* sink_ = nullptr;
   wire::Id id_;
   bool finished_ = false;
   std::exception_ptr error_;
@@ -79,7 +83,8 @@ class Flow {
   wire::ReceiveWindow window_;
   wire::ChunkQueue arrived_;
   Completion<std::optional<Chunk>> reader_;
-  std::size_t in_hand_ = 0;  // The reader's last chunk, which it is done with when it reads again.
+  std::size_t last_chunk_bytes_ =
+      0;  // The reader's last chunk, which it is done with when it reads again.
   bool input_ended_ = false;
   bool discarding_ = false;
 

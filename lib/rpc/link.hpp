@@ -4,9 +4,9 @@
 
 namespace bellhop::rpc {
 
-/// All that a `Session` needs from the world: the bytes of one connection, and the time.
+/// The I/O and the clock that drive a `Connection`: a socket, another stream, or in a test, a fake.
 ///
-/// Only `write_now` calls back into the session before it returns.
+/// Only `write_now` calls back into the connection before it returns.
 class Link {
  public:
   Link() = default;
@@ -16,19 +16,19 @@ class Link {
 
   virtual Time now() const = 0;
 
-  /// The session has output. The link lets more gather first, to write it all at once.
+  /// The connection has output. The link may let more gather first, to write it all at once.
   virtual void flush() = 0;
 
-  /// Writes what has gathered, as far as that needs no wait.
+  /// Writes as much of the output as needs no wait.
   virtual void write_now() {}
 
-  /// Whether it writes the session's `piped_output`. If not, there must never be any.
+  /// Whether it can write the connection's `piped_output`. If not, there must never be any.
   virtual bool takes_pipes() const { return false; }
 
-  /// The session wants input again.
+  /// The connection wants input again.
   virtual void resume_reading() = 0;
 
-  /// Asks for `on_timer` no later than `time`. It may come earlier.
+  /// Asks for `Connection::on_timer` no later than `time`. It may come earlier.
   virtual void wake_by(Time time) = 0;
 
   virtual void close() = 0;

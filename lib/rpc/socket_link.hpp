@@ -1,15 +1,16 @@
 #pragma once
 
 #include "os/socket.hpp"
-#include "rpc/session.hpp"
+#include "rpc/connection.hpp"
 
 #include <memory>
 
 namespace bellhop::rpc {
 
-/// Drives `session` over `socket` until either ends, with one reader, one writer and one timer.
+/// Drives `connection` over `socket` until either ends, with one reader, one writer and one timer.
 ///
-/// `early` holds bytes that were already read from the socket: no more than a few.
-void run_on_socket(std::shared_ptr<Session> session, Socket socket, std::string_view early = {});
+/// `early` holds the few bytes that were already read from the socket, if any.
+void run_on_socket(std::shared_ptr<Connection> connection, Socket socket,
+                   std::string_view early = {});
 
 }  // namespace bellhop::rpc

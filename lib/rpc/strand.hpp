@@ -35,13 +35,13 @@ class Strand {
     return std::visit([](const auto& own) -> asio::any_io_executor { return own; }, strand_);
   }
 
-  asio::any_io_executor beneath() const {
+  asio::any_io_executor inner_executor() const {
     return std::visit(
         [](const auto& own) -> asio::any_io_executor { return own.get_inner_executor(); }, strand_);
   }
 
   /// Whether this thread is known to be running its context, which therefore cannot end meanwhile.
-  bool is_at_home() const {
+  bool runs_in_this_thread() const {
     const auto* own = std::get_if<OverLoop>(&strand_);
     return own != nullptr && own->get_inner_executor().running_in_this_thread();
   }

@@ -1,15 +1,15 @@
 #include <bellhop/detail/completion.hpp>
-#include <bellhop/error.hpp>
 
 #include <boost/asio/io_context.hpp>
 
 namespace bellhop::detail {
 namespace {
 
-// Most callers are on a plain `io_context`, and each property that is asked of it through an
-// `any_io_executor` costs hundreds of instructions.
+// Most callers are on a plain `io_context`. It gets a path of its own, because each property that
+// is asked of it through an `any_io_executor` costs hundreds of instructions.
 using Loop = asio::io_context::executor_type;
 
+/// An executor that counts as outstanding work, and never runs a function inline.
 template <class Executor>
 auto as_later_work(const Executor& executor) {
   return asio::require(asio::prefer(executor, asio::execution::outstanding_work_t::tracked),
@@ -25,26 +25,26 @@ asio::any_io_executor work_on(const asio::any_io_executor& executor) {
 
 }  // namespace
 
-Waiter::Waiter(const asio::any_io_executor& executor) : work_(work_on(executor)) {}
+StoredHandler::StoredHandler(const asio::any_io_executor& executor) : work_(work_on(executor)) {}
 
-Waiter::~Waiter() = default;
+StoredHandler::~StoredHandler() = default;
 
-void Waiter::wake(std::unique_ptr<Waiter> waiter, std::exception_ptr error) {
-  // A copy, since another thread may run and destroy the waiter before `execute` returns.
+void StoredHandler::post(Pointer handler, std::exception_ptr error) {
+  // It takes a copy, since another thread may run and free the handler before `execute` returns.
   // NOLINTNEXTLINE(performance-unnecessary-value-param)
-  const auto resume_on = [&](auto executor) {
-    executor.execute([waiter = std::move(waiter), error = std::move(error)]() mutable {
-      waiter->resume(std::move(error));
+  const auto invoke_on = [&](auto executor) {
+    executor.execute([handler = std::move(handler), error = std::move(error)]() mutable {
+      handler.release()->invoke(std::move(error));
     });
   };
-  const auto* loop = waiter->work_.target<LoopWork>();
-  loop != nullptr ? resume_on(*loop) : resume_on(waiter->work_);
+  const auto* loop = handler->work_.target<LoopWork>();
+  loop != nullptr ? invoke_on(*loop) : invoke_on(handler->work_);
 }
 
-void Waiter::abandon(std::unique_ptr<Waiter> waiter) noexcept {
-  if (!waiter) return;
+void StoredHandler::abandon(Pointer handler) noexcept {
+  if (!handler) return;
   const Error error(Errc::closed, "the connection's execution context has shut down");
-  wake(std::move(waiter), std::make_exception_ptr(error.with_delivery(Delivery::unknown)));
+  post(std::move(handler), std::make_exception_ptr(error.with_delivery(Delivery::unknown)));
 }
 
 }  // namespace bellhop::detail

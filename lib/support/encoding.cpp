@@ -2,12 +2,14 @@
 
 #include <bellhop/bytes.hpp>
 
+#include <boost/nowide/utf/utf.hpp>
 #include <fmt/format.h>
 #include <sodium/utils.h>
 
 #include <algorithm>
 #include <cstring>
 #include <ostream>
+#include <utility>
 
 namespace bellhop {
 namespace {
@@ -17,29 +19,13 @@ struct Character {
   char32_t code = 0;
 };
 
-/// Of the character that starts with this byte. Zero if none does.
-std::size_t size_from_lead(unsigned char lead) {
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  return 2U + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-}
+using Utf8 = boost::nowide::utf::utf_traits<char>;
 
 Character first_character(std::string_view bytes) {
-  const auto lead = static_cast<unsigned char>(bytes.front());
-  if (lead < 0x80) return {1, lead};
-  const std::size_t size = size_from_lead(lead);
-  if (size == 0 || bytes.size() < size) return {};
-
-  char32_t code = lead & (0x7FU >> size);
-  for (const char byte : bytes.substr(1, size - 1)) {
-    const auto next = static_cast<unsigned char>(byte);
-    if ((next & 0xC0U) != 0x80) return {};
-    code = code << 6U | (next & 0x3FU);
-  }
-  const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (overlong || surrogate || code > 0x10FFFF) return {};
-  return {size, code};
+  const char* next = bytes.data();
+  const auto code = Utf8::decode(next, bytes.data() + bytes.size());
+  if (code == boost::nowide::utf::illegal || code == boost::nowide::utf::incomplete) return {};
+  return {static_cast<std::size_t>(next - bytes.data()), code};
 }
 
 /// Controls, and the marks that reorder or break a line of text.
@@ -97,8 +83,9 @@ bool is_utf8(std::string_view bytes) {
 std::string_view unfinished_character(std::string_view bytes) {
   for (std::size_t size = 1; size <= std::min<std::size_t>(3, bytes.size()); ++size) {
     const std::string_view last = bytes.substr(bytes.size() - size);
-    const auto lead = static_cast<unsigned char>(last.front());
-    if ((lead & 0xC0U) != 0x80) return size_from_lead(lead) > size ? last : std::string_view();
+    if (Utf8::is_trail(last.front())) continue;
+    return std::cmp_greater_equal(Utf8::trail_length(last.front()), size) ? last
+                                                                          : std::string_view();
   }
   return {};
 }

@@ -1,9 +1,11 @@
 #include <bellhop/bytes.hpp>
+#include <bellhop/detail/options.hpp>
 #include <bellhop/error.hpp>
 
+#include <boost/describe/enum_from_string.hpp>
+#include <boost/describe/enum_to_string.hpp>
 #include <fmt/format.h>
 
-#include <array>
 #include <cctype>
 #include <cerrno>
 #include <cstring>
@@ -12,50 +14,14 @@
 namespace bellhop {
 namespace {
 
-struct Spelling {
-  Errc code;
-  std::string_view name;
-};
+std::string name_of(Errc code) { return boost::describe::enum_to_string(code, "other"); }
 
-constexpr auto spellings = std::to_array<Spelling>({
-    {Errc::malformed, "malformed"},
-    {Errc::frame_too_large, "frame_too_large"},
-    {Errc::unsupported_version, "unsupported_version"},
-    {Errc::unknown_method, "unknown_method"},
-    {Errc::unauthenticated, "unauthenticated"},
-    {Errc::too_many_clients, "too_many_clients"},
-    {Errc::invalid_params, "invalid_params"},
-    {Errc::not_found, "not_found"},
-    {Errc::permission_denied, "permission_denied"},
-    {Errc::already_exists, "already_exists"},
-    {Errc::too_large, "too_large"},
-    {Errc::busy, "busy"},
-    {Errc::timeout, "timeout"},
-    {Errc::cancelled, "cancelled"},
-    {Errc::unsupported, "unsupported"},
-    {Errc::io, "io"},
-    {Errc::internal, "internal"},
-    {Errc::stopped, "stopped"},
-    {Errc::lost, "lost"},
-    {Errc::unreachable, "unreachable"},
-    {Errc::disconnected, "disconnected"},
-    {Errc::bad_reply, "bad_reply"},
-    {Errc::closed, "closed"},
-});
-
-std::string name_of(Errc code) {
-  for (const Spelling& spelling : spellings) {
-    if (spelling.code == code) return std::string(spelling.name);
-  }
-  return "other";
-}
-
-/// A server cannot pass its error off as one of the client's own.
+/// Takes only the codes that cross the wire, so that a server cannot pass its error off as one that
+/// arose in the client.
 Errc wire_code_of(std::string_view name) {
-  for (const Spelling& spelling : spellings) {
-    if (spelling.name == name && spelling.code < Errc::other) return spelling.code;
-  }
-  return Errc::other;
+  Errc code = Errc::other;
+  boost::describe::enum_from_string(std::string(name).c_str(), code);
+  return code < Errc::other && name_of(code) == name ? code : Errc::other;
 }
 
 Errc code_of_errno(int number) {
@@ -101,6 +67,7 @@ struct Error::Details {
   std::string errno_name = {};
   std::string field = {};
   Delivery delivery = Delivery::not_sent;
+  ConnectStep connect_step = ConnectStep::none;
   bool asks_for_retry = false;
   std::string shown = printable(message);
 };
@@ -123,6 +90,23 @@ Error Error::from_errno(int number, std::string_view action) {
       .with_errno_name(name != nullptr ? name : "");
 }
 
+Error Error::from(const std::exception_ptr& exception) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const Error& error) {
+    return error;
+  } catch (const boost::system::system_error& error) {
+    if (error.code() != boost::system::errc::operation_canceled)
+      return {Errc::internal, error.what()};
+    return Error(Errc::cancelled, "the operation was cancelled").with_delivery(Delivery::unknown);
+  } catch (const std::exception& error) {
+    return {Errc::internal, error.what()};
+  } catch (...) {
+    return {Errc::internal, "something was thrown that is not a std::exception"};
+  }
+}
+
+ConnectStep Error::connect_step() const noexcept { return details_->connect_step; }
 Delivery Error::delivery() const noexcept { return details_->delivery; }
 const std::string& Error::name() const noexcept { return details_->name; }
 const std::string& Error::message() const noexcept { return details_->message; }
@@ -148,6 +132,16 @@ Error Error::with_errno_name(std::string name) const {
   Details details = *details_;
   details.errno_name = std::move(name);
   return {errc(), std::move(details)};
+}
+
+Error Error::with_connect_step(ConnectStep step) const {
+  Details details = *details_;
+  details.connect_step = step;
+  return {errc(), std::move(details)};
+}
+
+void detail::require(bool condition, const char* message) {
+  if (!condition) throw Error(Errc::invalid_params, message);
 }
 
 Error Error::with_field(std::string field) const {

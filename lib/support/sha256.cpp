@@ -3,10 +3,7 @@
 #include "support/sodium.hpp"
 #include "support/words.hpp"
 
-#include <bellhop/error.hpp>
-
 #include <boost/algorithm/hex.hpp>
-#include <fmt/format.h>
 
 namespace bellhop {
 
@@ -23,13 +20,6 @@ std::string Sha256::finish() {
   std::array<unsigned char, crypto_hash_sha256_BYTES> digest{};
   ::crypto_hash_sha256_final(&state_, digest.data());
   return boost::algorithm::hex_lower(std::string(text_of(digest)));
-}
-
-void Sha256::verify(std::string_view expected, std::string_view path) {
-  const std::string found = finish();
-  if (found == parse(expected)) return;
-  throw Error(Errc::io,
-              fmt::format("write {}: the SHA-256 is {}, and not {}", path, found, expected));
 }
 
 std::optional<std::string> Sha256::parse(std::string_view hex) {

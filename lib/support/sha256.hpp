@@ -19,9 +19,6 @@ class Sha256 {
   /// In lower-case hex. Nothing can be added after it.
   std::string finish();
 
-  /// Ends as `finish` does, and throws `io` unless the hash of `path` is `expected`.
-  void verify(std::string_view expected, std::string_view path);
-
   /// Gives `hex` in lower case, if it is a digest.
   static std::optional<std::string> parse(std::string_view hex);
 

@@ -10,10 +10,10 @@
 namespace bellhop {
 
 using detail::Completion;
+using detail::Nothing;
 
-struct Nothing {};
-
-/// Total cancellation is not offered: it promises no side effects, and a call may have had some.
+/// Calls `cancel` on terminal or partial cancellation. Total cancellation is ignored, because it
+/// promises that there were no side effects, and a call may have had some.
 template <class Cancel>
 void on_cancellation(asio::cancellation_slot slot, Cancel cancel) {
   if (!slot.is_connected()) return;
@@ -23,17 +23,20 @@ void on_cancellation(asio::cancellation_slot slot, Cancel cancel) {
   });
 }
 
-/// Suspends a coroutine, and calls `start(Completion<T>, cancellation_slot)` to arrange its waking.
+/// Suspends a coroutine, and calls `start(Completion<T>, cancellation_slot)`, which arranges for it
+/// to resume. With `Nothing` for `T`, the coroutine gets no value.
 ///
 /// Call it from a plain function that returns the awaitable: g++ 12 miscompiles a capturing lambda
 /// that is written inside a `co_await` expression.
 template <class T, class Start>
-asio::awaitable<T> suspend(Start start) {
-  return asio::async_initiate<const asio::use_awaitable_t<>, void(std::exception_ptr, T)>(
+auto suspend(Start start) {
+  using Signature = std::conditional_t<std::is_same_v<T, Nothing>, void(std::exception_ptr),
+                                       void(std::exception_ptr, T)>;
+  return asio::async_initiate<const asio::use_awaitable_t<>, Signature>(
       [start = std::move(start)](auto handler) mutable {
         const auto slot = asio::get_associated_cancellation_slot(handler);
-        const auto no_fallback = [] { return asio::any_io_executor(); };
-        start(detail::make_completion<T>(std::move(handler), no_fallback), slot);
+        const asio::any_io_executor executor = asio::get_associated_executor(handler);
+        start(detail::make_completion<T>(std::move(handler), executor), slot);
       },
       asio::use_awaitable);
 }

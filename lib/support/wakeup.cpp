@@ -4,7 +4,7 @@
 
 namespace bellhop {
 
-asio::awaitable<Nothing> Wakeup::wait() {
+asio::awaitable<void> Wakeup::wait() {
   return suspend<Nothing>([this](Completion<Nothing> done, asio::cancellation_slot slot) {
     const std::uint64_t number = next_number_++;
     sleepers_.emplace(number, std::move(done));

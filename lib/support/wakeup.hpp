@@ -12,7 +12,7 @@ namespace bellhop {
 class Wakeup {
  public:
   /// Throws `cancelled` if the coroutine is cancelled.
-  asio::awaitable<Nothing> wait();
+  asio::awaitable<void> wait();
 
   /// Wakes them all.
   void notify();

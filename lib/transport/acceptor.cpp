@@ -67,7 +67,7 @@ void Acceptor::accept() {
     Fd fd = next_connection();
     const int reason = errno;
     if (fd) {
-      Credentials caller = identify_peer(fd.get(), listener_->address().kind());
+      Credentials caller = identify_peer(fd.get());
       on_peer_(adopt_socket(socket_.get_executor(), family_, std::move(fd)), std::move(caller));
     } else if (is_out_of_descriptors(reason) ? !refuse_one() : !is_transient(reason)) {
       throw Error::from_errno(reason, "accept on " + listener_->address().str());

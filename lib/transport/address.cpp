@@ -1,7 +1,6 @@
 #include "os/posix.hpp"
 #include "support/number.hpp"
 #include "support/words.hpp"
-#include "transport/schemes.hpp"
 
 #include <bellhop/address.hpp>
 #include <bellhop/error.hpp>
@@ -74,7 +73,7 @@ Address::Address(std::string_view text) {
     if (last_colon == none) parser.reject("it needs a port, as in firecracker:PATH:PORT");
     path_ = parser.path(rest.substr(0, last_colon));
     port_ = parser.number(rest.substr(last_colon + 1), "port");
-  } else if (std::ranges::count(transport::refused_schemes, scheme) > 0) {
+  } else if (std::ranges::count(Address::refused_schemes, scheme) > 0) {
     parser.reject(
         "network transports are refused, since the protocol has no encryption and grants a shell; "
         "use a Unix socket or vsock",

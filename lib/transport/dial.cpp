@@ -4,11 +4,16 @@
 #include "os/posix.hpp"
 
 #include <boost/asio/post.hpp>
+#include <boost/describe/enum_to_string.hpp>
 #include <fmt/format.h>
 
 namespace bellhop::transport {
 
 using boost::system::error_code;
+
+std::string_view name_of(ConnectStep step) {
+  return step == ConnectStep::vmm ? "CONNECT" : boost::describe::enum_to_string(step, "");
+}
 
 Dial::Dial(const asio::any_io_executor& executor, Address address, OnSocket on_socket,
            OnFailure on_failure)

@@ -14,7 +14,7 @@
 
 namespace bellhop::transport {
 
-/// One attempt to get a socket that leads to a server. Its owner keeps the time.
+/// One attempt to get a socket that leads to a server. It has no timeout of its own.
 class Dial : public std::enable_shared_from_this<Dial> {
  public:
   /// `early` is whatever the server sent that was read along with the VMM's answer.
@@ -28,8 +28,9 @@ class Dial : public std::enable_shared_from_this<Dial> {
   void start();
   void abort();
 
-  /// "socket" or "CONNECT".
-  std::string_view step() const { return request_line_.empty() ? "socket" : "CONNECT"; }
+  ConnectStep step() const {
+    return request_line_.empty() ? ConnectStep::socket : ConnectStep::vmm;
+  }
 
   /// Whether it waits for the server to accept earlier connections.
   bool found_backlog_full() const { return found_backlog_full_; }
@@ -57,5 +58,8 @@ class Dial : public std::enable_shared_from_this<Dial> {
   std::array<char, firecracker::max_answer_bytes> answer_{};
   std::size_t answer_size_ = 0;
 };
+
+/// For an error message: "socket", "CONNECT", "hello" or "auth".
+std::string_view name_of(ConnectStep step);
 
 }  // namespace bellhop::transport

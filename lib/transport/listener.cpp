@@ -1,4 +1,3 @@
-#include "support/access.hpp"
 #include "transport/listening_socket.hpp"
 
 #include <bellhop/error.hpp>
@@ -9,55 +8,32 @@
 
 namespace bellhop {
 
-ListenOptions::ListenOptions() noexcept = default;
-
-ListenOptions& ListenOptions::no_auth(bool on) & {
-  values_.no_auth = on;
-  return *this;
-}
-
-ListenOptions& ListenOptions::peer_auth(PeerAuth policy) & {
-  values_.peer_auth = policy;
-  return *this;
-}
-
-ListenOptions& ListenOptions::mode(std::uint32_t mode) & {
-  if (mode > 0777) {
+void ListenOptions::set_mode(std::uint32_t bits) {
+  if (bits > 0777) {
     throw Error(Errc::invalid_params,
-                fmt::format("a socket's mode is at most 0777, not {:#o}", mode));
+                fmt::format("a socket's mode is at most 0777, not {:#o}", bits));
   }
-  values_.mode = mode;
-  return *this;
+  values_.mode = bits;
 }
 
-ListenOptions& ListenOptions::gid(std::uint32_t gid) & {
-  values_.gid = gid;
-  return *this;
-}
-
-ListenOptions& ListenOptions::authorized_key(const PublicKey& key) & {
-  values_.authorized_keys.push_back(key);
-  return *this;
-}
-
-ListenOptions& ListenOptions::authorized_keys_file(const std::string& path) & {
-  if (path.empty()) throw Error(Errc::invalid_params, "the key file's path is empty");
+void ListenOptions::set_file(const std::string& path) {
+  detail::require(!path.empty(), "the key file's path is empty");
   values_.authorized_keys_file = std::filesystem::absolute(path);
-  return *this;
-}
-
-ListenOptions& ListenOptions::only_keys(const std::vector<PublicKey>& keys) & {
-  if (keys.empty()) throw Error(Errc::invalid_params, "the list of keys is empty");
-  values_.authorized_keys = keys;
-  values_.authorized_keys_file.reset();
-  return *this;
 }
 
 Listener::Listener(const Address& address, const ListenOptions& options)
-    : socket_(std::make_unique<transport::ListeningSocket>(address, values_of(options))) {}
+    : socket_(std::make_unique<transport::ListeningSocket>(address, options.values())) {}
 
 Listener Listener::adopt(int descriptor, const ListenOptions& options) {
-  return Listener(std::make_unique<transport::ListeningSocket>(Fd(descriptor), values_of(options)));
+  return Listener(std::make_unique<transport::ListeningSocket>(Fd(descriptor), options.values()));
+}
+
+Listener Listener::inherit(const InheritedListener& inherited, const ListenOptions& options) {
+  return Listener(std::make_unique<transport::ListeningSocket>(inherited, options.values()));
+}
+
+void Listener::check(const Address& address, const ListenOptions& options) {
+  transport::check_can_listen(address, options.values());
 }
 
 Listener::Listener(std::unique_ptr<transport::ListeningSocket> socket)
@@ -67,6 +43,11 @@ Listener& Listener::operator=(Listener&&) noexcept = default;
 Listener::~Listener() = default;
 
 const Address& Listener::address() const { return socket_->address(); }
+
 ListenerInfo Listener::info() const { return socket_->info(); }
+
+InheritedListener Listener::for_exec() const { return socket_->for_exec(); }
+
+std::unique_ptr<transport::ListeningSocket> Listener::release() && { return std::move(socket_); }
 
 }  // namespace bellhop

@@ -7,8 +7,11 @@
 #include "support/encoding.hpp"
 #include "transport/peer_check.hpp"
 
+#include <boost/describe/enum_to_string.hpp>
+
 #include <fcntl.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace bellhop::transport {
@@ -16,12 +19,6 @@ namespace {
 
 /// Up to here, binding a vsock port takes CAP_NET_BIND_SERVICE.
 constexpr std::uint32_t last_reserved_port = 1023;
-
-ListeningSocket::Keys keys_from(const detail::ListenValues& options) {
-  if (!options.has_keys()) return nullptr;
-  return std::make_shared<const auth::AuthorizedKeys>(options.authorized_keys,
-                                                      options.authorized_keys_file);
-}
 
 Address address_of_inherited(const Fd& socket) {
   const std::string name = fmt::format("the inherited descriptor {}", socket.get());
@@ -44,6 +41,12 @@ Address address_of_inherited(const Fd& socket) {
 
 }  // namespace
 
+ListeningSocket::Keys keys_from(const detail::ListenValues& options) {
+  if (!options.has_keys()) return nullptr;
+  return std::make_shared<const auth::AuthorizedKeys>(options.authorized_keys,
+                                                      options.authorized_keys_file);
+}
+
 void check_can_listen(const Address& address, const detail::ListenValues& options) {
   if (address.kind() == Address::Kind::firecracker || address.cid()) {
     throw Error(Errc::invalid_params,
@@ -58,10 +61,7 @@ void check_can_listen(const Address& address, const detail::ListenValues& option
   if (address.kind() != Address::Kind::vsock) return;
   vsock::require();
   if (!options.no_auth && !options.has_keys()) {
-    throw Error(Errc::invalid_params,
-                fmt::format("{} would serve its host without a key, so it needs authorized-key, "
-                            "authorized-keys or no-auth",
-                            address.str()));
+    throw keys_needed(address.str() + " would serve its host");
   }
 }
 
@@ -91,10 +91,10 @@ ListeningSocket::ListeningSocket(Fd inherited, detail::ListenValues options)
   if (address_.kind() == Address::Kind::vsock) vsock::size_receive_buffer(fd_.get());
 }
 
-ListeningSocket::ListeningSocket(const InheritedListener& bequest, detail::ListenValues options)
-    : ListeningSocket(Fd(bequest.descriptor), std::move(options)) {
-  inherited_ = bequest.socket_activation;
-  if (bequest.owns_file) file_.emplace(address_);
+ListeningSocket::ListeningSocket(const InheritedListener& inherited, detail::ListenValues options)
+    : ListeningSocket(Fd(inherited.descriptor), std::move(options)) {
+  inherited_ = inherited.socket_activation;
+  if (inherited.owns_file) file_.emplace(address_);
 }
 
 ListenerInfo ListeningSocket::info() const {
@@ -104,7 +104,9 @@ ListenerInfo ListeningSocket::info() const {
   info.socket_activation = inherited_;
   if (const auto file = try_lstat(address_.path())) info.mode = file->st_mode & ALLPERMS;
   if (is_unix) info.gid = options_.gid;
-  info.peer_auth = name_of(is_unix ? options_.peer_auth : PeerAuth::none);
+  info.peer_auth =
+      boost::describe::enum_to_string(is_unix ? options_.peer_auth : PeerAuth::none, "");
+  std::ranges::replace(info.peer_auth, '_', '-');
   info.key_required = keys_ != nullptr;
   // A path need not be UTF-8, and JSON must be.
   for (const std::string& warning : warnings(info.mode)) {
@@ -121,8 +123,7 @@ std::vector<std::string> ListeningSocket::warnings(std::optional<std::uint32_t> 
 
   if (address_.kind() == Address::Kind::vsock) {
     warn(!keys_, "no key is required, so whoever can reach this VM's vsock from the host may call");
-    // An init holds its port from before any workload runs, and for good.
-    warn(address_.port() > last_reserved_port && !inherited_ && ::getpid() != 1,
+    warn(address_.port() > last_reserved_port && !inherited_ && !options_.holds_port,
          "any user can take a port above 1023 while the server is not running");
     return warnings;
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "auth/authorized_keys.hpp"
-#include "transport/bequest.hpp"
 #include "transport/socket_file.hpp"
 
 #include <bellhop/listener.hpp>
@@ -15,7 +14,7 @@ class ListeningSocket {
 
   ListeningSocket(Address address, detail::ListenValues options);
   ListeningSocket(Fd inherited, detail::ListenValues options);
-  ListeningSocket(const InheritedListener& bequest, detail::ListenValues options);
+  ListeningSocket(const InheritedListener& inherited, detail::ListenValues options);
 
   const Address& address() const { return address_; }
   const detail::ListenValues& options() const { return options_; }
@@ -23,7 +22,7 @@ class ListeningSocket {
   void give_back(Fd descriptor) { fd_ = std::move(descriptor); }
 
   /// It stays this object's, which `execve` does not destroy.
-  InheritedListener bequest() const {
+  InheritedListener for_exec() const {
     return {fd_.get(), inherited_, file_ && file_->is_still_ours()};
   }
 
@@ -43,6 +42,9 @@ class ListeningSocket {
   Fd fd_;
   std::optional<SocketFile> file_;
 };
+
+/// Null if the options ask for no key.
+ListeningSocket::Keys keys_from(const detail::ListenValues& options);
 
 /// Throws if a listener could not open there, whatever the state of the machine.
 void check_can_listen(const Address& address, const detail::ListenValues& options);

@@ -1,18 +1,14 @@
 #include "transport/peer_check.hpp"
 
+#include "os/socket.hpp"
 #include "os/vsock.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 namespace bellhop::transport {
 namespace {
-
-// In the order of `PeerAuth`.
-constexpr auto policy_names =
-    std::to_array<std::string_view>({"same-uid-or-listen-gid", "same-uid", "none"});
 
 /// As they were when the peer connected, so unlike /proc, they cannot be a later process's.
 std::vector<std::uint32_t> groups_of_peer(int socket) {
@@ -27,9 +23,14 @@ std::vector<std::uint32_t> groups_of_peer(int socket) {
 
 }  // namespace
 
-Credentials identify_peer(int socket, Address::Kind kind) {
+Credentials identify_peer(int socket) {
   Peer peer;
-  if (kind == Address::Kind::vsock) {
+  const int family = family_of(socket);
+  if (family != AF_VSOCK && family != AF_UNIX) {
+    peer.transport = "stream";
+    return {std::move(peer)};
+  }
+  if (family == AF_VSOCK) {
     peer.transport = "vsock";
     sockaddr_storage address{};
     socklen_t size = sizeof address;
@@ -56,14 +57,14 @@ std::optional<Error> check_peer(Credentials& caller, const detail::ListenValues&
   const bool group_counts = rules.gid && rules.peer_auth == PeerAuth::same_uid_or_listen_gid;
 
   if (peer.transport == "vsock") {
-    // Through vsock loopback, the workload could otherwise call its own root agent.
+    // Through vsock loopback, any local user could otherwise connect, with no credentials to check.
     if (peer.cid != vsock::host_cid) {
       return Error(Errc::unauthenticated, "over vsock, only the host may call");
     }
     peer.allowed_by = "none";
   } else if (peer.uid == 0U) {
     peer.allowed_by = "root";
-  } else if (rules.peer_auth == PeerAuth::none) {
+  } else if (rules.peer_auth == PeerAuth::none || peer.transport == "stream") {
     peer.allowed_by = "none";
   } else if (peer.uid == own_uid) {
     peer.allowed_by = "same-uid";
@@ -80,12 +81,10 @@ std::optional<Error> check_peer(Credentials& caller, const detail::ListenValues&
   return std::nullopt;
 }
 
-std::string_view name_of(PeerAuth policy) { return policy_names[static_cast<std::size_t>(policy)]; }
-
-std::optional<PeerAuth> parse_peer_auth(std::string_view name) {
-  const auto* found = std::ranges::find(policy_names, name);
-  if (found == policy_names.end()) return std::nullopt;
-  return static_cast<PeerAuth>(found - policy_names.begin());
+Error keys_needed(std::string_view subject) {
+  return Error(Errc::invalid_params,
+               fmt::format("{} without a key, so it needs an authorized key, or no_auth", subject))
+      .with_field("no_auth");
 }
 
 }  // namespace bellhop::transport

@@ -15,15 +15,15 @@ struct Credentials {
   std::vector<std::uint32_t> groups = {};  ///< The supplementary ones.
 };
 
-Credentials identify_peer(int socket, Address::Kind kind);
+/// For anything but a Unix or vsock socket, the peer's `transport` is "stream".
+Credentials identify_peer(int socket);
 
 /// Applies a listener's rules on who may call, for a server that runs as `own_uid`. Either names
 /// the rule that lets the peer in, in `allowed_by`, or gives the refusal. Keys come later.
 std::optional<Error> check_peer(Credentials& caller, const detail::ListenValues& rules,
                                 std::uint32_t own_uid);
 
-/// As the wire and the command line spell a policy.
-std::string_view name_of(PeerAuth policy);
-std::optional<PeerAuth> parse_peer_auth(std::string_view name);
+/// The error for a socket that cannot tell who its peer is, and has neither keys nor `no_auth`.
+Error keys_needed(std::string_view subject);
 
 }  // namespace bellhop::transport

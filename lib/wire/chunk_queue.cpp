@@ -19,6 +19,12 @@ bool continues(const Chunk& before, const Chunk& after) {
 
 }  // namespace
 
+Error too_many_pieces() {
+  return {
+      Errc::too_large,
+      "too many pieces of the stream wait unread, each on another channel or at another offset"};
+}
+
 bool ChunkQueue::push(Chunk chunk) {
   auto before = chunks_.rbegin();
   if (chunks_.size() >= reorder_threshold) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellhop/chunk.hpp>
+#include <bellhop/error.hpp>
 
 #include <list>
 
@@ -21,5 +22,8 @@ class ChunkQueue {
  private:
   std::list<Chunk> chunks_;
 };
+
+/// The error that ends a stream whose `ChunkQueue` has refused a chunk.
+Error too_many_pieces();
 
 }  // namespace bellhop::wire

@@ -1,9 +1,9 @@
 #include "support/encoding.hpp"
-#include "wire/json_writer.hpp"
-#include "wire/limits.hpp"
+#include "support/json_writer.hpp"
 
 #include <bellhop/codec.hpp>
 #include <bellhop/error.hpp>
+#include <bellhop/limits.hpp>
 
 #include <fmt/format.h>
 
@@ -13,9 +13,9 @@ namespace bellhop::detail {
 namespace {
 
 bool outgrows_string(std::string_view bytes, const Encoding& how) {
-  if (how.compact) return wire::escape_overhead(bytes) > bytes.size() / 3;
-  return bytes.size() > wire::max_frame_bytes / 6 &&
-         bytes.size() + wire::escape_overhead(bytes) > wire::max_frame_bytes;
+  if (how.compact) return escape_overhead(bytes) > bytes.size() / 3;
+  return bytes.size() > limits::max_frame_bytes / 6 &&
+         bytes.size() + escape_overhead(bytes) > limits::max_frame_bytes;
 }
 
 std::string format_path(const JsonPath& path) {

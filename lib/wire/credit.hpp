@@ -1,6 +1,6 @@
 #pragma once
 
-#include "wire/limits.hpp"
+#include <bellhop/limits.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -11,11 +11,11 @@ namespace bellhop::wire {
 /// How many bytes of a stream this side may still send.
 class SendCredit {
  public:
-  void grant(std::uint64_t bytes) { left_ += std::min(bytes, max_integer - left_); }
+  void grant(std::uint64_t bytes) { left_ += std::min(bytes, limits::max_integer - left_); }
 
   /// Spends as much of `wanted` as one `data` message may carry now, and says how much that is.
   std::size_t spend(std::size_t wanted) {
-    const auto bytes = std::min<std::uint64_t>({wanted, left_, max_data_bytes});
+    const auto bytes = std::min<std::uint64_t>({wanted, left_, limits::max_data_bytes});
     left_ -= bytes;
     return static_cast<std::size_t>(bytes);
   }

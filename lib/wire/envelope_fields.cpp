@@ -1,9 +1,9 @@
 #include "wire/envelope_fields.hpp"
 
 #include "support/encoding.hpp"
-#include "wire/limits.hpp"
 
 #include <bellhop/error.hpp>
+#include <bellhop/limits.hpp>
 
 #include <fmt/format.h>
 
@@ -25,7 +25,7 @@ struct FieldRule {
 constexpr auto field_rules = std::to_array<FieldRule>({
     {"v", "an integer"},
     {"type", "a string"},
-    {"id", id_rule},
+    {"id", "a string of 1 to 64 bytes or an integer from 0 to 2^53-1"},
     {"method", "a string"},
     {"params", "an object"},
     {"result", "an object"},
@@ -37,6 +37,7 @@ constexpr auto field_rules = std::to_array<FieldRule>({
     {"channel", "a string of at most 64 bytes"},
     {"offset", "an integer, 0 or more"},
     {"bytes", "an integer, 0 or more"},
+    {"metadata", "an object of at most 32 strings and 8192 bytes"},
 });
 
 template <class... Fields>
@@ -56,7 +57,8 @@ struct TypeRule {
 constexpr auto type_rules = [] {
   using enum Field;
   return std::to_array<TypeRule>({
-      {"request", set_of(method), set_of(id, params, deadline_ms, window, body), true, false},
+      {"request", set_of(method), set_of(id, params, deadline_ms, window, body, metadata), true,
+       false},
       {"response", set_of(id, ok), set_of(result, error, body), false, true},
       {"stream_start", set_of(id, result), set_of(window), false, true},
       {"data", set_of(id, channel, body), set_of(offset), true, true},
@@ -92,12 +94,11 @@ std::string_view first_of(unsigned fields) {
 
 std::string_view name_of(Type type) { return type_rules[static_cast<std::size_t>(type)].name; }
 
-std::string describe(const Id& id) {
-  if (const auto* number = std::get_if<std::uint64_t>(&id)) return std::to_string(*number);
-  return fmt::format("\"{}\"", std::get<std::string>(id));
-}
-
 void EnvelopeFields::key(std::string_view name) {
+  if (is_in_metadata_) {
+    metadata_name_ = name.substr(0, limits::max_metadata_bytes + 1);
+    return;
+  }
   field_ = static_cast<Field>(index_of<field_rules>(name));
   if (field_ == Field::unknown) {
     if (role_ == Role::server) note_error(fmt::format("`{}` is no envelope field", excerpt(name)));
@@ -108,7 +109,9 @@ void EnvelopeFields::key(std::string_view name) {
 }
 
 void EnvelopeFields::string(std::string_view value) {
-  if (field_ == Field::type) {
+  if (is_in_metadata_) {
+    add_metadata(value);
+  } else if (field_ == Field::type) {
     const std::size_t index = index_of<type_rules>(value);
     if (index == type_rules.size()) {
       note_error(fmt::format("\"{}\" is no `type` of message", excerpt(value)));
@@ -117,9 +120,9 @@ void EnvelopeFields::string(std::string_view value) {
     }
   } else if (field_ == Field::method) {
     envelope_->method = value;
-  } else if (field_ == Field::channel && value.size() <= max_channel_bytes) {
+  } else if (field_ == Field::channel && value.size() <= limits::max_channel_bytes) {
     envelope_->channel = value;
-  } else if (field_ == Field::id && !value.empty() && value.size() <= max_id_bytes) {
+  } else if (field_ == Field::id && !value.empty() && value.size() <= limits::max_id_bytes) {
     envelope_->id = std::string(value);
   } else {
     other_value();
@@ -127,7 +130,7 @@ void EnvelopeFields::string(std::string_view value) {
 }
 
 void EnvelopeFields::number(std::uint64_t value) {
-  if (field_ == Field::id && value <= max_integer) {
+  if (field_ == Field::id && value <= limits::max_integer) {
     envelope_->id = value;
     return;
   }
@@ -154,10 +157,24 @@ void EnvelopeFields::null() {
   if (field_ != Field::id || role_ == Role::server) other_value();
 }
 
-bool EnvelopeFields::object() {
-  const bool is_payload = (set_of(field_) & payloads) != 0;
-  if (!is_payload) other_value();
-  return is_payload;
+FieldSink::ObjectUse EnvelopeFields::object() {
+  if ((set_of(field_) & payloads) != 0) return ObjectUse::payload;
+  if (field_ == Field::metadata && !std::exchange(is_in_metadata_, true)) {
+    envelope_->metadata = metadata_ = std::make_shared<Metadata>();
+    return ObjectUse::fields;
+  }
+  other_value();
+  return ObjectUse::skip;
+}
+
+void EnvelopeFields::add_metadata(std::string_view value) {
+  metadata_bytes_ += metadata_name_.size() + value.size();
+  if (metadata_->size() == limits::max_metadata_entries ||
+      metadata_bytes_ > limits::max_metadata_bytes) {
+    other_value();
+  } else {
+    metadata_->insert_or_assign(metadata_name_, std::string(value));
+  }
 }
 
 void EnvelopeFields::other_value() {
@@ -171,10 +188,10 @@ void EnvelopeFields::note_error(std::string complaint) {
 }
 
 void EnvelopeFields::validate() const {
-  if (version_ && *version_ != protocol_version) {
+  if (version_ && *version_ != limits::protocol_version) {
     throw Error(Errc::unsupported_version,
                 fmt::format("protocol version {} is not supported; this side speaks version {}",
-                            *version_, protocol_version));
+                            *version_, limits::protocol_version));
   }
   if (!first_error_.empty()) reject(first_error_);
   if (const unsigned missing = in_every_message & ~seen_) {

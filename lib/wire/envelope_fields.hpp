@@ -1,7 +1,6 @@
 #pragma once
 
 #include "wire/message.hpp"
-#include "wire/native_dialect.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -12,8 +11,8 @@ namespace bellhop::wire {
 
 std::string_view name_of(Type type);
 
-/// The rules of the native envelope. It judges a message's fields together at the end, when the
-/// version and the id are known.
+/// Collects the fields of a message's envelope from the parser. It validates them together at the
+/// end, when the version and the id are known.
 class EnvelopeFields final : public FieldSink {
  public:
   enum class Field : std::uint8_t {
@@ -31,6 +30,7 @@ class EnvelopeFields final : public FieldSink {
     channel,
     offset,
     bytes,
+    metadata,
     unknown,
   };
 
@@ -42,7 +42,8 @@ class EnvelopeFields final : public FieldSink {
   void boolean(bool value) override;
   void null() override;
   void other_value() override;
-  bool object() override;
+  ObjectUse object() override;
+  void object_end() override { is_in_metadata_ = false; }
 
   /// Throws `unsupported_version` or `malformed`.
   void validate() const;
@@ -50,12 +51,19 @@ class EnvelopeFields final : public FieldSink {
  private:
   void note_error(std::string complaint);
 
+  void add_metadata(std::string_view value);
+
   Role role_;
   Envelope* envelope_;
   Field field_ = Field::unknown;
   unsigned seen_ = 0;
   std::optional<std::uint64_t> version_;
   std::string first_error_;
+
+  bool is_in_metadata_ = false;
+  std::shared_ptr<Metadata> metadata_;
+  std::string metadata_name_;
+  std::size_t metadata_bytes_ = 0;
 };
 
 }  // namespace bellhop::wire

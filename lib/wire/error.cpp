@@ -2,6 +2,8 @@
 
 #include "support/encoding.hpp"
 
+#include <bellhop/codec.hpp>
+
 namespace bellhop::wire {
 
 json::value encode_error(const Error& error, std::size_t message_bytes) {
@@ -34,3 +36,5 @@ bool asks_for_retry(const json::object& object) {
 }
 
 }  // namespace bellhop::wire
+
+boost::json::value bellhop::error_to_json(const Error& error) { return wire::encode_error(error); }

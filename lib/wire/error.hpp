@@ -7,11 +7,10 @@
 
 namespace bellhop::wire {
 
-/// Whether the server hangs up after answering with this code.
-constexpr bool is_fatal(Errc code) { return code < Errc::invalid_params; }
-
 /// Whether a server may end one call with this code.
-constexpr bool ends_one_call(Errc code) { return !is_fatal(code) && code <= Errc::other; }
+constexpr bool ends_one_call(Errc code) {
+  return code >= Errc::invalid_params && code <= Errc::other;
+}
 
 /// Room for a path of PATH_MAX bytes and the reason after it.
 inline constexpr std::size_t max_message_bytes = 8192;

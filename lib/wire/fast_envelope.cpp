@@ -1,7 +1,8 @@
 #include "wire/fast_envelope.hpp"
 
 #include "support/encoding.hpp"
-#include "wire/limits.hpp"
+
+#include <bellhop/limits.hpp>
 
 #include <charconv>
 
@@ -26,7 +27,7 @@ class Matcher {
     std::uint64_t value = 0;
     const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
     const auto digits = static_cast<std::size_t>(end - rest_.data());
-    if (error != std::errc() || value > max_integer || (digits > 1 && rest_[0] == '0'))
+    if (error != std::errc() || value > limits::max_integer || (digits > 1 && rest_[0] == '0'))
       return false;
     rest_.remove_prefix(digits);
     into = value;

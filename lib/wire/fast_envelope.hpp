@@ -1,14 +1,14 @@
 #pragma once
 
-#include "wire/native_dialect.hpp"
+#include "wire/message.hpp"
 
 namespace bellhop::wire {
 
-/// A short cut for most messages: a request or a good response, spelled just as this library spells
-/// it. Parsing such an envelope as JSON would cost more than its payload does.
+/// The fast path for most messages: a request or a successful response, written exactly as this
+/// library writes it. Parsing such an envelope as JSON would cost more than parsing its payload.
 ///
-/// Gives the text where the payload must stand, which is yet to be parsed. For any other frame it
-/// gives nothing, and leaves `envelope` in part filled.
+/// Gives the text of the payload, which is yet to be parsed. For any other frame it gives nothing,
+/// and leaves `envelope` partly filled.
 std::optional<std::string_view> match_fast_envelope(std::string_view frame, Role reader,
                                                     Envelope& envelope);
 

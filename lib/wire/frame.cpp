@@ -2,10 +2,6 @@
 
 #include "support/blank_string.hpp"
 
-#include <bellhop/error.hpp>
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -17,15 +13,6 @@ constexpr std::size_t min_buffer_bytes = 4096;
 
 }  // namespace
 
-std::array<char, header_bytes> frame_header(std::size_t size, std::string_view what) {
-  if (size > max_frame_bytes) {
-    throw Error(Errc::too_large, fmt::format("{} is {} bytes, and a frame holds at most {}", what,
-                                             size, max_frame_bytes));
-  }
-  return {static_cast<char>(size >> 24U), static_cast<char>(size >> 16U),
-          static_cast<char>(size >> 8U), static_cast<char>(size)};
-}
-
 std::span<char> FrameReader::space(std::size_t max_frame) {
   if (large_filled_ < large_.size()) return std::span(large_).subspan(large_filled_);
 
@@ -34,7 +21,7 @@ std::span<char> FrameReader::space(std::size_t max_frame) {
   // Another large frame is likely to follow one, and whatever of it lands here is copied twice.
   const bool expects_large = std::exchange(last_was_large_, false) && begin_ == end_;
   if (end_ == buffer_.size() && end_ > 0 && !expects_large) {
-    const std::size_t maximum = std::min(max_frame, small_frame_bytes) + header_bytes;
+    const std::size_t maximum = std::min(max_frame, small_frame_bytes) + limits::header_bytes;
     size = std::max(size, std::min(2 * size, maximum));
   } else if (expects_large || (begin_ == end_ && last_read_ < size / 64)) {
     size = min_buffer_bytes;
@@ -55,9 +42,9 @@ void FrameReader::commit(std::size_t count) {
 }
 
 std::optional<std::size_t> FrameReader::announced() {
-  if (!length_ && end_ - begin_ >= header_bytes) {
+  if (!length_ && end_ - begin_ >= limits::header_bytes) {
     std::size_t length = 0;
-    for (std::size_t i = 0; i < header_bytes; ++i) {
+    for (std::size_t i = 0; i < limits::header_bytes; ++i) {
       length = length << 8U | static_cast<unsigned char>(buffer_[begin_++]);
     }
     length_ = length;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "wire/limits.hpp"
+#include <bellhop/limits.hpp>
 
-#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,9 +10,6 @@
 
 namespace bellhop::wire {
 
-/// The length that goes before a frame. Throws `too_large`, naming `what`, if none can hold it.
-std::array<char, header_bytes> frame_header(std::size_t size, std::string_view what);
-
 /// Cuts a stream of bytes into frames.
 ///
 /// Its owner sees each frame's length first, and only then chooses to `gather` or `skip` it, so a
@@ -21,11 +17,11 @@ std::array<char, header_bytes> frame_header(std::size_t size, std::string_view w
 class FrameReader {
  public:
   /// Frames up to this size need no buffer beyond the reader's own.
-  static constexpr std::size_t small_frame_bytes = (64 << 10) - header_bytes;
+  static constexpr std::size_t small_frame_bytes = (64 << 10) - limits::header_bytes;
 
   /// Where the next bytes go. It stays valid until `commit`, if nothing else is called meanwhile.
   /// The buffer grows no further than a frame of `max_frame` needs.
-  std::span<char> space(std::size_t max_frame = max_frame_bytes);
+  std::span<char> space(std::size_t max_frame = limits::max_frame_bytes);
   void commit(std::size_t count);
 
   /// The length of the next frame, once its header has arrived.

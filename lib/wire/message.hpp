@@ -1,8 +1,8 @@
 #pragma once
 
-#include <bellhop/namespaces.hpp>
+#include "support/message_parser.hpp"
 
-#include <boost/json/value.hpp>
+#include <bellhop/interceptor.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -12,11 +12,12 @@
 
 namespace bellhop::wire {
 
+/// Which end of a connection this is.
+enum class Role : std::uint8_t { server, client };
+
 using Id = std::variant<std::uint64_t, std::string>;
 
-// For error messages.
-inline constexpr std::string_view id_rule =
-    "a string of 1 to 64 bytes or an integer from 0 to 2^53-1";
+/// For an error message.
 std::string describe(const Id& id);
 
 enum class Type : std::uint8_t {
@@ -30,7 +31,7 @@ enum class Type : std::uint8_t {
   event
 };
 
-/// What a message says, however its dialect spells it.
+/// The fields of a message, apart from its payload: the params, the result or the error.
 struct Envelope {
   Type type = Type::request;
   std::optional<Id> id = {};
@@ -42,24 +43,28 @@ struct Envelope {
   std::uint64_t credit = 0;
   bool ok = false;
   bool has_body = false;
-
-  /// For the native dialect to send in place of a payload: an object that a `JsonWriter` wrote.
+  std::shared_ptr<const Metadata> metadata = {};  ///< Null if there is none.
+  /// For sending: the payload as text that a `JsonWriter` wrote, in place of a tree.
   std::string_view payload_text = {};
-
-  /// To send in place of a body, uncopied, where the sender may need it again.
+  /// For sending: a body that is not copied or moved, because the sender may need it again.
   std::shared_ptr<const std::string> shared_body = {};
 };
 
 /// A message that has arrived.
-struct Message : Envelope {
-  /// Its params, result or error: always an object. It is absent only if it was too heavy.
-  std::optional<json::value> payload;
-
-  /// About how much memory the payload takes once parsed, which can be fifty times its text.
-  std::size_t weight = 0;
-
-  /// How many bytes follow it with no frame around them, as they do in no native message.
-  std::uint64_t trailer_bytes = 0;
+struct Message : Envelope, ParsedJson {
+  Message() noexcept {}  // NOLINT(*-use-equals-default): that would have it zeroed first.
 };
+
+/// In the `features` of a server that takes metadata. An earlier one hangs up on it.
+inline constexpr std::string_view metadata_feature = "metadata";
+
+/// Throws `invalid_params` unless a request can carry `metadata`.
+void check_metadata(const Metadata& metadata);
+
+/// Appends a message's frame to `out`. `payload` may be null.
+///
+/// Throws `too_large`, or `invalid_params` for a payload that JSON cannot carry. Either way `out`
+/// is left as it was.
+void encode_message(const Envelope& envelope, const json::value* payload, std::string& out);
 
 }  // namespace bellhop::wire

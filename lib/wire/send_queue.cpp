@@ -1,6 +1,6 @@
 #include "wire/send_queue.hpp"
 
-#include "wire/frame.hpp"
+#include "support/framing.hpp"
 
 #include <utility>
 
@@ -12,7 +12,7 @@ constexpr std::size_t call_queue_bytes = 64 << 10;
 constexpr std::size_t scarce_piece_bytes = 32 << 10;
 
 /// The most that a small message can find ahead of it, give or take one frame.
-constexpr std::size_t batch_bytes = max_data_bytes;
+constexpr std::size_t batch_bytes = limits::max_data_bytes;
 
 /// Each is two pieces, and Asio writes at most 64 at once.
 constexpr std::size_t max_batch_entries = 31;
@@ -20,8 +20,8 @@ constexpr std::size_t max_batch_entries = 31;
 /// Up to here a buffer is part of what a connection costs, and is not charged.
 constexpr std::size_t max_buffer_to_keep = 16 << 10;
 
-/// One-way requests share a lane, as do raw bytes, under an id that no call can have.
-const Id no_call = max_integer + 1;
+/// One-way requests share a queue, as do raw bytes, under an id that no call can have.
+const Id no_call = limits::max_integer + 1;
 
 template <class Entries>
 void notify_done(Entries& entries) {
@@ -33,11 +33,11 @@ void notify_done(Entries& entries) {
 }  // namespace
 
 void SendQueue::push(const Envelope& envelope, const json::value* payload, std::string&& body,
-                     std::function<void()> on_written) {
+                     std::function<void()>&& on_written) {
   const std::string& bytes = envelope.shared_body ? *envelope.shared_body : body;
   const auto body_header = frame_header(bytes.size(), "the body");
   const std::size_t start = small_.size();
-  dialect_.encode(envelope, payload, small_);
+  encode_message(envelope, payload, small_);
   if (envelope.has_body) small_.append(body_header.data(), body_header.size());
 
   const Id& id = envelope.id ? *envelope.id : no_call;
@@ -47,7 +47,7 @@ void SendQueue::push(const Envelope& envelope, const json::value* payload, std::
       envelope.type != Type::credit && !call_queues_.empty() && call_queues_.contains(id);
   if (is_small && !is_data && !must_queue && !on_written) {
     small_ += bytes;
-    pay_for_small();
+    charge_small_buffers();
     return;
   }
 
@@ -56,21 +56,21 @@ void SendQueue::push(const Envelope& envelope, const json::value* payload, std::
               envelope.shared_body};
   small_.resize(start);
   if (small_.capacity() > std::max(2 * start, max_buffer_to_keep)) small_.shrink_to_fit();
-  pay_for_small();
+  charge_small_buffers();
   enqueue(id, std::move(entry));
 }
 
-void SendQueue::pay_for_small() {
+void SendQueue::charge_small_buffers() {
   const auto cost = [](const std::string& buffer) {
     return buffer.capacity() - std::min(buffer.capacity(), max_buffer_to_keep);
   };
   small_share_.set(cost(small_) + cost(batch_small_));
 }
 
-void SendQueue::push_piped(const Envelope& data, Piped body) {
+void SendQueue::push_piped(const Envelope& data, PipedBytes body) {
   std::string head;
-  dialect_.encode(data, nullptr, head);
-  head.append(frame_header(body.size, "the body").data(), header_bytes);
+  encode_message(data, nullptr, head);
+  head.append(frame_header(body.size, "the body").data(), limits::header_bytes);
   enqueue(*data.id, {std::move(head), {}, true, MemoryReservation(budget_), {}, std::move(body)});
 }
 
@@ -105,7 +105,7 @@ bool SendQueue::has_room(const Id& id) const {
 }
 
 std::size_t SendQueue::ask_for_room(const Id& id) {
-  if (has_room(id)) return is_scarce() ? scarce_piece_bytes : max_data_bytes;
+  if (has_room(id)) return is_scarce() ? scarce_piece_bytes : limits::max_data_bytes;
   // Not by the budget, which another thread may have changed since.
   if (!call_queues_.contains(id) && memory_waiter_ids_.insert(id).second)
     memory_waiters_.push_back(id);
@@ -165,10 +165,10 @@ std::optional<std::vector<Id>> SendQueue::advance(std::size_t count) {
   batch_tail_.size -= count;
   if (batch_tail_.size > 0) return std::nullopt;
 
-  batch_tail_.pipe.reset();
+  batch_tail_.owner.reset();
   batch_small_.clear();
   if (batch_small_.capacity() > max_buffer_to_keep) batch_small_.shrink_to_fit();
-  pay_for_small();
+  charge_small_buffers();
   notify_done(batch_entries_);
   batch_entries_.clear();
   return std::exchange(batch_calls_, {});
@@ -177,7 +177,7 @@ std::optional<std::vector<Id>> SendQueue::advance(std::size_t count) {
 void SendQueue::clear() {
   notify_done(batch_entries_);
   for (auto& [id, queue] : call_queues_) notify_done(queue.entries);
-  for (Entry& entry : batch_entries_) entry.piped_body.pipe.reset();
+  for (Entry& entry : batch_entries_) entry.piped_body.owner.reset();
   batch_tail_ = {};
   small_.clear();
   small_share_.release();

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "wire/budget.hpp"
-#include "wire/dialect.hpp"
-#include "wire/piped.hpp"
+#include "wire/message.hpp"
+
+#include <bellhop/memory_budget.hpp>
+#include <bellhop/piped_bytes.hpp>
 
 #include <functional>
 #include <list>
@@ -16,27 +17,27 @@
 
 namespace bellhop::wire {
 
-/// What a connection has yet to write, and in which order.
+/// The output that a connection has yet to write, and the order to write it in.
 ///
-/// Small messages are encoded straight into one buffer, which leads every batch. Bulk waits in a
-/// lane for its call, and the lanes take turns, so that a ping never queues behind a download.
+/// Small messages are encoded straight into one buffer, which leads every batch. Bulk (large
+/// messages and stream data) waits in a queue for each call. Those queues are served round-robin,
+/// so a ping never waits behind a whole download.
 class SendQueue {
  public:
   /// What waits here is charged to `budget`, which may be null. While that is scarce, the streams
   /// share one small piece at a time.
-  SendQueue(Dialect& dialect, MemoryBudget* budget)
-      : dialect_(dialect), budget_(budget), small_share_(budget) {}
+  explicit SendQueue(MemoryBudget* budget) : budget_(budget), small_share_(budget) {}
 
   /// Queues a message, with `body` if the envelope announces one. Only `credit` overtakes what its
-  /// call has already queued. Throws as `Dialect::encode` does, and then nothing is queued and
+  /// call has already queued. Throws as `encode_message` does, and then nothing is queued and
   /// `body` is untouched.
   ///
   /// `on_written` is called once the message is written, or at `clear`.
   void push(const Envelope& envelope, const json::value* payload, std::string&& body = {},
-            std::function<void()> on_written = {});
+            std::function<void()>&& on_written = {});
 
   /// Queues a `data` message whose body waits in a pipe.
-  void push_piped(const Envelope& data, Piped body);
+  void push_piped(const Envelope& data, PipedBytes body);
 
   /// Queues a frame of a bare stream, which has no message before it.
   void push_bare(const Id& id, std::string bytes);
@@ -62,16 +63,18 @@ class SendQueue {
   /// Bytes that wait in the buffer of small messages.
   std::size_t small_backlog() const { return small_.size(); }
 
-  /// Bytes that wait in lanes, apart from `data`, which credit and `has_room` already bound.
+  /// Bytes that wait in the calls' queues, apart from `data`, which credit and `has_room` already
+  /// bound.
   std::size_t bulk_backlog() const { return bulk_backlog_; }
 
   /// What to write next, in one call. It stays valid until `advance`, whatever is pushed meanwhile.
   std::span<const std::string_view> batch();
 
   /// The end of the batch, which is due once `batch` gives no more. Mostly its size is 0.
-  const Piped& batch_tail() const { return batch_tail_; }
+  const PipedBytes& batch_tail() const { return batch_tail_; }
 
-  /// Notes that `count` bytes of the batch were written. At its end, gives the calls it drew on.
+  /// Notes that `count` bytes of the batch were written. At its end, gives the calls that had bulk
+  /// in it.
   std::optional<std::vector<Id>> advance(std::size_t count);
 
   /// Drops all that is not in the batch, which a write may still be reading.
@@ -84,7 +87,7 @@ class SendQueue {
     bool is_data;
     MemoryReservation reservation;
     std::function<void()> on_written;
-    Piped piped_body = {};
+    PipedBytes piped_body = {};
     std::shared_ptr<const std::string> shared_body = {};
 
     std::string_view bytes() const { return shared_body ? *shared_body : body; }
@@ -101,11 +104,10 @@ class SendQueue {
     return is_scarce() && (has_bulk() || !batch_entries_.empty());
   }
   bool batch_is_sent() const { return sent_ == batch_.size() && batch_tail_.size == 0; }
-  void pay_for_small();
+  void charge_small_buffers();
   void enqueue(const Id& id, Entry entry);
   void fill_batch();
 
-  Dialect& dialect_;
   MemoryBudget* budget_;
 
   std::string small_;
@@ -120,7 +122,7 @@ class SendQueue {
   std::list<Entry> batch_entries_;
   std::vector<Id> batch_calls_;
   std::vector<std::string_view> batch_;
-  Piped batch_tail_;
+  PipedBytes batch_tail_;
   std::size_t sent_ = 0;  // How many pieces of the batch are written.
 };
 

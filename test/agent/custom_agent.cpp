@@ -38,7 +38,20 @@ asio::awaitable<json::object> shout(Stream& stream) {
   co_return params("bytes", bytes);
 }
 
-/// As one is whose thread the kernel holds.
+struct Script {
+  std::string text;
+};
+BOOST_DESCRIBE_STRUCT(Script, (), (text))
+
+asio::awaitable<ExecResult> run_script(const Script& script, Call& call) {
+  return run_command(call, Command::shell(script.text), "input");
+}
+
+asio::awaitable<Outcome> stream_script(const Script& script, Stream& stream) {
+  return stream_command(stream, Command::shell(script.text).open_stdin());
+}
+
+/// It ignores cancellation, like a handler whose thread is stuck in the kernel.
 asio::awaitable<void> stuck(Stream& stream) {
   stream.start(json::object());
   co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
@@ -74,6 +87,8 @@ int main(int argc, char** argv) {
   own.add("x.body", [](Call& call) { call.set_reply_body("raw"); });
   own.add("x.fail", test::fail);
   own.add("x.fail_after", [](Call& call) { call.after_reply([] { test::fail({"number"}); }); });
+  own.add("x.run", test::run_script);
+  own.add_stream("x.stream", test::stream_script);
   own.add_stream("x.stuck", test::stuck);
   own.add_stream("x.fail_late", test::fail_late);
   own.add_stream("x.shout", test::shout);

@@ -84,7 +84,10 @@ TEST_CASE_FIXTURE(Moves, "a move that is cut short loses nothing, and can be rep
   script("cd tree; seq 3000 | xargs touch");
   const std::string tree = describe_tree(files / "tree");
   auto moving = loop.start(agent.rename(files / "tree", far / "tree"));
-  while (far.names().empty()) loop.settle();
+  poll_until([&] {
+    loop.settle();
+    return !far.names().empty();
+  });
   program.signal(SIGKILL);
   program.wait();
 
@@ -101,7 +104,10 @@ TEST_CASE_FIXTURE(Moves, "what is written during a move is in the copy or stays 
                              needs_two_file_systems()) {
   script("cd tree; seq 3000 | xargs touch");
   auto moving = loop.start(agent.rename(files / "tree", far / "tree"));
-  while (far.names().empty()) loop.settle();
+  poll_until([&] {
+    loop.settle();
+    return !far.names().empty();
+  });
   program.signal(SIGSTOP);
   const std::string written =
       script(

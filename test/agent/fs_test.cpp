@@ -88,7 +88,10 @@ TEST_CASE_FIXTURE(Files, "a cancelled write never lands on top of a later one") 
     std::filesystem::create_directory(root / name);
     auto stale = loop.start(
         agent.write_file("/" + name + "/file", std::string(4 << 20, 's'), WriteOptions().sync()));
-    while (!stale.done() && !is_being_written(name)) loop.wait(agent.ping());
+    poll_until([&] {
+      loop.wait(agent.ping());
+      return stale.done() || is_being_written(name);
+    });
     stale.cancel();
     write("/" + name + "/file", "fresh");
   }

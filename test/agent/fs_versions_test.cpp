@@ -110,7 +110,8 @@ TEST_CASE_FIXTURE(Versions,
       {"sh", "-c",
        R"(cd "$0"; mv file one; while :; do for f in one other; do ln $f new; mv new file; done; done)",
        root.path()});
-  while (!std::filesystem::exists(root / "one") || !loop.wait(agent.stat("/file"))) continue;
+  poll_until(
+      [&] { return std::filesystem::exists(root / "one") && loop.wait(agent.stat("/file")); });
   for (int count = 0; count < 20; ++count) {
     const std::string got = read("/file");
     CHECK((got == first || got == other));

@@ -52,15 +52,15 @@ TEST_CASE("jobs do not take what calls already hold of the budget") {
   Job job = guest.start(Command::shell("read go; head -c 1000000 /dev/zero").open_stdin(), "late");
   const auto holding =
       guest.loop.start(guest.agent.exec(Command{"sleep", "600"}, noise(3'500'000)));
-  while (guest.loop.wait(guest.agent.jobs()).size() < 2) continue;
+  poll_until([&] { return guest.loop.wait(guest.agent.jobs()).size() >= 2; });
   CHECK(guest.loop.failure(guest.agent.start(Command{"true"}.merge_stderr().lossless())).name() ==
         "busy");
 
   guest.loop.wait(job.close_stdin());
-  while (guest.loop.wait(guest.agent.status()).counters.jobs > 1) continue;
+  poll_until([&] { return guest.loop.wait(guest.agent.status()).counters.jobs <= 1; });
   guest.agent.close();
   guest.agent = guest.loop.wait(connect(guest.socket));
-  while (guest.loop.wait(guest.agent.status()).counters.jobs > 0) continue;
+  poll_until([&] { return guest.loop.wait(guest.agent.status()).counters.jobs == 0; });
   CHECK(guest.transcript("late").lost > 200'000);
 }
 

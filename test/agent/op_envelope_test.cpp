@@ -172,8 +172,7 @@ TEST_CASE("op streams that nobody reads leave room in the budget for others") {
   for (std::size_t id = 0; id < streams; ++id) {
     small.host.send(op_shell("exec.stream", script, params("id", id)));
   }
-  while (small.loop.wait(small.agent.list("/")).size() < streams) {
-  }
+  poll_until([&] { return small.loop.wait(small.agent.list("/")).size() >= streams; });
   CHECK(small.loop.wait(small.agent.exec(Command{"seq", "10000"})).out == numbers_to(10'000));
   small.host.peer().close();
 }
@@ -185,7 +184,10 @@ TEST_CASE("short of memory, op streams take turns") {
     small.host.send(op_shell("exec.stream", "yes", params("id", id)));
   }
   const auto count_piece = [&] { ++pieces.at(small.host.receive().at("id").to_number<size_t>()); };
-  while (std::ranges::min(pieces) == 0) count_piece();
+  poll_until([&] {
+    count_piece();
+    return std::ranges::min(pieces) > 0;
+  });
 
   // A frame that has begun is paid for, even past the budget.
   ScriptedPeer hog = ScriptedPeer::dial(small.loop, small.socket);
@@ -201,8 +203,8 @@ TEST_CASE("an op host may stop reading only while it has a stream") {
   impatient.root.write("large", noise(2 << 20));
   CHECK(impatient.host.ask(op_shell("exec.stream", "exit 3")).at("exit_code") == 3);
   impatient.host.send(op("fs.read", params("path", "/large")));
-  while (impatient.loop.wait(impatient.agent.status()).counters.connections > 1) {
-  }
+  poll_until(
+      [&] { return impatient.loop.wait(impatient.agent.status()).counters.connections == 1; });
   CHECK(impatient.host.peer().read_all().size() < 2 << 20);
 }
 

@@ -40,6 +40,20 @@ TEST_CASE_FIXTURE(Customized, "a handler that throws fails its own call only") {
   CHECK(loop.wait(bystander.wait()).ok());
 }
 
+TEST_CASE_FIXTURE(Customized, "an own method runs a program as exec does") {
+  const auto result = loop.wait(agent.call<ExecResult>("x.run", params("text", "cat; exit 3")));
+  CHECK(result.out == "input");
+  CHECK(result.exit_code == 3);
+
+  ClientStream stream = loop.wait(agent.open("x.stream", params("text", "read a; echo $$; cat")));
+  loop.wait(stream.write("stdin", "go\n"));
+  const Watch shell(std::stoi(loop.wait(stream.read()).value().bytes));
+  CHECK(loop.wait(agent.status()).counters.jobs == 1);
+  stream.cancel();
+  loop.wait(agent.ping());
+  CHECK(shell.ends());
+}
+
 TEST_CASE("an own method whose name could become the agent's stops the start") {
   const Folder folder;
   const auto result =
@@ -84,7 +98,7 @@ TEST_CASE_FIXTURE(Customized, "the other envelopes reach own unary methods") {
 
   CompatHost by_t(*this);
   CHECK(by_t.ask(t("hello")).at("caps") ==
-        R"(["file", "body", "echo", "fail", "fail_after"])"_json);
+        R"(["file", "body", "echo", "fail", "fail_after", "run"])"_json);
   CHECK(by_t.ask(t("echo", params("id", "1", "size", 9, "type", "request"))) ==
         t("ok", params("id", "1", "size", 9, "type", "request")));
   CHECK(by_t.ask(t("fail", params("how", "x.jam"))) ==

@@ -106,8 +106,10 @@ TEST_CASE_FIXTURE(Noisy, "a reader paces the walk, holds up no other scan, and c
   CHECK(open_files() == Contains(image / "ddd"));
 
   streams.clear();
-  do loop.wait(agent.ping());
-  while (contains(open_files(), image.path()));
+  poll_until([&] {
+    loop.wait(agent.ping());
+    return !contains(open_files(), image.path());
+  });
   CHECK(loop.wait(agent.status()).counters.calls_in_flight == 1);
 }
 

@@ -155,8 +155,7 @@ TEST_CASE_FIXTURE(THost, "a t write that fails midway keeps the old file, and th
 TEST_CASE_FIXTURE(THost, "a t host that hangs up inside a payload leaves no file") {
   host.send(t("file_put", params("path", "/new/note", "size", 2'000'000)), noise(1'999'999));
   host.peer().close();
-  while (loop.wait(agent.status()).counters.connections > 1) {
-  }
+  poll_until([&] { return loop.wait(agent.status()).counters.connections == 1; });
   program.signal(SIGTERM);
   CHECK(program.wait().status == 0);
   CHECK(root.names().empty());

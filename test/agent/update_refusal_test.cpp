@@ -53,8 +53,8 @@ TEST_CASE_FIXTURE(Refusing, "a binary that is not the one announced is refused")
     return refusal_of(stream.wait());
   };
   CHECK(refusal("binarx") == Contains("SHA-256"));
-  CHECK(refusal("binar") == "io: the new binary's size is 6 bytes, and 5 came");
-  CHECK(refusal("binary!") == "io: the new binary's size is 6 bytes, and more came");
+  CHECK(refusal("binar") == Contains("the size is 6 bytes, and 5 came"));
+  CHECK(refusal("binary!") == Contains("the size is 6 bytes, and more came"));
   CHECK(refusal_of(agent.open("update", params("size", 6, "sha256", "beef"))) ==
         Contains("`sha256` must be"));
   CHECK(refusal_of(agent.open("update", params("size", 1ULL << 40, "sha256", hash))) ==
@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(Refusing, "a binary that matches its hash and could not serve 
     CHECK(refusal(binary.substr(0, size)) == Contains("io: the new binary is truncated"));
   }
   const std::string mark = "BELLHOP_UPDATE_TRIAL";
-  CHECK(refusal(output_of({"cat", "/bin/true"})) == Contains("is no Bellhop agent"));
+  CHECK(refusal(output_of({"cat", "/bin/true"})) == Contains("is not a Bellhop agent"));
   CHECK(refusal(output_of({"cat", "/bin/true"}) + mark) == Contains("it ended without a verdict"));
   CHECK(refusal(output_of({"cat", "/bin/false"}) + mark) == Contains("trial: it exited with 1"));
 
@@ -99,8 +99,7 @@ TEST_CASE_FIXTURE(Refusing, "an update is refused while it would cost a command 
   loop.wait(cat.wait());
 
   Process unread = loop.wait(agent.spawn(Command{"seq", "100"}, CallOptions().window(1)));
-  while (loop.wait(agent.status()).counters.jobs > 0) {
-  }
+  poll_until([&] { return loop.wait(agent.status()).counters.jobs == 0; });
   CHECK(refusal() == Contains("busy: the job "));
   CHECK(read_rest(loop, unread) == numbers_to(100));
   loop.wait(unread.wait());
@@ -111,8 +110,7 @@ TEST_CASE_FIXTURE(Refusing, "an update is refused while it would cost a command 
   loop.wait(job.wait());
 
   loop.wait(agent.start(Command{"echo", "precious"}.lossless(), "build"));
-  while (loop.wait(agent.jobs()).back().running) {
-  }
+  poll_until([&] { return !loop.wait(agent.jobs()).back().running; });
   CHECK(refusal() == "busy: the lossless job build has output that nobody has read");
   loop.wait(agent.remove_job("build"));
   CHECK(refusal() == Contains("not an ELF program"));
@@ -154,8 +152,7 @@ TEST_CASE("no command starts during a trial, which can still be called off") {
   SUBCASE("it is cancelled") {
     updating.cancel();
     const auto try_again = [&] { return running.loop.failure(running.agent.update("binary")); };
-    while (try_again().name() == "busy") {
-    }
+    poll_until([&] { return try_again().name() != "busy"; });
     CHECK(running.refusal_of(running.agent.update("binary")) == Contains("not an ELF program"));
   }
   SUBCASE("the agent is stopped") {

@@ -107,8 +107,10 @@ TEST_CASE("an update starts --run no second time, and what that left behind can 
   CHECK(running.loop.wait(running.agent.jobs()).at(0).pid == main.pid());
   go.let_one_through();
   CHECK(left_behind.ends());
-  while (!running.program.out_so_far().ends_with("50000\n"))
+  poll_until([&] {
     running.loop.wait(running.agent.ping());
+    return running.program.out_so_far().ends_with("50000\n");
+  });
   CHECK((running.program.out_so_far() == "started\n" + numbers_to(50'000)));
 }
 
@@ -124,8 +126,11 @@ TEST_CASE("no line that --run's children write during updates is lost") {
   notes.write("enough", "");
 
   std::string out;
-  while (!(out = running.program.out_so_far()).ends_with("end\n"))
+  poll_until([&] {
     running.loop.wait(running.agent.ping());
+    out = running.program.out_so_far();
+    return out.ends_with("end\n");
+  });
   CHECK((out == numbers_to(static_cast<int>(std::ranges::count(out, '\n')) - 1) + "end\n"));
 }
 

@@ -18,8 +18,8 @@ TEST_CASE_FIXTURE(Challenged, "a proof opens the connection, and lifts its limit
   CHECK(hello.at("authenticated") == false);
   CHECK(server.ask(request(1, "hello")).at("result").at("nonce") == hello.at("nonce"));
   CHECK(try_key(proof_for(key, hello)) == response(2, params("authenticated", true)));
-  CHECK(server.session.peer()->allowed_by == "key");
-  CHECK(server.session.peer()->key_fingerprint == key.public_key().fingerprint());
+  CHECK(server.session.peer_state()->peer->allowed_by == "key");
+  CHECK(server.session.peer_state()->peer->key_fingerprint == key.public_key().fingerprint());
 
   const json::object large = params("params", params("text", std::string(100'000, 'x')));
   CHECK(server.ask(request(3, "x.echo", large)).at("ok") == true);
@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(Challenged, "any failure of auth ends the connection, and says
   CHECK(code_of(answer) == "unauthenticated");
   CHECK(answer.at("error").at("message").as_string() == Contains(reason));
   CHECK(server.link.closed());
-  CHECK(server.dispatcher->counters().errors_total == 1);
+  CHECK(server.context->stats.counters().errors_total == 1);
 }
 
 TEST_CASE_FIXTURE(Challenged, "auth needs a hello before it, and fails loudly even one-way") {
@@ -75,7 +75,7 @@ TEST_CASE("without keys, auth succeeds and proves nothing") {
   SimulatedServer server;
   const json::object proof = params("params", params("key", "", "signature", ""));
   CHECK(server.ask(request(1, "auth", proof)).at("ok") == true);
-  CHECK_FALSE(server.session.peer()->key_fingerprint);
+  CHECK_FALSE(server.session.peer_state()->peer->key_fingerprint);
 }
 
 }  // namespace

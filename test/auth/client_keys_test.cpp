@@ -91,7 +91,8 @@ TEST_CASE_FIXTURE(Locked, "when no key works, connect names the step and every r
 }
 
 TEST_CASE_FIXTURE(Locked, "without a key, only what needs none is sent") {
-  const Client client = client_with(ConnectOptions());
+  const Client client = client_with(
+      ConnectOptions().needs_key([](std::string_view method) { return method == "who"; }));
   CHECK(loop.failure(client.connect()).message() ==
         Contains("auth step failed: a key is required"));
   const Error error = loop.failure(client.call("who"));
@@ -143,7 +144,7 @@ TEST_CASE_FIXTURE(Locked, "a guest cannot have the key sign anything but a nonce
   auto connecting =
       loop.start(Client(loop.executor(), guest.path(), ConnectOptions().key(right)).connect());
   ScriptedPeer peer = guest.accept();
-  peer.answer(R"({"methods":[],"authenticated":false,"nonce":"cGF5IG1l"})"_json);
+  peer.answer(hello_result({}, "cGF5IG1l"));
   CHECK(connecting.failure().name() == "bad_reply");
   CHECK(right->asked == 0);
 }
@@ -153,7 +154,7 @@ TEST_CASE_FIXTURE(Locked, "a server that asks for no key is sent none") {
   const Client client(loop.executor(), guest.path(), ConnectOptions().key(right));
   auto call = loop.start(client.call("m"));
   ScriptedPeer peer = guest.accept();
-  peer.answer(R"({"methods":["m"],"authenticated":true})"_json);
+  peer.answer(hello_result({"m"}));
   CHECK(peer.receive().at("method") == "m");
   CHECK(right->asked == 0);
 }
@@ -173,8 +174,7 @@ TEST_CASE_FIXTURE(Locked, "a guest that hangs up on each challenge keeps one sig
   ScriptedServer guest(loop);
   const auto challenge = [&] {
     ScriptedPeer peer = guest.accept();
-    peer.answer(params("methods", json::array(), "authenticated", false,  //
-                       "nonce", auth::encode_nonce({})));
+    peer.answer(hello_result({}, auth::encode_nonce({})));
     return peer;
   };
   wrong->waits = true;
@@ -199,14 +199,15 @@ TEST_CASE_FIXTURE(Locked, "a guest that hangs up on each challenge keeps one sig
   CHECK(wrong->asked == (has_spare_key ? 1 : 2));
 }
 
-TEST_CASE("a server may have an auth of its own") {
-  const Folder folder;
+TEST_CASE_FIXTURE(Locked, "without a key or a policy, the server refuses the call") {
+  CHECK(loop.failure(client_with(ConnectOptions()).call("who")).name() == "unauthenticated");
+}
+
+TEST_CASE("a server's own method cannot take the place of auth") {
   Loop loop;
   Registry registry;
-  registry.add("auth", [] { return params("own", true); });
-  Server server(loop.executor(), std::move(registry));
-  server.listen(Listener(folder / "a.sock"));
-  CHECK(loop.wait(Client(loop.executor(), folder / "a.sock").call("auth")) == params("own", true));
+  registry.add("auth", [] {});
+  CHECK(failure_of([&] { return Server(loop.executor(), registry); }).name() == "already_exists");
 }
 
 }  // namespace

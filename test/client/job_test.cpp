@@ -117,11 +117,7 @@ TEST_CASE_FIXTURE(ScriptedJob, "a job gives up on a guest that hangs up on every
   CHECK(reading.failure().name() == "disconnected");
 }
 
-TEST_CASE("a listed job needs only the fields that every agent gives") {
-  const JobInfo job =
-      methods::decode_job(params("job", "j", "pid", 7, "cmd", "make", "running", true));
-  CHECK(job.title == "make");
-  CHECK(job.detached);
+TEST_CASE("a listed job that lacks a field is a bad reply") {
   CHECK(failure_of([] { methods::decode_job(params("job", "j")); }).name() == "bad_reply");
 }
 

@@ -227,7 +227,10 @@ TEST_CASE("a guest that floods its host leaves the thread to the others") {
     for (;; ++events) host.write(event);
   });
 
-  while (events == 0) good.loop.wait(good.agent.ping());
+  poll_until([&] {
+    good.loop.wait(good.agent.ping());
+    return events > 0;
+  });
   for (int count = 0; count < 200; ++count) good.loop.wait(good.agent.ping());
   CHECK_FALSE(victim.done());
   bad.close();

@@ -93,8 +93,9 @@ TEST_CASE_FIXTURE(ScriptedMachine, "bellhop says what a missing machine group ne
   CHECK(stopping.wait().err == Contains("needs --enable machine"));
 }
 
-TEST_CASE_FIXTURE(ScriptedMachine, "the report of an earlier or a later agent is read") {
-  json::value report = R"({"name":"bellhop-agent","version":"0.1.0","protocol":1,"pid":9,
+TEST_CASE_FIXTURE(ScriptedMachine,
+                  "the report of an agent is read, also with a later release's additions") {
+  json::value report = R"({"name":"bellhop-agent","version":"0.9.0","protocol":1,"pid":9,
       "exe_path":"/a","methods":[],"limits":{},"client":{"transport":"unix","allowed_by":"root"},
       "transports":{"enabled":[],"refused":[]},"kill_scope":"session","uptime_ms":3720000,
       "boot_id":"b","counters":{"connections":1,"calls_in_flight":1,"calls_total":1,

@@ -9,7 +9,6 @@
 namespace bellhop::test {
 namespace {
 
-/// As 0.5.0 wrote it. Every release has to read it.
 constexpr std::string_view stored_report =
     R"({"record":"stage","stage":"kernel","state":"unavailable","reason":"it is an image"})"
     "\n"
@@ -50,22 +49,17 @@ TEST_CASE("a report stays refused, however long its caller reads on") {
 
 /// An agent whose report is whatever the test says.
 struct ScriptedScan {
-  explicit ScriptedScan(bool streams = true) : server(loop.executor(), methods(streams)) {
+  ScriptedScan() : server(loop.executor(), methods()) {
     server.listen(Listener(home / "guest.sock"));
   }
   ScriptedScan(const ScriptedScan&) = delete;
   ScriptedScan& operator=(const ScriptedScan&) = delete;
   ~ScriptedScan() { loop.wait(server.stop(0ms)); }
 
-  Registry methods(bool streams) {
+  Registry methods() {
     Registry registry;
-    registry.add("scan", [this](const json::object& /*params*/, Call& call) {
-      was_unary = true;
-      call.set_reply_body(report);
-      return result;
-    });
-    const auto stream = [this](const json::object& /*params*/, Stream& call) { return send(call); };
-    if (streams) registry.add_stream("scan_stream", stream);
+    registry.add_stream(
+        "scan_stream", [this](const json::object& /*params*/, Stream& call) { return send(call); });
     return registry;
   }
 
@@ -91,19 +85,14 @@ struct ScriptedScan {
   std::string report{stored_report};
   json::value result = json::parse(lines_of(stored_report).back());
   bool repeats = false;
-  bool was_unary = false;
   Folder home;
   Loop loop;
   Server server;
   Agent agent{loop.executor(), home / "guest.sock"};
 };
 
-TEST_CASE("the client streams a scan where it can, and else asks for it whole") {
-  for (const bool streams : {true, false}) {
-    ScriptedScan guest(streams);
-    check_is_stored_report({guest.loop, guest.agent});
-    CHECK(guest.was_unary == !streams);
-  }
+TEST_CASE_FIXTURE(ScriptedScan, "the client reads a streamed report, and skips other channels") {
+  check_is_stored_report({loop, agent});
 }
 
 TEST_CASE_FIXTURE(ScriptedScan,

@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/read.hpp>
+#include <boost/asio/read_until.hpp>
 
 #include <set>
 
@@ -143,6 +144,47 @@ TEST_CASE("a server of one's own runs") {
   const Folder folder;
   CHECK(run_example("own_server", {folder / "a.sock"}) == "Hello, world!!!\nBellhop\n");
   CHECK(folder.names().empty());
+}
+
+TEST_CASE("the greeter runs over a socket pair, over pipes, and with no socket") {
+  const std::string calls = "Hello, world!\nBELLHOP\n1\n3\n6.5\n";
+  CHECK(run_example("greeter", {}) == calls + "x.nameless\nno such method\n" + calls);
+  CHECK(run_example("greeter_test", {}) ==
+        R"({"period":250,"color":{"index":0,"value":255},"pattern":{"base64":"/w=="}})"
+        "\n");
+}
+
+TEST_CASE("the tracing example passes its traceparent on, and counts every call") {
+  const Folder folder;
+  const std::string output = run_example("tracing", {folder / "a.sock"});
+  CHECK(output.starts_with("00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01\n"));
+  int calls = 0;
+  for (std::string_view line : lines_of(output)) {
+    if (cut_word(line) == "x.greet:") calls += std::stoi(std::string(line));
+  }
+  CHECK(calls == 100);
+}
+
+TEST_CASE_FIXTURE(RunningAgent, "Beast fetches a page through a tunnel") {
+  asio::ip::tcp::acceptor server(loop.executor(), {asio::ip::address_v4::loopback(), 0});
+  Program fetch(
+      {BELLHOP_EXAMPLES "/http_get", socket, std::to_string(server.local_endpoint().port())});
+  asio::ip::tcp::socket peer(loop.executor());
+  loop.wait(server.async_accept(peer, asio::use_awaitable));
+  std::string request;
+  asio::read_until(peer, asio::dynamic_buffer(request), "\r\n\r\n");
+  CHECK(request == "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n");
+  peer.send(asio::buffer("HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello"s));
+  CHECK(fetch.wait().out == "200 hello\n");
+}
+
+TEST_CASE_FIXTURE(RunningAgent, "the example that reads lines runs") {
+  CHECK(run_example("lines", {socket, "printf 'a\\nb'"}) == "stdout: a\nstdout: b\n");
+}
+
+TEST_CASE("an agent of one's own runs a program") {
+  RunningAgent own({"--disable", "exec"}, {BELLHOP_EXAMPLES "/command_agent"});
+  CHECK(own.loop.wait(own.agent.call("x.kernel")) == params("release", output_of({"uname", "-r"})));
 }
 
 TEST_CASE("an agent of one's own answers its typed host, the command, and a t host") {

@@ -2,7 +2,6 @@
 #include "fuzz/targets.hpp"
 #include "methods/fs.hpp"
 #include "rpc/client/client_session.hpp"
-#include "support/access.hpp"
 #include "support/suspend.hpp"
 #include "support/words.hpp"
 
@@ -14,7 +13,7 @@
 namespace bellhop::fuzz {
 namespace {
 
-using Kind = rpc::Request::Kind;
+using Kind = rpc::RequestKind;
 
 constexpr std::size_t stream_window = 1000;
 
@@ -60,18 +59,18 @@ class Host {
       }));
     }
     if (verb == "write") {
-      flow->write({"in", std::string(words), std::nullopt}, counted<Nothing>([](Nothing) {}));
+      flow->write({"in", std::string(words), std::nullopt}, counted<Nothing>([] {}));
     }
     if (verb == "end") flow->end();
-    if (verb == "wait") call_->wait(counted<json::value>([](const json::value&) {}));
+    if (verb == "wait") call_->wait(counted<Reply>([](const Reply&) {}));
   }
 
   void start(Kind kind) {
     CallOptions options = CallOptions().window(stream_window).deadline(std::chrono::seconds(5));
     options.progress([](const json::object& /*event*/) {});
     call_ = std::make_shared<rpc::ClientCall>(
-        rpc::Request{kind, "m", {json::object()}, values_of(std::move(options))});
-    call_->tracking().deadline = expiry(link_.now(), call_->request().patience());
+        rpc::Request{kind, "m", {json::object()}, std::move(options).values()});
+    call_->tracking().deadline = expiry(link_.now(), rpc::time_limit(call_->request()));
     call_->set_completion(counted<Reply>([](const Reply& reply) {
       read_as_each<StatusReport, ExecResult, methods::ListResult, methods::AttachResult, Finding>(
           reply.result);
@@ -83,11 +82,11 @@ class Host {
   Completion<T> counted(Check check) {
     ++pending_;
     return detail::make_completion<T>(
-        [this, check](const std::exception_ptr& error, const T& value) {
+        [this, check](const std::exception_ptr& error, const auto&... value) {
           --pending_;
-          if (!error) check(value);
+          if (!error) check(value...);
         },
-        [this] { return loop_.executor(); });
+        loop_.executor());
   }
 
   test::Loop loop_;
@@ -95,10 +94,10 @@ class Host {
   int ends_ = 0;
   bool is_challenged_ = false;
   std::shared_ptr<rpc::ClientCall> call_;  // The latest.
-  rpc::ClientSession session_{values_of(ConnectOptions().max_calls(8)),
+  rpc::ClientSession session_{ConnectOptions().max_calls(8).values(),
                               {[] {}, [this](const Error& /*reason*/) { ++ends_; },
                                [this](const auth::Nonce& /*nonce*/) { is_challenged_ = true; }}};
-  test::FakeLink link_{loop_, session_};
+  test::FakeLink link_{loop_, session_.connection()};
 };
 
 }  // namespace

@@ -1,11 +1,11 @@
 #include "fuzz/targets.hpp"
-#include "harness/fake_link.hpp"
 #include "harness/folder.hpp"
-#include "rpc/server/server_session.hpp"
+#include "harness/loop.hpp"
 #include "runtime/mount_table.hpp"
 #include "scan/scanner.hpp"
-#include "support/access.hpp"
 #include "support/words.hpp"
+
+#include <bellhop/local_client.hpp>
 
 #include <map>
 
@@ -61,12 +61,8 @@ void feed_scan(std::string_view input) {
   });
 
   test::Loop loop;
-  rpc::ServerSession session(std::make_shared<rpc::Dispatcher>(loop.executor(), std::move(registry),
-                                                               values_of(ServerOptions())),
-                             Peer(), nullptr);
-  test::FakeLink link(loop, session);
-  link.send(test::request(1, "scan", params("params", params("root", image.path()))));
-  expect(link.receive() == test::response(1));
+  const LocalClient client(loop.executor(), std::move(registry));
+  loop.wait(client.call("scan", params("root", image.path())));
 
   const std::vector<std::string_view> records = lines_of(report);
   for (const std::string_view record : records) expect(json::parse(record).is_object());

@@ -1,10 +1,9 @@
-#include "compat/dialects.hpp"
+#include "compat/detect.hpp"
 #include "fuzz/script.hpp"
 #include "fuzz/targets.hpp"
 #include "harness/sample_methods.hpp"
 #include "methods/fs.hpp"
-#include "rpc/server/server_session.hpp"
-#include "support/access.hpp"
+#include "rpc/server/server_connection.hpp"
 
 #include <bellhop/methods/status.hpp>
 
@@ -55,41 +54,42 @@ void add_stand_ins(Registry& registry) {
 }
 
 void serve_script(std::string_view script, test::Loop& loop,
-                  const std::shared_ptr<rpc::Dispatcher>& dispatcher,
+                  const std::shared_ptr<rpc::ServerContext>& context,
                   test::SampleMethods& samples) {
   std::shared_ptr<const auth::AuthorizedKeys> keys;
   if (script.starts_with("@key")) {
     keys = std::make_shared<const auth::AuthorizedKeys>(std::vector<PublicKey>(), std::nullopt);
   }
-  rpc::ServerSession session(dispatcher, Peer(), keys);
+  rpc::ServerConnection session(context, Peer(), keys);
   test::FakeLink link(loop, session);
   play(script, link, [&](std::string_view words) {
     loop.inside([&] {
-      if (words == "stop") session.finish();
+      if (words == "stop") session.protocol().stop();
       if (samples.held.contains(std::string(words))) samples.release(std::string(words));
     });
   });
-  expect(!keys || (samples.echoed.empty() && samples.held.empty() && !session.gate().is_open()));
+  expect(!keys || (samples.echoed.empty() && samples.held.empty() && !session.is_authenticated()));
 }
 
 }  // namespace
 
-/// "@key" as the first line makes the peer a stranger. Later, "@NAME" releases an `x.hold`, and
+/// "@key" as the first line makes the peer unauthenticated. Later, "@NAME" releases an `x.hold`,
+/// and
 /// "@stop" stops the server.
 void feed_server(std::string_view input) {
   test::Loop loop;
   test::SampleMethods samples;
   Registry registry = samples.registry();
   add_stand_ins(registry);
-  const auto dispatcher = std::make_shared<rpc::Dispatcher>(
+  const auto context = std::make_shared<rpc::ServerContext>(
       loop.executor(), std::move(registry),
-      values_of(ServerOptions().max_calls(8).memory_budget_mib(1)));
-  dispatcher->set_dialects(agent::compat::choose_dialect);
+      ServerOptions().max_calls(8).memory_budget_mib(1).custom_protocol(
+          &agent::compat::detect_envelope));
 
-  serve_script(input, loop, dispatcher, samples);
-  expect(dispatcher->handlers() == 0);
-  expect(dispatcher->counters().calls_in_flight == 0);
-  expect(dispatcher->budget()->used() == 0);
+  serve_script(input, loop, context, samples);
+  expect(context->stats.handlers() == 0);
+  expect(context->stats.counters().calls_in_flight == 0);
+  expect(context->budget->used() == 0);
 }
 
 }  // namespace bellhop::fuzz

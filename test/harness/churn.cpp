@@ -15,9 +15,14 @@ asio::awaitable<void> run_plainly(Agent agent) {
 
 asio::awaitable<void> fail_to_start(Agent agent) {
   try {
-    co_await agent.spawn(Command{"/no/such"}.terminal());
-  } catch (const Error&) {
-    co_return;
+    Process process = co_await agent.spawn(Command{"/no/such"}.terminal());
+    // TSan turns vfork into fork, and then a child can only tell of its failure by exiting.
+    REQUIRE_MESSAGE(BELLHOP_TSAN, "a program that does not exist was started");
+    const Outcome outcome = co_await process.wait();
+    CHECK_FALSE(outcome.ok());
+  } catch (const Error& error) {
+    CHECK(error.name() == "not_found");
+    CHECK(error.field() == "cmd");
   }
 }
 
@@ -51,7 +56,9 @@ asio::awaitable<void> kill_a_job(Agent agent) {
 asio::awaitable<void> remove_unread(Agent agent) {
   const Job job = co_await agent.start(Command{"yes"}.lossless().terminal());
   co_await job.signal(SIGKILL);
+  const auto limit = std::chrono::steady_clock::now() + 1min;
   for (bool removed = false; !removed;) {
+    REQUIRE(std::chrono::steady_clock::now() < limit);
     try {
       co_await agent.remove_job(job.name());
       removed = true;

@@ -32,8 +32,7 @@ void Commands::finish(const Command& command, const std::string& name) {
   start(command, name);
   // To attach would count as being sent the output.
   const auto has_ended = [&](const JobInfo& job) { return job.job == name && !job.running; };
-  while (std::ranges::none_of(loop.wait(agent.jobs()), has_ended)) {
-  }
+  poll_until([&] { return std::ranges::any_of(loop.wait(agent.jobs()), has_ended); });
 }
 
 std::string Commands::job_names() {

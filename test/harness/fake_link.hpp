@@ -2,27 +2,27 @@
 
 #include "harness/frames.hpp"
 #include "harness/loop.hpp"
-#include "rpc/session.hpp"
+#include "rpc/connection.hpp"
 
 namespace bellhop::test {
 
-/// Drives a session with no socket and a simulated clock. The test plays the other side.
+/// Drives a connection with no socket and a simulated clock. The test plays the other side.
 class FakeLink final : public rpc::Link {
  public:
-  FakeLink(Loop& loop, rpc::Session& session);
+  FakeLink(Loop& loop, rpc::Connection& connection);
   FakeLink(const FakeLink&) = delete;
   FakeLink& operator=(const FakeLink&) = delete;
   ~FakeLink() override;
 
-  /// What the session does not want yet waits here, as it would in a socket.
+  /// What the connection does not want yet waits here, as it would in a socket.
   void feed(std::string_view bytes);
   void send(const json::value& message) { feed(to_wire(message)); }
   std::size_t unread() const { return input_.size(); }
 
-  /// Takes up to `maximum` bytes of output. Until then, the session's peer is not reading.
+  /// Takes up to `maximum` bytes of output. Until then, the connection's peer is not reading.
   std::string drain(std::size_t maximum = SIZE_MAX);
 
-  /// The next message, or null if the session has nothing more to say.
+  /// The next message, or null if the connection has nothing more to say.
   json::value receive();
 
   void pass(Duration time);
@@ -38,7 +38,7 @@ class FakeLink final : public rpc::Link {
   void close() override { closed_ = true; }
 
   Loop& loop_;
-  rpc::Session& session_;
+  rpc::Connection& connection_;
   std::string input_;
   std::string output_;
   Time now_;

@@ -75,6 +75,16 @@ json::value data(const json::value& id, std::string_view channel, std::string_vi
   return {{"type", "data"}, {"id", id}, {"channel", channel}, {"body", body}};
 }
 
+json::value hello_result(const json::array& methods, std::optional<std::string_view> nonce) {
+  json::object hello;
+  hello["methods"] = methods;
+  hello["streams"] = json::array();
+  hello["features"] = json::array();
+  hello["authenticated"] = !nonce;
+  if (nonce) hello["nonce"] = *nonce;
+  return hello;
+}
+
 std::string code_of(const json::value& message) {
   const json::value* error = message.as_object().if_contains("error");
   return error != nullptr ? std::string(error->at("code").as_string()) : json::serialize(message);

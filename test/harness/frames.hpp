@@ -23,6 +23,10 @@ json::value response(const json::value& id, const json::value& result = json::ob
 json::value refusal(const json::value& id, std::string_view code, std::string_view message = "no");
 json::value data(const json::value& id, std::string_view channel, std::string_view body);
 
+/// The result of `hello` from a server that has these methods, and needs no key unless it gives a
+/// nonce.
+json::value hello_result(const json::array& methods, std::optional<std::string_view> nonce = {});
+
 /// The code of a response's error, or else the whole message.
 std::string code_of(const json::value& message);
 

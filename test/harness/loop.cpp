@@ -5,6 +5,13 @@
 
 namespace bellhop::test {
 
+void poll_until(const std::function<bool()>& condition) {
+  const auto limit = std::chrono::steady_clock::now() + 1min;
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() >= limit) throw std::logic_error("it never happened");
+  }
+}
+
 void Loop::settle() {
   context_.restart();
   context_.poll();

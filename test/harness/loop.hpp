@@ -16,6 +16,10 @@ namespace bellhop::test {
 template <class T>
 class Pending;
 
+/// Calls `condition` again and again until it holds, for a change that no event announces. The test
+/// fails, rather than hang, if that takes a minute.
+void poll_until(const std::function<bool()>& condition);
+
 /// An event loop that a test turns by hand, so that the test reads from top to bottom.
 class Loop {
  public:

@@ -67,9 +67,7 @@ json::value ScriptedPeer::answer(const json::value& result, std::optional<std::s
 }
 
 void ScriptedPeer::greet(const json::array& methods) {
-  json::object hello;
-  hello["methods"] = methods;
-  REQUIRE(answer(hello).at("method") == "hello");
+  REQUIRE(answer(hello_result(methods)).at("method") == "hello");
 }
 
 ScriptedServer::ScriptedServer(Loop& loop) : loop_(loop), acceptor_(loop.executor(), path()) {}

@@ -12,11 +12,23 @@ TEST_CASE("a host and an agent of one's own build with pkg-config") {
   check_host(installed.work / "host", installed.work / "agent");
 }
 
+TEST_CASE("an agent of one's own builds and runs with the sanitizers") {
+  const Installation installed;
+  installed.sh(copy_project() + R"sh(
+    c++ -std=c++20 -fsanitize=address,undefined command_agent.cpp -o agent \
+      $(pkg-config --cflags --libs bellhop-agent-dynamic))sh");
+  RunningAgent running({}, {installed.work / "agent"});
+  CHECK(running.loop.wait(running.agent.call("x.kernel")) ==
+        params("release", output_of({"uname", "-r"})));
+}
+
 TEST_CASE("a host and an agent of one's own build with CMake" * needs("cmake")) {
   const Installation installed;
   installed.sh(copy_project() + "cmake -G Ninja -B out && cmake --build out -j 1");
   check_host(installed.work / "out/host", installed.work / "out/agent");
 
+  CHECK(installed.sh("sed -i 's/bellhop::agent/&_dynamic/' CMakeLists.txt; cmake --build out -j 1;"
+                     "ldd out/agent") == Contains("libc.so"));
   CHECK(installed.sh(R"(sed -i 's/^find_package.*/set(Boost_LIBRARIES mine)\n&/' CMakeLists.txt
                         echo 'message(STATUS "<${Boost_LIBRARIES}>")' >>CMakeLists.txt
                         cmake out)") == Contains("<mine>"));

@@ -1,4 +1,9 @@
-install_files = ['consumers_test.cpp', 'layout_test.cpp', 'subproject_test.cpp']
+install_files = [
+  'consumers_test.cpp',
+  'diagnostics_test.cpp',
+  'layout_test.cpp',
+  'subproject_test.cpp',
+]
 if static_agent
   install_files += 'packages_test.cpp'
 endif

@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(BareServer, "a bare stream's reader may pause, and nothing els
   link.send(saying("flood", params("deadline_ms", 7'200'000)));
   output = link.drain(1000);
   link.pass(1h);
-  loop.inside([&] { session.announce_stopping(); });
+  loop.inside([&] { session.protocol().announce_stopping(); });
   SUBCASE("until a cancel") {
     link.send(R"({"type":"cancel","id":1})"_json);
     code = "cancelled";

@@ -5,7 +5,7 @@
 namespace bellhop::test {
 namespace {
 
-using Kind = rpc::Request::Kind;
+using Kind = rpc::RequestKind;
 
 struct GreetedClient : SimulatedClient {
   explicit GreetedClient(const ConnectOptions& options = ConnectOptions())
@@ -179,7 +179,7 @@ TEST_CASE_FIXTURE(GreetedClient, "a byte a second keeps no call past its deadlin
 
 TEST_CASE_FIXTURE(GreetedClient, "a stream without end stops at its deadline") {
   const Caller& stream =
-      start(rpc::Request::Kind::stream, "m", CallOptions().window(10).deadline(1s));
+      start(rpc::RequestKind::stream, "m", CallOptions().window(10).deadline(1s));
   link.send(params("type", "stream_start", "id", 1, "result", json::object()));
   for (int count = 0; count < 10; ++count) {
     link.send(data(1, "out", "again"));

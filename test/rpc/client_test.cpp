@@ -159,10 +159,11 @@ TEST_CASE_FIXTURE(Served, "a handle and a stream may outlive their context") {
     Loop brief;
     survivor = Client(brief.executor(), path);
     auto opening = brief.start(survivor.open("x.flood"));
-    while (!opening.done()) {
+    poll_until([&] {
       loop.settle();
       brief.settle();
-    }
+      return opening.done();
+    });
     stream = opening.get();
     brief.start(survivor.call("x.hold", params("text", "pending")));
   }

@@ -51,7 +51,7 @@ struct ThreeCalls : SimulatedClient {
     greet();
     call();
     call();
-    start(rpc::Request::Kind::stream, "m");
+    start(rpc::RequestKind::stream, "m");
   }
 
   void check_results() {

@@ -1,6 +1,5 @@
 #include "rpc/served.hpp"
 #include "rpc/simulated.hpp"
-#include "support/access.hpp"
 
 namespace bellhop::test {
 namespace {
@@ -35,7 +34,7 @@ TEST_CASE_FIXTURE(RefusedClient,
                   "a refused call is sent again whole, with what is left of its deadline") {
   const std::string body(100'000, 'b');
   const Caller& caller =
-      start(rpc::Request::Kind::unary, "m", CallOptions().deadline(5s).body(body), params("a", 1));
+      start(rpc::RequestKind::unary, "m", CallOptions().deadline(5s).body(body), params("a", 1));
   CHECK(link.receive().at("deadline_ms") == 5000);
   link.pass(1s);
   link.send(come_back(1));
@@ -49,7 +48,7 @@ TEST_CASE_FIXTURE(RefusedClient,
 TEST_CASE_FIXTURE(RefusedClient,
                   "the wait of an exec takes none of its command's time, and has an end") {
   auto options = CallOptions().deadline(5s);
-  values_of(options).deadline_restarts = true;
+  options.deadline_restarts();
   const Caller& caller = call(options);
   refuse_all_for(4s);
   link.pass(100ms);
@@ -74,7 +73,7 @@ TEST_CASE("a client keeps only so many bytes of requests to send again") {
 
 TEST_CASE_FIXTURE(RefusedClient, "each call that ends lets the oldest that waits go") {
   for (int number = 1; number <= 4; ++number)
-    start(rpc::Request::Kind::unary, "m", {}, params("number", number));
+    start(rpc::RequestKind::unary, "m", {}, params("number", number));
   link.drain();
   for (const int id : {4, 2, 3}) link.send(come_back(id));
   int id = 1;
@@ -90,7 +89,7 @@ TEST_CASE_FIXTURE(RefusedClient, "each call that ends lets the oldest that waits
 TEST_CASE("waiting calls do not flood a busy server, and end with its refusal") {
   RefusedClient client(ConnectOptions().timeout(3s));
   for (int count = 0; count < 100; ++count) client.call(CallOptions().deadline(2s));
-  const auto& stream = client.start(rpc::Request::Kind::stream, "m");
+  const auto& stream = client.start(rpc::RequestKind::stream, "m");
   CHECK(client.refuse_all_for(1999ms) < 101 + 30);
   CHECK(client.callers.front().completions == 0);
   client.refuse_all_for(1ms);
@@ -133,7 +132,7 @@ TEST_CASE("a server asks for a retry only where the call is safe to repeat, and 
     registry.add("x.plain", reserve);
     registry.add("x.safe", reserve, Traits().retry_when_busy());
   });
-  wire::MemoryReservation taken(server.dispatcher->budget().get());
+  MemoryReservation taken(server.context->budget.get());
   taken.set(600'000);
   const auto asks_for_retry = [&](const char* method, std::size_t bytes) {
     const json::value answer =

@@ -18,7 +18,7 @@ void add_wordy_methods(Registry& registry) {
 struct Squeezed : SimulatedServer {
   Squeezed() : SimulatedServer(ServerOptions().memory_budget_mib(8), add_wordy_methods) {}
 
-  wire::MemoryBudget& budget() { return *dispatcher->budget(); }
+  MemoryBudget& budget() { return *context->budget; }
   void leave(std::size_t bytes) { hog.set(hog.bytes() + budget().available() - bytes); }
   std::size_t overdraft() { return budget().used() - std::min(budget().used(), budget().limit()); }
 
@@ -26,7 +26,7 @@ struct Squeezed : SimulatedServer {
     for (int id = 0; id < count; ++id) link.send(request(id, "x.flood", {{"window", 1 << 30}}));
   }
 
-  wire::MemoryReservation hog{&budget()};
+  MemoryReservation hog{&budget()};
 };
 
 TEST_CASE_FIXTURE(Squeezed, "streams that nobody reads stay within the budget, however many") {
@@ -76,10 +76,10 @@ TEST_CASE_FIXTURE(Squeezed, "short of memory, results and errors are spelled bri
 }
 
 TEST_CASE("a part of a budget takes from the whole, or takes nothing") {
-  wire::MemoryBudget whole(100);
-  wire::MemoryBudget part(50, &whole);
-  wire::MemoryReservation of_whole(&whole);
-  wire::MemoryReservation of_part(&part);
+  MemoryBudget whole(100);
+  MemoryBudget part(50, &whole);
+  MemoryReservation of_whole(&whole);
+  MemoryReservation of_part(&part);
   CHECK_FALSE(of_part.try_grow(51));
   CHECK(of_part.try_grow(30));
   CHECK(of_whole.try_grow(60));

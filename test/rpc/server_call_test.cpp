@@ -135,8 +135,9 @@ TEST_CASE("hello lists the methods and limits, and ignores what it does not know
   json::value hello =
       server.ask(request(1, "hello", R"({"params":{"later":1}})"_json)).at("result");
   CHECK(hello.as_object().erase("nonce") == 1);
-  CHECK(hello ==
-        R"({"name":"toaster","version":"2","methods":["auth","hello","ping","x.on"],"features":[],
+  CHECK(
+      hello ==
+      R"({"name":"toaster","version":"2","methods":["auth","hello","ping","x.on"],"features":["metadata"],
             "limits":{"max_frame_bytes":4194304,"max_clients":64,"max_calls":1024,
                       "memory_budget_mib":64,"slots":4},"streams":["x.on"],"authenticated":true})"_json);
 }

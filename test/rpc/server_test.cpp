@@ -1,6 +1,5 @@
 #include "harness/scripted.hpp"
 #include "rpc/served.hpp"
-#include "rpc/server/backstage.hpp"
 
 namespace bellhop::test {
 namespace {
@@ -108,10 +107,8 @@ TEST_CASE("a program's own memory counts against the budget, until it says other
 }
 
 TEST_CASE("an exception while a message is read ends that connection, and frees its place") {
-  Served served(ServerOptions().max_clients(1));
-  rpc::Backstage::set_dialects(
-      *served.server,
-      [](std::string_view) -> std::unique_ptr<rpc::ForeignDialect> { throw std::bad_alloc(); });
+  const auto fail = [](std::string_view) -> CustomProtocol { throw std::bad_alloc(); };
+  Served served(ServerOptions().max_clients(1).custom_protocol(fail));
   ScriptedPeer peer = ScriptedPeer::dial(served.loop, served.path);
   peer.write(frame("{}"));
   CHECK(peer.receive() == nullptr);

@@ -1,7 +1,5 @@
 #include "rpc/simulated.hpp"
 
-#include "support/access.hpp"
-
 namespace bellhop::test {
 namespace {
 
@@ -19,17 +17,17 @@ std::shared_ptr<const auth::AuthorizedKeys> keys_for(const std::optional<PublicK
 
 SimulatedServer::SimulatedServer(const ServerOptions& options, const Prepare& prepare,
                                  const std::optional<PublicKey>& key)
-    : dispatcher(std::make_shared<rpc::Dispatcher>(
-          loop.executor(), prepared(methods.registry(), prepare), values_of(options))),
-      session(dispatcher, Peer(), keys_for(key)) {}
+    : context(std::make_shared<rpc::ServerContext>(loop.executor(),
+                                                   prepared(methods.registry(), prepare), options)),
+      session(context, Peer(), keys_for(key)) {}
 
 SimulatedServer::~SimulatedServer() {
   link.drain();
   link.cut();
-  CHECK(dispatcher->handlers() == 0);
-  CHECK(dispatcher->counters().calls_in_flight == 0);
-  CHECK(dispatcher->counters().connections == 0);
-  CHECK(dispatcher->budget()->used() == 0);
+  CHECK(context->stats.handlers() == 0);
+  CHECK(context->stats.counters().calls_in_flight == 0);
+  CHECK(context->stats.counters().connections == 0);
+  CHECK(context->budget->used() == 0);
 }
 
 json::value SimulatedServer::ask(const json::value& message) {
@@ -51,37 +49,37 @@ bool SimulatedServer::answers_ping() {
 }
 
 SimulatedClient::SimulatedClient(const ConnectOptions& options)
-    : session(values_of(options), {[] {}, [this](const Error& reason) { end = reason; }}) {}
+    : session(options.values(), {[] {}, [this](const Error& reason) { end = reason; }}) {}
 
 void SimulatedClient::greet() {
-  link.send(response(link.receive().at("id"), R"({"methods":["ping","m"]})"_json));
+  link.send(response(link.receive().at("id"), hello_result({"ping", "m"})));
   REQUIRE(session.is_ready());
 }
 
-const SimulatedClient::Caller& SimulatedClient::start(rpc::Request::Kind kind, std::string method,
+const SimulatedClient::Caller& SimulatedClient::start(rpc::RequestKind kind, std::string method,
                                                       CallOptions options, json::value params) {
   Caller& caller = callers.emplace_back();
   caller.call = std::make_shared<rpc::ClientCall>(
-      rpc::Request{kind, std::move(method), {std::move(params)}, values_of(std::move(options))});
-  caller.call->tracking().deadline = expiry(link.now(), caller.call->request().patience());
+      rpc::Request{kind, std::move(method), {std::move(params)}, std::move(options).values()});
+  caller.call->tracking().deadline = expiry(link.now(), rpc::time_limit(caller.call->request()));
   caller.call->set_completion(detail::make_completion<Reply>(
       [&caller](const std::exception_ptr& error, Reply reply) {
         ++caller.completions;
         caller.reply = std::move(reply);
         if (error) caller.failure = failure_of([&] { std::rethrow_exception(error); });
       },
-      [this] { return loop.executor(); }));
+      loop.executor()));
   loop.inside([&] { session.start(caller.call); });
   return caller;
 }
 
 const SimulatedClient::Caller& SimulatedClient::call(CallOptions options) {
-  return start(rpc::Request::Kind::unary, "m", std::move(options));
+  return start(rpc::RequestKind::unary, "m", std::move(options));
 }
 
 const SimulatedClient::Caller& SimulatedClient::open(std::size_t window,
                                                      std::optional<std::uint64_t> credit) {
-  const Caller& stream = start(rpc::Request::Kind::stream, "m", CallOptions().window(window));
+  const Caller& stream = start(rpc::RequestKind::stream, "m", CallOptions().window(window));
   link.send(params("type", "stream_start", "id", link.receive().at("id"), "result", json::object(),
                    "window", credit));
   return stream;
@@ -92,8 +90,7 @@ Pending<std::optional<Chunk>> SimulatedClient::read(const Caller& stream) {
       [&](auto done, auto /*slot*/) { stream.call->flow()->read(std::move(done)); }));
 }
 
-Pending<Nothing> SimulatedClient::write(const Caller& stream, std::string channel,
-                                        std::string bytes) {
+Pending<void> SimulatedClient::write(const Caller& stream, std::string channel, std::string bytes) {
   return loop.start(suspend<Nothing>([&](auto done, auto /*slot*/) {
     stream.call->flow()->write({std::move(channel), std::move(bytes), std::nullopt},
                                std::move(done));

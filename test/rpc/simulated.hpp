@@ -3,7 +3,7 @@
 #include "harness/fake_link.hpp"
 #include "harness/sample_methods.hpp"
 #include "rpc/client/client_session.hpp"
-#include "rpc/server/server_session.hpp"
+#include "rpc/server/server_connection.hpp"
 
 namespace bellhop::test {
 
@@ -25,8 +25,8 @@ struct SimulatedServer {
 
   Loop loop;
   SampleMethods methods;
-  std::shared_ptr<rpc::Dispatcher> dispatcher;
-  rpc::ServerSession session;
+  std::shared_ptr<rpc::ServerContext> context;
+  rpc::ServerConnection session;
   FakeLink link{loop, session};
 };
 
@@ -48,7 +48,7 @@ struct SimulatedClient {
   void greet();
 
   /// Ids count up from 1.
-  const Caller& start(rpc::Request::Kind kind, std::string method, CallOptions options = {},
+  const Caller& start(rpc::RequestKind kind, std::string method, CallOptions options = {},
                       json::value params = json::object());
   const Caller& call(CallOptions options = {});
 
@@ -56,13 +56,13 @@ struct SimulatedClient {
   const Caller& open(std::size_t window, std::optional<std::uint64_t> credit = {});
 
   Pending<std::optional<Chunk>> read(const Caller& stream);
-  Pending<Nothing> write(const Caller& stream, std::string channel, std::string bytes);
+  Pending<void> write(const Caller& stream, std::string channel, std::string bytes);
 
   Loop loop;
   std::list<Caller> callers;
   std::optional<Error> end;
   rpc::ClientSession session;
-  FakeLink link{loop, session};
+  FakeLink link{loop, session.connection()};
 };
 
 }  // namespace bellhop::test

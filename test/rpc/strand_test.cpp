@@ -13,10 +13,10 @@ namespace {
 
 TEST_CASE("a job enters a free strand at once, but never inside or ahead of another") {
   Loop loop;
-  asio::any_io_executor beneath = loop.executor();
+  asio::any_io_executor inner_executor = loop.executor();
   SUBCASE("on a loop") {}
-  SUBCASE("on a user's own strand") { beneath = asio::make_strand(beneath); }
-  const auto strand = rpc::Strand::over(beneath);
+  SUBCASE("on a user's own strand") { inner_executor = asio::make_strand(inner_executor); }
+  const auto strand = rpc::Strand::over(inner_executor);
   std::string order;
 
   strand.enter([&] { order += "a"; });

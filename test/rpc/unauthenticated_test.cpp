@@ -1,6 +1,6 @@
 #include "harness/proof.hpp"
 #include "harness/scripted.hpp"
-#include "rpc/server/session_set.hpp"
+#include "rpc/server/connection_set.hpp"
 #include "rpc/simulated.hpp"
 
 #include <bellhop/client.hpp>
@@ -60,20 +60,20 @@ TEST_CASE("a flood of strangers pushes out only its own") {
 
   SimulatedServer server;
   const auto keys = std::make_shared<auth::AuthorizedKeys>(std::vector<PublicKey>(), std::nullopt);
-  rpc::SessionSet roster;
-  std::vector<std::shared_ptr<rpc::ServerSession>> sessions;
+  rpc::ConnectionSet all;
+  std::vector<std::shared_ptr<rpc::ServerConnection>> sessions;
   std::list<FakeLink> links;
   for (std::uint32_t count = 0; count < 300; ++count) {
     Peer peer;
     peer.uid = has_many_names ? 1000 + count : 1000;
     if (count == victim) peer.uid = 0;
-    roster.add(
-        sessions.emplace_back(std::make_shared<rpc::ServerSession>(server.dispatcher, peer, keys)));
+    all.add(
+        sessions.emplace_back(std::make_shared<rpc::ServerConnection>(server.context, peer, keys)));
     links.emplace_back(server.loop, *sessions.back());
   }
   CHECK(sessions[victim]->is_open());
   CHECK_FALSE(sessions[1]->is_open());
-  CHECK(server.dispatcher->strangers() <= 256);
+  CHECK(server.context->stats.unauthenticated() <= 256);
 }
 
 TEST_CASE("a stranger is read only as fast as it reads") {
@@ -81,7 +81,7 @@ TEST_CASE("a stranger is read only as fast as it reads") {
   std::string hellos;
   for (int id = 0; id < 1000; ++id) hellos += to_wire(request(id, "hello"));
   server.link.feed(hellos);
-  CHECK(server.dispatcher->counters().calls_total == 1);
+  CHECK(server.context->stats.counters().calls_total == 1);
   server.link.drain(hellos.size());
   CHECK(server.session.input_space().size() <= 4100);
 }
@@ -90,7 +90,8 @@ TEST_CASE("past a burst, lines about peers are left out of the log") {
   int lines = 0;
   const auto count = [&](LogLevel /*level*/, std::string_view /*line*/) { ++lines; };
   const SimulatedServer server(ServerOptions().log(count));
-  for (int i = 0; i < 100'000; ++i) server.dispatcher->log_of_peer(LogLevel::warning, "refusing");
+  for (int i = 0; i < 100'000; ++i)
+    server.context->log.write_limited(LogLevel::warning, "refusing");
   CHECK(lines > 100);
   CHECK(lines < 5000);
 }

@@ -1,15 +1,13 @@
 #include "simulation/caller.hpp"
 
-#include "support/access.hpp"
-
 namespace bellhop::test::simulation {
 namespace {
 
-using Kind = rpc::Request::Kind;
+using Kind = rpc::RequestKind;
 
-std::string_view some_bytes(Dice& dice, std::size_t maximum) {
+std::string_view some_bytes(Random& random, std::size_t maximum) {
   static const std::string all = noise(2 << 20);
-  return std::string_view(all).substr(dice.below(1 << 20), dice.size_up_to(maximum));
+  return std::string_view(all).substr(random.below(1 << 20), random.size_up_to(maximum));
 }
 
 }  // namespace
@@ -19,22 +17,22 @@ template <class T, class Then>
 Completion<T> Caller::completion(Then then) {
   ++pending_;
   return detail::make_completion<T>(
-      [this, then](const std::exception_ptr& error, const T& value) {
+      [this, then](const std::exception_ptr& error, const auto&... value) {
         CHECK(--pending_ >= 0);
-        then(error, value);
+        then(error, value...);
       },
-      [this] { return loop_.executor(); });
+      loop_.executor());
 }
 
-Caller::Caller(Loop& loop, Connection& connection, Dice& dice, std::string name,
+Caller::Caller(Loop& loop, Connection& connection, Random& random, std::string name,
                std::size_t max_bytes)
     : loop_(loop),
       connection_(connection),
-      dice_(dice),
+      random_(random),
       name_(std::move(name)),
-      bytes_(some_bytes(dice, max_bytes)),
+      bytes_(some_bytes(random, max_bytes)),
       call_(std::make_shared<rpc::ClientCall>(draw_request())) {
-  call_->tracking().deadline = expiry(connection.now(), call_->request().patience());
+  call_->tracking().deadline = expiry(connection.now(), rpc::time_limit(call_->request()));
   call_->set_completion(completion<Reply>([this](const auto& error, const Reply& reply) {
     error ? on_failure(error) : on_reply(reply);
   }));
@@ -43,19 +41,19 @@ Caller::Caller(Loop& loop, Connection& connection, Dice& dice, std::string name,
 
 rpc::Request Caller::draw_request() {
   CallOptions options;
-  if (dice_.one_in(4)) options.deadline(Duration(dice_.size_up_to(300)));
+  if (random_.one_in(4)) options.deadline(Duration(random_.size_up_to(300)));
   const json::value text = params("text", name_);
-  switch (dice_.below(8)) {
-    case 0: return {Kind::one_way, "x.echo", {text}, values_of(options)};
-    case 1: return {Kind::unary, "x.echo", {text}, values_of(options)};
-    case 2: return {Kind::unary, "x.hold", {text}, values_of(options)};
+  switch (random_.below(8)) {
+    case 0: return {Kind::one_way, "x.echo", {text}, options.values()};
+    case 1: return {Kind::unary, "x.echo", {text}, options.values()};
+    case 2: return {Kind::unary, "x.hold", {text}, options.values()};
     case 3:
     case 4:
       options.body(std::string(bytes_));
-      return {Kind::unary, "x.mirror", {json::object()}, values_of(options)};
+      return {Kind::unary, "x.mirror", {json::object()}, options.values()};
     default:
-      options.window(bytes_.size() / 16 + dice_.size_up_to(2 * bytes_.size()));
-      return {Kind::stream, "x.copy", {json::object()}, values_of(options)};
+      options.window(bytes_.size() / 16 + random_.size_up_to(2 * bytes_.size()));
+      return {Kind::stream, "x.copy", {json::object()}, options.values()};
   }
 }
 
@@ -95,9 +93,9 @@ void Caller::on_chunk(const std::optional<Chunk>& chunk) {
     return;
   }
   input_ = Input::ended;
-  call_->wait(completion<json::value>([this](const auto& error, const json::value& result) {
+  call_->wait(completion<Reply>([this](const auto& error, const Reply& reply) {
     if (error) return on_failure(error);
-    CHECK(result == params("bytes", bytes_.size()));
+    CHECK(reply.result == params("bytes", bytes_.size()));
     CHECK(received_ == bytes_.size());
     end_with("ok");
   }));
@@ -105,10 +103,10 @@ void Caller::on_chunk(const std::optional<Chunk>& chunk) {
 
 void Caller::write() {
   is_writing_ = true;
-  const std::string_view piece = bytes_.substr(sent_, dice_.size_up_to(bytes_.size()));
+  const std::string_view piece = bytes_.substr(sent_, random_.size_up_to(bytes_.size()));
   sent_ += piece.size();
   call_->flow()->write({"in", std::string(piece), std::nullopt},
-                       completion<Nothing>([this](const auto& error, Nothing /*done*/) {
+                       completion<Nothing>([this](const auto& error) {
                          is_writing_ = error || sent_ == bytes_.size();
                        }));
   if (sent_ == bytes_.size()) call_->flow()->end();
@@ -139,7 +137,7 @@ void Caller::on_failure(const std::exception_ptr& thrown) {
     case Errc::busy: break;
     case Errc::cancelled: CHECK(was_cancelled_); break;
     case Errc::timeout: CHECK(connection_.now() >= call_->tracking().deadline); break;
-    case Errc::disconnected: CHECK(connection_.is_doomed); break;
+    case Errc::disconnected: CHECK(connection_.may_be_lost); break;
     default: FAIL_CHECK(error.name());
   }
   end_with(error.name());

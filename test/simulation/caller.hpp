@@ -9,7 +9,8 @@ namespace bellhop::test::simulation {
 class Caller {
  public:
   /// `name` is its own. `max_bytes` bounds what it sends.
-  Caller(Loop& loop, Connection& connection, Dice& dice, std::string name, std::size_t max_bytes);
+  Caller(Loop& loop, Connection& connection, Random& random, std::string name,
+         std::size_t max_bytes);
   Caller(const Caller&) = delete;
   Caller& operator=(const Caller&) = delete;
   ~Caller() = default;
@@ -42,7 +43,7 @@ class Caller {
 
   Loop& loop_;
   Connection& connection_;
-  Dice& dice_;
+  Random& random_;
   std::string name_;
   std::string_view bytes_;
   std::shared_ptr<rpc::ClientCall> call_;

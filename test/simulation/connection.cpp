@@ -1,12 +1,10 @@
 #include "simulation/connection.hpp"
 
-#include "support/access.hpp"
-
 namespace bellhop::test::simulation {
 
-bool Plug::write(std::size_t maximum) {
+bool SimulatedLink::write(std::size_t maximum) {
   if (is_closed_ || !is_writing_) return false;
-  const std::span<const std::string_view> pieces = session_.output();
+  const std::span<const std::string_view> pieces = connection_.output();
   is_writing_ = !pieces.empty();
 
   const std::size_t before = under_way_.size();
@@ -15,72 +13,72 @@ bool Plug::write(std::size_t maximum) {
     under_way_ += piece.substr(0, end - under_way_.size());
   if (under_way_.size() == before) return false;
   checker_.on_written(side_, std::string_view(under_way_).substr(before));
-  session_.on_output(under_way_.size() - before);
+  connection_.on_output(under_way_.size() - before);
   return true;
 }
 
-bool Plug::read(Plug& from, std::size_t maximum) {
+bool SimulatedLink::read(SimulatedLink& from, std::size_t maximum) {
   if (is_closed_) return false;
   if (from.is_closed_ && (from.under_way_.empty() || !is_reading_)) {
-    session_.on_lost("the other side hung up");
+    connection_.on_lost("the other side hung up");
     return true;
   }
   if (!is_reading_ || from.under_way_.empty()) return false;
-  const std::span<char> space = session_.input_space();
+  const std::span<char> space = connection_.input_space();
   const std::size_t count = from.under_way_.copy(space.data(), std::min(maximum, space.size()));
   from.under_way_.erase(0, count);
   checker_.on_read(side_, count);
-  session_.on_input(count);
-  is_reading_ = session_.wants_input();
+  connection_.on_input(count);
+  is_reading_ = connection_.wants_input();
   return true;
 }
 
-bool Plug::ring() {
+bool SimulatedLink::fire_timers() {
   if (is_closed_ || wake_at_ > clock_) return false;
   wake_at_ = never;
-  session_.on_timer();
+  connection_.on_timer();
   return true;
 }
 
-Connection::Connection(const std::shared_ptr<rpc::Dispatcher>& server, const Time& clock,
+Connection::Connection(const std::shared_ptr<rpc::ServerContext>& server, const Time& clock,
                        std::size_t capacity, const ConnectOptions& options)
     : capacity_(capacity),
-      client_(values_of(options), {[] {}, [](const Error& /*reason*/) {}}),
+      client_(options.values(), {[] {}, [](const Error& /*reason*/) {}}),
       server_(server, Peer(), nullptr),
-      plugs_{{{client_side, client_, checker_, clock, capacity},
+      links_{{{client_side, client_.connection(), checker_, clock, capacity},
               {server_side, server_, checker_, clock, capacity}}} {
-  for (Plug& plug : plugs_) plug.start();
+  for (SimulatedLink& link : links_) link.start();
 }
 
-void Connection::stir(Dice& dice) {
-  const Side side = dice.one_in(2) ? client_side : server_side;
-  const std::size_t maximum = dice.size_up_to(capacity_);
+void Connection::step(Random& random) {
+  const Side side = random.one_in(2) ? client_side : server_side;
+  const std::size_t maximum = random.size_up_to(capacity_);
   if (stalls_[side] > 0) {
     --stalls_[side];
-  } else if (dice.one_in(2)) {
-    plugs_[side].write(maximum);
+  } else if (random.one_in(2)) {
+    links_[side].write(maximum);
   } else {
-    plugs_[side].read(plugs_[other(side)], maximum);
+    links_[side].read(links_[other(side)], maximum);
   }
 }
 
 void Connection::cut(Side side) {
-  is_doomed = true;
-  plugs_[side].cut();
+  may_be_lost = true;
+  links_[side].cut();
 }
 
 bool Connection::flow() {
   bool has_moved = false;
   for (const Side side : {client_side, server_side}) {
-    if (plugs_[side].write(SIZE_MAX)) has_moved = true;
-    if (plugs_[other(side)].read(plugs_[side], SIZE_MAX)) has_moved = true;
+    if (links_[side].write(SIZE_MAX)) has_moved = true;
+    if (links_[other(side)].read(links_[side], SIZE_MAX)) has_moved = true;
   }
   return has_moved;
 }
 
-bool Connection::ring() {
-  const bool has_rung = plugs_[client_side].ring();
-  return plugs_[server_side].ring() || has_rung;
+bool Connection::fire_timers() {
+  const bool has_fired = links_[client_side].fire_timers();
+  return links_[server_side].fire_timers() || has_fired;
 }
 
 }  // namespace bellhop::test::simulation

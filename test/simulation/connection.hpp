@@ -1,30 +1,34 @@
 #pragma once
 
 #include "rpc/client/client_session.hpp"
-#include "rpc/server/server_session.hpp"
-#include "simulation/dice.hpp"
+#include "rpc/server/server_connection.hpp"
 #include "simulation/protocol_checker.hpp"
+#include "simulation/random.hpp"
 
 namespace bellhop::test::simulation {
 
 /// One session's socket. It does only what the session has asked for, as a real link does, so a
 /// wake-up that is forgotten shows as a deadlock.
-class Plug final : public rpc::Link {
+class SimulatedLink final : public rpc::Link {
  public:
   /// `capacity` is how many bytes may be on their way from here.
-  Plug(Side side, rpc::Session& session, ProtocolChecker& checker, const Time& clock,
-       std::size_t capacity)
-      : side_(side), session_(session), checker_(checker), clock_(clock), capacity_(capacity) {}
+  SimulatedLink(Side side, rpc::Connection& connection, ProtocolChecker& checker, const Time& clock,
+                std::size_t capacity)
+      : side_(side),
+        connection_(connection),
+        checker_(checker),
+        clock_(clock),
+        capacity_(capacity) {}
 
-  void start() { session_.attach(*this); }
+  void start() { connection_.attach(*this); }
 
   // Each says whether anything happened.
   bool write(std::size_t maximum);
-  bool read(Plug& from, std::size_t maximum);
-  bool ring();
+  bool read(SimulatedLink& from, std::size_t maximum);
+  bool fire_timers();
 
   /// The session hears of it now, and the other one once it has read all that was on its way.
-  void cut() { session_.on_lost("it was cut"); }
+  void cut() { connection_.on_lost("it was cut"); }
 
   Time now() const override { return clock_; }
 
@@ -35,7 +39,7 @@ class Plug final : public rpc::Link {
   void close() override { is_closed_ = true; }
 
   Side side_;
-  rpc::Session& session_;
+  rpc::Connection& connection_;
   ProtocolChecker& checker_;
   const Time& clock_;
   std::size_t capacity_;
@@ -49,31 +53,31 @@ class Plug final : public rpc::Link {
 /// A client and a server, and the bytes between them.
 class Connection {
  public:
-  Connection(const std::shared_ptr<rpc::Dispatcher>& server, const Time& clock,
+  Connection(const std::shared_ptr<rpc::ServerContext>& server, const Time& clock,
              std::size_t capacity, const ConnectOptions& options);
 
   rpc::ClientSession& client() { return client_; }
-  Time now() const { return plugs_[client_side].now(); }
+  Time now() const { return links_[client_side].now(); }
   const ProtocolChecker& checker() const { return checker_; }
 
   /// One short read or write, unless that side is stalled.
-  void stir(Dice& dice);
-  void stall(Dice& dice) { stalls_[dice.below(2)] = dice.size_up_to(60); }
+  void step(Random& random);
+  void stall(Random& random) { stalls_[random.below(2)] = random.size_up_to(60); }
   void cut(Side side);
 
   /// Moves all that can move, and says whether that was anything.
   bool flow();
-  bool ring();
+  bool fire_timers();
 
   /// Set once there is a good reason for it to be lost.
-  bool is_doomed = false;
+  bool may_be_lost = false;
 
  private:
   ProtocolChecker checker_;
   std::size_t capacity_;
   rpc::ClientSession client_;
-  rpc::ServerSession server_;
-  std::array<Plug, 2> plugs_;
+  rpc::ServerConnection server_;
+  std::array<SimulatedLink, 2> links_;
   std::array<std::size_t, 2> stalls_{};
 };
 

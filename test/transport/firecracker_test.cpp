@@ -37,7 +37,7 @@ TEST_CASE("the VMM's answer is a line that starts with OK") {
 }
 
 TEST_CASE_FIXTURE(FakeVmm, "bytes after the answer are the guest's, however the two are split") {
-  const std::string bytes = "OK 7\n" + to_wire(response(0, R"({"methods":["ping"]})"_json));
+  const std::string bytes = "OK 7\n" + to_wire(response(0, hello_result({"ping"})));
   for (std::size_t cut = 0; cut <= bytes.size(); ++cut) {
     CAPTURE(cut);
     client = Client(loop.executor(), client_address);

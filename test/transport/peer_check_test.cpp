@@ -1,7 +1,6 @@
 #include "transport/peer_check.hpp"
 
 #include "harness/check.hpp"
-#include "support/access.hpp"
 
 namespace bellhop::test {
 namespace {
@@ -12,7 +11,7 @@ std::string verdict_on(std::string transport, std::optional<std::uint32_t> uid,
                        std::optional<std::uint32_t> cid,
                        const ListenOptions& rules = ListenOptions()) {
   transport::Credentials caller{Peer{std::move(transport), uid, 50, {}, cid, {}}, {60, 70}};
-  const std::optional<Error> refusal = transport::check_peer(caller, values_of(rules), 1000);
+  const std::optional<Error> refusal = transport::check_peer(caller, rules.values(), 1000);
   return refusal ? refusal->name() : caller.peer.allowed_by;
 }
 

@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(SmallGuest, "a guest of 128 MiB outlasts a memory hog") {
 TEST_CASE_FIXTURE(SmallGuest, "a guest of 128 MiB outlasts a fork bomb") {
   // As root, since another user's would end at RLIMIT_NPROC, short of the agent's limits.
   Job job = loop.wait(agent().start(Command::shell("f() { f | f & sleep 600; }; f 2>&-")));
-  while (events("pids.events", "max") + events("memory.events", "oom") == 0) continue;
+  poll_until([&] { return events("pids.events", "max") + events("memory.events", "oom") > 0; });
   check_serves(job);
 }
 

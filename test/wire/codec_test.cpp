@@ -29,6 +29,54 @@ struct Order : Item {
 };
 BOOST_DESCRIBE_STRUCT(Order, (Item), (size, items, labels, change, weight, is_default))
 
+struct Celsius {
+  double degrees = 0;
+
+  friend void tag_invoke(json::value_from_tag /*tag*/, json::value& into, const Celsius& from) {
+    into = from.degrees;
+  }
+  friend Celsius tag_invoke(json::value_to_tag<Celsius> /*tag*/, const json::value& from) {
+    if (from.to_number<double>() < -273.15) throw std::range_error("it is too cold");
+    return {from.to_number<double>()};
+  }
+};
+
+struct Reading {
+  std::optional<std::chrono::milliseconds> interval;
+  std::optional<std::chrono::sys_seconds> taken;
+  std::optional<std::variant<std::monostate, std::int32_t, std::chrono::seconds, Item>> extra;
+  std::optional<std::vector<std::byte>> raw;
+  std::optional<std::vector<Celsius>> temperatures;
+};
+BOOST_DESCRIBE_STRUCT(Reading, (), (interval, taken, extra, raw, temperatures))
+
+TEST_CASE("times, variants, bytes and a type with tag_invoke make a round trip") {
+  const json::value encoded = R"({"interval":-5,"taken":86400,"extra":{"index":2,"value":7},
+    "raw":{"base64":"/wA="},"temperatures":[21.5]})"_json;
+  const auto reading = from_params<Reading>(encoded);
+  CHECK(reading.interval == -5ms);
+  CHECK(reading.taken == std::chrono::sys_days(std::chrono::days(1)));
+  CHECK(std::get<std::chrono::seconds>(reading.extra.value()) == 7s);
+  CHECK(reading.raw == std::vector{std::byte{0xff}, std::byte{0}});
+  CHECK(reading.temperatures.value().at(0).degrees == 21.5);
+  CHECK(to_json(reading) == encoded);
+  CHECK(json::parse(detail::encode_params(reading).text) == encoded);
+
+  const json::value empty = R"({"extra":{"index":0,"value":null}})"_json;
+  CHECK(to_json(from_params<Reading>(empty)) == empty);
+}
+
+TEST_CASE("a wrong time, variant or value for tag_invoke names its field") {
+  const auto failure = [](std::string_view text) {
+    return failure_of([&] { from_params<Reading>(json::parse(text)); }).message();
+  };
+  CHECK(failure(R"({"interval":"5"})") == Contains("`interval`"));
+  CHECK(failure(R"({"extra":{"index":4,"value":1}})") == Contains("`extra.index`"));
+  CHECK(failure(R"({"extra":{"index":3,"value":{}}})") == Contains("`extra.value.name`"));
+  CHECK(failure(R"({"temperatures":[0,-300]})") ==
+        Contains("`temperatures[1]` is not valid: it is too cold"));
+}
+
 TEST_CASE("a struct makes a round trip") {
   const json::value order = R"({"name":"a","count":255,"size":"large","items":[{"name":"b"}],
     "labels":{"text":"é","raw":{"base64":"/w=="},"none":null},"change":-32768,"weight":0.5,

@@ -1,8 +1,9 @@
 #include "wire/credit.hpp"
 
 #include "harness/check.hpp"
-#include "wire/budget.hpp"
 #include "wire/chunk_queue.hpp"
+
+#include <bellhop/memory_budget.hpp>
 
 #include <map>
 
@@ -30,13 +31,13 @@ TEST_CASE("a window gives credit back once half of it is consumed") {
 }
 
 TEST_CASE("a reservation holds its share until it goes") {
-  wire::MemoryBudget budget(100);
+  MemoryBudget budget(100);
   {
-    wire::MemoryReservation first(&budget);
+    MemoryReservation first(&budget);
     CHECK(first.try_grow(60));
     CHECK_FALSE(first.try_grow(41));
     CHECK_FALSE(first.try_grow(SIZE_MAX));
-    wire::MemoryReservation second = std::move(first);
+    MemoryReservation second = std::move(first);
     CHECK(second.try_grow(50, 10));
     CHECK(budget.used() == 110);
     CHECK(budget.available() == 0);

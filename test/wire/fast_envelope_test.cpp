@@ -1,6 +1,7 @@
 #include "wire/fast_envelope.hpp"
 
 #include "harness/check.hpp"
+#include "wire/message_decoder.hpp"
 
 #include <bellhop/bytes.hpp>
 
@@ -17,11 +18,11 @@ const std::string_view usual_response =
 
 /// All that comes of decoding a frame.
 std::string reading_of(wire::Role role, std::string_view frame, std::size_t max_weight = SIZE_MAX) {
-  wire::NativeDialect dialect(role);
+  wire::MessageDecoder decoder(role);
   wire::Message got;
   const auto id = [&] { return got.id ? wire::describe(*got.id) : "none"; };
   try {
-    dialect.decode(frame, max_weight, got);
+    decoder.decode(frame, max_weight, got);
   } catch (const Error& error) {
     return fmt::format("{} {}", error.name(), id());
   }
@@ -43,7 +44,7 @@ TEST_CASE("the short cut takes what this library writes") {
   const json::value payload = R"({"a":1})"_json;
   const auto is_usual_to = [&](wire::Role reader, const wire::Envelope& sent) {
     std::string bytes;
-    wire::NativeDialect(reader).encode(sent, &payload, bytes);
+    wire::encode_message(sent, &payload, bytes);
     wire::Envelope got;
     return wire::match_fast_envelope(bytes.substr(4), reader, got).has_value();
   };

@@ -1,6 +1,7 @@
 #include "wire/frame.hpp"
 
 #include "harness/frames.hpp"
+#include "support/framing.hpp"
 
 namespace bellhop::test {
 namespace {
@@ -30,9 +31,9 @@ std::vector<std::string> cut_into_frames(std::string_view bytes, NextSize next_s
 }
 
 TEST_CASE("a frame's header is its length, big-endian, up to 4 MiB") {
-  CHECK(wire::frame_header(0x010203, "it") == std::array<char, 4>{0, 1, 2, 3});
-  CHECK(wire::frame_header(4 << 20, "it") == std::array<char, 4>{0, 0x40, 0, 0});
-  const Error error = failure_of([] { wire::frame_header((4 << 20) + 1, "the body"); });
+  CHECK(frame_header(0x010203, "it") == std::array<char, 4>{0, 1, 2, 3});
+  CHECK(frame_header(4 << 20, "it") == std::array<char, 4>{0, 0x40, 0, 0});
+  const Error error = failure_of([] { frame_header((4 << 20) + 1, "the body"); });
   CHECK(error.name() == "too_large");
   CHECK(error.message() == Contains("the body is 4194305 bytes"));
 }

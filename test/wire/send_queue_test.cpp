@@ -1,12 +1,11 @@
 #include "wire/send_queue.hpp"
 
 #include "harness/frames.hpp"
-#include "wire/native_dialect.hpp"
 
 namespace bellhop::test {
 namespace {
 
-struct OutboxBench {
+struct SendQueueFixture {
   void push(wire::Type type, std::uint64_t id) {
     send_queue.push({.type = type, .id = id}, nullptr);
   }
@@ -32,17 +31,17 @@ struct OutboxBench {
     return order + bytes;
   }
 
-  wire::NativeDialect dialect{wire::Role::client};
-  wire::MemoryBudget budget{1 << 20};
-  wire::SendQueue send_queue{dialect, &budget};
+  MemoryBudget budget{1 << 20};
+  wire::SendQueue send_queue{&budget};
 };
 
-TEST_CASE_FIXTURE(OutboxBench, "small messages leave in one piece") {
+TEST_CASE_FIXTURE(SendQueueFixture, "small messages leave in one piece") {
   for (std::uint64_t id = 0; id < 100; ++id) push(wire::Type::cancel, id);
   CHECK(send_queue.batch().size() == 1);
 }
 
-TEST_CASE_FIXTURE(OutboxBench, "small messages go first, streams take turns, and order holds") {
+TEST_CASE_FIXTURE(SendQueueFixture,
+                  "small messages go first, streams take turns, and order holds") {
   for (const std::size_t step : {1U, 5U, 4096U}) {
     for (const std::uint64_t id : {1U, 1U, 2U, 2U}) push_data(id, 100);
     push(wire::Type::end, 1);
@@ -52,14 +51,14 @@ TEST_CASE_FIXTURE(OutboxBench, "small messages go first, streams take turns, and
   }
 }
 
-TEST_CASE_FIXTURE(OutboxBench, "a small message waits for one batch of bulk at most") {
+TEST_CASE_FIXTURE(SendQueueFixture, "a small message waits for one batch of bulk at most") {
   for (int i = 0; i < 3; ++i) push_data(1, 256 << 10);
   send_queue.batch();
   push(wire::Type::cancel, 2);
   CHECK(write_all() == "data1 cancel2 data1 data1 ");
 }
 
-TEST_CASE_FIXTURE(OutboxBench, "bulk is charged to the budget until it is written") {
+TEST_CASE_FIXTURE(SendQueueFixture, "bulk is charged to the budget until it is written") {
   push_data(1, 100'000);
   CHECK(budget.used() > 100'000);
   CHECK_FALSE(send_queue.has_room(1U));
@@ -69,11 +68,11 @@ TEST_CASE_FIXTURE(OutboxBench, "bulk is charged to the budget until it is writte
   CHECK(send_queue.has_room(1U));
 }
 
-TEST_CASE_FIXTURE(OutboxBench, "a body in a pipe ends its batch, and nothing cuts into it") {
-  auto pipe = std::make_shared<wire::Piped::Pipe>();
+TEST_CASE_FIXTURE(SendQueueFixture, "a body in a pipe ends its batch, and nothing cuts into it") {
+  auto pipe = std::make_shared<int>();
   const std::weak_ptr held(pipe);
   const wire::Envelope data{.type = wire::Type::data, .id = 1U, .channel = "c", .has_body = true};
-  send_queue.push_piped(data, {std::move(pipe), 0x1234});
+  send_queue.push_piped(data, {.size = 0x1234, .owner = std::move(pipe)});
   push_data(2, 100);
 
   REQUIRE(send_queue.batch().size() == 1);

@@ -25,18 +25,20 @@ if static_agent
   common += sodium_dep.get_variable('libdir') / 'libsodium.a'
   requires = []
 endif
-pkgconfig.generate(
-  name: 'bellhop-agent',
-  description: 'The whole guest agent, to link with methods of your own',
-  libraries: [
-    agent_link_args,
-    '-L${libdir}',
-    '-lbellhop-agent',
-    program_options_dep.as_system('non-system'),
-    common,
-  ],
-  requires: requires,
-)
+foreach name, link_args : {'bellhop-agent': agent_link_args, 'bellhop-agent-dynamic': []}
+  pkgconfig.generate(
+    name: name,
+    description: 'The whole guest agent, to link with methods of your own',
+    libraries: [
+      link_args,
+      '-L${libdir}',
+      '-lbellhop-agent',
+      program_options_dep.as_system('non-system'),
+      common,
+    ],
+    requires: requires,
+  )
+endforeach
 
 facts = {
   'version': meson.project_version(),

@@ -13,7 +13,7 @@ std::size_t from_mib(std::size_t mib) { return std::min<std::size_t>(mib, SIZE_M
 
 }  // namespace
 
-JobMemory::JobMemory(std::size_t buffer_mib, wire::MemoryBudget& budget)
+JobMemory::JobMemory(std::size_t buffer_mib, MemoryBudget& budget)
     : buffer_bytes_(from_mib(buffer_mib)),
       limit_(budget.limit() / 2),
       budget_(&budget),

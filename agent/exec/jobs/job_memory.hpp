@@ -1,7 +1,8 @@
 #pragma once
 
 #include "exec/jobs/job.hpp"
-#include "wire/budget.hpp"
+
+#include <bellhop/memory_budget.hpp>
 
 #include <vector>
 
@@ -10,7 +11,7 @@ namespace bellhop::agent::exec {
 /// Keeps the recordings of all jobs within their share of the memory budget.
 class JobMemory {
  public:
-  JobMemory(std::size_t buffer_mib, wire::MemoryBudget& budget);
+  JobMemory(std::size_t buffer_mib, MemoryBudget& budget);
 
   std::size_t buffer_bytes() const { return buffer_bytes_; }
 
@@ -29,8 +30,8 @@ class JobMemory {
 
   std::size_t buffer_bytes_;
   std::size_t limit_;
-  const wire::MemoryBudget* budget_;
-  wire::MemoryReservation share_;
+  const MemoryBudget* budget_;
+  MemoryReservation share_;
   std::vector<Job*> jobs_;  // The oldest first.
 };
 

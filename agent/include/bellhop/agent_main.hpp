@@ -1,18 +1,33 @@
 #pragma once
 
+#include <bellhop/command.hpp>
 #include <bellhop/registry.hpp>
 
 namespace bellhop {
 
 /// All of bellhop-agent, as the body of `main`, with `own` methods beside its usual ones. Their
-/// names start with `x.`. Gives the exit status, except as a machine's PID 1, where it ends the VM.
+/// names start with `x.`. The interceptors of `own` apply to the agent's methods too.
+///
+/// It gives the exit status. As a machine's PID 1 it does not return, but ends the VM.
 ///
 /// It takes the process over: its signals, its umask, and the reaping of every child. Call it
 /// before any thread starts.
 int agent_main(int argc, char** argv, Registry own = Registry());
 
-/// Whether this run only shows that the program could take over from an agent that still serves.
-/// Then `main` must go on to `agent_main`, and should change nothing on its way.
+/// Whether this run only tests that the program could take over from an agent that still serves.
+/// `main` must then go on to `agent_main`, and should change nothing on its way.
 bool is_update_trial();
+
+/// For a handler inside `agent_main`: runs a command to its end, as the method `exec` does, even if
+/// that is disabled. `input` is its standard input.
+///
+/// The command is under the agent's limits, and its tree is killed when `call` ends. That includes
+/// the call's deadline, which is 30 s unless the method or its caller sets another.
+asio::awaitable<ExecResult> run_command(Call& call, const Command& command,
+                                        std::string input = std::string());
+
+/// The same, as `exec.stream` does. It starts `stream`, writes the output to the channels "stdout"
+/// and "stderr", and with `Command::open_stdin`, takes input on "stdin".
+asio::awaitable<Outcome> stream_command(Stream& stream, const Command& command);
 
 }  // namespace bellhop

@@ -1,7 +1,7 @@
 #include "scan/audit/report.hpp"
 
 #include "support/encoding.hpp"
-#include "wire/json_writer.hpp"
+#include "support/json_writer.hpp"
 
 #include <bellhop/codec.hpp>
 
@@ -16,7 +16,7 @@ void write_line(std::string& lines, std::string_view kind, const Record& record)
   json::value line = params("record", kind);
   const json::value fields = to_json(record);
   line.get_object().insert(fields.get_object().begin(), fields.get_object().end());
-  wire::JsonWriter(lines).value(line, 0);
+  JsonWriter(lines).value(line, 0);
   lines += '\n';
 }
 

@@ -57,7 +57,7 @@ asio::awaitable<void> SignalForwarder::pass_on(int signal, const Timer& grace) {
   try {
     co_await target_.signal(passed, CallOptions().deadline(time_to_pass_on));
   } catch (const Error& error) {
-    // The agent is gone, or too old. Hanging up kills the command, if anything does.
+    // The agent is gone, or does not answer. Hanging up kills the command, if anything does.
     if (error.errc() != Errc::cancelled) die_of(signal);
   }
   if (asks_for_end) end_if_stalled(grace, signal, looks_for_a_stall);

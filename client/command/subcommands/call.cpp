@@ -30,7 +30,7 @@ json::value parse_params(const Words& operands) {
   return params;
 }
 
-/// Throws if there is no such method. An agent from before 0.6 does not say which ones stream.
+/// Throws if there is no such method.
 asio::awaitable<bool> is_stream(const Context& context) {
   const std::string& method = context.operands[0];
   const auto server =
@@ -39,8 +39,7 @@ asio::awaitable<bool> is_stream(const Context& context) {
     throw Error(Errc::unknown_method, fmt::format("the server has no method `{}`{}", method,
                                                   did_you_mean(method, server.methods)));
   }
-  const bool streams = server.streams && std::ranges::count(*server.streams, method) > 0;
-  co_return streams;
+  co_return std::ranges::count(server.streams, method) > 0;
 }
 
 asio::awaitable<void> end_stream(ClientStream& stream) {

@@ -6,7 +6,6 @@
 #include "command/subcommand.hpp"
 #include "os/poll.hpp"
 #include "os/posix.hpp"
-#include "support/access.hpp"
 
 #include <array>
 
@@ -29,11 +28,13 @@ class RawConnection {
         },
         [&](const Error& error) { failure = error; });
     dial->start();
-    loop_.run_until(std::min(limit, Clock::now() + values_of(ConnectOptions()).timeout));
+    loop_.run_until(std::min(limit, Clock::now() + ConnectOptions().values().timeout));
     dial->abort();
     if (!failure) return;
-    throw Error(Errc::unreachable, fmt::format("{}: the {} step failed: {}", address.str(),
-                                               dial->step(), failure->message()));
+    throw Error(Errc::unreachable,
+                fmt::format("{}: the {} step failed: {}", address.str(),
+                            transport::name_of(dial->step()), failure->message()))
+        .with_connect_step(dial->step());
   }
 
   /// If the other side takes no more, what it has sent is still wanted.

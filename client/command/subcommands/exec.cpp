@@ -6,7 +6,6 @@
 #include "command/standard_streams.hpp"
 #include "command/subcommand.hpp"
 #include "command/subcommands/env_file.hpp"
-#include "support/access.hpp"
 
 #include <fmt/format.h>
 
@@ -97,7 +96,7 @@ asio::awaitable<int> run_live(const Context& context, const Command& command) {
   if (context.flag("interactive")) require_standard_input();
   if (context.flag("interactive") && context.flag("tty")) wait_for_foreground();
   const asio::any_io_executor executor = co_await asio::this_coro::executor;
-  Watchdog watchdog(executor, context.agent, methods::exec_deadline(params_of(command)));
+  Watchdog watchdog(executor, context.agent, methods::exec_deadline(command.values()));
   const char* complaint = "the agent did not start the command in time";
   try {
     Process process = co_await context.agent.spawn(command);

@@ -49,8 +49,7 @@ asio::awaitable<int> forward(const Context& context) {
   // So that a wrong address or key shows now, and not at the first connection.
   const VersionReport report = co_await context.agent.version(context.bounded());
   if (std::ranges::count(report.methods, "forward") == 0) {
-    throw Error(Errc::unknown_method,
-                "the agent has no method `forward`; it is too old, or has that disabled");
+    throw Error(Errc::unknown_method, "the agent has no method `forward`; it has that disabled");
   }
 
   const asio::any_io_executor executor = co_await asio::this_coro::executor;

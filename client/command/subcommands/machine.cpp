@@ -47,8 +47,7 @@ asio::awaitable<int> run_machine_call(const Context& context, asio::awaitable<vo
     co_await std::move(call);
   } catch (const Error& error) {
     if (error.errc() != Errc::unknown_method) throw;
-    throw Error(error.errc(),
-                error.message() + "; it is too old, or is not PID 1 and needs --enable machine");
+    throw Error(error.errc(), error.message() + "; unless it is PID 1, it needs --enable machine");
   }
   if (context.flag("json")) print_json(json::object());
   co_return 0;
@@ -90,7 +89,7 @@ asio::awaitable<int> update(const Context& context) {
     report = co_await context.agent.update(read_binary(context.operands[0]), context.bounded());
   } catch (const Error& error) {
     if (error.errc() != Errc::unknown_method) throw;
-    throw Error(error.errc(), error.message() + "; it is too old, or needs --enable update");
+    throw Error(error.errc(), error.message() + "; it needs --enable update");
   }
   if (context.flag("json")) {
     print_json(to_json(report));

@@ -2,7 +2,6 @@
 #include "command/subcommand.hpp"
 #include "command/subcommands/each_operand.hpp"
 #include "os/directory.hpp"
-#include "support/access.hpp"
 #include "support/number.hpp"
 
 #include <fmt/format.h>
@@ -108,7 +107,7 @@ asio::awaitable<void> set_attributes(const Context& context, const std::string& 
   if (const auto seconds = number_of(context, "mtime", UINT32_MAX, 10, "seconds since 1970")) {
     attributes.mtime_ns(std::int64_t{*seconds} * 1'000'000'000);
   }
-  const methods::SetParams& wanted = params_of(attributes);
+  const methods::SetParams& wanted = attributes.values();
   if (!wanted.mode && !wanted.uid && !wanted.gid && !wanted.mtime_ns) {
     throw UsageError("set needs --mode, --uid, --gid or --mtime");
   }

@@ -6,9 +6,9 @@
 #include "os/poll.hpp"
 #include "os/posix.hpp"
 #include "os/read_check.hpp"
-#include "support/access.hpp"
-#include "support/sha256.hpp"
-#include "wire/limits.hpp"
+#include "support/content_check.hpp"
+
+#include <bellhop/limits.hpp>
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -18,7 +18,7 @@ namespace {
 
 /// Gives no bytes at its end.
 std::string read_input(const LocalStream& stream, Time limit) {
-  std::string bytes(wire::max_data_bytes, '\0');
+  std::string bytes(limits::max_data_bytes, '\0');
   for (pollfd input{stream.descriptor, POLLIN, 0}; poll_until({&input, 1}, limit);) {
     const ssize_t count = ::read(stream.descriptor, bytes.data(), bytes.size());
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) continue;
@@ -39,9 +39,9 @@ std::optional<ReadCheck> check_if_regular(const LocalStream& stream, Fd& file) {
 
 /// Bounds one wait for the guest, and not the time that this process spends on its own streams.
 template <class T>
-asio::awaitable<T> patiently(const Context& context, const TransferOptions& options,
-                             asio::awaitable<T> step) {
-  const Duration patience = values_of(options).patience;
+asio::awaitable<T> with_idle_timeout(const Context& context, const TransferOptions& options,
+                                     asio::awaitable<T> step) {
+  const Duration patience = options.values().patience;
   // NOLINTNEXTLINE(misc-const-correctness): its own timer changes it.
   Watchdog watchdog(co_await asio::this_coro::executor, context.agent, patience,
                     Watchdog::OnSlowLink::waits);
@@ -59,8 +59,9 @@ asio::awaitable<TransferReport> push_stream(const Context& context, const LocalS
                                             const std::string& remote,
                                             const TransferOptions& options) {
   auto writing = context.for_files<WriteOptions>();
-  if (values_of(options).sha256) writing.sha256(*values_of(options).sha256);
-  Upload upload = co_await patiently(context, options, context.agent.upload(remote, writing));
+  if (options.values().sha256) writing.sha256(*options.values().sha256);
+  Upload upload =
+      co_await with_idle_timeout(context, options, context.agent.upload(remote, writing));
 
   ProgressBar bar;
   TransferProgress progress{.counting = false};
@@ -70,19 +71,19 @@ asio::awaitable<TransferReport> push_stream(const Context& context, const LocalS
   for (std::string bytes; !(bytes = read_input(input, context.limit())).empty();) {
     if (check) check->add(bytes);
     progress.bytes += bytes.size();
-    co_await patiently(context, options, upload.write(std::exchange(bytes, {})));
+    co_await with_idle_timeout(context, options, upload.write(std::exchange(bytes, {})));
     if (!is_typed) bar.show(progress);
   }
   if (check) check->finish();
-  co_await patiently(context, options, upload.finish());
+  co_await with_idle_timeout(context, options, upload.finish());
   TransferReport report{.destination = remote, .files = 1, .bytes = progress.bytes};
   co_return report;
 }
 
 asio::awaitable<void> pull_to_stream(const Context& context, const std::string& remote,
                                      const LocalStream& output, const TransferOptions& options) {
-  const detail::TransferValues& wanted = values_of(options);
-  Download download = co_await patiently(
+  const detail::TransferValues& wanted = options.values();
+  Download download = co_await with_idle_timeout(
       context, options, context.agent.download(remote, context.for_files<DownloadOptions>()));
   const auto check_size = [&](std::uint64_t size) {
     if (size <= wanted.max_bytes.value_or(size)) return;
@@ -96,16 +97,15 @@ asio::awaitable<void> pull_to_stream(const Context& context, const std::string& 
   }
 
   ProgressBar bar;
-  std::optional<Sha256> hash;
-  if (wanted.sha256) hash.emplace();
+  ContentCheck check(std::string(output.name), std::nullopt, wanted.sha256);
   const bool has_bar = output.shows_progress && ::isatty(output.descriptor) != 1;
-  while (const auto bytes = co_await patiently(context, options, download.read())) {
+  while (const auto bytes = co_await with_idle_timeout(context, options, download.read())) {
     check_size(progress.bytes += bytes->size());
-    if (hash) hash->add(*bytes);
+    check.add(*bytes);
     write_all(output.descriptor, *bytes, output.name);
     if (has_bar) bar.show(progress);
   }
-  if (hash) hash->verify(*wanted.sha256, output.name);
+  check.finish();
 }
 
 }  // namespace bellhop::command

@@ -16,10 +16,15 @@ namespace bellhop {
 
 /// A `Client` of bellhop-agent, with its methods typed.
 ///
-/// Each operation holds its own copy of the handle and of its arguments. Paths are absolute.
+/// Each operation holds its own copy of the handle and of its arguments, and may be given a
+/// completion token last. Paths are absolute.
 class Agent : public Client {
  public:
-  using Client::Client;
+  Agent() noexcept = default;
+  Agent(const executor_type& executor, const Address& address,
+        const ConnectOptions& options = ConnectOptions());
+  Agent(const executor_type& executor, Transport transport,
+        const ConnectOptions& options = ConnectOptions());
 
   asio::awaitable<void> ping(CallOptions options = CallOptions()) const;
   asio::awaitable<VersionReport> version(CallOptions options = CallOptions()) const;
@@ -117,8 +122,8 @@ class Agent : public Client {
   /// Returns once the watch is set, so that every later change is told.
   asio::awaitable<FileWatch> watch(Bytes path, const WatchOptions& options = WatchOptions()) const;
 
-  /// Audits the guest, or an image in it, and changes nothing. It returns once the report has
-  /// begun, or where the agent lacks `scan_stream`, once it is whole.
+  /// Audits the guest, or an image in it, and changes nothing. It completes once the report has
+  /// begun.
   asio::awaitable<Scan> scan(const ScanOptions& options = ScanOptions()) const;
 
   /// Tells a guest that was restored from a snapshot the time, and gives it fresh entropy and what
@@ -142,22 +147,54 @@ class Agent : public Client {
   asio::awaitable<VersionReport> update(std::string binary,
                                         const CallOptions& options = CallOptions()) const;
 
- private:
-  static asio::awaitable<Process> to_process(Client self, asio::awaitable<ClientStream> opening);
-  static asio::awaitable<Job> to_job(Client self, asio::awaitable<methods::StartResult> starting,
-                                     bool has_terminal);
-  static asio::awaitable<Job> attached(Job job, CallOptions options);
-  static asio::awaitable<Scan> begin_scan(Client self, ScanOptions options);
-
-  template <class Handle, class... More>
-  static asio::awaitable<Handle> to_handle(asio::awaitable<ClientStream> opening, More... more) {
-    ClientStream stream = co_await std::move(opening);
-    co_return Handle(std::move(stream), more...);
-  }
+  BELLHOP_TOKEN_OVERLOAD(ping, const)
+  BELLHOP_TOKEN_OVERLOAD(version, const)
+  BELLHOP_TOKEN_OVERLOAD(status, const)
+  BELLHOP_TOKEN_OVERLOAD(exec, const)
+  BELLHOP_TOKEN_OVERLOAD(spawn, const)
+  BELLHOP_TOKEN_OVERLOAD(start, const)
+  BELLHOP_TOKEN_OVERLOAD(attach, const)
+  BELLHOP_TOKEN_OVERLOAD(jobs, const)
+  BELLHOP_TOKEN_OVERLOAD(signal, const)
+  BELLHOP_TOKEN_OVERLOAD(remove_job, const)
+  BELLHOP_TOKEN_OVERLOAD(forward, const)
+  BELLHOP_TOKEN_OVERLOAD(stat, const)
+  BELLHOP_TOKEN_OVERLOAD(list, const)
+  BELLHOP_TOKEN_OVERLOAD(read_file, const)
+  BELLHOP_TOKEN_OVERLOAD(read_part, const)
+  BELLHOP_TOKEN_OVERLOAD(write_file, const)
+  BELLHOP_TOKEN_OVERLOAD(upload, const)
+  BELLHOP_TOKEN_OVERLOAD(download, const)
+  BELLHOP_TOKEN_OVERLOAD(push, const)
+  BELLHOP_TOKEN_OVERLOAD(pull, const)
+  BELLHOP_TOKEN_OVERLOAD(mkdir, const)
+  BELLHOP_TOKEN_OVERLOAD(remove, const)
+  BELLHOP_TOKEN_OVERLOAD(rename, const)
+  BELLHOP_TOKEN_OVERLOAD(symlink, const)
+  BELLHOP_TOKEN_OVERLOAD(set_attributes, const)
+  BELLHOP_TOKEN_OVERLOAD(watch, const)
+  BELLHOP_TOKEN_OVERLOAD(scan, const)
+  BELLHOP_TOKEN_OVERLOAD(restored, const)
+  BELLHOP_TOKEN_OVERLOAD(shutdown_machine, const)
+  BELLHOP_TOKEN_OVERLOAD(update, const)
 };
 
 /// Dials until the agent answers, as `Client::connect` does. The connection's own work runs on the
 /// caller's executor.
 asio::awaitable<Agent> connect(Address address, ConnectOptions options = ConnectOptions());
+
+/// The same over a stream that is already connected.
+asio::awaitable<Agent> connect(Transport transport, ConnectOptions options = ConnectOptions());
+
+/// Either of those, with a completion token last. It runs on the handler's executor, so bind one to
+/// a plain callback, or Asio's system threads are used.
+template <class... Arguments>
+  requires detail::EndsWithToken<Arguments...>
+auto connect(Arguments&&... arguments) {
+  return detail::launch_with_last(
+      asio::system_executor(),
+      [](auto&&... rest) { return bellhop::connect(static_cast<decltype(rest)>(rest)...); },
+      std::forward<Arguments>(arguments)...);
+}
 
 }  // namespace bellhop

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bellhop/detail/access.hpp>
+#include <bellhop/detail/options.hpp>
 #include <bellhop/keys.hpp>
 #include <bellhop/methods/machine.hpp>
 
@@ -9,25 +9,20 @@
 
 namespace bellhop {
 
-/// What a clone gets of its own. Whatever is not named stays as it is.
-class Clone {
+/// The new identity that `Agent::restored` gives a guest that was restored from a snapshot.
+/// Whatever is not set stays as it is.
+class Clone : public detail::Options<methods::RestoredParams> {
  public:
-  Clone() noexcept;
+  Clone() = default;
 
-  Clone& hostname(std::string name) &;
-  Clone hostname(std::string name) && { return std::move(hostname(std::move(name))); }
+  BELLHOP_SETTER(Clone, hostname(std::string name), values_.hostname = std::move(name))
 
   /// A name that `hello` and `status` show.
-  Clone& instance(std::string name) &;
-  Clone instance(std::string name) && { return std::move(instance(std::move(name))); }
+  BELLHOP_SETTER(Clone, instance(std::string name), values_.instance = std::move(name))
 
   /// Adds to the keys that replace all those that the agent admits.
-  Clone& authorized_key(const PublicKey& key) &;
-  Clone authorized_key(const PublicKey& key) && { return std::move(authorized_key(key)); }
-
- private:
-  friend struct detail::Access;
-  methods::RestoredParams params_;  // All but the time and the entropy.
+  BELLHOP_SETTER(Clone, authorized_key(const PublicKey& key),
+                 detail::get_or_create(values_.authorized_keys).push_back(key.word()))
 };
 
 }  // namespace bellhop

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <bellhop/detail/access.hpp>
+#include <bellhop/detail/options.hpp>
 #include <bellhop/methods/fs.hpp>
 
 #include <chrono>
 #include <optional>
 #include <string>
 #include <utility>
+
+// The options of the file calls of `Agent`, one class for each.
 
 namespace bellhop {
 
@@ -21,210 +23,128 @@ struct ReadValues {
   std::size_t max_bytes = 64 << 20;
 };
 
-struct WriteValues {
-  std::optional<std::uint64_t> size;
-  std::optional<std::string> sha256;
-};
-
-struct RenameValues {
-  std::optional<bool> no_replace;
-};
-
-/// What the options of every file call have.
-template <class Self>
-class FileOptions {
+/// The options that every file call has.
+template <class Self, class Values>
+// NOLINTNEXTLINE(*-crtp-constructor-accessibility): only the classes below derive from it.
+class FileOptions : public Options<Values> {
  public:
-  /// For the whole operation; zero is none. Otherwise each call that it makes has the usual one.
-  Self& deadline(std::chrono::milliseconds deadline) & {
-    values_.deadline = deadline;
-    return static_cast<Self&>(*this);
-  }
-  Self deadline(std::chrono::milliseconds deadline) && { return this->deadline(deadline); }
+  /// For the whole operation; zero is none. By default, each call that it makes has its own.
+  BELLHOP_SETTER(Self, deadline(std::chrono::milliseconds time), common_.deadline = time)
 
   /// Acts with the rights of this user: a name or a uid, perhaps with `:group`.
-  Self& user(std::string user) & {
-    values_.user = std::move(user);
-    return static_cast<Self&>(*this);
-  }
-  Self user(std::string user) && { return this->user(std::move(user)); }
+  BELLHOP_SETTER(Self, user(std::string name), common_.user = std::move(name))
+
+  /// For the library.
+  const FileValues& common() const { return common_; }
 
  private:
-  friend Self;
-  friend struct Access;
-  FileOptions() = default;
-
-  FileValues values_;
+  FileValues common_;
 };
 
 }  // namespace detail
 
-class StatOptions : public detail::FileOptions<StatOptions> {
+class StatOptions : public detail::FileOptions<StatOptions, methods::StatParams> {
  public:
-  StatOptions() noexcept;
+  StatOptions() = default;
 
-  /// Whether to describe a link's target, as by default, or the link.
-  StatOptions& follow(bool follow) &;
-  StatOptions follow(bool follow) && { return this->follow(follow); }
-
- private:
-  friend struct detail::Access;
-  methods::StatParams params_;
+  /// Whether to describe a link's target, as by default, or the link itself.
+  BELLHOP_SETTER(StatOptions, follow(bool on), values_.follow = on)
 };
 
-class ReadOptions : public detail::FileOptions<ReadOptions> {
+class ReadOptions : public detail::FileOptions<ReadOptions, detail::ReadValues> {
  public:
-  ReadOptions() noexcept;
+  ReadOptions() = default;
 
   /// The most memory that a whole file or a listing may take here: 64 MiB by default. The guest
   /// chooses their size, so past this the call fails with `too_large`.
-  ReadOptions& max_bytes(std::size_t bytes) &;
-  ReadOptions max_bytes(std::size_t bytes) && { return max_bytes(bytes); }
-
- private:
-  friend struct detail::Access;
-  detail::ReadValues values_;
+  BELLHOP_SETTER(ReadOptions, max_bytes(std::size_t bytes), values_.max_bytes = bytes)
 };
 
-class WriteOptions : public detail::FileOptions<WriteOptions> {
+class WriteOptions : public detail::FileOptions<WriteOptions, methods::UploadParams> {
  public:
-  WriteOptions() noexcept;
+  WriteOptions() = default;
 
-  /// Otherwise a new file gets 0644, and an old one keeps its mode less setuid and setgid.
-  WriteOptions& mode(std::uint32_t mode) &;
-  WriteOptions mode(std::uint32_t mode) && { return this->mode(mode); }
+  /// By default a new file gets 0644, and an old one keeps its mode without setuid and setgid.
+  BELLHOP_SETTER(WriteOptions, mode(std::uint32_t bits), values_.mode = bits)
 
-  WriteOptions& mtime_ns(std::int64_t time) &;
-  WriteOptions mtime_ns(std::int64_t time) && { return mtime_ns(time); }
+  BELLHOP_SETTER(WriteOptions, mtime_ns(std::int64_t time), values_.mtime_ns = time)
 
   /// Makes the missing directories above the file.
-  WriteOptions& parents() &;
-  WriteOptions parents() && { return parents(); }
+  BELLHOP_SETTER(WriteOptions, parents(), values_.parents = true)
 
-  WriteOptions& append() &;
-  WriteOptions append() && { return append(); }
+  BELLHOP_SETTER(WriteOptions, append(), values_.append = true)
 
-  /// Replaces a link at the path, and not its target, and a file that the user may not write.
-  WriteOptions& force() &;
-  WriteOptions force() && { return force(); }
+  /// Replaces a link at the path in place of its target, and a file that the user may not write.
+  BELLHOP_SETTER(WriteOptions, force(), values_.force = true)
 
-  /// Returns only once the file and its name are on the disk.
-  WriteOptions& sync() &;
-  WriteOptions sync() && { return sync(); }
+  /// Completes only once the file and its name are on the disk.
+  BELLHOP_SETTER(WriteOptions, sync(), values_.sync = true)
 
   /// Unless the bytes have this size, or this hash in hex, it fails with `io` and changes nothing.
-  WriteOptions& size(std::uint64_t bytes) &;
-  WriteOptions size(std::uint64_t bytes) && { return size(bytes); }
-  WriteOptions& sha256(std::string digest) &;
-  WriteOptions sha256(std::string digest) && { return sha256(std::move(digest)); }
-
- private:
-  friend struct detail::Access;
-  methods::WriteParams params_;
-  detail::WriteValues values_;
+  BELLHOP_SETTER(WriteOptions, size(std::uint64_t bytes), values_.size = bytes)
+  BELLHOP_SETTER(WriteOptions, sha256(std::string digest), values_.sha256 = std::move(digest))
 };
 
-class DownloadOptions : public detail::FileOptions<DownloadOptions> {
+class DownloadOptions : public detail::FileOptions<DownloadOptions, methods::DownloadParams> {
  public:
-  DownloadOptions() noexcept;
+  DownloadOptions() = default;
 
   /// Where in the file to start.
-  DownloadOptions& offset(std::uint64_t offset) &;
-  DownloadOptions offset(std::uint64_t offset) && { return this->offset(offset); }
-
- private:
-  friend struct detail::Access;
-  methods::DownloadParams params_;
+  BELLHOP_SETTER(DownloadOptions, offset(std::uint64_t bytes), values_.offset = bytes)
 };
 
-class MkdirOptions : public detail::FileOptions<MkdirOptions> {
+class MkdirOptions : public detail::FileOptions<MkdirOptions, methods::MkdirParams> {
  public:
-  MkdirOptions() noexcept;
+  MkdirOptions() = default;
 
-  /// Otherwise 0755, which is also what any parents get.
-  MkdirOptions& mode(std::uint32_t mode) &;
-  MkdirOptions mode(std::uint32_t mode) && { return this->mode(mode); }
+  /// The default is 0755, which any parents get too.
+  BELLHOP_SETTER(MkdirOptions, mode(std::uint32_t bits), values_.mode = bits)
 
   /// Makes the missing directories above it, and accepts one that is already there.
-  MkdirOptions& parents() &;
-  MkdirOptions parents() && { return parents(); }
-
- private:
-  friend struct detail::Access;
-  methods::MkdirParams params_;
+  BELLHOP_SETTER(MkdirOptions, parents(), values_.parents = true)
 };
 
-class RemoveOptions : public detail::FileOptions<RemoveOptions> {
+class RemoveOptions : public detail::FileOptions<RemoveOptions, methods::RemoveParams> {
  public:
-  RemoveOptions() noexcept;
+  RemoveOptions() = default;
 
   /// Removes a directory with all that it holds. The default deadline is then 10 min.
-  RemoveOptions& recursive() &;
-  RemoveOptions recursive() && { return recursive(); }
-
- private:
-  friend struct detail::Access;
-  methods::RemoveParams params_;
+  BELLHOP_SETTER(RemoveOptions, recursive(), values_.recursive = true)
 };
 
-class RenameOptions : public detail::FileOptions<RenameOptions> {
+class RenameOptions : public detail::FileOptions<RenameOptions, methods::RenameParams> {
  public:
-  RenameOptions() noexcept;
+  RenameOptions() = default;
 
   /// Fails with `already_exists` if something has the new name.
-  RenameOptions& no_replace() &;
-  RenameOptions no_replace() && { return no_replace(); }
-
- private:
-  friend struct detail::Access;
-  detail::RenameValues values_;
+  BELLHOP_SETTER(RenameOptions, no_replace(), values_.no_replace = true)
 };
 
-class SymlinkOptions : public detail::FileOptions<SymlinkOptions> {
+class SymlinkOptions : public detail::FileOptions<SymlinkOptions, methods::SymlinkParams> {
  public:
-  SymlinkOptions() noexcept;
+  SymlinkOptions() = default;
 
   /// Replaces whatever has the name, unless that is a directory.
-  SymlinkOptions& force() &;
-  SymlinkOptions force() && { return force(); }
-
- private:
-  friend struct detail::Access;
-  methods::SymlinkParams params_;
+  BELLHOP_SETTER(SymlinkOptions, force(), values_.force = true)
 };
 
 /// What `Agent::set_attributes` is to change. The rest stays as it is.
-class Attributes : public detail::FileOptions<Attributes> {
+class Attributes : public detail::FileOptions<Attributes, methods::SetParams> {
  public:
-  Attributes() noexcept;
+  Attributes() = default;
 
-  Attributes& mode(std::uint32_t mode) &;
-  Attributes mode(std::uint32_t mode) && { return this->mode(mode); }
-
-  Attributes& uid(std::uint32_t uid) &;
-  Attributes uid(std::uint32_t uid) && { return this->uid(uid); }
-
-  Attributes& gid(std::uint32_t gid) &;
-  Attributes gid(std::uint32_t gid) && { return this->gid(gid); }
-
-  Attributes& mtime_ns(std::int64_t time) &;
-  Attributes mtime_ns(std::int64_t time) && { return mtime_ns(time); }
-
- private:
-  friend struct detail::Access;
-  methods::SetParams params_;
+  BELLHOP_SETTER(Attributes, mode(std::uint32_t bits), values_.mode = bits)
+  BELLHOP_SETTER(Attributes, uid(std::uint32_t owner), values_.uid = owner)
+  BELLHOP_SETTER(Attributes, gid(std::uint32_t group), values_.gid = group)
+  BELLHOP_SETTER(Attributes, mtime_ns(std::int64_t time), values_.mtime_ns = time)
 };
 
-class WatchOptions : public detail::FileOptions<WatchOptions> {
+class WatchOptions : public detail::FileOptions<WatchOptions, methods::WatchParams> {
  public:
-  WatchOptions() noexcept;
+  WatchOptions() = default;
 
-  /// Covers every directory below, new ones too.
-  WatchOptions& recursive() &;
-  WatchOptions recursive() && { return recursive(); }
-
- private:
-  friend struct detail::Access;
-  methods::WatchParams params_;
+  /// Covers every directory below, including new ones.
+  BELLHOP_SETTER(WatchOptions, recursive(), values_.recursive = true)
 };
 
 }  // namespace bellhop

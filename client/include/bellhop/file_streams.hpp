@@ -1,9 +1,9 @@
 #pragma once
 
 #include <bellhop/client_stream.hpp>
-#include <bellhop/detail/line_buffer.hpp>
 #include <bellhop/error.hpp>
 #include <bellhop/methods/fs.hpp>
+#include <bellhop/typed_stream.hpp>
 
 // Each of these must stay in place while an operation on it is pending, and takes one at a time.
 // Dropping one ends its call, as `cancel` does. An empty one fails every operation with `closed`.
@@ -20,6 +20,10 @@ struct FilePart {
 class Upload {
  public:
   Upload() noexcept;
+  /// For the library.
+  explicit Upload(ClientStream stream) : stream_(std::move(stream)) {}
+
+  asio::any_io_executor get_executor() const { return stream_.get_executor(); }
 
   /// If it fails or is cancelled, the upload is over, and the file is as it was.
   asio::awaitable<void> write(std::string bytes);
@@ -30,10 +34,10 @@ class Upload {
 
   void cancel() noexcept { stream_.cancel(); }
 
- private:
-  friend class Agent;
-  explicit Upload(ClientStream stream) : stream_(std::move(stream)) {}
+  BELLHOP_TOKEN_OVERLOAD(write)
+  BELLHOP_TOKEN_OVERLOAD(finish)
 
+ private:
   ClientStream stream_;
 };
 
@@ -41,6 +45,10 @@ class Upload {
 class Download {
  public:
   Download() noexcept;
+  /// For the library.
+  Download(ClientStream stream, const methods::DownloadParams& params);
+
+  asio::any_io_executor get_executor() const { return stream_.get_executor(); }
 
   /// As it was when it was opened.
   const FileEntry& entry() const { return start_; }
@@ -54,33 +62,23 @@ class Download {
 
   void cancel() noexcept { stream_.cancel(); }
 
- private:
-  friend class Agent;
-  Download(ClientStream stream, const methods::DownloadParams& params);
+  BELLHOP_TOKEN_OVERLOAD(read)
 
+ private:
   ClientStream stream_;
   Bytes path_;
   methods::DownloadStart start_;
   std::uint64_t left_ = 0;
 };
 
-/// The changes to a file, a directory or a tree in the guest.
-class FileWatch {
+/// The changes to a file, a directory or a tree in the guest. `read` gives the next `FileEvent`, or
+/// nothing once the watched path is gone. An event's path comes from the guest, so do not join it
+/// to a path on the host.
+class FileWatch : public ClientMessageStream<void, FileEvent> {
  public:
-  FileWatch() noexcept;
-
-  /// The next change, or nothing once the watched path is gone. Its path is the guest's word, so do
-  /// not join it to one on the host. Cancelling it loses none.
-  asio::awaitable<std::optional<FileEvent>> read();
-
-  void cancel() noexcept { stream_.cancel(); }
-
- private:
-  friend class Agent;
-  explicit FileWatch(ClientStream stream) : stream_(std::move(stream)) {}
-
-  ClientStream stream_;
-  detail::LineBuffer lines_;
+  FileWatch() = default;
+  /// For the library.
+  explicit FileWatch(ClientMessageStream stream) : ClientMessageStream(std::move(stream)) {}
 };
 
 }  // namespace bellhop

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellhop/client.hpp>
+#include <bellhop/detail/output_lines.hpp>
 #include <bellhop/methods/jobs.hpp>
 #include <bellhop/signal.hpp>
 
@@ -33,7 +34,11 @@ class Job {
 
   /// An empty job, on which every operation fails with `closed`.
   Job() noexcept;
+  /// For the library.
+  Job(methods::StartResult identity, Client client, bool has_terminal, Position from);
+  static asio::awaitable<Job> attach(Job job, CallOptions options);
 
+  asio::any_io_executor get_executor() const { return client_.get_executor(); }
   const std::string& name() const { return identity_.job; }
   std::int32_t pid() const { return identity_.pid; }
   bool has_terminal() const { return has_terminal_; }
@@ -42,11 +47,14 @@ class Job {
   bool started() const { return identity_.started; }
 
   /// For `Agent::attach`, perhaps in another process. Not during a read.
-  Position position() const { return {offsets_[0], offsets_[1]}; }
+  Position position() const { return {offsets_[0] - lines_.size(0), offsets_[1] - lines_.size(1)}; }
 
   /// The next piece of "stdout" or "stderr", or nothing once the job has ended and all is read.
   /// Cancelling it loses no output.
   asio::awaitable<std::optional<JobChunk>> read();
+
+  /// The same, a line at a time. It may be mixed with `read`.
+  asio::awaitable<std::optional<OutputLine>> read_line();
 
   /// How the job ended. It takes the place of `read`, and discards whatever output is left.
   asio::awaitable<Outcome> wait();
@@ -60,13 +68,19 @@ class Job {
   asio::awaitable<void> signal(const Signal& signal, CallOptions options = CallOptions()) const;
   asio::awaitable<void> resize(TerminalSize size, CallOptions options = CallOptions()) const;
 
- private:
-  friend class Agent;
-  Job(Client client, methods::StartResult identity, bool has_terminal, Position from);
+  BELLHOP_TOKEN_OVERLOAD(read)
+  BELLHOP_TOKEN_OVERLOAD(read_line)
+  BELLHOP_TOKEN_OVERLOAD(wait)
+  BELLHOP_TOKEN_OVERLOAD(write)
+  BELLHOP_TOKEN_OVERLOAD(close_stdin)
+  BELLHOP_TOKEN_OVERLOAD(signal, const)
+  BELLHOP_TOKEN_OVERLOAD(resize, const)
 
+ private:
   asio::awaitable<void> open(CallOptions options);
+  asio::awaitable<std::optional<JobChunk>> read_chunk();
   asio::awaitable<std::optional<JobChunk>> read_attached();
-  std::optional<JobChunk> place(Chunk chunk);
+  std::optional<JobChunk> track_offset(Chunk chunk);
   std::optional<JobChunk> loss_at_end();
   asio::awaitable<void> send_input(std::string bytes, bool end);
 
@@ -78,6 +92,7 @@ class Job {
   std::array<std::uint64_t, 2> offsets_{};
   std::optional<methods::AttachResult> ending_;
 
+  detail::OutputLines lines_;
   std::string writer_;
   std::uint64_t pieces_written_ = 0;
 };

@@ -12,60 +12,52 @@
 
 namespace bellhop {
 
-class ScanOptions {
+namespace detail {
+
+struct ScanValues {
+  methods::ScanParams params;
+  std::optional<std::chrono::milliseconds> deadline;
+  std::function<void(const ScanProgress& progress)> progress;
+};
+
+}  // namespace detail
+
+/// The options of `Agent::scan`.
+class ScanOptions : public detail::Options<detail::ScanValues> {
  public:
   using Duration = std::chrono::milliseconds;
   using Progress = std::function<void(const ScanProgress& progress)>;
 
-  ScanOptions() noexcept;
+  ScanOptions() = default;
 
-  /// An unpacked image, by its absolute path in the guest. Otherwise the running machine.
-  ScanOptions& root(Bytes path) &;
-  ScanOptions root(Bytes path) && { return std::move(root(std::move(path))); }
+  /// An unpacked image, by its absolute path in the guest. The default is the running machine.
+  BELLHOP_SETTER(ScanOptions, root(Bytes path), values_.params.root = std::move(path))
 
   /// Adds a stage to run. Without any, all run.
-  ScanOptions& stage(std::string name) &;
-  ScanOptions stage(std::string name) && { return std::move(stage(std::move(name))); }
+  BELLHOP_SETTER(ScanOptions, stage(std::string name),
+                 detail::get_or_create(values_.params.stages).push_back(std::move(name)))
 
   /// Hides the machine's names, paths and addresses.
-  ScanOptions& redact() &;
-  ScanOptions redact() && { return std::move(redact()); }
+  BELLHOP_SETTER(ScanOptions, redact(), values_.params.redact = true)
 
   /// A finding of this severity or a higher one sets the summary's `exit_code`.
-  ScanOptions& fail_on(Severity severity) &;
-  ScanOptions fail_on(Severity severity) && { return std::move(fail_on(severity)); }
+  BELLHOP_SETTER(ScanOptions, fail_on(Severity severity), values_.params.fail_on = severity)
 
-  /// After this long the agent ends the scan, as partial; zero is never.
-  ScanOptions& budget(Duration budget) &;
-  ScanOptions budget(Duration budget) && { return std::move(this->budget(budget)); }
+  /// After this long the agent ends the scan, as partial. Zero is never, and a negative time has
+  /// already run out.
+  BELLHOP_SETTER(ScanOptions, budget(Duration time),
+                 values_.params.budget_ms = time.count() < 0 ? 1 : time.count())
 
-  /// After this long the scan fails with `timeout`; zero is never. Otherwise it has its budget and
+  /// After this long the scan fails with `timeout`; zero is never. The default is its budget plus
   /// 10 min.
-  ScanOptions& deadline(Duration deadline) &;
-  ScanOptions deadline(Duration deadline) && { return std::move(this->deadline(deadline)); }
+  BELLHOP_SETTER(ScanOptions, deadline(Duration time), values_.deadline = time)
 
   /// Called as `CallOptions::progress` is, up to ten times a second.
-  template <std::convertible_to<Progress> Callback>
-  ScanOptions& progress(Callback&& callback) & {
-    detail::refuse_closure_temporary<Callback, Progress>();
-    progress_ = std::forward<Callback>(callback);
-    return *this;
-  }
-  template <std::convertible_to<Progress> Callback>
-  ScanOptions progress(Callback&& callback) && {
-    return std::move(progress(std::forward<Callback>(callback)));
-  }
-
- private:
-  friend class Agent;
-  CallOptions call_options() const;
-
-  methods::ScanParams params_;
-  std::optional<Duration> deadline_;
-  Progress progress_;
+  BELLHOP_SETTER(ScanOptions, progress(detail::Callback<Progress> callback),
+                 values_.progress = callback.take())
 };
 
-/// A scan's report, read as the agent makes it. All of it is the guest's word.
+/// A scan's report, read as the agent makes it. It all comes from the guest, which may lie.
 ///
 /// It must stay in place while a read is pending, and takes one at a time. Cancelling a read loses
 /// nothing. Dropping it ends the scan, as `cancel` does.
@@ -73,6 +65,10 @@ class Scan {
  public:
   /// An empty one, on which a read fails with `closed`.
   Scan() noexcept;
+  /// For the library.
+  Scan(ClientStream stream, std::optional<Severity> fail_on);
+
+  asio::any_io_executor get_executor() const { return stream_.get_executor(); }
 
   /// Reads the lines of a report that was stored, by this or an earlier release.
   static Scan from_report(std::string_view lines);
@@ -92,9 +88,10 @@ class Scan {
 
   void cancel() noexcept { stream_.cancel(); }
 
- private:
-  friend class Agent;
+  BELLHOP_TOKEN_OVERLOAD(read)
+  BELLHOP_TOKEN_OVERLOAD(read_record)
 
+ private:
   asio::awaitable<std::optional<json::object>> next_record();
   json::object take(std::string_view line);
   void conclude();

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <bellhop/detail/access.hpp>
-#include <bellhop/detail/temporaries.hpp>
+#include <bellhop/detail/options.hpp>
 #include <bellhop/file_options.hpp>
 
+#include <algorithm>
 #include <functional>
 #include <vector>
 
@@ -41,7 +41,9 @@ struct TransferReport {
   std::vector<Skipped> skipped = {};  ///< Sorted by path.
 
   /// Whether nothing was unreadable.
-  bool complete() const;
+  bool complete() const {
+    return std::ranges::count(skipped, SkipReason::unreadable, &Skipped::reason) == 0;
+  }
 };
 BOOST_DESCRIBE_STRUCT(TransferReport, (), (destination, files, directories, links, bytes, skipped))
 
@@ -58,49 +60,34 @@ struct TransferValues {
 
 }  // namespace detail
 
-class TransferOptions : public detail::FileOptions<TransferOptions> {
+/// The options of `Agent::push` and `Agent::pull`.
+class TransferOptions : public detail::FileOptions<TransferOptions, detail::TransferValues> {
  public:
   using Progress = std::function<void(const TransferProgress& progress)>;
 
-  TransferOptions() noexcept;
+  TransferOptions() = default;
 
   /// Leaves out whatever has a path that ends in this shell pattern, as `*.o` or `build/tmp`. With
   /// a slash at its start it must match from the top, and with one at its end, a directory. `**`
   /// stands for any number of directories.
-  TransferOptions& exclude(std::string pattern) &;
-  TransferOptions exclude(std::string pattern) && { return exclude(std::move(pattern)); }
+  BELLHOP_SETTER(TransferOptions, exclude(std::string pattern),
+                 values_.excludes.push_back(std::move(pattern)))
 
   /// Past either of these it fails with `too_large`. A pull allows 64 GiB and a million entries by
   /// default, and a push has no limit.
-  TransferOptions& max_bytes(std::uint64_t bytes) &;
-  TransferOptions max_bytes(std::uint64_t bytes) && { return max_bytes(bytes); }
-  TransferOptions& max_entries(std::uint64_t count) &;
-  TransferOptions max_entries(std::uint64_t count) && { return max_entries(count); }
+  BELLHOP_SETTER(TransferOptions, max_bytes(std::uint64_t bytes), values_.max_bytes = bytes)
+  BELLHOP_SETTER(TransferOptions, max_entries(std::uint64_t count), values_.max_entries = count)
 
   /// For a single file, in hex. If the copy has another, it fails with `io` and changes nothing.
-  TransferOptions& sha256(std::string digest) &;
-  TransferOptions sha256(std::string digest) && { return sha256(std::move(digest)); }
+  BELLHOP_SETTER(TransferOptions, sha256(std::string digest), values_.sha256 = std::move(digest))
 
   /// It fails with `timeout` or `busy` once nothing has moved for this long; zero is for ever.
-  TransferOptions& patience(std::chrono::milliseconds time) &;
-  TransferOptions patience(std::chrono::milliseconds time) && { return patience(time); }
+  BELLHOP_SETTER(TransferOptions, patience(std::chrono::milliseconds time), values_.patience = time)
 
   /// Called inside the caller's coroutine, about ten times a second and just before it succeeds. If
-  /// it throws, the transfer is cancelled and that is thrown.
-  template <std::convertible_to<Progress> Callback>
-  TransferOptions& progress(Callback&& callback) & {
-    detail::refuse_closure_temporary<Callback, Progress>();
-    values_.progress = std::forward<Callback>(callback);
-    return *this;
-  }
-  template <std::convertible_to<Progress> Callback>
-  TransferOptions progress(Callback&& callback) && {
-    return std::move(progress(std::forward<Callback>(callback)));
-  }
-
- private:
-  friend struct detail::Access;
-  detail::TransferValues values_;
+  /// it throws, the transfer is cancelled and that exception is thrown.
+  BELLHOP_SETTER(TransferOptions, progress(detail::Callback<Progress> callback),
+                 values_.progress = callback.take())
 };
 
 }  // namespace bellhop

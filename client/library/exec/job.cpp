@@ -1,13 +1,11 @@
 #include "library/exec/job_calls.hpp"
 #include "library/reject.hpp"
 #include "methods/jobs.hpp"
+#include "support/retry.hpp"
 #include "support/time.hpp"
 
 #include <bellhop/job.hpp>
 
-#include <boost/asio/as_tuple.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/this_coro.hpp>
 #include <fmt/format.h>
 
 #include <random>
@@ -26,14 +24,8 @@ constexpr std::size_t input_piece_bytes = 256 << 10;
 /// as soon as it is made must not keep the host dialling for ever, nor at full speed.
 class RetryPolicy {
  public:
-  asio::awaitable<void> connect(const Client& client) const {
-    if (in_a_row_ > 0) {
-      const asio::any_io_executor executor = co_await asio::this_coro::executor;
-      asio::steady_timer pause(executor, std::chrono::milliseconds(25));
-      const auto [cancelled] = co_await pause.async_wait(asio::as_tuple(asio::use_awaitable));
-      if (cancelled)
-        throw Error(Errc::cancelled, "the wait was cancelled").with_delivery(Delivery::unknown);
-    }
+  asio::awaitable<void> connect(const Client& client) {
+    if (in_a_row_ > 0) co_await backoff_.pause();
     co_await client.connect();
   }
 
@@ -46,6 +38,7 @@ class RetryPolicy {
   }
 
  private:
+  Backoff backoff_{Duration(25), Duration(25)};
   Time last_loss_;
   int in_a_row_ = 0;
 };
@@ -59,7 +52,7 @@ std::string make_writer_name() {
 
 Job::Job() noexcept = default;
 
-Job::Job(Client client, methods::StartResult identity, bool has_terminal, Position from)
+Job::Job(methods::StartResult identity, Client client, bool has_terminal, Position from)
     : client_(std::move(client)),
       identity_(std::move(identity)),
       has_terminal_(has_terminal),
@@ -67,8 +60,8 @@ Job::Job(Client client, methods::StartResult identity, bool has_terminal, Positi
 
 asio::awaitable<void> Job::open(CallOptions options) {
   const methods::AttachParams params{{name()}, offsets_[0], offsets_[1]};
-  ClientStream stream = co_await client_.open("exec.attach", params, options.window(job_window));
-  const auto attached = from_result<methods::Attached>(stream.start_result());
+  auto stream = co_await client_.open(methods::exec_attach, params, options.window(job_window));
+  const methods::Attached attached = stream.start();
   if (pid() != 0 && attached.pid != pid()) {
     reject(Errc::not_found, fmt::format("the job {} is gone, and another has its name", name()));
   }
@@ -79,7 +72,27 @@ asio::awaitable<void> Job::open(CallOptions options) {
   stream_ = std::move(stream);
 }
 
+asio::awaitable<Job> Job::attach(Job job, CallOptions options) {
+  // A stream's deadline covers its whole life, so a stream that has one is not kept.
+  const bool has_deadline = options.values().deadline.has_value();
+  co_await job.open(std::move(options));
+  if (has_deadline) job.stream_.reset();
+  co_return job;
+}
+
 asio::awaitable<std::optional<JobChunk>> Job::read() {
+  std::optional<OutputLine> rest = lines_.take_rest();
+  if (!rest) co_return co_await read_chunk();
+
+  const std::uint64_t offset = offsets_[*methods::output_index(rest->channel)] - rest->text.size();
+  co_return JobChunk{{std::move(rest->channel), std::move(rest->text), offset}, rest->lost};
+}
+
+asio::awaitable<std::optional<OutputLine>> Job::read_line() {
+  return read_line_with(lines_, [this] { return read_chunk(); });
+}
+
+asio::awaitable<std::optional<JobChunk>> Job::read_chunk() {
   for (RetryPolicy retry; !ending_;) {
     if (!stream_) co_await retry.connect(client_);
     try {
@@ -97,7 +110,7 @@ asio::awaitable<std::optional<JobChunk>> Job::read() {
 
 asio::awaitable<std::optional<JobChunk>> Job::read_attached() {
   while (std::optional<Chunk> chunk = co_await stream_->read()) {
-    if (std::optional<JobChunk> placed = place(std::move(*chunk))) co_return placed;
+    if (std::optional<JobChunk> tracked = track_offset(std::move(*chunk))) co_return tracked;
   }
   ClientStream ended = *std::exchange(stream_, std::nullopt);
   const json::value result = co_await ended.wait();
@@ -106,7 +119,7 @@ asio::awaitable<std::optional<JobChunk>> Job::read_attached() {
 }
 
 /// Gives nothing for a channel from a later agent.
-std::optional<JobChunk> Job::place(Chunk chunk) {
+std::optional<JobChunk> Job::track_offset(Chunk chunk) {
   const std::optional<std::size_t> channel = methods::output_index(chunk.channel);
   if (!channel) return std::nullopt;
   std::uint64_t& expected = offsets_[*channel];
@@ -123,7 +136,7 @@ std::optional<JobChunk> Job::loss_at_end() {
                                                ending_->stderr_bytes.value_or(0)};
   for (std::size_t channel = 0; channel < totals.size(); ++channel) {
     if (totals[channel] > offsets_[channel])
-      return place({std::string(output_channels[channel]), "", totals[channel]});
+      return track_offset({std::string(output_channels[channel]), "", totals[channel]});
   }
   return std::nullopt;
 }
@@ -151,7 +164,7 @@ asio::awaitable<void> Job::send_input(std::string bytes, bool end) {
   for (RetryPolicy retry; !result;) {
     co_await retry.connect(client_);
     try {
-      result = co_await client_.call<methods::InputResult>("exec.input", params, options);
+      result = co_await client_.call(methods::exec_input, params, options);
     } catch (const Error& error) {
       if (!retry.allows_retry(error)) throw;
     }

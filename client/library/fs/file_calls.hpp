@@ -2,32 +2,27 @@
 
 #include "library/shared_deadline.hpp"
 #include "methods/fs.hpp"
-#include "support/access.hpp"
 
 #include <bellhop/client.hpp>
 #include <bellhop/file_options.hpp>
 
-/// What the file calls share.
-namespace bellhop {
+/// Turns the options of a file call into its params and its `CallOptions`.
 
-/// The deadline and the user, which are the base's.
-template <class Options>
-const detail::FileValues& common_values_of(const detail::FileOptions<Options>& options) {
-  return values_of(options);
-}
+namespace bellhop {
 
 template <class Options>
 auto request_for(Bytes path, const Options& options) {
-  auto request = params_of(options);
+  auto request = options.values();
   request.path = std::move(path);
-  request.user = common_values_of(options).user;
+  request.user = options.common().user;
   return request;
 }
 
+/// For an operation that takes one call.
 template <class Options>
 CallOptions single_call(const Options& options) {
   CallOptions call;
-  if (const auto deadline = common_values_of(options).deadline) call.deadline(*deadline);
+  if (const auto deadline = options.common().deadline) call.deadline(*deadline);
   return call;
 }
 

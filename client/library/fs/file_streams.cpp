@@ -1,32 +1,17 @@
 #include "library/fs/file_calls.hpp"
+#include "library/open_as.hpp"
 #include "library/reject.hpp"
 #include "methods/fs.hpp"
-#include "support/access.hpp"
-#include "support/encoding.hpp"
-#include "support/suspend.hpp"
 
 #include <bellhop/agent.hpp>
 
-#include <boost/json/parse.hpp>
 #include <fmt/format.h>
 
 namespace bellhop {
 namespace {
 
-/// Room for two paths of 4,096 bytes, with every byte escaped.
-constexpr std::size_t max_event = 64 << 10;
-
 /// With less, a fast connection runs dry while the agent waits for credit.
 constexpr std::size_t download_window = 2 << 20;
-
-FileEvent parse_event(std::string_view line) {
-  boost::system::error_code error;
-  const json::value event = json::parse(line, error);
-  if (error) {
-    reject(Errc::bad_reply, fmt::format("the agent sent \"{}\" for an event", excerpt(line)));
-  }
-  return from_result<FileEvent>(event);
-}
 
 /// After a step that failed or was cancelled, the upload is over, or `finish` could put a file in
 /// place that lacks some of its bytes.
@@ -82,34 +67,20 @@ asio::awaitable<std::optional<std::string>> Download::read() {
   co_return std::nullopt;
 }
 
-FileWatch::FileWatch() noexcept = default;
-
-asio::awaitable<std::optional<FileEvent>> FileWatch::read() {
-  for (;;) {
-    if (const std::optional<std::string_view> line = lines_.next()) co_return parse_event(*line);
-    if (lines_.size() > max_event) reject(Errc::bad_reply, "the agent sent an event without end");
-    const std::optional<Chunk> chunk = co_await stream_.read();
-    if (!chunk) co_return std::nullopt;
-    if (chunk->channel == "events") lines_.add(chunk->bytes);
-  }
-}
-
 asio::awaitable<Upload> Agent::upload(Bytes path, const WriteOptions& options) const {
-  methods::UploadParams request = as_upload(request_for(std::move(path), options));
-  request.size = values_of(options).size;
-  request.sha256 = values_of(options).sha256;
-  return to_handle<Upload>(open("fs.upload", request, single_call(options)));
+  const auto request = request_for(std::move(path), options);
+  return open_as<Upload>(open(methods::fs_upload, request, single_call(options)));
 }
 
 asio::awaitable<Download> Agent::download(Bytes path, const DownloadOptions& options) const {
   const auto request = request_for(std::move(path), options);
-  return to_handle<Download>(
-      open("fs.download", request, single_call(options).window(download_window)), request);
+  return open_as<Download>(
+      open(methods::fs_download, request, single_call(options).window(download_window)), request);
 }
 
 asio::awaitable<FileWatch> Agent::watch(Bytes path, const WatchOptions& options) const {
   const auto request = request_for(std::move(path), options);
-  return to_handle<FileWatch>(open("fs.watch", request, single_call(options)));
+  return open_as<FileWatch>(open(methods::fs_watch, request, single_call(options)));
 }
 
 }  // namespace bellhop

@@ -2,40 +2,33 @@
 #include "library/fs/pager.hpp"
 #include "library/reject.hpp"
 #include "methods/fs.hpp"
-#include "support/access.hpp"
 #include "support/suspend.hpp"
-#include "wire/limits.hpp"
 
 #include <bellhop/agent.hpp>
+#include <bellhop/limits.hpp>
 
 #include <fmt/format.h>
 
 namespace bellhop {
 namespace {
 
-struct Existence {
-  bool exists = false;
-};
-BOOST_DESCRIBE_STRUCT(Existence, (), (exists))
-
 void check_size(std::size_t size, const ReadOptions& options, const Bytes& path) {
-  if (size <= values_of(options).max_bytes) return;
+  if (size <= options.values().max_bytes) return;
   reject(Errc::too_large,
          fmt::format("{} would take over {} bytes; ReadOptions::max_bytes raises that", path.str(),
-                     values_of(options).max_bytes));
+                     options.values().max_bytes));
 }
 
-asio::awaitable<std::optional<FileEntry>> to_entry(asio::awaitable<json::value> call) {
-  const json::value result = co_await std::move(call);
-  if (!from_result<Existence>(result).exists) co_return std::nullopt;
-  co_return from_result<FileEntry>(result);
+asio::awaitable<std::optional<FileEntry>> to_entry(asio::awaitable<methods::StatResult> call) {
+  methods::StatResult result = co_await std::move(call);
+  co_return std::move(result.entry);
 }
 
 asio::awaitable<std::vector<DirEntry>> list_pages(Client agent, Bytes path, ReadOptions options) {
-  const SharedDeadline shared_deadline(common_values_of(options).deadline);
+  const SharedDeadline shared_deadline(options.common().deadline);
   std::vector<DirEntry> entries;
   std::size_t size = 0;
-  for (Pager pager(std::move(agent), path, common_values_of(options).user); !pager.is_done();) {
+  for (Pager pager(std::move(agent), path, options.common().user); !pager.is_done();) {
     std::vector<DirEntry> page = co_await pager.next(shared_deadline.next_call());
     std::size_t page_size = 0;
     for (DirEntry& entry : page) {
@@ -50,7 +43,7 @@ asio::awaitable<std::vector<DirEntry>> list_pages(Client agent, Bytes path, Read
 
 asio::awaitable<FilePart> read_once(Client agent, methods::ReadParams request,
                                     CallOptions options) {
-  Reply reply = co_await agent.call<Reply>("fs.read", request, std::move(options));
+  Reply reply = co_await agent.call<Reply>(methods::fs_read, request, std::move(options));
   const auto result = from_result<methods::ReadResult>(reply.result);
   const std::size_t length = *request.len;
   if (reply.body.size() > length || (reply.body.size() < length && !result.eof)) {
@@ -64,7 +57,7 @@ asio::awaitable<FilePart> read_once(Client agent, methods::ReadParams request,
 /// A file that one read does not hold is downloaded from its start, since several reads could each
 /// find another version of it.
 asio::awaitable<std::string> read_whole(Agent agent, Bytes path, ReadOptions options) {
-  const detail::FileValues& common = common_values_of(options);
+  const detail::FileValues& common = options.common();
   const Time end = expiry(Clock::now(), common.deadline.value_or(methods::long_file_call));
   FilePart part = co_await agent.read_part(path, 0, methods::first_read_bytes, options);
   check_size(part.bytes.size(), options, path);
@@ -95,7 +88,7 @@ asio::awaitable<void> upload_whole(asio::awaitable<Upload> opening, std::string 
 asio::awaitable<std::optional<FileEntry>> Agent::stat(Bytes path,
                                                       const StatOptions& options) const {
   const auto request = request_for(std::move(path), options);
-  return to_entry(call("fs.stat", request, single_call(options)));
+  return to_entry(call(methods::fs_stat, request, single_call(options)));
 }
 
 asio::awaitable<std::vector<DirEntry>> Agent::list(Bytes path, const ReadOptions& options) const {
@@ -108,55 +101,51 @@ asio::awaitable<std::string> Agent::read_file(Bytes path, const ReadOptions& opt
 
 asio::awaitable<FilePart> Agent::read_part(Bytes path, std::uint64_t offset, std::size_t length,
                                            const ReadOptions& options) const {
-  return read_once(*this, {std::move(path), offset, length, true, common_values_of(options).user},
+  return read_once(*this, {std::move(path), offset, length, true, options.common().user},
                    single_call(options));
 }
 
 asio::awaitable<void> Agent::write_file(Bytes path, std::string bytes,
                                         const WriteOptions& options) const {
-  if (bytes.size() > wire::max_frame_bytes || values_of(options).size ||
-      values_of(options).sha256) {
-    const auto bounded = WriteOptions(options).deadline(
-        common_values_of(options).deadline.value_or(methods::long_file_call));
+  if (bytes.size() > limits::max_frame_bytes || options.values().size || options.values().sha256) {
+    const auto bounded =
+        WriteOptions(options).deadline(options.common().deadline.value_or(methods::long_file_call));
     return upload_whole(upload(std::move(path), bounded), std::move(bytes));
   }
-  const auto request = request_for(std::move(path), options);
-  return drop_result(
-      call<methods::WriteResult>("fs.write", request, single_call(options).body(std::move(bytes))));
+  const methods::WriteParams request = as_write(request_for(std::move(path), options));
+  return drop_result(call(methods::fs_write, request, single_call(options).body(std::move(bytes))));
 }
 
 asio::awaitable<void> Agent::mkdir(Bytes path, const MkdirOptions& options) const {
   const auto request = request_for(std::move(path), options);
-  return drop_result(call("fs.mkdir", request, single_call(options)));
+  return call(methods::fs_mkdir, request, single_call(options));
 }
 
 asio::awaitable<void> Agent::remove(Bytes path, const RemoveOptions& options) const {
   const auto request = request_for(std::move(path), options);
   CallOptions bounded = single_call(options);
-  if (request.recursive && !common_values_of(options).deadline)
-    bounded.deadline(methods::long_file_call);
-  return drop_result(call("fs.remove", request, std::move(bounded)));
+  if (request.recursive && !options.common().deadline) bounded.deadline(methods::long_file_call);
+  return call(methods::fs_remove, request, std::move(bounded));
 }
 
 asio::awaitable<void> Agent::rename(Bytes from, Bytes to, const RenameOptions& options) const {
-  const methods::RenameParams request{std::move(from), std::move(to),
-                                      common_values_of(options).user,
-                                      values_of(options).no_replace};
-  CallOptions bounded = single_call(options);
-  values_of(bounded).default_deadline = methods::long_file_call;
-  return drop_result(call("fs.rename", request, std::move(bounded)));
+  methods::RenameParams request = options.values();
+  request.from = std::move(from);
+  request.to = std::move(to);
+  request.user = options.common().user;
+  return call(methods::fs_rename, request, single_call(options));
 }
 
 asio::awaitable<void> Agent::symlink(Bytes target, Bytes path,
                                      const SymlinkOptions& options) const {
   auto request = request_for(std::move(path), options);
   request.target = std::move(target);
-  return drop_result(call("fs.symlink", request, single_call(options)));
+  return call(methods::fs_symlink, request, single_call(options));
 }
 
 asio::awaitable<void> Agent::set_attributes(Bytes path, const Attributes& attributes) const {
   const auto request = request_for(std::move(path), attributes);
-  return drop_result(call("fs.set", request, single_call(attributes)));
+  return call(methods::fs_set, request, single_call(attributes));
 }
 
 }  // namespace bellhop

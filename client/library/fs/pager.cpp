@@ -14,7 +14,7 @@ Pager::Pager(Client agent, Bytes path, std::optional<std::string> user)
       request_{std::move(path), std::nullopt, std::nullopt, std::move(user)} {}
 
 asio::awaitable<std::vector<DirEntry>> Pager::next(CallOptions options) {
-  auto page = co_await agent_.call<methods::ListResult>("fs.list", request_, std::move(options));
+  auto page = co_await agent_.call(methods::fs_list, request_, std::move(options));
   for (const DirEntry& entry : page.entries) check(entry.name);
   is_done_ = !page.next;
   request_.after = std::move(page.next);

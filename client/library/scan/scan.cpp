@@ -1,7 +1,9 @@
 #include "methods/scan.hpp"
 
+#include "library/open_as.hpp"
 #include "library/reject.hpp"
 #include "support/encoding.hpp"
+#include "support/time.hpp"
 
 #include <bellhop/agent.hpp>
 
@@ -27,9 +29,29 @@ bool is_record(const json::object& record, std::string_view kind) {
   return found != nullptr && found->is_string() && found->get_string() == kind;
 }
 
+CallOptions call_options_for(const detail::ScanValues& scan) {
+  CallOptions options;
+  options.deadline(scan.deadline.value_or(from_milliseconds(scan.params.budget_ms.value_or(0)) +
+                                          methods::default_scan_deadline));
+  const auto decode_progress = [callback = scan.progress](const json::object& event) {
+    ScanProgress progress;
+    try {
+      progress = from_result<ScanProgress>(event);
+    } catch (const Error&) {
+      return;  // An event may be dropped, and there is no caller to throw to.
+    }
+    callback(progress);
+  };
+  if (scan.progress) options.progress(decode_progress);
+  return options;
+}
+
 }  // namespace
 
 Scan::Scan() noexcept = default;
+
+Scan::Scan(ClientStream stream, std::optional<Severity> fail_on)
+    : stream_(std::move(stream)), fail_on_(fail_on) {}
 
 Scan Scan::from_report(std::string_view lines) {
   Scan scan;
@@ -116,25 +138,9 @@ void Scan::conclude() {
 }
 
 asio::awaitable<Scan> Agent::scan(const ScanOptions& options) const {
-  return begin_scan(*this, options);
-}
-
-asio::awaitable<Scan> Agent::begin_scan(Client self, ScanOptions options) {
-  Scan scan;
-  bool streams = true;
-  try {
-    scan.stream_ = co_await self.open("scan_stream", options.params_, options.call_options());
-  } catch (const Error& error) {
-    if (error.errc() != Errc::unknown_method || error.delivery() != Delivery::not_sent) throw;
-    streams = false;
-  }
-  if (!streams) {
-    Reply reply = co_await self.call<Reply>("scan", options.params_, options.call_options());
-    scan = Scan::from_report(reply.body);
-    scan.result_ = std::move(reply.result);
-  }
-  scan.fail_on_ = options.params_.fail_on;
-  co_return scan;
+  const detail::ScanValues& scan = options.values();
+  return open_as<Scan>(open(methods::scan_stream, scan.params, call_options_for(scan)),
+                       scan.params.fail_on);
 }
 
 }  // namespace bellhop

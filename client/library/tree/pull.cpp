@@ -8,8 +8,7 @@
 #include "os/overwrite.hpp"
 #include "os/posix.hpp"
 #include "os/xattrs.hpp"
-#include "support/access.hpp"
-#include "support/sha256.hpp"
+#include "support/content_check.hpp"
 
 #include <fcntl.h>
 
@@ -42,25 +41,27 @@ class Pull final : public Transfer {
   class IncomingFile {
    public:
     IncomingFile(Pull& pull, Item& file)
-        : pull_(pull), file_(file), location_(pull.find_for_file(file)) {
+        : pull_(pull),
+          file_(file),
+          location_(pull.find_for_file(file)),
+          check_(location_.path, std::nullopt, pull.sha256()) {
       try {
         new_file_.emplace(location_.directory(), location_.name, location_.path);
       } catch (const Error& error) {
         if (open_to_write_in_place(error)) begin_spool(new_file_, location_.path);
         if (!new_file_) throw;
       }
-      if (pull.sha256()) hash_.emplace();
     }
 
     void add(std::string_view bytes) {
       pull_.manifest().advance(file_, bytes.size());
-      if (hash_) hash_->add(bytes);
+      check_.add(bytes);
       write_all(new_file_->file().get(), bytes, location_.path);
       pull_.note_progress();
     }
 
     void finish() {
-      if (hash_) hash_->verify(*pull_.sha256(), location_.path);
+      check_.finish();
       file_.mode = harmless(file_.mode);
       try {
         if (!in_place_) replace();
@@ -108,9 +109,9 @@ class Pull final : public Transfer {
     Pull& pull_;
     Item& file_;
     LocalTree::Location location_;
+    ContentCheck check_;
     std::optional<AtomicFile> new_file_;
     Fd in_place_;
-    std::optional<Sha256> hash_;
   };
 
   FileEntry describe_source() override {
@@ -127,8 +128,7 @@ class Pull final : public Transfer {
   }
 
   asio::awaitable<void> count(Item& directory) override {
-    Pager pager(agent(), manifest().source_of(directory),
-                common_values_of(for_call<ReadOptions>()).user);
+    Pager pager(agent(), manifest().source_of(directory), for_call<ReadOptions>().common().user);
     const std::function<asio::awaitable<void>()> step = [&] {
       return count_page(directory, pager);
     };
@@ -262,8 +262,8 @@ class Pull final : public Transfer {
 
 std::unique_ptr<Transfer> make_pull(Agent agent, std::string remote, std::string local,
                                     TransferOptions options) {
-  options.max_bytes(values_of(options).max_bytes.value_or(default_max_bytes));
-  options.max_entries(values_of(options).max_entries.value_or(default_max_entries));
+  options.max_bytes(options.values().max_bytes.value_or(default_max_bytes));
+  options.max_entries(options.values().max_entries.value_or(default_max_entries));
   return std::make_unique<Pull>(std::move(agent), std::move(remote), std::move(local), options);
 }
 

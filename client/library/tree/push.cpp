@@ -7,9 +7,8 @@
 #include "os/file.hpp"
 #include "os/posix.hpp"
 #include "os/read_check.hpp"
-#include "wire/limits.hpp"
 
-#include <bellhop/server_info.hpp>
+#include <bellhop/limits.hpp>
 
 #include <fcntl.h>
 
@@ -37,9 +36,6 @@ class Push final : public Transfer {
     const std::filesystem::path real = std::filesystem::canonical(path, unresolved);
     local_.emplace(unresolved ? path : real.native());
 
-    const auto hello = tasks().wait(
-        [&] { return agent().call<ServerInfo>("hello", single_call(for_call<StatOptions>())); });
-    can_force_ = std::ranges::count(hello.features, methods::force_feature) > 0;
     return entry;
   }
 
@@ -82,7 +78,7 @@ class Push final : public Transfer {
 
   asio::awaitable<void> copy_file(Item& file) override {
     auto options = for_call<WriteOptions>();
-    if (can_force_ && (file.parent != nullptr || !goes_where_named())) options.force();
+    if (file.parent != nullptr || !goes_where_named()) options.force();
     if (sha256()) options.sha256(*sha256());
     try {
       co_return co_await copy_contents(file, options, true);
@@ -134,8 +130,7 @@ class Push final : public Transfer {
 
   asio::awaitable<void> copy_link(Item& link) override {
     const std::string path = destination_of(link);
-    auto options = for_call<SymlinkOptions>();
-    if (can_force_) options.force();
+    const auto options = for_call(SymlinkOptions().force());
     co_await agent().symlink(link.target, path, options);
     co_await agent().set_attributes(path, for_call(Attributes().mtime_ns(link.mtime_ns)));
     manifest().finish(link);
@@ -178,7 +173,7 @@ class Push final : public Transfer {
       note_progress();
       co_await upload.write(std::move(bytes));
       bytes = read_at(source, file.copied,
-                      std::min<std::uint64_t>(end - file.copied, wire::max_data_bytes), path);
+                      std::min<std::uint64_t>(end - file.copied, limits::max_data_bytes), path);
     }
     if (has_true_size && file.copied < end) {
       throw FileChanged(Errc::io, "read " + path + ": it shrank meanwhile");
@@ -204,7 +199,6 @@ class Push final : public Transfer {
   }
 
   std::optional<LocalTree> local_;
-  bool can_force_ = false;
 };
 
 }  // namespace

@@ -1,23 +1,17 @@
 #include "library/tree/task_pool.hpp"
 
+#include "support/retry.hpp"
+
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/use_awaitable.hpp>
 #include <fmt/format.h>
 
 #include <list>
 
 namespace bellhop::tree {
-namespace {
-
-constexpr Duration first_pause(2);
-constexpr Duration max_pause(200);
-
-}  // namespace
 
 void TaskPool::run(std::size_t count, std::size_t width, const Task& task) {
   // A thread that lets go of the last work stops the loop a moment later. Were `run` to begin in
@@ -45,7 +39,8 @@ void TaskPool::run(std::size_t count, std::size_t width, const Task& task) {
     limit_ = expiry(Clock::now(), patience_);
   }
   loop_.poll();  // Asio 1.81 mishandles a coroutine that is cancelled before it has begun.
-  // From outside the loop a cancellation is queued, and its lane could end before it is delivered.
+  // From outside the loop a cancellation is queued, and its worker could end before it is
+  // delivered.
   asio::post(loop_, [&] {
     for (auto& signal : running) signal.emit(asio::cancellation_type::terminal);
     work.reset();
@@ -68,16 +63,11 @@ asio::awaitable<void> TaskPool::run_worker(std::size_t& next, std::size_t count,
 
 asio::awaitable<void> TaskPool::retry_while_busy(
     const std::function<asio::awaitable<void>()>& step) {
-  for (Duration pause = first_pause;; pause = std::min(2 * pause, max_pause)) {
-    try {
-      co_return co_await step();
-    } catch (const Error& error) {
-      if (error.errc() != Errc::busy) throw;
-      last_refusal_ = error;
-    }
-    asio::steady_timer timer(loop_, pause);
-    co_await timer.async_wait(asio::use_awaitable);
-  }
+  const auto is_busy = [this](const Error& error) {
+    if (error.errc() == Errc::busy) last_refusal_ = error;
+    return error.errc() == Errc::busy;
+  };
+  return retry(std::cref(step), is_busy, Backoff(Duration(2), Duration(200)));
 }
 
 void TaskPool::note_activity() {

@@ -2,7 +2,6 @@
 
 #include "library/fs/file_calls.hpp"
 #include "os/directory.hpp"
-#include "support/access.hpp"
 #include "support/sha256.hpp"
 
 #include <fmt/format.h>
@@ -28,11 +27,11 @@ Transfer::Transfer(Agent agent, std::string source, std::string destination,
                    const TransferOptions& options)
     : agent_(std::move(agent)),
       destination_(std::move(destination)),
-      user_(common_values_of(options).user),
-      sha256_(values_of(options).sha256),
-      deadline_(common_values_of(options).deadline),
-      manifest_(std::move(source), values_of(options)),
-      tasks_(values_of(options).patience, agent_) {}
+      user_(options.common().user),
+      sha256_(options.values().sha256),
+      deadline_(options.common().deadline),
+      manifest_(std::move(source), options.values()),
+      tasks_(options.values().patience, agent_) {}
 
 TransferReport Transfer::run(OnProgress on_progress) {
   on_progress_ = std::move(on_progress);

@@ -3,7 +3,6 @@
 #include "library/shared_deadline.hpp"
 #include "library/tree/manifest.hpp"
 #include "library/tree/task_pool.hpp"
-#include "support/access.hpp"
 
 #include <bellhop/agent.hpp>
 
@@ -51,7 +50,7 @@ class Transfer {
   template <class Options>
   Options for_call(Options options = Options()) const {
     if (user_) options.user(*user_);
-    if (const auto left = values_of(deadline_.next_call()).deadline) options.deadline(*left);
+    if (const auto left = deadline_.next_call().values().deadline) options.deadline(*left);
     return options;
   }
 

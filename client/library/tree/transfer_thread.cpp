@@ -1,7 +1,7 @@
 #include "library/tree/transfer.hpp"
 #include "os/fd.hpp"
 #include "os/posix.hpp"
-#include "support/access.hpp"
+#include "os/thread.hpp"
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -10,15 +10,14 @@
 #include <fcntl.h>
 #include <sys/eventfd.h>
 
-#include <csignal>
 #include <mutex>
 #include <thread>
 
 namespace bellhop::tree {
 namespace {
 
-/// A transfer on a thread of its own. The thread only rings a descriptor, and knows nothing of the
-/// caller's executor, whose context may therefore go at any time.
+/// Runs a transfer on a thread of its own. The thread reports through an eventfd and never uses the
+/// caller's executor, so that executor's context may be destroyed at any time.
 class TransferThread {
  public:
   struct Update {
@@ -31,16 +30,12 @@ class TransferThread {
       : shared_(std::make_shared<Shared>()), event_(executor) {
     shared_->transfer = std::move(transfer);
     event_.assign(checked(::fcntl(shared_->event.get(), F_DUPFD_CLOEXEC, 0), "start a transfer"));
-    try {
-      thread_ = std::thread([shared = shared_] { shared->work(); });
-    } catch (const std::system_error& error) {
-      throw Error(Errc::busy, fmt::format("no thread for a transfer: {}", error.what()));
-    }
+    thread_ = start_thread("a transfer", [shared = shared_] { shared->work(); });
   }
   TransferThread(const TransferThread&) = delete;
   TransferThread& operator=(const TransferThread&) = delete;
 
-  /// A thread that is not done is not waited for, since it may need the caller's loop to turn.
+  /// A thread that is not done is not waited for, since it may need the caller's loop to run.
   ~TransferThread() {
     if (!thread_.joinable()) return;
     abort();
@@ -63,10 +58,6 @@ class TransferThread {
  private:
   struct Shared {
     void work() {
-      sigset_t from_outside;  // They are for the program's own threads. SIGXFSZ is an error here.
-      ::sigfillset(&from_outside);
-      for (const int fault : {SIGBUS, SIGFPE, SIGILL, SIGSEGV}) ::sigdelset(&from_outside, fault);
-      ::pthread_sigmask(SIG_BLOCK, &from_outside, nullptr);
       try {
         const auto on_progress = [this](const TransferProgress& now) {
           post(&Update::progress, now);
@@ -138,7 +129,7 @@ asio::awaitable<TransferReport> Agent::push(const std::string& local, const Byte
       [*this, local, remote, options] {
         return tree::make_push(*this, local, remote.str(), options);
       },
-      values_of(options).progress);
+      options.values().progress);
 }
 
 asio::awaitable<TransferReport> Agent::pull(const Bytes& remote, const std::string& local,
@@ -147,7 +138,7 @@ asio::awaitable<TransferReport> Agent::pull(const Bytes& remote, const std::stri
       [*this, local, remote, options] {
         return tree::make_pull(*this, remote.str(), local, options);
       },
-      values_of(options).progress);
+      options.values().progress);
 }
 
 }  // namespace bellhop

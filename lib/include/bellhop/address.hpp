@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,6 +17,10 @@ namespace bellhop {
 class Address {
  public:
   enum class Kind : std::uint8_t { unix_socket, vsock, firecracker };
+
+  /// The schemes of network addresses, which are recognised only to be refused with the reason.
+  static constexpr auto refused_schemes =
+      std::to_array<std::string_view>({"tcp", "tls", "ssh", "http", "https", "ws", "wss"});
 
   /// Throws `invalid_params` for text that is no address, and `unsupported` for a network one.
   Address(std::string_view text);

@@ -4,164 +4,160 @@
 #include <bellhop/client_options.hpp>
 #include <bellhop/client_stream.hpp>
 #include <bellhop/codec.hpp>
-#include <bellhop/detail/completion.hpp>
-#include <bellhop/detail/params.hpp>
+#include <bellhop/detail/client_operations.hpp>
 #include <bellhop/error.hpp>
+#include <bellhop/method.hpp>
 #include <bellhop/reply.hpp>
-
-#include <boost/asio/any_io_executor.hpp>
-#include <boost/asio/async_result.hpp>
-#include <boost/asio/awaitable.hpp>
-#include <boost/asio/use_awaitable.hpp>
+#include <bellhop/transport.hpp>
+#include <bellhop/typed_stream.hpp>
 
 #include <memory>
 #include <string>
 
 namespace bellhop {
 
-namespace detail {
-
-template <class T>
-concept CallParams = Object<std::remove_cvref_t<T>>;
-
-template <class T>
-concept CallToken = !CallParams<T> && !std::same_as<std::remove_cvref_t<T>, CallOptions>;
-
-template <class Result>
-struct ReplyAs {
-  Result operator()(Reply&& reply) const {  // NOLINT(*-param-not-moved): a struct is decoded.
-    if constexpr (std::same_as<Result, Reply>) {
-      return std::move(reply);
-    } else if constexpr (std::same_as<Result, json::value>) {
-      return std::move(reply.result);
-    } else {
-      return from_result<Result>(reply.result);
-    }
-  }
-};
-
-}  // namespace detail
-
 /// A handle on one multiplexed connection to any Bellhop server.
 ///
-/// It is cheap to copy, any thread or executor may use it, and it may outlive its `io_context`,
-/// though no call may start while that is being destroyed. An operation resumes on its caller's
-/// executor, and fails with an `Error`, or if cancelled between two steps, with Asio's own.
+/// It is cheap to copy, and any thread or executor may use it. It may outlive its `io_context`,
+/// though no call may start while that is being destroyed.
 ///
-/// A call that finds no connection dials once, and concurrent calls share that dial. A call is
-/// sent again only if the server asks for that. `close()`, or dropping the last handle and stream,
-/// closes the connection.
+/// Each operation takes an Asio completion token last, and is awaitable without one. Its signature
+/// is `void(std::exception_ptr, Result)`, and it completes on its caller's executor. It fails with
+/// an `Error`, or if it is cancelled between two steps, with Asio's `operation_aborted`.
+///
+/// A call that finds no connection dials once, and concurrent calls share that dial. A call is sent
+/// again only if the server asks for that. The connection closes at `close()`, or when the last
+/// handle and stream are dropped.
 class Client {
+  using Kind = detail::RequestKind;
+  using Awaitable = asio::use_awaitable_t<>;
+
  public:
+  using executor_type = asio::any_io_executor;
+
   /// An empty handle, on which every operation fails with `closed`.
   Client() noexcept;
 
   /// The connection's own work runs on a strand of `executor`. Nothing is dialled yet.
-  Client(const asio::any_io_executor& executor, const Address& address,
+  Client(const executor_type& executor, const Address& address,
          const ConnectOptions& options = ConnectOptions());
 
-  /// Returns once connected. Unlike a call, it dials again and again, as a booting guest needs,
-  /// until `ConnectOptions::timeout`; then it throws `unreachable` and names the step that failed.
-  /// If the server admits none of its keys, it throws `unauthenticated` at once.
-  asio::awaitable<void> connect() const;
+  /// Uses a stream that is already connected. There is nothing to dial again, so once that stream
+  /// has ended, calls fail with `unreachable`. Only the first key is tried.
+  Client(const executor_type& executor, Transport transport,
+         const ConnectOptions& options = ConnectOptions());
 
-  /// The same, and at the deadline of `options`, if that comes first, it throws `timeout`.
-  asio::awaitable<void> connect(CallOptions options) const;
+  /// The executor that it was made with. A handler that names no executor runs there.
+  executor_type get_executor() const { return detail::executor_of(core_); }
 
-  /// Calls a unary method: an Asio operation with the signature `void(std::exception_ptr, Result)`.
+  /// Completes once connected. Unlike a call, it keeps dialling, as a booting guest needs. After
+  /// `ConnectOptions::timeout` it fails with `unreachable`, and at the deadline of `options` with
+  /// `timeout`. If the server accepts none of its keys, it fails at once with `unauthenticated`.
+  template <detail::Token Token = Awaitable>
+  auto connect(CallOptions options = CallOptions(), Token&& token = Token()) const {
+    return detail::async_call<void>(core_, {Kind::connect, {}, {}, std::move(options).values()},
+                                    std::forward<Token>(token));
+  }
+
+  /// Calls a unary method by its descriptor. `call<Reply>` gives the response's body too.
   ///
-  /// `params` is a JSON object, such as `bellhop::params` makes, or a described struct. `Result` is
-  /// `json::value`, a described struct, or `Reply` to get the response's body too.
-  ///
-  /// On terminal or partial cancellation, or at its deadline, the call resumes at once and the
-  /// server is told to stop. Whether it had already run is unknown.
-  template <class Result = json::value, detail::CallParams Params,
-            detail::CallToken Token = asio::use_awaitable_t<>>
-  auto call(std::string method, Params&& params, CallOptions options,
+  /// On terminal or partial cancellation, or at its deadline, the call completes at once and the
+  /// server is told to stop. The handler may have run already.
+  template <class Wanted = detail::Declared, class Params, class Result,
+            detail::ParamsFor<Params> Given, detail::Token Token = Awaitable>
+  auto call(const Method<Params, Result>& method, Given&& params,
+            CallOptions options = CallOptions(), Token&& token = Token()) const {
+    return detail::async_call<detail::WantedOr<Wanted, Result>>(
+        core_,
+        detail::request_for(Kind::unary, method, std::forward<Given>(params), std::move(options)),
+        std::forward<Token>(token));
+  }
+
+  /// Calls a unary method by its name. `params` is a JSON object, such as `bellhop::params` makes,
+  /// or a described struct. `Result` is `json::value`, a described struct, or `Reply`.
+  template <class Result = json::value, detail::CallParams Params, detail::Token Token = Awaitable>
+  auto call(std::string method, Params&& params, CallOptions options = CallOptions(),
             Token&& token = Token()) const {
-    return asio::async_initiate<Token, void(std::exception_ptr, Result)>(
-        Initiate<Result>(*this), token, std::move(method),
-        detail::encode_params(std::forward<Params>(params)), std::move(options));
+    return detail::async_call<Result>(
+        core_,
+        {Kind::unary, std::move(method), detail::encode_params(std::forward<Params>(params)),
+         std::move(options).values()},
+        std::forward<Token>(token));
   }
 
-  template <class Result = json::value, detail::CallParams Params,
-            detail::CallToken Token = asio::use_awaitable_t<>>
-  auto call(std::string method, Params&& params, Token&& token = Token()) const {
-    return call<Result>(std::move(method), std::forward<Params>(params), CallOptions(),
-                        std::forward<Token>(token));
+  /// Calls a streaming method, and completes once the server has opened the stream. The result is a
+  /// `TypedStream`, or for a `MessageMethod`, a `ClientMessageStream`. Cancelling it cancels the
+  /// call.
+  template <class Params, class Result, class Start, detail::ParamsFor<Params> Given,
+            detail::Token Token = Awaitable>
+  auto open(const StreamMethod<Params, Result, Start>& method, Given&& params,
+            CallOptions options = CallOptions(), Token&& token = Token()) const {
+    return detail::async_open<TypedStream<Result, Start>>(
+        core_,
+        detail::request_for(Kind::stream, method, std::forward<Given>(params), std::move(options)),
+        std::forward<Token>(token));
   }
 
-  template <class Result = json::value, detail::CallToken Token = asio::use_awaitable_t<>>
-  auto call(std::string method, CallOptions options, Token&& token = Token()) const {
-    return call<Result>(std::move(method), json::object(), std::move(options),
-                        std::forward<Token>(token));
+  template <class Params, class Result, class Output, class Input, detail::ParamsFor<Params> Given,
+            detail::Token Token = Awaitable>
+  auto open(const MessageMethod<Params, Result, Output, Input>& method, Given&& params,
+            CallOptions options = CallOptions(), Token&& token = Token()) const {
+    return detail::async_open<ClientMessageStream<Result, Output, Input>>(
+        core_,
+        detail::request_for(Kind::stream, method, std::forward<Given>(params), std::move(options)),
+        std::forward<Token>(token), std::string(method.channel));
   }
 
-  template <class Result = json::value, detail::CallToken Token = asio::use_awaitable_t<>>
-  auto call(std::string method, Token&& token = Token()) const {
-    return call<Result>(std::move(method), json::object(), CallOptions(),
-                        std::forward<Token>(token));
+  /// The same by name. The result is a `ClientStream`.
+  template <detail::CallParams Params, detail::Token Token = Awaitable>
+  auto open(std::string method, Params&& params, CallOptions options = CallOptions(),
+            Token&& token = Token()) const {
+    return detail::async_open<ClientStream>(
+        core_,
+        {Kind::stream, std::move(method), detail::encode_params(std::forward<Params>(params)),
+         std::move(options).values()},
+        std::forward<Token>(token));
   }
 
-  /// Calls a streaming method, and returns once the server has opened the stream. Cancelling it
-  /// cancels the call.
-  template <detail::CallParams Params = json::object>
-  asio::awaitable<ClientStream> open(std::string method, Params&& params = Params(),
-                                     CallOptions options = CallOptions()) const {
-    return open_stream(*this, std::move(method),
-                       detail::encode_params(std::forward<Params>(params)), std::move(options));
+  /// Sends a request that gets no response, and completes once it is queued on a connection. The
+  /// server cancels it, like any call, if the connection ends first.
+  template <class Params, class Result, detail::ParamsFor<Params> Given,
+            detail::Token Token = Awaitable>
+  auto notify(const Method<Params, Result>& method, Given&& params,
+              CallOptions options = CallOptions(), Token&& token = Token()) const {
+    return notify(std::string(method.name), std::forward<Given>(params), std::move(options),
+                  std::forward<Token>(token));
   }
 
-  /// Sends a one-way request, and returns once it is queued on a connection. Nothing tells whether
-  /// it ran: the server cancels it, like any call, if the connection ends first.
-  template <detail::CallParams Params = json::object>
-  asio::awaitable<void> notify(std::string method, Params&& params = Params(),
-                               CallOptions options = CallOptions()) const {
-    return send_one_way(*this, std::move(method),
-                        detail::encode_params(std::forward<Params>(params)), std::move(options));
+  template <detail::CallParams Params, detail::Token Token = Awaitable>
+  auto notify(std::string method, Params&& params, CallOptions options = CallOptions(),
+              Token&& token = Token()) const {
+    return detail::async_call<void>(
+        core_,
+        {Kind::one_way, std::move(method), detail::encode_params(std::forward<Params>(params)),
+         std::move(options).values()},
+        std::forward<Token>(token));
   }
+
+  // The params and the options may each be left out, also before a token.
+  template <detail::Token Token>
+  auto connect(Token&& token) const {
+    return connect(CallOptions(), std::forward<Token>(token));
+  }
+  BELLHOP_SHORT_FORMS(call)
+  BELLHOP_SHORT_FORMS(open)
+  BELLHOP_SHORT_FORMS(notify)
 
   /// A count that rises while bytes come from the server, or are known to reach it. It tells a slow
   /// connection from one that has stalled.
   std::uint64_t bytes_transferred() const;
 
-  /// Hangs up for good, for every copy of this handle. Pending and later calls fail with `closed`.
+  /// Closes the connection for good, for every copy of this handle. Pending and later calls fail
+  /// with `closed`.
   void close() const;
 
  private:
-  template <class Result>
-  class Initiate {
-   public:
-    explicit Initiate(const Client& client) : core_(client.core_) {}
-
-    // For a token that needs a timer, as `cancel_after` does.
-    using executor_type = asio::any_io_executor;
-    executor_type get_executor() const { return fallback_executor(core_); }
-
-    template <class Handler>
-    void operator()(Handler&& handler, std::string method, detail::Params params,
-                    CallOptions options) const {
-      const auto slot = asio::get_associated_cancellation_slot(handler);
-      auto done = detail::make_completion<Reply, detail::ReplyAs<Result>>(
-          std::forward<Handler>(handler), [this] { return fallback_executor(core_); });
-      start_call(core_, std::move(method), std::move(params), std::move(options), slot,
-                 std::move(done));
-    }
-
-   private:
-    std::shared_ptr<rpc::ClientCore> core_;
-  };
-
-  static asio::any_io_executor fallback_executor(const std::shared_ptr<rpc::ClientCore>& core);
-  static void start_call(const std::shared_ptr<rpc::ClientCore>& core, std::string&& method,
-                         detail::Params&& params, CallOptions&& options,
-                         asio::cancellation_slot slot, detail::Completion<Reply> done);
-  static asio::awaitable<ClientStream> open_stream(Client self, std::string method,
-                                                   detail::Params params, CallOptions options);
-  static asio::awaitable<void> send_one_way(const Client& self, std::string method,
-                                            detail::Params params, CallOptions options);
-
-  std::shared_ptr<rpc::ClientCore> core_;
+  detail::CorePointer core_;
 };
 
 }  // namespace bellhop

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <bellhop/detail/access.hpp>
-#include <bellhop/detail/temporaries.hpp>
+#include <bellhop/detail/options.hpp>
+#include <bellhop/interceptor.hpp>
 #include <bellhop/keys.hpp>
 #include <bellhop/namespaces.hpp>
 #include <bellhop/trace.hpp>
@@ -9,7 +9,6 @@
 #include <boost/json/value.hpp>
 
 #include <chrono>
-#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -18,7 +17,8 @@
 #include <utility>
 #include <vector>
 
-// These are classes with constructors because g++ 12 miscompiles an aggregate beside `co_await`.
+// These are classes with setters, because g++ 12 miscompiles an aggregate beside `co_await`.
+
 namespace bellhop {
 
 namespace detail {
@@ -27,57 +27,12 @@ struct CallValues {
   std::optional<std::chrono::milliseconds> deadline;
   std::optional<std::string> body;
   std::function<void(const json::object& params)> progress;
+  std::shared_ptr<const Metadata> metadata;  ///< Null if there is none.
   std::size_t window = 1 << 20;
-
-  /// For the library's typed calls: the deadline if neither the call nor its client names one.
+  /// The method's own deadline, which applies if neither the call nor its client names one.
   std::optional<std::chrono::milliseconds> default_deadline;
-
-  /// For `exec`: the deadline counts from each sending, so that a wait takes none of the command's
-  /// time.
   bool deadline_restarts = false;
 };
-
-}  // namespace detail
-
-class CallOptions {
- public:
-  using Duration = std::chrono::milliseconds;
-  using Progress = std::function<void(const json::object& params)>;
-
-  CallOptions() noexcept;
-
-  /// Counts from the start of the call, a wait for the connection included; zero is none. It
-  /// replaces the method's default in the server, and `ConnectOptions::call_deadline` here.
-  CallOptions& deadline(Duration deadline) &;
-  CallOptions deadline(Duration deadline) && { return std::move(this->deadline(deadline)); }
-
-  /// Raw bytes that travel beside the params: at most 4 MiB.
-  CallOptions& body(std::string body) &;
-  CallOptions body(std::string body) && { return std::move(this->body(std::move(body))); }
-
-  /// Called for each `progress` event, though some may be dropped, on the caller's executor. If
-  /// that runs one handler at a time, none comes after the call's result or a stream's `cancel`.
-  template <std::convertible_to<Progress> Callback>
-  CallOptions& progress(Callback&& callback) & {
-    detail::refuse_closure_temporary<Callback, Progress>();
-    values_.progress = std::forward<Callback>(callback);
-    return *this;
-  }
-  template <std::convertible_to<Progress> Callback>
-  CallOptions progress(Callback&& callback) && {
-    return std::move(progress(std::forward<Callback>(callback)));
-  }
-
-  /// How many bytes of a stream may wait unread.
-  CallOptions& window(std::size_t bytes) &;
-  CallOptions window(std::size_t bytes) && { return std::move(window(bytes)); }
-
- private:
-  friend struct detail::Access;
-  detail::CallValues values_;
-};
-
-namespace detail {
 
 struct ConnectValues {
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
@@ -86,67 +41,109 @@ struct ConnectValues {
   std::size_t max_calls = 16'384;
   std::size_t max_unsent_bytes = 64 << 20;
   std::vector<std::shared_ptr<Signer>> signers = {};
+  std::function<bool(std::string_view method)> needs_key = {};
+  std::vector<ClientInterceptor> interceptors = {};
   Trace trace = {};
   bool waits_when_busy = true;
 };
 
 }  // namespace detail
 
-class ConnectOptions {
+/// The options of one call.
+class CallOptions : public detail::Options<detail::CallValues> {
  public:
   using Duration = std::chrono::milliseconds;
+  using Progress = std::function<void(const json::object& params)>;
+
+  CallOptions() noexcept;
+
+  /// Counts from the start of the call, including a wait for the connection; zero is none. It
+  /// replaces the method's default and `ConnectOptions::call_deadline`.
+  BELLHOP_SETTER(CallOptions, deadline(Duration time), values_.deadline = time)
+
+  /// The deadline counts afresh each time that the call is sent. A wait for the connection or for a
+  /// busy server then takes none of the handler's time.
+  BELLHOP_SETTER(CallOptions, deadline_restarts(), values_.deadline_restarts = true)
+
+  /// Raw bytes that travel beside the params: at most 4 MiB.
+  BELLHOP_SETTER(CallOptions, body(std::string bytes), values_.body = std::move(bytes))
+
+  /// Sets one entry of the metadata, which the handler reads with `Call::metadata`.
+  BELLHOP_SETTER(CallOptions, metadata(std::string name, std::string value),
+                 set_metadata(std::move(name), std::move(value)))
+
+  /// Called on the caller's executor for each progress event, though some may be dropped. If that
+  /// executor runs one handler at a time, no event follows the call's result or a stream's
+  /// `cancel`.
+  BELLHOP_SETTER(CallOptions, progress(detail::Callback<Progress> callback),
+                 values_.progress = callback.take())
+
+  /// How many bytes of a stream may wait unread.
+  BELLHOP_SETTER(CallOptions, window(std::size_t bytes),
+                 detail::require(bytes > 0, "a stream's window must be positive"),
+                 values_.window = bytes)
+
+ private:
+  void set_metadata(std::string name, std::string value);
+};
+
+/// The options of a client and its connections.
+class ConnectOptions : public detail::Options<detail::ConnectValues> {
+ public:
+  using Duration = std::chrono::milliseconds;
+  using MethodFilter = std::function<bool(std::string_view method)>;
 
   ConnectOptions() noexcept;
 
-  /// Adds a key to prove, where the server asks for one. With several, each is tried in turn.
-  ConnectOptions& key(const PrivateKey& key) &;
-  ConnectOptions key(const PrivateKey& key) && { return this->key(key); }
-  ConnectOptions& key(std::shared_ptr<Signer> signer) &;
-  ConnectOptions key(std::shared_ptr<Signer> signer) && { return key(std::move(signer)); }
+  /// Adds a key to authenticate with, if the server asks for one. Several are tried in turn.
+  BELLHOP_SETTER(ConnectOptions, key(const PrivateKey& key),
+                 values_.signers.push_back(std::make_shared<PrivateKey>(key)))
+  BELLHOP_SETTER(ConnectOptions, key(std::shared_ptr<Signer> signer),
+                 detail::require(signer != nullptr, "the signer is null"),
+                 values_.signers.push_back(std::move(signer)))
+
+  /// Names the methods that are known to need authentication. If the server asks for a key and the
+  /// client has none, a call to one of them fails without being sent. Any other call is sent, and
+  /// if it is refused, the server hangs up.
+  BELLHOP_SETTER(ConnectOptions, needs_key(detail::Callback<MethodFilter> filter),
+                 values_.needs_key = filter.take())
 
   /// How long anything waits for a connection; zero is for ever.
-  ConnectOptions& timeout(Duration timeout) &;
-  ConnectOptions timeout(Duration timeout) && { return this->timeout(timeout); }
+  BELLHOP_SETTER(ConnectOptions, timeout(Duration time), values_.timeout = time)
 
-  /// The deadline of a unary call that names none; zero is none. Otherwise the server applies the
-  /// method's default, and the client, which cannot rely on that, gives up after 30 s.
-  ConnectOptions& call_deadline(Duration deadline) &;
-  ConnectOptions call_deadline(Duration deadline) && { return call_deadline(deadline); }
+  /// The deadline of a unary call that names none; zero is none. Without it, the server applies the
+  /// method's default, and the client gives up after 30 s in case the server does not.
+  BELLHOP_SETTER(ConnectOptions, call_deadline(Duration time), values_.call_deadline = time)
 
-  /// How long either side may be silent before the other gives the connection up. A quiet
-  /// connection is pinged after a third of it. Throws `invalid_params` unless it is positive.
-  ConnectOptions& keepalive(Duration keepalive) &;
-  ConnectOptions keepalive(Duration keepalive) && { return this->keepalive(keepalive); }
+  /// How long either side may be silent before the other closes the connection. The client pings
+  /// after a third of it. Throws `invalid_params` unless it is positive.
+  BELLHOP_SETTER(ConnectOptions, keepalive(Duration time),
+                 detail::require(time.count() > 0, "the keepalive must be positive"),
+                 values_.keepalive = time)
 
   /// With this many calls in flight or waiting to be sent, a new one fails with `busy`.
-  ConnectOptions& max_calls(std::size_t count) &;
-  ConnectOptions max_calls(std::size_t count) && { return max_calls(count); }
+  BELLHOP_SETTER(ConnectOptions, max_calls(std::size_t count), values_.max_calls = count)
 
   /// With this many bytes of requests waiting to be sent, a new one fails with `busy`.
-  ConnectOptions& max_unsent_bytes(std::size_t bytes) &;
-  ConnectOptions max_unsent_bytes(std::size_t bytes) && { return max_unsent_bytes(bytes); }
+  BELLHOP_SETTER(ConnectOptions, max_unsent_bytes(std::size_t bytes),
+                 values_.max_unsent_bytes = bytes)
 
-  /// By default, a call that the server refuses for want of room is sent again until its deadline,
+  /// By default, a call that the server refuses for lack of room is sent again until its deadline,
   /// or if it has none, for `timeout`. With false, it fails at once.
-  ConnectOptions& wait_when_busy(bool wait) &;
-  ConnectOptions wait_when_busy(bool wait) && { return wait_when_busy(wait); }
+  BELLHOP_SETTER(ConnectOptions, wait_when_busy(bool wait), values_.waits_when_busy = wait)
 
-  /// Called on the connection's strand for each message that is queued or read. What it throws
-  /// is dropped.
-  template <std::convertible_to<Trace> Callback>
-  ConnectOptions& trace(Callback&& callback) & {
-    detail::refuse_closure_temporary<Callback, Trace>();
-    values_.trace = std::forward<Callback>(callback);
-    return *this;
-  }
-  template <std::convertible_to<Trace> Callback>
-  ConnectOptions trace(Callback&& callback) && {
-    return std::move(trace(std::forward<Callback>(callback)));
-  }
+  /// Adds an interceptor. It runs on the thread that starts each call, so it may run on several
+  /// threads at once. The function that it returns runs on the connection's strand.
+  BELLHOP_SETTER(ConnectOptions, intercept(detail::Callback<ClientInterceptor> interceptor),
+                 add_interceptor(interceptor.take()))
+
+  /// Called on the connection's strand for each message that is queued or read. Exceptions from it
+  /// are ignored.
+  BELLHOP_SETTER(ConnectOptions, trace(detail::Callback<Trace> callback),
+                 values_.trace = callback.take())
 
  private:
-  friend struct detail::Access;
-  detail::ConnectValues values_;
+  void add_interceptor(ClientInterceptor interceptor);
 };
 
 }  // namespace bellhop

@@ -3,36 +3,43 @@
 #include <bellhop/detail/codec.hpp>
 #include <bellhop/detail/temporaries.hpp>
 
-/// The mapping between C++ and JSON. It covers `bool`, numbers, `std::string`, `Bytes`,
-/// `std::optional`, `std::vector`, `std::map` with string keys, `json::value`, `json::object`, and
-/// enums and structs that are described with Boost.Describe.
+/// The mapping between C++ and JSON.
 ///
-/// A member that may be absent is a `std::optional`, and is left out when empty. A struct whose
-/// members cannot bear their wire names gives them through
+///     bool, numbers, std::string           the same in JSON
+///     Bytes, std::vector<std::byte>        a string, or {"base64": "..."} if it is not UTF-8
+///     std::chrono::duration, sys_time      a count in the type's own unit
+///     std::optional                        left out when empty
+///     std::vector, std::map<std::string>   an array, an object
+///     std::variant                         {"index": N, "value": ...}
+///     json::value, json::object            as they are
+///     an enum or struct (Boost.Describe)   a name, an object
+///     any other type                       as its `tag_invoke` for Boost.JSON says
+///
+/// A struct can rename its members on the wire with
 /// `static constexpr std::string_view wire_name(std::string_view member)`.
+
 namespace bellhop {
 
+/// Returns a `json::value`.
 template <class T>
-json::value to_json(T&& value) {
-  detail::refuse_aggregate_temporary<T>();
-  return detail::encode(value, detail::Encoding());
+detail::MadeFrom<json::value, T> to_json(T&& value) {
+  return detail::MadeFrom<json::value, T>(detail::encode_checked(value, detail::Encoding()));
 }
+
+/// The `error` object of a response.
+json::value error_to_json(const Error& error);
 
 /// Reads params. A missing, mistyped or unknown field throws `invalid_params` with its name.
 template <class T>
 T from_params(const json::value& params) {
-  T value{};
-  detail::decode(params, detail::JsonPath{detail::DecodeMode::params}, value);
-  return value;
+  return detail::decode_checked<T>(params, detail::DecodeMode::params);
 }
 
 /// Reads a result. Unknown fields are ignored, and an unknown enumerator becomes `other` if the
 /// enum has one. A missing or mistyped field throws `bad_reply`.
 template <class T>
 T from_result(const json::value& result) {
-  T value{};
-  detail::decode(result, detail::JsonPath{detail::DecodeMode::result}, value);
-  return value;
+  return detail::decode_checked<T>(result, detail::DecodeMode::result);
 }
 
 namespace detail {
@@ -52,16 +59,15 @@ void add_params(json::object& object, std::string_view name, const Value& value,
 
 }  // namespace detail
 
-/// An object from names and values: `params("path", "/src", "follow", false)`.
+/// Makes a `json::object` from names and values: `params("path", "/src", "follow", false)`.
 ///
-/// It stands in for a braced list, which g++ 12 cannot compile beside `co_await`.
+/// Use it in place of a braced list, which g++ 12 cannot compile beside `co_await`.
 template <class... NamesAndValues>
-json::object params(NamesAndValues&&... names_and_values) {
+detail::MadeFrom<json::object, NamesAndValues...> params(NamesAndValues&&... names_and_values) {
   static_assert(sizeof...(NamesAndValues) % 2 == 0, "each name needs a value");
-  (detail::refuse_aggregate_temporary<NamesAndValues>(), ...);
   json::object object(sizeof...(NamesAndValues) / 2);
   detail::add_params(object, names_and_values...);
-  return object;
+  return detail::MadeFrom<json::object, NamesAndValues...>(std::move(object));
 }
 
 }  // namespace bellhop

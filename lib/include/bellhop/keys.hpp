@@ -29,7 +29,7 @@ class PublicKey {
 
   const Raw& raw() const { return raw_; }
 
-  /// The second word of its line, which is what `--authorized-key` takes.
+  /// The second word of its line: the key in base64, with no type or comment.
   std::string word() const;
   std::string line(std::string_view comment = {}) const;
 

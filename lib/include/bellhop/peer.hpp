@@ -10,7 +10,7 @@ namespace bellhop {
 
 /// Who is at the other end of a connection, as the kernel tells it and its key proves it.
 struct Peer {
-  std::string transport;  ///< "unix" or "vsock".
+  std::string transport;  ///< "unix", "vsock", "stream" for any other `Transport`, or "local".
   std::optional<std::uint32_t> uid;
   std::optional<std::uint32_t> gid;
   std::optional<std::int32_t> pid;

@@ -1,120 +1,141 @@
 #pragma once
 
 #include <bellhop/call.hpp>
-#include <bellhop/detail/access.hpp>
 #include <bellhop/detail/handler.hpp>
+#include <bellhop/detail/options.hpp>
 #include <bellhop/error.hpp>
+#include <bellhop/message_stream.hpp>
+#include <bellhop/method.hpp>
 
 #include <chrono>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace bellhop {
 
-namespace rpc {
-class Dispatcher;
-}
-
 namespace detail {
 
-struct TraitValues {
-  std::string group;
-  std::optional<std::chrono::milliseconds> deadline;
-  bool takes_body = false;
-  bool essential = false;
-  bool pre_auth = false;
-  bool may_be_bare = false;
-  bool retry_when_busy = false;
+/// `MethodTraits` that own the name of their group.
+struct TraitValues : MethodTraits {
+  std::string group_name = {};
 };
 
-}  // namespace detail
-
-/// How the server treats a method before its handler runs.
-class Traits {
- public:
-  Traits() noexcept;
-
-  /// The group that it is switched off with: see `Registry::remove_group`.
-  Traits& group(std::string name) &;
-  Traits group(std::string name) && { return std::move(group(std::move(name))); }
-
-  /// For a caller that gives none; zero is none. Otherwise 30 s, or none for a stream.
-  Traits& deadline(std::chrono::milliseconds deadline) &;
-  Traits deadline(std::chrono::milliseconds deadline) && { return this->deadline(deadline); }
-
-  /// Accepts a request that has a body.
-  Traits& takes_body() &;
-  Traits takes_body() && { return takes_body(); }
-
-  /// Runs even when other calls get `busy`. Only for a method that answers at once.
-  Traits& essential() &;
-  Traits essential() && { return essential(); }
-
-  /// May be called by a peer that is not yet authenticated.
-  Traits& pre_auth() &;
-  Traits pre_auth() && { return pre_auth(); }
-
-  /// For a stream with one channel and no input: a caller that gives no `window` gets the bytes as
-  /// raw frames, and the connection carries nothing else meanwhile.
-  Traits& may_be_bare() &;
-  Traits may_be_bare() && { return may_be_bare(); }
-
-  /// The call is safe to repeat whenever `Call::reserve` throws before a stream has started, so the
-  /// caller is told to wait and send it again.
-  Traits& retry_when_busy() &;
-  Traits retry_when_busy() && { return retry_when_busy(); }
-
- private:
-  friend struct detail::Access;
-  detail::TraitValues values_;
-};
-
-namespace detail {
-
-struct Method {
+struct RegisteredMethod {
+  std::string name;
   TraitValues traits;
-  bool streaming = false;
+  bool is_stream = false;
   ErasedHandler handler;
 };
 
+/// Wraps a handler that takes a `MessageStream&` in one that takes a `Stream&`.
+template <class Params, class Result, class Messages, class Handler>
+struct MessageHandler {
+  Handler handler;
+  std::string channel;
+
+  asio::awaitable<Result> operator()(Params params, Stream& stream) {
+    Messages messages(stream, channel);
+    auto work = call_handler<Messages>(handler, params, messages);
+    co_return co_await std::move(work);
+  }
+};
+
 }  // namespace detail
 
-/// The methods that a server offers, by name. Every server adds `ping`, `hello` and `auth`.
+/// The traits of a method that is added by name. `MethodTraits` explains each one.
+class Traits : public detail::Options<detail::TraitValues> {
+ public:
+  Traits() = default;
+
+  BELLHOP_SETTER(Traits, group(std::string name), values_.group_name = std::move(name))
+  BELLHOP_SETTER(Traits, deadline(std::chrono::milliseconds time), values_.deadline = time)
+  BELLHOP_SETTER(Traits, takes_body(), values_.takes_body = true)
+  BELLHOP_SETTER(Traits, essential(), values_.essential = true)
+  BELLHOP_SETTER(Traits, pre_auth(), values_.pre_auth = true)
+  BELLHOP_SETTER(Traits, may_be_bare(), values_.may_be_bare = true)
+  BELLHOP_SETTER(Traits, retry_when_busy(), values_.retry_when_busy = true)
+};
+
+/// The methods that a server offers, with their handlers. Every server adds `ping`, `hello` and
+/// `auth`.
+///
+/// A handler takes its params and then a `Call&`, and may leave out either. It returns its result,
+/// or an `awaitable` of that. It runs on the server's executor, so it must not block.
+///
+/// Adding a name twice throws `already_exists`.
 class Registry {
  public:
   Registry() noexcept;
 
-  /// Adds a unary method, or throws `already_exists`.
-  ///
-  /// The handler takes its params (a described struct or a `json::object`), a `Call&`, both in that
-  /// order, or neither. It returns the same kinds of type or `void`, or an `awaitable` of one. It
-  /// runs on the server's executor, so it must not block.
-  template <class Handler>
-  void add(std::string name, Handler handler, const Traits& traits = Traits()) {
-    insert(std::move(name), traits, false, detail::erase_handler<Call>(std::move(handler)));
+  template <class Params, class Result, class Handler>
+  void add(const Method<Params, Result>& method, Handler handler) {
+    insert(method.name, method.traits, false,
+           detail::erase_handler<Call, detail::OrNoFields<Params>, Result>(std::move(handler)));
   }
 
-  /// Adds a streaming method: as `add`, with a `Stream&` in place of the `Call&`.
-  template <class Handler>
-  void add_stream(std::string name, Handler handler, const Traits& traits = Traits()) {
-    insert(std::move(name), traits, true, detail::erase_handler<Stream>(std::move(handler)));
+  /// The handler takes a `Stream&` in place of the `Call&`.
+  template <class Params, class Result, class Start, class Handler>
+  void add(const StreamMethod<Params, Result, Start>& method, Handler handler) {
+    insert(method.name, method.traits, true,
+           detail::erase_handler<Stream, detail::OrNoFields<Params>, Result>(std::move(handler)));
   }
+
+  /// The handler is a coroutine that takes a `MessageStream<Output, Input>&`. To write the lines of
+  /// JSON by hand, it may take its params and a `Stream&`.
+  template <class Params, class Result, class Output, class Input, class Handler>
+  void add(const MessageMethod<Params, Result, Output, Input>& method, Handler handler) {
+    using Given = detail::OrNoFields<Params>;
+    using Messages = MessageStream<Output, Input>;
+    const StreamMethod<Params, Result> bytes{method.name, method.traits};
+    if constexpr (std::is_invocable_v<Handler&, Given, Messages&> ||
+                  std::is_invocable_v<Handler&, Messages&>) {
+      add(bytes, detail::MessageHandler<Given, Result, Messages, Handler>{
+                     std::move(handler), std::string(method.channel)});
+    } else {
+      add(bytes, std::move(handler));
+    }
+  }
+
+  /// Adds a unary method that has no descriptor. Its types are those of the handler.
+  template <class Handler>
+  void add(std::string_view name, Handler handler, const Traits& traits = Traits()) {
+    insert({std::string(name), traits.values(), false, erase<Call>(std::move(handler))});
+  }
+
+  /// Adds a stream of bytes that has no descriptor.
+  template <class Handler>
+  void add_stream(std::string_view name, Handler handler, const Traits& traits = Traits()) {
+    insert({std::string(name), traits.values(), true, erase<Stream>(std::move(handler))});
+  }
+
+  /// Runs `interceptor` before each handler, except for `ping`, `hello` and `auth`. Interceptors
+  /// run in the order in which they were added, and what they return runs in reverse order.
+  void intercept(ServerInterceptor interceptor);
 
   void remove_group(std::string_view group);
 
   /// In alphabetical order.
   std::vector<std::string> names() const;
 
- private:
-  friend class rpc::Dispatcher;
-  const detail::Method* find(std::string_view name) const;
-  void insert(std::string name, const Traits& traits, bool streaming,
-              detail::ErasedHandler handler);
+  // For the library.
+  const detail::RegisteredMethod* find(std::string_view name) const;
+  const std::vector<ServerInterceptor>& interceptors() const { return interceptors_; }
 
-  std::map<std::string, detail::Method, std::less<>> methods_;
+ private:
+  template <class Context, class Handler>
+  static detail::ErasedHandler erase(Handler handler) {
+    return detail::erase_handler<Context, detail::ParamsOf<Handler>, detail::AnyResult>(
+        std::move(handler));
+  }
+
+  void insert(std::string_view name, const MethodTraits& traits, bool is_stream,
+              detail::ErasedHandler handler);
+  void insert(detail::RegisteredMethod method);
+
+  std::map<std::string, detail::RegisteredMethod, std::less<>> methods_;
+  std::vector<ServerInterceptor> interceptors_;
 };
 
 }  // namespace bellhop

@@ -20,8 +20,8 @@ struct ServerInfo {
   std::vector<std::string> methods;
   std::vector<std::string> features;
   json::object limits;
-  std::optional<std::string> instance = {};              ///< See `Server::set_instance`.
-  std::optional<std::vector<std::string>> streams = {};  ///< Those of `methods` that stream.
+  std::optional<std::string> instance = {};  ///< See `Server::set_instance`.
+  std::vector<std::string> streams = {};     ///< Those of `methods` that stream.
 };
 BOOST_DESCRIBE_STRUCT(ServerInfo, (), (name, version, methods, features, limits, instance, streams))
 

@@ -1,6 +1,5 @@
 #include "os/vsock.hpp"
 #include "rpc/client/client_core.hpp"
-#include "support/access.hpp"
 #include "support/suspend.hpp"
 
 #include <bellhop/client.hpp>
@@ -13,15 +12,15 @@ namespace {
 
 using rpc::ClientCall;
 using rpc::Connector;
-using Kind = rpc::Request::Kind;
 
-/// Takes a call to the strand, or fails it if the context shuts down first. Merely letting go would
-/// not do: a coroutine that waits for a call may also hold it.
+/// Takes a call to the strand. If the context shuts down first, it fails the call: releasing the
+/// call would not be enough, since the handler of a stream holds it too.
 class Submission {
  public:
   explicit Submission(std::shared_ptr<ClientCall> call) : call_(std::move(call)) {}
   Submission(Submission&&) noexcept = default;
   Submission& operator=(Submission&&) = delete;
+
   ~Submission() {
     if (call_) call_->fail(Error(Errc::closed, "the client's context has shut down"));
   }
@@ -32,44 +31,43 @@ class Submission {
   std::shared_ptr<ClientCall> call_;
 };
 
-void submit(const std::shared_ptr<rpc::ClientCore>& core, std::shared_ptr<ClientCall> call,
-            Completion<Reply> done, asio::cancellation_slot slot) {
+}  // namespace
+
+asio::any_io_executor detail::executor_of(const std::shared_ptr<rpc::ClientCore>& core) {
+  if (core) return core->executor();
+  return asio::system_executor();
+}
+
+std::shared_ptr<ClientCall> detail::make_call(Request&& request) {
+  return std::make_shared<ClientCall>(std::move(request));
+}
+
+void detail::submit(const CorePointer& core, std::shared_ptr<ClientCall> call,
+                    Completion<Reply> done, asio::cancellation_slot slot) {
   if (!core) {
     done.fail(std::make_exception_ptr(Error(Errc::closed, "this client handle is empty")));
     return;
   }
   call->set_completion(std::move(done));
+  if (!core->interceptors().empty()) call->intercept(core->interceptors());
+  if (call->is_over()) return;
+
   if (slot.is_connected()) {
-    // Weak, since a slot is emitted and cleared on the caller's executor, at its own pace.
+    // The pointers are weak, since the caller's executor may emit or clear the slot at any time.
     on_cancellation(slot, [weak_core = std::weak_ptr(core), weak_call = std::weak_ptr(call)] {
-      const auto core = weak_core.lock();
-      if (!core) return;
-      core->post([weak_call](Connector& connector) {
-        if (const auto call = weak_call.lock()) connector.cancel(*call);
+      const auto alive = weak_core.lock();
+      if (!alive) return;
+      alive->post([weak_call](Connector& connector) {
+        if (const auto pending = weak_call.lock()) connector.cancel(*pending);
       });
     });
   }
   core->enter(Submission(std::move(call)));
 }
 
-asio::awaitable<Reply> run(std::shared_ptr<rpc::ClientCore> core,
-                           std::shared_ptr<ClientCall> call) {
-  return suspend<Reply>([core = std::move(core), call = std::move(call)](auto done, auto slot) {
-    submit(core, call, std::move(done), slot);
-  });
-}
-
-std::shared_ptr<ClientCall> make_call(Kind kind, std::string&& method, detail::Params&& params,
-                                      CallOptions&& options) {
-  return std::make_shared<ClientCall>(
-      rpc::Request{kind, std::move(method), std::move(params), values_of(std::move(options))});
-}
-
-}  // namespace
-
 Client::Client() noexcept = default;
 
-Client::Client(const asio::any_io_executor& executor, const Address& address,
+Client::Client(const executor_type& executor, const Address& address,
                const ConnectOptions& options) {
   if (address.kind() == Address::Kind::vsock && !address.cid()) {
     throw Error(Errc::invalid_params,
@@ -77,14 +75,11 @@ Client::Client(const asio::any_io_executor& executor, const Address& address,
                             address.str(), address.port()));
   }
   if (address.kind() == Address::Kind::vsock) vsock::require();
-  core_ = rpc::ClientCore::create(executor, address, values_of(options));
+  core_ = rpc::ClientCore::create(executor, address, options.values());
 }
 
-asio::awaitable<void> Client::connect() const { return connect(CallOptions()); }
-
-asio::awaitable<void> Client::connect(CallOptions options) const {
-  return drop_result(run(core_, make_call(Kind::connect, {}, {}, std::move(options))));
-}
+Client::Client(const executor_type& executor, Transport transport, const ConnectOptions& options)
+    : core_(rpc::ClientCore::create(executor, std::move(transport), options.values())) {}
 
 std::uint64_t Client::bytes_transferred() const { return core_ ? core_->bytes_transferred() : 0; }
 
@@ -92,34 +87,6 @@ void Client::close() const {
   if (!core_) return;
   core_->post(
       [](Connector& connector) { connector.close(Error(Errc::closed, "the client was closed")); });
-}
-
-asio::any_io_executor Client::fallback_executor(const std::shared_ptr<rpc::ClientCore>& core) {
-  if (core) return core->executor();
-  return asio::system_executor();
-}
-
-void Client::start_call(const std::shared_ptr<rpc::ClientCore>& core, std::string&& method,
-                        detail::Params&& params, CallOptions&& options,
-                        asio::cancellation_slot slot, Completion<Reply> done) {
-  submit(core, make_call(Kind::unary, std::move(method), std::move(params), std::move(options)),
-         std::move(done), slot);
-}
-
-asio::awaitable<ClientStream> Client::open_stream(Client self, std::string method,
-                                                  detail::Params params, CallOptions options) {
-  auto call = make_call(Kind::stream, std::move(method), std::move(params), std::move(options));
-  ClientStream stream(self.core_, call);  // First, so that the call ends with this coroutine.
-  Reply start = co_await run(self.core_, call);
-  stream.start_result_ = std::move(start.result);
-  stream.takes_input_ = call->takes_input();
-  co_return stream;
-}
-
-asio::awaitable<void> Client::send_one_way(const Client& self, std::string method,
-                                           detail::Params params, CallOptions options) {
-  return drop_result(run(self.core_, make_call(Kind::one_way, std::move(method), std::move(params),
-                                               std::move(options))));
 }
 
 }  // namespace bellhop

@@ -7,22 +7,24 @@
 namespace bellhop::rpc {
 namespace {
 
-std::size_t size_of(const json::value& value) {
+std::size_t size_of_json(const json::value& value) {
   std::size_t bytes = sizeof value;
   if (const json::string* text = value.if_string()) bytes += text->size();
   if (const json::array* array = value.if_array()) {
-    for (const json::value& element : *array) bytes += size_of(element);
+    for (const json::value& element : *array) bytes += size_of_json(element);
   }
   if (const json::object* object = value.if_object()) {
-    for (const auto& entry : *object) bytes += entry.key().size() + size_of(entry.value());
+    for (const auto& entry : *object) bytes += entry.key().size() + size_of_json(entry.value());
   }
   return bytes;
 }
 
 }  // namespace
 
-std::size_t Request::size() const {
-  return size_of(params.value) + params.text.size() + (options.body ? options.body->size() : 0);
+std::size_t size_of(const Request& request) {
+  const detail::Params& params = request.params;
+  return (params.text.empty() ? size_of_json(params.value) : params.text.size()) +
+         (request.options.body ? request.options.body->size() : 0);
 }
 
 /// Carries events to the caller's executor, and drops those that a flood would pile up there.
@@ -35,7 +37,7 @@ struct ClientCall::ProgressCallback {
 };
 
 ClientCall::ClientCall(Request&& request) : request_(std::move(request)) {
-  if (request_.kind == Request::Kind::stream) stream_ = std::make_unique<StreamState>();
+  if (request_.kind == RequestKind::stream) stream_ = std::make_unique<StreamState>();
   if (request_.options.progress) {
     progress_ = std::make_shared<ProgressCallback>();
     progress_->callback = std::exchange(request_.options.progress, nullptr);
@@ -48,13 +50,27 @@ void ClientCall::set_completion(Completion<Reply> done) {
   if (progress_) progress_executor_ = done_.executor();
 }
 
+void ClientCall::intercept(const std::vector<ClientInterceptor>& interceptors) {
+  if (request_.kind == RequestKind::connect) return;
+  std::shared_ptr<const Metadata>& sent = request_.options.metadata;
+  Metadata metadata = sent ? *sent : Metadata();
+  try {
+    for (const ClientInterceptor& interceptor : interceptors) {
+      end_hooks_.add(interceptor(request_.method, metadata));
+    }
+  } catch (...) {
+    fail(Error::from(std::current_exception()));
+  }
+  sent = metadata.empty() ? nullptr : std::make_shared<const Metadata>(std::move(metadata));
+}
+
 void ClientCall::mute_progress() const {
   if (const auto progress = progress_to_mute_.lock()) progress->muted = true;
 }
 
-void ClientCall::on_stream_start(Session& session, json::value result,
+void ClientCall::on_stream_start(MessageSink& sink, json::value result,
                                  std::optional<std::uint64_t> credit) {
-  stream_->flow.open(session, tracking_.id.value_or(0), credit, request_.options.window);
+  stream_->flow.open(sink, tracking_.id.value_or(0), credit, request_.options.window);
   stream_->takes_input = credit.has_value();
   drop_request();
   done_.succeed({std::move(result), {}});
@@ -70,7 +86,7 @@ void ClientCall::on_progress(json::object params) {
 }
 
 void ClientCall::succeed(Reply&& reply) {
-  if (!conclude()) return;
+  if (!conclude(nullptr)) return;
   if (stream_) {
     finish_stream(std::move(reply.result), nullptr);
   } else {
@@ -79,7 +95,7 @@ void ClientCall::succeed(Reply&& reply) {
 }
 
 void ClientCall::fail(const Error& error) {
-  if (!conclude()) return;
+  if (!conclude(&error)) return;
   const std::exception_ptr thrown = std::make_exception_ptr(error);
   if (stream_) finish_stream(nullptr, thrown);
   done_.fail(thrown);
@@ -88,15 +104,17 @@ void ClientCall::fail(const Error& error) {
 void ClientCall::drop_request() {
   tracking_.may_retry = false;
   tracking_.kept_share.release();
-  request_.params = {};
+  request_.params.value = nullptr;
+  std::string().swap(request_.params.text);
   tracking_.body.reset();
 }
 
 /// Gives false if the call was over already.
-bool ClientCall::conclude() {
+bool ClientCall::conclude(const Error* error) {
   if (progress_) progress_executor_ = nullptr;  // It counts as work for the caller's context.
   progress_.reset();
   drop_request();
+  end_hooks_.run(error);
   return !std::exchange(over_, true);
 }
 
@@ -107,7 +125,7 @@ void ClientCall::finish_stream(json::value result, std::exception_ptr error) {
   serve_waiter();
 }
 
-void ClientCall::wait(Completion<json::value> done) {
+void ClientCall::wait(Completion<Reply> done) {
   if (stream_->waiter || !stream_->flow.discard_input()) {
     const Error error(Errc::busy, "the stream already has a reader");
     done.fail(std::make_exception_ptr(error.with_delivery(Delivery::unknown)));
@@ -127,7 +145,7 @@ void ClientCall::serve_waiter() {
   if (stream_->error) {
     stream_->waiter.fail(stream_->error);
   } else {
-    stream_->waiter.succeed(json::value(stream_->result));
+    stream_->waiter.succeed({stream_->result, {}});
   }
 }
 

@@ -1,51 +1,46 @@
 #pragma once
 
+#include "rpc/call_end_hooks.hpp"
 #include "rpc/flow.hpp"
 #include "support/deadline_queue.hpp"
 #include "support/slow_link.hpp"
-#include "wire/budget.hpp"
 
-#include <bellhop/client_options.hpp>
-#include <bellhop/detail/params.hpp>
+#include <bellhop/detail/client_operations.hpp>
+#include <bellhop/memory_budget.hpp>
 #include <bellhop/reply.hpp>
 
 #include <memory>
 
 namespace bellhop::rpc {
 
-/// What a caller asks for.
-struct Request {
-  enum class Kind : std::uint8_t {
-    unary,
-    one_way,
-    stream,
-    connect,  ///< Sends nothing, and keeps the dialling going until there is a connection.
-  };
+using detail::Request;
+using detail::RequestKind;
 
-  Kind kind;
-  std::string method = {};
-  detail::Params params = {};
-  detail::CallValues options = {};
+inline bool is_unary_or_one_way(const Request& request) {
+  return request.kind == RequestKind::unary || request.kind == RequestKind::one_way;
+}
 
-  bool is_brief() const { return kind == Kind::unary || kind == Kind::one_way; }
+/// About how much memory its params and body take.
+std::size_t size_of(const Request& request);
 
-  /// About what its params and body take in memory.
-  std::size_t size() const;
+/// How long the client waits for it, whatever the server does; zero is for ever.
+inline Duration time_limit(const Request& request) {
+  return request.options.deadline.value_or(
+      std::chrono::seconds(is_unary_or_one_way(request) ? 30 : 0));
+}
 
-  /// How long the client waits for it, whatever the server does; zero is for ever.
-  Duration patience() const {
-    return options.deadline.value_or(std::chrono::seconds(is_brief() ? 30 : 0));
-  }
-};
-
-/// One call as its caller sees it. Any thread may make one; from then on it belongs to the
-/// connection's strand. A stream's handle shares it, so what has arrived outlasts the connection.
+/// The client's side of one call. Any thread may make one, and once it is submitted, it belongs to
+/// the connection's strand. A stream's handle shares it, so output that has arrived outlives the
+/// connection.
 class ClientCall {
  public:
   explicit ClientCall(Request&& request);
 
   /// `done` gets a unary call's reply, or a stream's start.
   void set_completion(Completion<Reply> done);
+
+  /// Runs the interceptors, before the call is submitted. If one throws, the call fails.
+  void intercept(const std::vector<ClientInterceptor>& interceptors);
 
   /// Drops even the events that are on their way to the callback. Any thread may call it.
   void mute_progress() const;
@@ -59,7 +54,7 @@ class ClientCall {
   /// It does not change after the start, so whoever has been given that may read it.
   bool takes_input() const { return stream_->takes_input; }
 
-  void on_stream_start(Session& session, json::value result, std::optional<std::uint64_t> credit);
+  void on_stream_start(MessageSink& sink, json::value result, std::optional<std::uint64_t> credit);
   void on_progress(json::object params);
   void succeed(Reply&& reply);
   void fail(const Error& error);
@@ -68,16 +63,16 @@ class ClientCall {
   void drop_request();
 
   /// Asks for a stream's final result.
-  void wait(Completion<json::value> done);
+  void wait(Completion<Reply> done);
   void cancel_wait();
 
-  /// What the connection keeps with the call.
+  /// The call table's own state for this call.
   struct Tracking {
     std::optional<std::uint64_t> id;  ///< Once it is queued on a connection.
     std::uint64_t first_id = 0;       ///< Each attempt has an id of its own.
     std::shared_ptr<const std::string> body;
     bool may_retry = false;
-    wire::MemoryReservation kept_share;  ///< For the params and the body.
+    MemoryReservation kept_share;  ///< For the params and the body.
     std::optional<Time> retry_limit;
     SlowLinkGrace grace;
     Time deadline = never;
@@ -93,10 +88,10 @@ class ClientCall {
     bool takes_input = false;
     json::value result;
     std::exception_ptr error;
-    Completion<json::value> waiter;
+    Completion<Reply> waiter;
   };
 
-  bool conclude();
+  bool conclude(const Error* error);
   void finish_stream(json::value result, std::exception_ptr error);
   void serve_waiter();
 
@@ -104,6 +99,7 @@ class ClientCall {
   Tracking tracking_;
   Completion<Reply> done_;
   bool over_ = false;
+  CallEndHooks end_hooks_;
   std::unique_ptr<StreamState> stream_;
   std::shared_ptr<ProgressCallback> progress_;
   std::weak_ptr<ProgressCallback> progress_to_mute_;  // Never changes, so any thread may read it.

@@ -7,7 +7,7 @@
 
 namespace bellhop::rpc {
 
-/// Knows every anchor of one execution context, to tell them of its shutdown.
+/// Knows every client of one execution context, to tell them of its shutdown.
 class ClientCore::ShutdownService : public asio::execution_context::service {
  public:
   using key_type = ShutdownService;
@@ -40,11 +40,13 @@ class ClientCore::ShutdownService : public asio::execution_context::service {
 };
 
 std::shared_ptr<ClientCore> ClientCore::create(const asio::any_io_executor& executor,
-                                               const Address& address,
+                                               Connector::Target target,
                                                const detail::ConnectValues& options) {
   const auto core = std::make_shared<ClientCore>();
   core->executor_ = executor;
-  core->connector_ = std::make_shared<Connector>(Strand::over(executor), address, options);
+  core->interceptors_ = options.interceptors;
+  core->connector_ =
+      std::make_shared<Connector>(Strand::over(executor), std::move(target), options);
   // Services shut down in reverse order, so this one goes while the strand's and timer's still
   // work.
   core->service_ =

@@ -7,15 +7,17 @@
 
 namespace bellhop::rpc {
 
-/// What handles share: the only way from any thread to a `Connector`'s strand.
+/// The state that all handles of one client share. It passes work from any thread to the strand of
+/// the client's `Connector`.
 ///
-/// The connector holds Asio objects, which must go before their execution context. So the context
-/// takes it away from here when it shuts down, and handles that live on find nothing to post to.
+/// The connector holds Asio objects, which must be destroyed before their execution context. So
+/// when the context shuts down, it destroys the connector, and handles that live on fail with
+/// `closed`.
 class ClientCore {
  public:
   /// The connector is closed when the last copy of the result is dropped.
   static std::shared_ptr<ClientCore> create(const asio::any_io_executor& executor,
-                                            const Address& address,
+                                            Connector::Target target,
                                             const detail::ConnectValues& options);
 
   /// Runs `job(Connector&)` on the strand, after every job posted before. The job is dropped if the
@@ -33,7 +35,7 @@ class ClientCore {
     std::unique_lock lock(mutex_);
     const std::shared_ptr<Connector> connector = connector_;
     if (!connector) return;
-    if (connector->strand().is_at_home()) {
+    if (connector->strand().runs_in_this_thread()) {
       lock.unlock();
       connector->strand().enter(bind(connector, std::move(job)));
     } else {
@@ -45,6 +47,7 @@ class ClientCore {
   asio::any_io_executor executor() const;
 
   std::uint64_t bytes_transferred() const;
+  const std::vector<ClientInterceptor>& interceptors() const { return interceptors_; }
 
  private:
   class ShutdownService;
@@ -57,6 +60,7 @@ class ClientCore {
   void release();
   void on_shutdown();
 
+  std::vector<ClientInterceptor> interceptors_;  // It never changes, so it needs no lock.
   mutable std::mutex mutex_;
   std::shared_ptr<Connector> connector_;
   asio::any_io_executor executor_;

@@ -6,46 +6,65 @@
 namespace bellhop {
 namespace {
 
+using detail::StreamRef;
 using rpc::ClientCall;
 
 /// Runs `action(ClientCall&)` on the connection's strand.
 template <class Action>
-void post(const std::shared_ptr<rpc::ClientCore>& core, const std::shared_ptr<ClientCall>& call,
-          Action action) {
-  if (!core) return;
-  core->post([call, action = std::move(action)](rpc::Connector&) mutable { action(*call); });
+void post(const StreamRef& stream, Action action) {
+  if (!stream.core) return;
+  stream.core->post(
+      [call = stream.call, action = std::move(action)](rpc::Connector&) mutable { action(*call); });
 }
 
-/// One operation: `start(ClientCall&, Completion<T>)`, and `cancel(ClientCall&)` if it comes to
-/// that.
+/// Runs `start(ClientCall&, Completion<T>)` on the strand, and later `cancel(ClientCall&)` if the
+/// operation is cancelled.
 template <class T, class Start, class Cancel>
-asio::awaitable<T> operate(std::shared_ptr<rpc::ClientCore> core, std::shared_ptr<ClientCall> call,
-                           Start start, Cancel cancel) {
-  return suspend<T>([core = std::move(core), call = std::move(call), start = std::move(start),
-                     cancel](Completion<T> done, asio::cancellation_slot slot) mutable {
-    if (!core) {
-      done.fail(std::make_exception_ptr(Error(Errc::closed, "this stream is empty")));
-      return;
-    }
-    on_cancellation(slot, [core, call, cancel] { post(core, call, cancel); });
-    core->enter([call, start = std::move(start), done = std::move(done)](rpc::Connector&) mutable {
-      start(*call, std::move(done));
-    });
-  });
+void operate(const StreamRef& stream, Completion<T> done, asio::cancellation_slot slot, Start start,
+             Cancel cancel) {
+  if (!stream.core) {
+    done.fail(std::make_exception_ptr(Error(Errc::closed, "this stream is empty")));
+    return;
+  }
+  on_cancellation(slot, [stream, cancel] { post(stream, cancel); });
+  stream.core->enter([call = stream.call, start = std::move(start), done = std::move(done)](
+                         rpc::Connector&) mutable { start(*call, std::move(done)); });
 }
 
 }  // namespace
 
+void StreamRef::read(Completion<std::optional<Chunk>> done, asio::cancellation_slot slot) const {
+  operate(
+      *this, std::move(done), slot,
+      [](ClientCall& stream, auto reader) { stream.flow()->read(std::move(reader)); },
+      [](ClientCall& stream) { stream.flow()->cancel_read(); });
+}
+
+void StreamRef::write(std::string channel, std::string bytes, Completion<Nothing> done,
+                      asio::cancellation_slot slot) const {
+  operate(
+      *this, std::move(done), slot,
+      [chunk = Chunk{std::move(channel), std::move(bytes), std::nullopt}](ClientCall& stream,
+                                                                          auto writer) mutable {
+        stream.flow()->write(std::move(chunk), std::move(writer));
+      },
+      [](ClientCall& stream) { stream.flow()->cancel_writes(); });
+}
+
+void StreamRef::wait(Completion<Reply> done, asio::cancellation_slot slot) const {
+  operate(
+      *this, std::move(done), slot,
+      [](ClientCall& stream, auto waiter) { stream.wait(std::move(waiter)); },
+      [](ClientCall& stream) { stream.cancel_wait(); });
+}
+
 ClientStream::ClientStream() noexcept = default;
 ClientStream::ClientStream(ClientStream&&) noexcept = default;
-
-ClientStream::ClientStream(std::shared_ptr<rpc::ClientCore> core, std::shared_ptr<ClientCall> call)
-    : core_(std::move(core)), call_(std::move(call)) {}
+ClientStream::ClientStream(StreamRef ref) noexcept : ref_(std::move(ref)) {}
 
 ClientStream& ClientStream::operator=(ClientStream&& other) noexcept {
   ClientStream old(std::move(other));
-  std::swap(core_, old.core_);
-  std::swap(call_, old.call_);
+  std::swap(ref_, old.ref_);
   start_result_.swap(old.start_result_);
   takes_input_ = old.takes_input_;
   return *this;
@@ -53,36 +72,19 @@ ClientStream& ClientStream::operator=(ClientStream&& other) noexcept {
 
 ClientStream::~ClientStream() { cancel(); }
 
-asio::awaitable<std::optional<Chunk>> ClientStream::read() {
-  return operate<std::optional<Chunk>>(
-      core_, call_, [](ClientCall& call, auto done) { call.flow()->read(std::move(done)); },
-      [](ClientCall& call) { call.flow()->cancel_read(); });
-}
-
-asio::awaitable<void> ClientStream::write(std::string channel, std::string bytes) {
-  return drop_result(operate<Nothing>(
-      core_, call_,
-      [channel = std::move(channel), bytes = std::move(bytes)](ClientCall& call,
-                                                               auto done) mutable {
-        call.flow()->write({std::move(channel), std::move(bytes), std::nullopt}, std::move(done));
-      },
-      [](ClientCall& call) { call.flow()->cancel_writes(); }));
+void ClientStream::set_started(json::value start_result) {
+  start_result_ = std::move(start_result);
+  takes_input_ = ref_.call->takes_input();
 }
 
 void ClientStream::end() {
-  post(core_, call_, [](ClientCall& call) { call.flow()->end(); });
-}
-
-asio::awaitable<json::value> ClientStream::wait() {
-  return operate<json::value>(
-      core_, call_, [](ClientCall& call, auto done) { call.wait(std::move(done)); },
-      [](ClientCall& call) { call.cancel_wait(); });
+  post(ref_, [](ClientCall& call) { call.flow()->end(); });
 }
 
 void ClientStream::cancel() noexcept {
-  if (!core_) return;
-  call_->mute_progress();
-  core_->post([call = call_](rpc::Connector& connector) { connector.cancel(*call); });
+  if (!ref_.core) return;
+  ref_.call->mute_progress();
+  ref_.core->post([call = ref_.call](rpc::Connector& connector) { connector.cancel(*call); });
 }
 
 }  // namespace bellhop

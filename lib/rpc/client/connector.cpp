@@ -1,6 +1,7 @@
 #include "rpc/client/connector.hpp"
 
 #include "rpc/socket_link.hpp"
+#include "rpc/stream_link.hpp"
 
 #include <fmt/format.h>
 
@@ -10,7 +11,7 @@ namespace bellhop::rpc {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = Request::Kind;
+using Kind = RequestKind;
 
 /// Whether waiting for a guest to boot, or for a place on it, could not help.
 bool is_permanent(const Error& reason) {
@@ -52,12 +53,17 @@ Clock::duration pause_for_place(Clock::duration waited) {
 
 }  // namespace
 
-Connector::Connector(const Strand& strand, Address address, const detail::ConnectValues& options)
+Connector::Connector(const Strand& strand, Target target, const detail::ConnectValues& options)
     : strand_(strand),
-      address_(std::move(address)),
       options_(options),
       keys_(strand.executor(), options.signers),
-      timer_(strand.executor()) {}
+      timer_(strand.executor()) {
+  if (auto* address = std::get_if<Address>(&target)) {
+    address_ = std::move(*address);
+  } else {
+    transport_ = std::get<Transport>(std::move(target));
+  }
+}
 
 void Connector::submit(const std::shared_ptr<ClientCall>& call) {
   if (closed_) {
@@ -65,15 +71,15 @@ void Connector::submit(const std::shared_ptr<ClientCall>& call) {
     return;
   }
   Request& request = call->request();
-  if (!request.options.deadline && request.is_brief()) {
+  if (!request.options.deadline && is_unary_or_one_way(request)) {
     request.options.deadline =
         options_.call_deadline ? options_.call_deadline : request.options.default_deadline;
   }
-  if (request.patience() < Duration::zero()) {
+  if (time_limit(request) < Duration::zero()) {
     call->fail(Error(Errc::timeout, "the deadline had passed before the call began"));
     return;
   }
-  call->tracking().deadline = expiry(Clock::now(), request.patience());
+  call->tracking().deadline = expiry(Clock::now(), time_limit(request));
 
   if (connected_ && !must_check_connection()) {
     start(call);
@@ -86,14 +92,14 @@ void Connector::submit(const std::shared_ptr<ClientCall>& call) {
 /// once the guest runs again. A call that was sent meanwhile would have an unknown outcome. So
 /// where there may have been a snapshot, calls wait until a ping has been answered.
 bool Connector::must_check_connection() const {
-  return address_.kind() == Address::Kind::firecracker &&
+  return address_ && address_->kind() == Address::Kind::firecracker &&
          (!waiting_.empty() || session_->may_have_been_paused());
 }
 
 void Connector::start(const std::shared_ptr<ClientCall>& call) {
   if (session_->needs_key_for(call->request())) {
-    call->fail(
-        failure_at("auth", Error(Errc::unauthenticated, "a key is required, and none was given")));
+    call->fail(failure_at(ConnectStep::auth,
+                          Error(Errc::unauthenticated, "a key is required, and none was given")));
   } else {
     session_->start(call);
   }
@@ -112,7 +118,7 @@ void Connector::hold(const std::shared_ptr<ClientCall>& call) {
   const bool has_timeout = !connected_ || request.kind == Kind::connect;
   const Time until =
       std::min(call->tracking().deadline, has_timeout ? expiry(now, options_.timeout) : never);
-  waiting_.push_back({call, now, until, request.size()});
+  waiting_.push_back({call, now, until, size_of(request)});
   waiting_bytes_ += waiting_.back().bytes;
   wake_by(until);
   if (waiting_.size() > 1) return;
@@ -141,17 +147,19 @@ void Connector::close(const Error& reason) {
   if (closed_) return;
   closed_ = reason;
   fail_waiting([&](const Waiting&) { return std::optional(reason); });
+  transport_.reset();
   if (connected_) std::shared_ptr(session_)->end(reason);
 }
 
 // The callbacks below may hold `this`: `stop_dialling` and `close` silence them before it can go.
 
 void Connector::dial() {
+  if (!address_) return use_transport();
   attempt_started_ = Clock::now();
   retry_at_ = attempt_started_ + dial_timeout_;
   wake_by(retry_at_);
   dial_ = std::make_shared<transport::Dial>(
-      strand_.executor(), address_,
+      strand_.executor(), *address_,
       [this](Socket socket, std::string_view early) { on_socket(std::move(socket), early); },
       [this](const Error& error) {
         on_failed_attempt(std::exchange(dial_, nullptr)->step(), error);
@@ -161,11 +169,33 @@ void Connector::dial() {
 
 void Connector::on_socket(Socket socket, std::string_view early) {
   dial_.reset();
-  retry_at_ = Clock::now() + 3 * dial_timeout_;  // The agent may have yet to start.
-  if (address_.kind() == Address::Kind::unix_socket) {
+  retry_at_ = Clock::now() + 3 * dial_timeout_;  // The server may have yet to start.
+  if (address_->kind() == Address::Kind::unix_socket) {
     probe_at_ = Clock::now() + probe_interval({});
     wake_by(probe_at_);
   }
+  run_on_socket(start_session(), std::move(socket), early);
+}
+
+void Connector::use_transport() {
+  if (session_) return;  // Its handshake is still under way.
+  attempt_started_ = Clock::now();
+  try {
+    if (!transport_) throw Error(Errc::unreachable, "it has ended, and cannot be opened again");
+    Transport transport = *std::exchange(transport_, std::nullopt);
+    if (Fd descriptor(transport.release_socket()); descriptor) {
+      Socket socket = adopt_socket(strand_.executor(), std::move(descriptor));
+      run_on_socket(start_session(), std::move(socket));
+    } else {
+      auto stream = transport.release_stream(strand_.executor());
+      run_on_stream(start_session(), strand_.executor(), std::move(stream));
+    }
+  } catch (const boost::system::system_error&) {
+    on_failed_attempt(ConnectStep::socket, Error::from(std::current_exception()));
+  }
+}
+
+std::shared_ptr<Connection> Connector::start_session() {
   ClientSession::Observer observer{[this] { on_ready(); },
                                    [this](const Error& reason) { on_end(reason); }};
   observer.on_transfer = [this](std::size_t count) { bytes_transferred_ += count; };
@@ -177,15 +207,15 @@ void Connector::on_socket(Socket socket, std::string_view early) {
     };
   }
   session_ = std::make_shared<ClientSession>(options_, std::move(observer));
-  run_on_socket(session_, std::move(socket), early);
+  return connection_of(session_);
 }
 
 /// The attempt whose `hello` has no answer is given up only once a later one has an answer.
 void Connector::probe_again() {
   const Time now = Clock::now();
   probe_at_ = now + probe_interval(now - waiting_.front().since);
-  if (find_connect_call() == nullptr) return;  // One may yet join.
-  hello_probe_.emplace(strand_.executor(), address_, [this] {
+  if (find_connect_call() == nullptr) return;  // A `connect` may still come.
+  hello_probe_.emplace(strand_.executor(), *address_, [this] {
     retry_at_ = Clock::now();
     wake_by(retry_at_);
   });
@@ -217,11 +247,11 @@ void Connector::on_end(const Error& reason) {
   }
   if (!session) return;
 
-  if (session->step() != "auth" || reason.errc() != Errc::unauthenticated) {
-    if (session->step() == "auth") keys_.on_interruption();
+  if (!address_ || session->step() != ConnectStep::auth || reason.errc() != Errc::unauthenticated) {
+    if (session->step() == ConnectStep::auth) keys_.on_interruption();
     on_failed_attempt(session->step(), reason);
   } else if (const auto all_refusals = keys_.on_refusal(reason)) {
-    on_failed_attempt("auth", *all_refusals);
+    on_failed_attempt(ConnectStep::auth, *all_refusals);
   } else {
     dial();
   }
@@ -239,15 +269,17 @@ void Connector::redial_for_waiting() {
   start_dialling();
 }
 
-Error Connector::failure_at(std::string_view step, const Error& reason) const {
-  const bool refused = (step == "hello" || step == "auth") && reason.errc() != Errc::disconnected;
-  const auto message =
-      fmt::format("{}: the {} step failed: {}", address_.str(), step, reason.message());
+Error Connector::failure_at(ConnectStep step, const Error& reason) const {
+  const bool refused = (step == ConnectStep::hello || step == ConnectStep::auth) &&
+                       reason.errc() != Errc::disconnected;
+  const auto message = fmt::format("{}: the {} step failed: {}", target_name(),
+                                   transport::name_of(step), reason.message());
   return Error(refused ? reason.errc() : Errc::unreachable, message)
-      .with_errno_name(reason.errno_name());
+      .with_errno_name(reason.errno_name())
+      .with_connect_step(step);
 }
 
-/// The oldest `connect`, if any waits: only they are dialled for again.
+/// The oldest `connect` that waits, if any. Only for a `connect` is a failed dial repeated.
 const Connector::Waiting* Connector::find_connect_call() const {
   const auto found = std::ranges::find_if(waiting_, [](const Waiting& waiting) {
     return waiting.call->request().kind == Kind::connect;
@@ -255,14 +287,14 @@ const Connector::Waiting* Connector::find_connect_call() const {
   return found == waiting_.end() ? nullptr : &*found;
 }
 
-void Connector::on_failed_attempt(std::string_view step, const Error& reason) {
+void Connector::on_failed_attempt(ConnectStep step, const Error& reason) {
   const Error failure = failure_at(step, reason);
   last_failure_ = failure;
 
   const Waiting* connect_call = find_connect_call();
   const bool waits_for_place =
       reason.errc() == Errc::too_many_clients && options_.waits_when_busy && !waiting_.empty();
-  if ((connect_call == nullptr && !waits_for_place) || is_permanent(reason)) {
+  if ((connect_call == nullptr && !waits_for_place) || is_permanent(reason) || !address_) {
     fail_waiting([&](const Waiting&) { return std::optional(failure); });
     return;
   }
@@ -270,7 +302,7 @@ void Connector::on_failed_attempt(std::string_view step, const Error& reason) {
   const Time now = Clock::now();
   retry_at_ = now + (waits_for_place ? pause_for_place(now - waiting_.front().since)
                                      : pause_after(now - connect_call->since));
-  if (step == "auth") {
+  if (step == ConnectStep::auth) {
     retry_at_ = now + std::exchange(auth_pause_, std::min(2 * auth_pause_, max_auth_pause));
   }
   wake_by(retry_at_);
@@ -286,16 +318,15 @@ void Connector::allow_whole_deadlines() {
 }
 
 void Connector::wake_by(Time time) {
-  if (time >= armed_for_) return;
-  armed_for_ = time;
-  timer_.expires_at(time);
-  timer_.async_wait([self = shared_from_this()](boost::system::error_code error) {
-    if (!error) self->on_timer();
+  timer_.wake_by(time, [this] {
+    return [self = shared_from_this()](boost::system::error_code error) {
+      if (!error) self->on_timer();
+    };
   });
 }
 
 void Connector::on_timer() {
-  armed_for_ = never;
+  timer_.on_fired();
   if (waiting_.empty()) return;
   const Time now = Clock::now();
   // A `connect` whose check is slow still has a connection, so it succeeds when its time is up.
@@ -321,7 +352,7 @@ void Connector::on_timer() {
 void Connector::retry() {
   if (dial_ || session_) {
     if (find_connect_call() == nullptr) {
-      retry_at_ = Clock::now() + dial_timeout_;  // One may yet join.
+      retry_at_ = Clock::now() + dial_timeout_;  // A `connect` may still come.
       return;
     }
     last_failure_ = failure_at(current_step(),
@@ -344,9 +375,7 @@ void Connector::fail_waiting(ErrorFor error_for) {
   if (waiting_.empty()) stop_dialling();
 }
 
-std::string_view Connector::current_step() const {
-  return dial_ ? dial_->step() : session_->step();
-}
+ConnectStep Connector::current_step() const { return dial_ ? dial_->step() : session_->step(); }
 
 std::string_view Connector::current_obstacle() const {
   return dial_ && dial_->found_backlog_full() ? "found the backlog full" : "got no answer";
@@ -355,7 +384,8 @@ std::string_view Connector::current_obstacle() const {
 void Connector::abort_attempt() {
   stop_probing();
   if (dial_) std::exchange(dial_, nullptr)->abort();
-  if (session_ && !connected_) {
+  // A transport cannot be opened again, so its handshake goes on for later calls.
+  if (session_ && !connected_ && (address_ || closed_)) {
     std::exchange(session_, nullptr)->end(Error(Errc::closed, "no call is waiting for it"));
   }
 }
@@ -364,7 +394,7 @@ void Connector::stop_dialling() {
   abort_attempt();
   last_failure_.reset();
   keys_.forget_refusals();
-  retry_at_ = armed_for_ = never;
+  retry_at_ = never;
   timer_.cancel();
 }
 
@@ -381,10 +411,12 @@ Error Connector::out_of_time(const Waiting& waiting, Time now) const {
   const bool stuck = (dial_ || session_) && (!last_failure_ || now - attempt_started_ > 250ms);
   if (last_failure_ && !stuck) {
     return Error(code, fmt::format("{} (gave up after {} ms)", last_failure_->message(), waited))
-        .with_errno_name(last_failure_->errno_name());
+        .with_errno_name(last_failure_->errno_name())
+        .with_connect_step(last_failure_->connect_step());
   }
-  return {code, fmt::format("{}: the {} step {} (gave up after {} ms)", address_.str(),
-                            current_step(), current_obstacle(), waited)};
+  return Error(code, fmt::format("{}: the {} step {} (gave up after {} ms)", target_name(),
+                                 transport::name_of(current_step()), current_obstacle(), waited))
+      .with_connect_step(current_step());
 }
 
 }  // namespace bellhop::rpc

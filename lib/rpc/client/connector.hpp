@@ -4,22 +4,28 @@
 #include "rpc/client/hello_probe.hpp"
 #include "rpc/client/key_chain.hpp"
 #include "rpc/strand.hpp"
+#include "support/wake_timer.hpp"
 #include "transport/dial.hpp"
 
-#include <boost/asio/steady_timer.hpp>
+#include <bellhop/transport.hpp>
 
 #include <atomic>
 #include <list>
 #include <memory>
+#include <variant>
 
 namespace bellhop::rpc {
 
-/// The life of a client across connections: holds calls while there is none, and dials for them.
+/// Gives a client's calls a connection. While there is none, it holds them, dials and
+/// authenticates.
 ///
 /// Everything here runs on its strand.
 class Connector : public std::enable_shared_from_this<Connector> {
  public:
-  Connector(const Strand& strand, Address address, const detail::ConnectValues& options);
+  /// An address to dial, or a transport that serves for one connection.
+  using Target = std::variant<Address, Transport>;
+
+  Connector(const Strand& strand, Target target, const detail::ConnectValues& options);
 
   const Strand& strand() const { return strand_; }
 
@@ -44,13 +50,16 @@ class Connector : public std::enable_shared_from_this<Connector> {
   void start_dialling();
   void redial_for_waiting();
   void dial();
+  void use_transport();
+  std::shared_ptr<Connection> start_session();
+  std::string target_name() const { return address_ ? address_->str() : "the transport"; }
   void probe_again();
   void stop_probing();
   void retry();
   void on_socket(Socket socket, std::string_view early);
   void on_ready();
   void on_end(const Error& reason);
-  void on_failed_attempt(std::string_view step, const Error& reason);
+  void on_failed_attempt(ConnectStep step, const Error& reason);
   void on_timer();
   void allow_whole_deadlines();
   void wake_by(Time time);
@@ -60,14 +69,15 @@ class Connector : public std::enable_shared_from_this<Connector> {
   void fail_waiting(ErrorFor error_for);
   void abort_attempt();
   void stop_dialling();
-  std::string_view current_step() const;
+  ConnectStep current_step() const;
   std::string_view current_obstacle() const;
   const Waiting* find_connect_call() const;
-  Error failure_at(std::string_view step, const Error& reason) const;
+  Error failure_at(ConnectStep step, const Error& reason) const;
   Error out_of_time(const Waiting& waiting, Time now) const;
 
   Strand strand_;
-  Address address_;
+  std::optional<Address> address_;
+  std::optional<Transport> transport_;  // Until it is used.
   detail::ConnectValues options_;
   KeyChain keys_;
   std::optional<Error> closed_;
@@ -86,8 +96,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   Duration dial_timeout_{};
   Duration auth_pause_{};
   Time retry_at_ = never;
-  Time armed_for_ = never;
-  asio::steady_timer timer_;
+  WakeTimer timer_;
 };
 
 }  // namespace bellhop::rpc

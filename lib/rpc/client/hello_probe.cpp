@@ -12,7 +12,7 @@ HelloProbe::HelloProbe(const asio::any_io_executor& executor, const Address& add
       dial_(std::make_shared<transport::Dial>(
           executor, address,
           [session = session_](Socket socket, std::string_view early) {
-            run_on_socket(session, std::move(socket), early);
+            run_on_socket(connection_of(session), std::move(socket), early);
           },
           [](const Error& /*error*/) {})) {
   dial_->start();

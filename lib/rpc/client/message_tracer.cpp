@@ -1,6 +1,6 @@
 #include "rpc/client/message_tracer.hpp"
 
-#include "wire/limits.hpp"
+#include <bellhop/limits.hpp>
 
 #include <utility>
 
@@ -9,9 +9,9 @@ namespace bellhop::rpc {
 void MessageTracer::show_sent(const wire::Envelope& envelope, const json::value* payload,
                               std::size_t body_bytes) {
   std::string frame;
-  dialect_.encode(envelope, payload, frame);
+  wire::encode_message(envelope, payload, frame);
   show({.is_sent = true,
-        .text = std::string_view(frame).substr(wire::header_bytes),
+        .text = std::string_view(frame).substr(limits::header_bytes),
         .body_bytes = envelope.has_body ? std::optional(body_bytes) : std::nullopt});
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "wire/native_dialect.hpp"
+#include "wire/message.hpp"
 
 #include <bellhop/trace.hpp>
 
@@ -22,7 +22,6 @@ class MessageTracer {
   void show(const TracedMessage& message) const;
 
   Trace trace_;
-  wire::NativeDialect dialect_{wire::Role::client};
   std::optional<std::string> held_;
 };
 

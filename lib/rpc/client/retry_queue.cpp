@@ -29,7 +29,7 @@ std::optional<RetryQueue::Entry> RetryQueue::remove(ClientCall& call) {
   return std::move(node.mapped());
 }
 
-RetryQueue::Call RetryQueue::take_successor(const std::string& method) {
+RetryQueue::Call RetryQueue::take_next(const std::string& method) {
   const auto has_calls = [](const auto& each) { return !each.second.entries.empty(); };
   auto found = queues_.find(method);
   if (found == queues_.end() || !has_calls(*found))

@@ -33,7 +33,7 @@ class RetryQueue {
   std::optional<Entry> remove(ClientCall& call);
 
   /// The call to send now that one of `method` has ended, or null.
-  Call take_successor(const std::string& method);
+  Call take_next(const std::string& method);
 
   Time next_due() const;
   std::vector<Call> take_due(Time now);

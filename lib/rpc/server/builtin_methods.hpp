@@ -1,20 +1,14 @@
 #pragma once
 
-#include <bellhop/server_info.hpp>
-
-namespace bellhop {
-class Registry;
-}
+#include <bellhop/registry.hpp>
 
 namespace bellhop::rpc {
 
-struct Hello : ServerInfo {
-  bool authenticated = false;
-  std::string nonce;
-};
-BOOST_DESCRIBE_STRUCT(Hello, (ServerInfo), (authenticated, nonce))
-
 /// Adds `ping`, `hello` and `auth`, which a client needs of every server.
-void add_greetings(Registry& registry);
+void add_builtin_methods(Registry& registry);
+
+inline bool is_builtin_method(std::string_view name) {
+  return name == "ping" || name == "hello" || name == "auth";
+}
 
 }  // namespace bellhop::rpc

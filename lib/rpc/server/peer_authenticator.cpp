@@ -11,8 +11,8 @@ const auth::Nonce& PeerAuthenticator::nonce() {
   return *nonce_;
 }
 
-std::optional<PublicKey> PeerAuthenticator::open_with(const auth::Proof& proof) {
-  if (std::exchange(tried_, true)) {
+std::optional<PublicKey> PeerAuthenticator::authenticate(const auth::Proof& proof) {
+  if (std::exchange(has_tried_, true)) {
     throw Error(Errc::unauthenticated, "a connection gets one `auth`");
   }
   if (!keys_) return std::nullopt;
@@ -23,7 +23,7 @@ std::optional<PublicKey> PeerAuthenticator::open_with(const auth::Proof& proof) 
     throw Error(Errc::unauthenticated,
                 fmt::format("the key {} is not authorized", key.fingerprint()));
   }
-  open_ = true;
+  is_authenticated_ = true;
   return key;
 }
 

@@ -7,32 +7,34 @@
 
 namespace bellhop::rpc {
 
-/// How far one peer has come in proving a key.
+/// The server's side of one peer's authentication: its nonce, and its one attempt to sign that.
 class PeerAuthenticator {
  public:
-  /// Without `keys` it stands open.
-  explicit PeerAuthenticator(std::shared_ptr<const auth::AuthorizedKeys> keys)
-      : keys_(std::move(keys)), open_(keys_ == nullptr) {}
+  using Keys = std::shared_ptr<const auth::AuthorizedKeys>;
 
-  bool is_open() const { return open_; }
+  /// With null `keys`, the peer counts as authenticated from the start.
+  explicit PeerAuthenticator(Keys keys)
+      : keys_(std::move(keys)), is_authenticated_(keys_ == nullptr) {}
 
-  /// For a peer that has yet to prove one.
-  void replace_keys(std::shared_ptr<const auth::AuthorizedKeys> keys) { keys_ = std::move(keys); }
+  bool is_authenticated() const { return is_authenticated_; }
 
-  /// The same for as long as the connection lasts.
+  /// This matters only to a peer that has yet to prove a key.
+  void replace_keys(Keys keys) { keys_ = std::move(keys); }
+
+  /// It stays the same for the whole connection.
   const auth::Nonce& nonce();
 
-  /// Takes the peer's one try, or throws. Gives the key that opened it, if it took one.
-  std::optional<PublicKey> open_with(const auth::Proof& proof);
+  /// Checks the peer's one attempt, and throws if it fails. Gives the key, if one was required.
+  std::optional<PublicKey> authenticate(const auth::Proof& proof);
 
-  /// For the log, after a refusal.
+  /// What is wrong with the key file, for the log after a refusal.
   std::vector<std::string> warnings() const;
 
  private:
-  std::shared_ptr<const auth::AuthorizedKeys> keys_;
+  Keys keys_;
   std::optional<auth::Nonce> nonce_;
-  bool open_;
-  bool tried_ = false;
+  bool is_authenticated_;
+  bool has_tried_ = false;
 };
 
 }  // namespace bellhop::rpc

@@ -1,4 +1,3 @@
-#include "support/access.hpp"
 #include "support/encoding.hpp"
 
 #include <bellhop/registry.hpp>
@@ -7,60 +6,32 @@
 
 namespace bellhop {
 
-Traits::Traits() noexcept = default;
-
-Traits& Traits::group(std::string name) & {
-  values_.group = std::move(name);
-  return *this;
-}
-
-Traits& Traits::deadline(std::chrono::milliseconds deadline) & {
-  values_.deadline = deadline;
-  return *this;
-}
-
-Traits& Traits::takes_body() & {
-  values_.takes_body = true;
-  return *this;
-}
-
-Traits& Traits::essential() & {
-  values_.essential = true;
-  return *this;
-}
-
-Traits& Traits::pre_auth() & {
-  values_.pre_auth = true;
-  return *this;
-}
-
-Traits& Traits::may_be_bare() & {
-  values_.may_be_bare = true;
-  return *this;
-}
-
-Traits& Traits::retry_when_busy() & {
-  values_.retry_when_busy = true;
-  return *this;
-}
-
 Registry::Registry() noexcept = default;
 
-void Registry::insert(std::string name, const Traits& traits, bool streaming,
+void Registry::insert(std::string_view name, const MethodTraits& traits, bool is_stream,
                       detail::ErasedHandler handler) {
-  if (name.empty() || !is_utf8(name)) {
-    throw Error(Errc::invalid_params, "a method's name is UTF-8 and not empty");
-  }
-  if (methods_.contains(name)) {
+  detail::TraitValues owned{traits, std::string(traits.group)};
+  owned.group = {};
+  insert({std::string(name), std::move(owned), is_stream, std::move(handler)});
+}
+
+void Registry::insert(detail::RegisteredMethod method) {
+  const std::string name = method.name;
+  detail::require(!name.empty() && is_utf8(name), "a method's name is UTF-8 and not empty");
+  if (!methods_.emplace(name, std::move(method)).second) {
     throw Error(Errc::already_exists, fmt::format("method `{}` is already registered", name));
   }
-  methods_.emplace(std::move(name),
-                   detail::Method{values_of(traits), streaming, std::move(handler)});
+}
+
+void Registry::intercept(ServerInterceptor interceptor) {
+  detail::require(interceptor != nullptr, "the interceptor is empty");
+  interceptors_.push_back(std::move(interceptor));
 }
 
 void Registry::remove_group(std::string_view group) {
-  if (group.empty()) return;  // Or it would take every method that has none.
-  std::erase_if(methods_, [&](const auto& entry) { return entry.second.traits.group == group; });
+  if (group.empty()) return;  // It would match every method that has no group.
+  std::erase_if(methods_,
+                [&](const auto& entry) { return entry.second.traits.group_name == group; });
 }
 
 std::vector<std::string> Registry::names() const {
@@ -70,7 +41,7 @@ std::vector<std::string> Registry::names() const {
   return names;
 }
 
-const detail::Method* Registry::find(std::string_view name) const {
+const detail::RegisteredMethod* Registry::find(std::string_view name) const {
   const auto found = methods_.find(name);
   return found == methods_.end() ? nullptr : &found->second;
 }

@@ -1,12 +1,15 @@
 #include "rpc/server/server_call.hpp"
 
-#include "rpc/server/server_session.hpp"
+#include "rpc/connection.hpp"
+#include "rpc/server/builtin_methods.hpp"
+#include "rpc/server/server_call_table.hpp"
+#include "support/json_writer.hpp"
 #include "support/suspend.hpp"
 #include "wire/error.hpp"
-#include "wire/json_writer.hpp"
 
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/dispatch.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/json/monotonic_resource.hpp>
 #include <fmt/format.h>
@@ -23,9 +26,9 @@ constexpr std::size_t min_input_window = 16 << 10;
 constexpr std::size_t free_escape_bytes = 4096;
 constexpr std::size_t max_input_window = 512 << 10;
 
-Duration first_deadline(const wire::Message& request, const detail::Method& method) {
+Duration first_deadline(const wire::Message& request, const detail::RegisteredMethod& method) {
   if (request.deadline_ms) return from_milliseconds(*request.deadline_ms);
-  return method.traits.deadline.value_or(method.streaming ? 0s : 30s);
+  return method.traits.deadline.value_or(method.is_stream ? 0s : 30s);
 }
 
 /// What the caller is told of an exception. A handler that itself calls a server can throw codes
@@ -49,34 +52,48 @@ Error unsendable(const Error& reason, std::string_view what = "the result") {
 
 }  // namespace
 
-ServerCall::ServerCall(ServerSession& session, const wire::Message& request, wire::Id key,
-                       Ticket ticket, std::string&& body)
-    : session_(&session),
-      dispatcher_(session.dispatcher()),
-      peer_(session.peer()),
+ServerCall::ServerCall(ServerCallTable& table, const wire::Message& request, wire::Id key,
+                       Ticket ticket, std::string&& body, Time received_at)
+    : table_(&table),
+      server_(table.server()),
+      peer_(table.peer_state().peer),
+      metadata_(request.metadata),
       method_(*ticket.method),
       memory_(std::move(ticket.memory)),
       key_(std::move(key)),
       one_way_(!request.id),
       caller_chose_deadline_(request.deadline_ms.has_value()),
-      deadline_(expiry(session.received_at(), first_deadline(request, method_))) {
+      deadline_(expiry(received_at, first_deadline(request, method_))) {
   if (request.has_body) body_ = std::move(body);
-  if (method_.streaming) {
+  if (method_.is_stream) {
     stream_ = std::make_unique<StreamState>();
     stream_->first_credit = request.window;
   }
-  dispatcher_->count_call();
+  server_->stats.on_call_start();
 }
 
-ServerCall::~ServerCall() { dispatcher_->count_handler_gone(); }
+ServerCall::~ServerCall() { server_->stats.on_handler_end(); }
 
 void ServerCall::run(const json::value& params) {
   try {
+    if (!server_->registry.interceptors().empty()) run_interceptors();
     method_.handler(*this, params);
   } catch (...) {
     fail_with(std::current_exception());
   }
   if (is_over()) cancel_tasks();
+}
+
+void ServerCall::run_interceptors() {
+  if (is_builtin_method(method_.name)) return;
+  for (const ServerInterceptor& intercept : server_->registry.interceptors()) {
+    end_hooks_.add(intercept(*this));
+  }
+}
+
+const Metadata& ServerCall::metadata() const {
+  static const Metadata none;
+  return metadata_ ? *metadata_ : none;
 }
 
 void ServerCall::spawn(asio::awaitable<void> task) {
@@ -87,14 +104,21 @@ void ServerCall::spawn(asio::awaitable<void> task) {
     if (thrown) self->fail_with(thrown);
     if (self->is_over()) self->cancel_tasks();
   };
-  asio::co_spawn(dispatcher_->executor(), std::move(task),
+  asio::co_spawn(server_->executor, std::move(task),
                  asio::bind_cancellation_slot(signal->slot(), std::move(on_done)));
 }
 
-/// Never from inside a task: Asio 1.81 lets the exception out of `run` if a coroutine is cancelled
-/// before it first suspends.
+/// It must not be called from inside a task: Asio 1.81 lets the exception out of `run` if a
+/// coroutine is cancelled before it first suspends.
 void ServerCall::cancel_tasks() {
-  for (asio::cancellation_signal& signal : tasks_) signal.emit(asio::cancellation_type::terminal);
+  if (tasks_.empty()) return;
+  // A `LocalCall` may be dropped while the loop is not running. Asio would then queue the
+  // cancellation, and deliver it even to a task that has ended meanwhile.
+  asio::dispatch(server_->executor, [self = shared_from_this()] {
+    for (asio::cancellation_signal& signal : self->tasks_) {
+      signal.emit(asio::cancellation_type::terminal);
+    }
+  });
 }
 
 void ServerCall::reply(detail::ResultRef result) {
@@ -117,7 +141,7 @@ void ServerCall::reply(detail::ResultRef result) {
 void ServerCall::send_result(detail::ResultRef result, bool compact) {
   std::function<void()> on_written;
   if (after_reply_) {
-    on_written = [executor = dispatcher_->executor(), work = after_reply_] {
+    on_written = [executor = server_->executor, work = after_reply_] {
       asio::post(executor, work);
     };
   }
@@ -130,12 +154,12 @@ void ServerCall::send_result(detail::ResultRef result, bool compact) {
   json::monotonic_resource arena(first_block.data(), first_block.size());
   const json::value payload = result.encode(result.object, {&arena, compact});
   // Escapes can make a result six times what its call reserved.
-  const std::size_t room = dispatcher_->budget()->available() + free_escape_bytes;
-  if (!compact && room < wire::max_frame_bytes && wire::escape_overhead_in(payload) > room) {
+  const std::size_t room = server_->budget->available() + free_escape_bytes;
+  if (!compact && room < limits::max_frame_bytes && escape_overhead_in(payload) > room) {
     throw Error(Errc::too_large, "the memory budget has no room for the result's escapes");
   }
   std::string no_body;
-  session_->send(
+  table_->sink().send(
       {.type = wire::Type::response, .id = key_, .ok = true, .has_body = reply_body_.has_value()},
       &payload, std::move(reply_body_ ? *reply_body_ : no_body), std::move(on_written));
 }
@@ -144,7 +168,7 @@ void ServerCall::fail_with(const std::exception_ptr& thrown) {
   if (is_over()) return;
   const Error error = as_answer(thrown);
   if (error.errc() == Errc::internal) {
-    dispatcher_->log(LogLevel::error, "a handler failed: " + error.message());
+    server_->log.write(LogLevel::error, "a handler failed: " + error.message());
   }
   fail(error);
 }
@@ -153,7 +177,7 @@ void ServerCall::fail(const Error& error) {
   if (is_over()) return;
   const auto self = shared_from_this();
   if (stream_) stream_->flow.close_bare();
-  if (!one_way_) session_->send_error(key_, error);
+  if (!one_way_) table_->send_error(key_, error);
   conclude(&error);
   cancel_tasks();
 }
@@ -161,8 +185,9 @@ void ServerCall::fail(const Error& error) {
 void ServerCall::conclude(const Error* error) {
   if (stream_) stream_->flow.finish(error != nullptr ? std::make_exception_ptr(*error) : nullptr);
   over_.store(true, std::memory_order_release);
-  session_->forget(*this);
-  dispatcher_->count_answer(error == nullptr);
+  table_->remove(*this);
+  server_->stats.on_answer(error == nullptr);
+  end_hooks_.run(error);
 }
 
 void ServerCall::orphan() {
@@ -176,16 +201,16 @@ std::optional<Time> ServerCall::deadline() const {
 }
 
 void ServerCall::set_default_deadline(Duration deadline) {
-  if (is_over() || !session_->is_open() || caller_chose_deadline_) return;
-  deadline_ = expiry(session_->now(), deadline);
-  session_->schedule(*this);
+  if (is_over() || table_->is_closed() || caller_chose_deadline_) return;
+  deadline_ = expiry(table_->owner().now(), deadline);
+  table_->schedule(*this);
 }
 
 void ServerCall::progress(const json::object& params) {
-  if (is_over() || one_way_ || !session_->has_room_for_events(key_)) return;
+  if (is_over() || one_way_ || !table_->owner().wants_event(key_)) return;
   const json::value payload = params;
   try {
-    session_->send({.type = wire::Type::event, .id = key_, .method = "progress"}, &payload);
+    table_->sink().send({.type = wire::Type::event, .id = key_, .method = "progress"}, &payload);
   } catch (const Error& error) {
     throw unsendable(error, "a progress event");
   }
@@ -193,10 +218,10 @@ void ServerCall::progress(const json::object& params) {
 
 void ServerCall::reserve(std::size_t bytes) {
   if (try_reserve(bytes)) return;
-  const bool may_fit_later = memory_.bytes() + bytes <= dispatcher_->budget()->limit();
+  const bool may_fit_later = memory_.bytes() + bytes <= server_->budget->limit();
   const bool may_retry = method_.traits.retry_when_busy && !(stream_ && stream_->started);
-  throw may_fit_later && may_retry ? dispatcher_->over_budget().with_retry()
-                                   : dispatcher_->over_budget();
+  throw may_fit_later && may_retry ? server_->budget->no_room_error().with_retry()
+                                   : server_->budget->no_room_error();
 }
 
 void ServerCall::after_reply(std::function<void()> work) {
@@ -217,9 +242,9 @@ void ServerCall::accept_input(std::string channel) {
   if (!stream_->first_credit) throw Error(Errc::internal, "a bare stream takes no input");
   // Windows shrink as the budget fills, so that many streams slow down before any is refused.
   // An odd size would have the caller cut, and so copy, each piece that it writes.
-  const std::size_t steps = dispatcher_->budget()->available() / 128 / min_input_window + 1;
+  const std::size_t steps = server_->budget->available() / 128 / min_input_window + 1;
   const std::size_t window = std::min(steps * min_input_window, max_input_window);
-  if (!try_reserve(window)) throw dispatcher_->over_budget().with_retry();
+  if (!try_reserve(window)) throw server_->budget->no_room_error().with_retry();
   stream_->input_window = window;
   stream_->input_channel = std::move(channel);
 }
@@ -230,15 +255,15 @@ void ServerCall::start_with(const json::value& result) {
   wire::Envelope start{.type = wire::Type::stream_start, .id = key_};
   if (stream_->input_channel) start.window = stream_->input_window;
   try {
-    session_->send(start, &result);
+    table_->sink().send(start, &result);
   } catch (const Error& error) {
     throw unsendable(error);
   }
   stream_->started = true;
   if (stream_->first_credit) {
-    stream_->flow.open(*session_, key_, stream_->first_credit, stream_->input_window);
+    stream_->flow.open(table_->sink(), key_, stream_->first_credit, stream_->input_window);
   } else {
-    stream_->flow.open_bare(*session_, key_);
+    stream_->flow.open_bare(table_->sink(), key_);
   }
   if (!stream_->input_channel) stream_->flow.on_end();
 }
@@ -272,11 +297,11 @@ asio::awaitable<std::optional<Chunk>> ServerCall::read() {
 template <class... What>
 asio::awaitable<void> ServerCall::send(What... what) {
   ensure_started();
-  return drop_result(suspend<Nothing>(
+  return suspend<Nothing>(
       [&flow = stream_->flow, ... what = std::move(what)](auto done, auto slot) mutable {
         on_cancellation(slot, [&flow] { flow.cancel_writes(); });
         flow.write(std::move(what)..., std::move(done));
-      }));
+      });
 }
 
 asio::awaitable<void> ServerCall::write(std::string channel, std::string bytes) {
@@ -285,17 +310,28 @@ asio::awaitable<void> ServerCall::write(std::string channel, std::string bytes) 
 
 asio::awaitable<void> ServerCall::write_at(std::string channel, std::string bytes,
                                            std::uint64_t offset) {
-  if (offset > wire::max_integer - bytes.size()) {
+  if (offset > limits::max_integer - bytes.size()) {
     throw Error(Errc::internal, "a stream's offsets end at 2^53-1");
   }
   return send(Chunk{std::move(channel), std::move(bytes), offset});
 }
 
-bool ServerCall::takes_pipes() const {
-  return !is_over() && stream_->first_credit && session_->takes_pipes();
+void ServerCall::widen_input(std::size_t bytes) {
+  if (!stream_->started || !stream_->input_channel) {
+    throw Error(Errc::internal, "widen_input is for a stream that has started, and takes input");
+  }
+  stream_->flow.widen_window(bytes);
 }
 
-asio::awaitable<void> ServerCall::write_piped(std::string channel, wire::Piped bytes) {
+bool ServerCall::can_write_piped() const {
+  const Connection* connection = is_over() ? nullptr : table_->sink().connection();
+  return connection != nullptr && stream_->first_credit && connection->takes_pipes();
+}
+
+asio::awaitable<void> ServerCall::write_piped(std::string channel, PipedBytes bytes) {
+  if (!is_over() && !can_write_piped()) {
+    throw Error(Errc::internal, "this stream cannot be written from a pipe");
+  }
   return send(std::move(channel), std::move(bytes));
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "rpc/call_end_hooks.hpp"
 #include "rpc/flow.hpp"
-#include "rpc/server/dispatcher.hpp"
+#include "rpc/server/admission.hpp"
 #include "support/deadline_queue.hpp"
 
 #include <boost/asio/cancellation_signal.hpp>
@@ -12,17 +13,17 @@
 
 namespace bellhop::rpc {
 
-class ServerSession;
+class ServerCallTable;
 
-/// One call, from its ticket until its handler lets go.
+/// The server's side of one call, from its admission until its handler returns.
 ///
-/// It is *over* once it has been answered. That never waits for the handler, so a stuck one cannot
-/// hold up a cancel or a deadline; it only keeps its share of the memory budget.
+/// It is *over* once it has been answered. That never waits for the handler, so a stuck handler
+/// cannot delay a cancel or a deadline. It only keeps its share of the memory budget.
 class ServerCall final : public detail::Responder, public std::enable_shared_from_this<ServerCall> {
  public:
   /// `key` is the request's id, or for a one-way request a number that no id can be.
-  ServerCall(ServerSession& session, const wire::Message& request, wire::Id key, Ticket ticket,
-             std::string&& body);
+  ServerCall(ServerCallTable& table, const wire::Message& request, wire::Id key, Ticket ticket,
+             std::string&& body, Time received_at);
   ServerCall(const ServerCall&) = delete;
   ServerCall& operator=(const ServerCall&) = delete;
   virtual ~ServerCall();
@@ -30,13 +31,14 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   /// Runs the handler until it returns or first suspends.
   void run(const json::value& params);
 
-  /// Answers with `error`, if the session can still send, and cancels the handler.
+  /// Answers with `error`, unless the table is closed, and cancels the handler.
   void fail(const Error& error);
 
-  /// The session is being destroyed with its execution context, so nothing may run any more.
+  /// The table is being destroyed with its execution context, so nothing may run any more.
   void orphan();
 
-  ServerSession& session() const { return *session_; }
+  /// It must not be used once the call is over.
+  ServerCallTable& table() const { return *table_; }
   const wire::Id& key() const { return key_; }
   std::optional<wire::Id> id() const { return one_way_ ? std::nullopt : std::optional(key_); }
   Time expires_at() const { return deadline_; }
@@ -48,13 +50,13 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   /// Data on a wrong channel fails this call. Data beyond its credit throws `malformed`.
   bool accepts_data(std::string_view channel, std::size_t length);
 
-  bool takes_pipes() const;
-  asio::awaitable<void> write_piped(std::string channel, wire::Piped bytes);
-
   // Call
+  asio::any_io_executor get_executor() const override { return server_->executor; }
+  const std::string& method() const override { return method_.name; }
+  const Metadata& metadata() const override;
   const Peer& peer() const override { return *peer_; }
-  const ServerInfo& server() const override { return dispatcher_->info(); }
-  ServerCounters counters() const override { return dispatcher_->counters(); }
+  const ServerInfo& server() const override { return server_->info; }
+  ServerCounters counters() const override { return server_->stats.counters(); }
   std::optional<Time> deadline() const override;
   void set_default_deadline(Duration deadline) override;
   std::optional<std::string>& body() override { return body_; }
@@ -72,6 +74,9 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   asio::awaitable<void> write(std::string channel, std::string bytes) override;
   asio::awaitable<void> write_at(std::string channel, std::string bytes,
                                  std::uint64_t offset) override;
+  void widen_input(std::size_t bytes) override;
+  bool can_write_piped() const override;
+  asio::awaitable<void> write_piped(std::string channel, PipedBytes bytes) override;
   void end() override;
 
   // Responder
@@ -87,6 +92,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   };
 
   void start_with(const json::value& result) override;
+  void run_interceptors();
   void ensure_started();
 
   /// `what` is the arguments of a `Flow::write`.
@@ -98,12 +104,13 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   void conclude(const Error* error);
   void cancel_tasks();
 
-  ServerSession* session_;  // Not to be touched once the call is over.
+  ServerCallTable* table_;
   std::atomic<bool> over_ = false;
-  std::shared_ptr<Dispatcher> dispatcher_;
+  std::shared_ptr<ServerContext> server_;
   std::shared_ptr<const Peer> peer_;
-  const detail::Method& method_;
-  wire::MemoryReservation memory_;
+  std::shared_ptr<const Metadata> metadata_;
+  const detail::RegisteredMethod& method_;
+  MemoryReservation memory_;
   wire::Id key_;
   bool one_way_;
   bool caller_chose_deadline_;
@@ -113,6 +120,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   std::optional<std::string> body_;
   std::optional<std::string> reply_body_;
   std::function<void()> after_reply_;
+  CallEndHooks end_hooks_;
   std::unique_ptr<StreamState> stream_;
   std::list<asio::cancellation_signal> tasks_;
 };

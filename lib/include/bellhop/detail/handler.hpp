@@ -11,9 +11,10 @@
 #include <utility>
 
 // Turns a handler of any accepted shape into one that takes JSON and answers through its call.
+
 namespace bellhop::detail {
 
-/// A result that is not yet JSON, so that it can be encoded into an arena, and again if too large.
+/// A result that is not yet JSON. It can be encoded into an arena, and again if that is too large.
 struct ResultRef {
   const void* object;
   json::value (*encode)(const void* object, const Encoding& how);
@@ -21,12 +22,12 @@ struct ResultRef {
   template <class T>
   static ResultRef to(const T& result) {
     return {&result, [](const void* object, const Encoding& how) {
-              return detail::encode(*static_cast<const T*>(object), how);
+              return encode_checked(*static_cast<const T*>(object), how);
             }};
   }
 };
 
-/// The side of a call that only the framework uses.
+/// A call, with the operation that only the framework uses: sending the result.
 class Responder : public Stream {
  public:
   virtual void reply(ResultRef result) = 0;
@@ -37,9 +38,6 @@ class Responder : public Stream {
 };
 
 using ErasedHandler = std::function<void(Responder& call, const json::value& params)>;
-
-struct NoFields {};
-BOOST_DESCRIBE_STRUCT(NoFields, (), ())
 
 template <class T>
 concept CallReference = std::same_as<T, Call&> || std::same_as<T, Stream&>;
@@ -58,10 +56,12 @@ struct Shape<std::function<Result(First, Rest...)>> {
   using Params = std::remove_cvref_t<First>;
 };
 
+/// The params of a handler that is added by name: the type of its first parameter.
 template <class Handler>
 using ParamsOf = Shape<decltype(std::function(std::declval<Handler>()))>::Params;
 
-/// `Context` is `Call` or `Stream`: the most that this kind of method may ask for.
+/// Passes the handler those of `params` and `context` that it takes. `Context` is `Call`, `Stream`
+/// or a `MessageStream`.
 template <class Context, class Handler, class Params>
 auto call_handler(Handler& handler, Params& params, Context& context) {
   if constexpr (std::is_invocable_v<Handler&, Params, Context&>) {
@@ -72,52 +72,58 @@ auto call_handler(Handler& handler, Params& params, Context& context) {
     return handler(context);
   } else {
     static_assert(std::is_invocable_v<Handler&>,
-                  "a handler takes its params, then a Call& (or for add_stream, a Stream&)");
+                  "a handler takes its method's params, then a Call& (for a stream, a Stream& or a "
+                  "MessageStream&)");
     return handler();
   }
 }
 
 template <class T>
-concept Awaitable = std::same_as<T, asio::awaitable<typename T::value_type>>;
+concept Awaitable = is_instance<asio::awaitable, T>;
 
-template <class Result>
+/// Stands for the declared result of a method that is added by name.
+struct AnyResult {};
+
+template <class Declared, class Result>
 void reply(Responder& call, const Result& result) {
   static_assert(Object<Result>, "a result is a described struct or a JSON object");
+  static_assert(std::same_as<Declared, AnyResult> || std::same_as<Result, OrNoFields<Declared>>,
+                "the handler does not return the result that its method declares");
   call.reply(ResultRef::to(result));
 }
 
 /// The frame keeps `params` alive, so the handler may take them by reference. With a plain
 /// `Handler&` in the frame, g++ 16 crashes in a unity build if `Params` is in an unnamed namespace.
-template <class Context, class Handler, class Params>
+template <class Context, class Declared, class Handler, class Params>
 asio::awaitable<void> await_handler(std::reference_wrapper<Handler> handler, Params params,
                                     Responder& call) {
   auto work = detail::call_handler<Context>(handler.get(), params, call);
   if constexpr (std::is_void_v<typename decltype(work)::value_type>) {
     co_await std::move(work);
-    detail::reply(call, NoFields());
+    detail::reply<Declared>(call, NoFields());
   } else {
     const auto result = co_await std::move(work);
-    detail::reply(call, result);
+    detail::reply<Declared>(call, result);
   }
 }
 
-template <class Context, class Handler>
+template <class Context, class Params, class Declared, class Handler>
 ErasedHandler erase_handler(Handler handler) {
-  using Params = ParamsOf<Handler>;
   static_assert(Object<Params>, "params are a described struct or a JSON object");
 
-  // Shared, because std::function wants to copy and a handler need not be copyable.
+  // It is shared because `std::function` needs a copyable target, and a handler need not be one.
   return [handler = std::make_shared<Handler>(std::move(handler))](Responder& call,
                                                                    const json::value& json) {
     auto params = from_params<Params>(json);
     using Result = decltype(detail::call_handler<Context>(*handler, params, call));
     if constexpr (Awaitable<Result>) {
-      call.spawn(detail::await_handler<Context>(std::ref(*handler), std::move(params), call));
+      call.spawn(
+          detail::await_handler<Context, Declared>(std::ref(*handler), std::move(params), call));
     } else if constexpr (std::is_void_v<Result>) {
       detail::call_handler<Context>(*handler, params, call);
-      detail::reply(call, NoFields());
+      detail::reply<Declared>(call, NoFields());
     } else {
-      detail::reply(call, detail::call_handler<Context>(*handler, params, call));
+      detail::reply<Declared>(call, detail::call_handler<Context>(*handler, params, call));
     }
   };
 }

@@ -50,7 +50,6 @@ BOOST_DESCRIBE_STRUCT(FileEvent, (), (kind, path))
 
 namespace methods {
 
-/// The result is `exists`, with the fields of a `FileEntry` beside it if that is true.
 struct StatParams {
   Bytes path;
   std::optional<bool> follow;
@@ -58,19 +57,20 @@ struct StatParams {
 };
 BOOST_DESCRIBE_STRUCT(StatParams, (), (path, follow, user))
 
-struct WriteParams {
+struct UploadParams {
   Bytes path;
-  std::optional<std::string> bytes;  ///< In base64, unless they travel as the body.
-  std::optional<std::uint32_t> mode;
-  std::optional<std::int64_t> mtime_ns;
-  std::optional<bool> parents;
-  std::optional<bool> append;
-  std::optional<bool> sync;
+  std::optional<std::uint32_t> mode = {};
+  std::optional<std::int64_t> mtime_ns = {};
+  std::optional<bool> parents = {};
+  std::optional<bool> append = {};
+  std::optional<bool> sync = {};
   std::optional<std::string> user = {};
   std::optional<bool> force = {};
+  std::optional<std::uint64_t> size = {};
+  std::optional<std::string> sha256 = {};
 };
-BOOST_DESCRIBE_STRUCT(WriteParams, (),
-                      (path, bytes, mode, mtime_ns, parents, append, sync, user, force))
+BOOST_DESCRIBE_STRUCT(UploadParams, (),
+                      (path, mode, mtime_ns, parents, append, sync, user, force, size, sha256))
 
 struct DownloadParams {
   Bytes path;
@@ -98,6 +98,14 @@ struct RemoveParams {
   std::optional<std::string> user = {};
 };
 BOOST_DESCRIBE_STRUCT(RemoveParams, (), (path, recursive, user))
+
+struct RenameParams {
+  Bytes from;
+  Bytes to;
+  std::optional<std::string> user = {};
+  std::optional<bool> no_replace = {};
+};
+BOOST_DESCRIBE_STRUCT(RenameParams, (), (from, to, user, no_replace))
 
 struct SymlinkParams {
   Bytes path;

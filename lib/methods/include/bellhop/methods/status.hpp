@@ -38,7 +38,7 @@ struct ListenerReport : ListenerInfo {
 };
 BOOST_DESCRIBE_STRUCT(ListenerReport, (ListenerInfo), (auto_selected))
 
-/// The result of `version`. An earlier agent leaves out what is optional here.
+/// The result of `version`.
 struct VersionReport {
   std::string name;
   std::string version;

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "rpc/server/server_call_table.hpp"
+#include "support/wake_timer.hpp"
+#include "support/wakeup.hpp"
+#include "wire/chunk_queue.hpp"
+#include "wire/credit.hpp"
+
+#include <bellhop/client_options.hpp>
+#include <bellhop/reply.hpp>
+
+#include <unordered_map>
+
+namespace bellhop::rpc {
+
+class LocalConnection;
+
+/// What a handler has sent to one `LocalCall` so far.
+struct LocalCallState {
+  bool is_over() const { return reply || failure; }
+
+  std::shared_ptr<LocalConnection> connection;
+  std::uint64_t id = 0;
+  CallOptions::Progress on_progress = {};
+  Wakeup changed = {};
+
+  std::optional<json::value> start_result = {};
+  bool takes_input = false;
+  wire::SendCredit credit = {};
+  wire::ChunkQueue output = {};
+  bool output_ended = false;
+
+  std::optional<Reply> reply = {};
+  bool has_body = false;
+  std::optional<Error> failure = {};
+  std::function<void()> after_reply = {};
+  MemoryReservation result_memory;
+};
+
+/// Joins the callers of a `LocalClient` to a call table of their own. Messages pass between them as
+/// values, and are never turned into text.
+class LocalConnection final : public MessageSink,
+                              private ServerCallTable::Owner,
+                              public std::enable_shared_from_this<LocalConnection> {
+ public:
+  LocalConnection(const std::shared_ptr<ServerContext>& server, std::shared_ptr<PeerState> peer);
+
+  const ServerCallTable& table() const { return calls_; }
+
+  /// A request that is refused gives a call that has already failed.
+  std::unique_ptr<LocalCallState> start(std::string method, json::value params,
+                                        detail::CallValues options);
+  /// Sends `data`, `credit`, `end` or `cancel` to the handler, unless the call is over.
+  void send_to_handler(LocalCallState& call, wire::Type type, std::uint64_t credit = 0);
+  void send_data(LocalCallState& call, const std::string& channel, std::string bytes);
+  /// The caller has gone.
+  void forget(const LocalCallState& call) { callers_.erase(call.id); }
+
+  /// Fails every call with `error`, and every later one.
+  void close(const Error& error);
+
+ private:
+  // MessageSink
+  void push(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
+            std::function<void()>&& on_written) override;
+  std::size_t ask_for_room(const wire::Id& /*id*/) override { return limits::max_data_bytes; }
+
+  // ServerCallTable::Owner
+  Time now() const override { return Clock::now(); }
+  void on_schedule_change() override;
+  bool wants_event(const wire::Id& /*id*/) const override { return true; }
+  void on_fatal_error(const std::optional<wire::Id>& /*id*/, const Error& /*error*/) override {}
+
+  void submit(LocalCallState& call, wire::Message& request, std::string body);
+
+  WakeTimer timer_;
+  std::unordered_map<std::uint64_t, LocalCallState*> callers_;
+  std::uint64_t last_id_ = 0;
+  std::optional<Error> closed_;
+  ServerCallTable calls_;
+};
+
+}  // namespace bellhop::rpc
