@@ -17,7 +17,7 @@ class Jobs;
 void add_methods(Registry& registry, Jobs& jobs, RunningClock& clock,
                  MemoryBudget& optional_buffers);
 
-/// The part of it that takes or gives a job's name.
+/// Adds the methods of that group that take or give a job's name.
 void add_job_methods(Registry& registry, Jobs& jobs);
 
 /// Passes a stream's input on to a command, and then its `end`.

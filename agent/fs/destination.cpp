@@ -70,7 +70,8 @@ void Destination::write(std::string_view bytes) {
 
 void Destination::write(AtomicFile& new_file) {
   try {
-    // The draft may be on another file system, and the error of its rename would then hide this.
+    // The temporary file may be on another file system, and the error of its rename would then hide
+    // this.
     checked(::faccessat(place_.directory(), ".", W_OK, AT_EACCESS), "replace", path_);
     replace_with(new_file);
   } catch (const Error& error) {

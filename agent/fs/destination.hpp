@@ -8,7 +8,8 @@
 
 namespace bellhop::agent::fs {
 
-/// The file that a write lands on, and the ways to change it. Use one of them, once.
+/// The file that a write is to create, replace or append to. Call only one of the operations that
+/// change it, and only once.
 class Destination {
  public:
   /// Throws unless the user may write there.
@@ -18,8 +19,8 @@ class Destination {
   /// Whether it is one of the kernel's own files, which cannot be replaced, only written.
   bool is_pseudo() const { return bellhop::is_pseudo(place_.directory()); }
 
-  /// Makes a draft to collect the bytes: beside the file, or if the file cannot be replaced, in a
-  /// temporary directory. It stays empty where there is none.
+  /// Makes a temporary file to collect the bytes: beside the destination, or if that cannot be
+  /// replaced, in a temporary directory. It stays empty if there is no such directory.
   void begin(std::optional<AtomicFile>& new_file) const;
 
   /// Each replaces the file, or writes it in place if it cannot be replaced.

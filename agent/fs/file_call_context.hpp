@@ -10,9 +10,11 @@
 
 namespace bellhop::agent::fs {
 
-/// One file call: whose rights it has, where it may reach, and its way to the threads.
+/// The context of one file call: the user that it acts as, the root that confines it, and the
+/// worker threads that run its steps.
 ///
-/// Any step on a file can block, so whatever takes an `FileCallContext` runs inside its `run`.
+/// Any step on a file can block, so a function that takes a `FileCallContext` must run inside
+/// `run`.
 class FileCallContext {
  public:
   FileCallContext(const Root& root, Workers& workers, Call& call,
@@ -47,7 +49,7 @@ class FileCallContext {
     if (failure) std::rethrow_exception(failure);
   }
 
-  /// Inside the root, and otherwise as `open_resolving`.
+  /// Opens a path inside the root. See `open_resolving`.
   Fd try_open(const std::string& path, int flags, std::uint64_t resolve = 0) const;
 
   /// Throws an error that names `path`.
@@ -55,7 +57,8 @@ class FileCallContext {
 
   bool is_confined() const { return root_.confines(); }
 
-  /// Through those of /proc/self, a user would reach whatever the agent has open.
+  /// False for another user, who could reach the agent's open files through the links in
+  /// /proc/self.
   bool may_follow_magic_links() const { return !is_confined() && !credentials_; }
 
   /// Makes sure that the call holds this much of the memory budget in all, or throws `busy`.

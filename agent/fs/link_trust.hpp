@@ -7,7 +7,8 @@
 #include <optional>
 #include <string>
 
-/// Which links a call may follow, and where to. Each step can block.
+/// Decides which links a file call may follow, so that the workload cannot redirect a call that
+/// runs as root. Each step can block.
 namespace bellhop::agent::fs {
 
 /// A symbolic link that another user made, or could have moved to where it is.
@@ -45,7 +46,8 @@ class UntrustedLink {
 /// that unless `fs.protected_hardlinks` is off.
 bool may_be_hard_linked_by_others(const struct stat& file);
 
-/// Throws if `file` is such a one, and another user could have made its name in `directory`.
+/// Throws if `file` may be such a hard link, and another user could have made its name in
+/// `directory`.
 void refuse_planted_hard_link(int directory, const struct stat& file, const std::string& path);
 
 }  // namespace bellhop::agent::fs

@@ -12,8 +12,8 @@
 
 namespace bellhop::agent::fs {
 
-/// The names that a listing has read and sorted, and has yet to give. A directory cannot be read
-/// from a name on, so without them every page would read all of it.
+/// The sorted names that a directory listing has read but not yet sent. A directory cannot be read
+/// from a given name on, so without these every page would read all of it.
 class PendingNames {
  public:
   explicit PendingNames(MemoryBudget& room) : memory_(&room) {}

@@ -10,13 +10,14 @@
 
 namespace bellhop::agent::fs {
 
-/// Keeps listings' backlogs from one page to the next, for a short while. All of them, kept or in
-/// use, share one bound.
+/// Keeps the unsent names of directory listings for a short while, from one page to the next. All
+/// listings share one memory limit.
 class ListingCache {
  public:
   ListingCache(const asio::any_io_executor& executor, MemoryBudget& budget);
 
-  /// Empty, unless these params ask for the page after one whose backlog was kept.
+  /// Gives the names that were kept for the page that `params` ask for. It is empty if there are
+  /// none.
   PendingNames take(const methods::ListParams& params);
 
   /// Call it after each `take`, with the `next` of the page if there is one.

@@ -7,6 +7,7 @@
 
 namespace bellhop::agent::fs {
 
+/// The source or the destination of a move.
 struct MoveEnd {
   const ResolvedPath& place;
   const std::string& path;  ///< For errors.

@@ -3,7 +3,8 @@
 #include "fs/file_call_context.hpp"
 #include "methods/fs.hpp"
 
-/// Changes to names and attributes. None follows a link at the end of its path.
+/// The file operations that create, remove, rename or set attributes. None follows a link at the
+/// end of its path.
 namespace bellhop::agent::fs {
 
 void make_directory(FileCallContext& context, const methods::MkdirParams& params);

@@ -6,10 +6,10 @@
 
 namespace bellhop::agent::fs {
 
-/// The sole right, among the agent's threads, to change what a place holds.
+/// Locks one directory entry, so that two calls cannot change it at once.
 class PathLock {
  public:
-  /// Waits for its holder, or throws `busy` if that seems stuck. It also throws if the call is
+  /// Waits for the lock, or throws `busy` if its holder seems stuck. It also throws if the call is
   /// over by then, so that a cancelled change never follows a later one. `path` is for errors.
   PathLock(const FileCallContext& context, const ResolvedPath& place, std::string_view path);
   PathLock(const PathLock&) = delete;

@@ -20,8 +20,8 @@ namespace {
 
 constexpr std::size_t min_step = 4096;
 
-/// A change to a file shows in spliced pages that are on their way. This is more than the outbox
-/// and a socket hold, so the check at the end comes after they have all arrived.
+/// A change to a file shows in spliced pages that are on their way. This is more than the send
+/// queue and a socket hold, so the check at the end comes after they have all arrived.
 constexpr std::size_t copied_tail = 2 << 20;
 
 constexpr std::uint64_t last_offset = INT64_MAX - 2 * methods::max_read_bytes;

@@ -6,12 +6,13 @@
 
 #include <bellhop/piped_bytes.hpp>
 
-/// Looking at a file, and reading it.
+/// The file operations that describe or read a file.
 namespace bellhop::agent::fs {
 
 /// Gives nothing if there is no such file.
 std::optional<FileEntry> stat(const FileCallContext& context, const methods::StatParams& params);
 
+/// Bytes that were read from a file, with the file's size.
 struct Contents {
   std::string bytes;
   std::uint64_t file_size = 0;
@@ -30,7 +31,7 @@ class Reader {
 
   const methods::DownloadStart& start() const { return start_; }
 
-  /// One of the two is empty.
+  /// A piece of the file, either in memory or in a pipe.
   struct Piece {
     std::string bytes;
     PipedBytes piped;

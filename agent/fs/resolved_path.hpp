@@ -13,7 +13,7 @@
 
 namespace bellhop::agent::fs {
 
-/// What a call throws at a link that it may not follow.
+/// The error for a link that a call may not follow.
 struct RefusedLink : Error {
   RefusedLink(std::string message, const UntrustedLink& refused)
       : Error(Errc::permission_denied, std::move(message)), link(refused) {}
@@ -21,10 +21,11 @@ struct RefusedLink : Error {
   UntrustedLink link;
 };
 
-/// Where a path leads: a name in an open directory. The root, and a path that ends in `.` or `..`,
-/// lead to the name `.`.
+/// A path that has been resolved to a name in an open directory. The root, and a path that ends in
+/// `.` or `..`, resolve to the name `.`.
 ///
-/// The workload must not steer a call, so each link on the way is judged: see `UntrustedLink`.
+/// Each link on the way is checked, so that the workload cannot redirect a call: see
+/// `UntrustedLink`.
 class ResolvedPath {
  public:
   enum class Parents : std::uint8_t {
@@ -44,7 +45,7 @@ class ResolvedPath {
   int directory() const { return directory_.get(); }
   const std::string& name() const { return name_; }
 
-  /// What had the name when it was found.
+  /// The file that had the name when the path was resolved, if any.
   const std::optional<struct stat>& existing() const { return existing_; }
 
   /// For reading: opens what was found, unless the name has since passed to another user's file.
@@ -87,8 +88,8 @@ Fd open_to_read(const FileCallContext& context, const std::string& path, int fla
 Fd open_as_user_behind(const RefusedLink& refusal, const FileCallContext& context,
                        const std::string& path, int flags);
 
-/// Tries a change that makes parents again if they vanish. They may be those of another call, which
-/// takes them back as it fails.
+/// Repeats a change that makes parent directories, if those vanish meanwhile. Another call that
+/// made them removes them when it fails.
 void retry_if_parents_vanish(std::optional<bool> makes_parents,
                              const std::function<void()>& change);
 

@@ -13,7 +13,7 @@ class Root {
  public:
   explicit Root(const std::string& directory);
 
-  /// Goes on with the `directory()` of an earlier agent, wherever its name leads by now.
+  /// Takes over the `directory()` of an earlier agent, even if it has since been renamed.
   explicit Root(Fd directory) : directory_(std::move(directory)) {}
 
   const Fd& directory() const { return directory_; }

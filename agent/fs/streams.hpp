@@ -5,8 +5,8 @@
 
 #include <bellhop/memory_budget.hpp>
 
-/// The loop's half of the streaming methods. Each holds one piece at a time, and more only while
-/// `optional_buffers` pays for it.
+/// The handlers of `fs.download`, `fs.upload` and `fs.watch`. Each holds one piece of data at a
+/// time, and more only while `optional_buffers` has room.
 namespace bellhop::agent::fs {
 
 asio::awaitable<methods::DownloadResult> download(FileCallContext& context,

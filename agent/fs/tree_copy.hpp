@@ -10,7 +10,8 @@
 
 namespace bellhop::agent::fs {
 
-/// The two halves of a move between mounts. It follows no link and enters no other mount.
+/// Copies a tree to another mount, and then removes the source. It follows no link and enters no
+/// other mount.
 ///
 /// The copy keeps modes, times, extended attributes, holes, special files and the hard links within
 /// the tree. It keeps owners where the user may give files away.

@@ -218,7 +218,7 @@ bool Watcher::is_about_temporary_file(const WatchSet::Event& event, const std::s
 }
 
 FileEventKind Watcher::kind_of(const WatchSet::Event& event) const {
-  // A draft is renamed only where it replaces a file.
+  // The agent renames its temporary file only where that replaces a file.
   const bool is_replaced =
       (event.mask & IN_MOVED_TO) != 0 && std::ranges::count(rename_cookies_, event.cookie) > 0;
   if ((event.mask & arrivals) != 0 && !is_replaced) return FileEventKind::created;

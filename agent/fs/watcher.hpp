@@ -20,7 +20,7 @@ class Watcher {
   /// Returns once every watch is set.
   Watcher(FileCallContext& context, const methods::WatchParams& params);
 
-  /// Readable when there is more to tell.
+  /// A descriptor that becomes readable when there are more events.
   int fd() const { return watches_.fd(); }
 
   /// Does a bounded amount of work, and gives the lines that came of it.
@@ -30,7 +30,7 @@ class Watcher {
   bool has_ended() const { return has_ended_; }
 
  private:
-  /// What a survey says of the names that it finds.
+  /// Which events to report for the names that are found when a directory is read.
   enum class Traversal : std::uint8_t { silent, reporting, after_overflow };
 
   void traverse(std::string directory, Traversal kind);

@@ -5,8 +5,8 @@
 #include "os/atomic_file.hpp"
 #include "support/content_check.hpp"
 
-/// A write lands whole or not at all, and leaves nothing behind if it fails. Once its call is over,
-/// it can no longer land after a later write to the same file.
+/// Writes files. A write takes effect whole or not at all, and leaves nothing behind if it fails.
+/// Once its call is over, it can no longer take effect after a later write to the same file.
 namespace bellhop::agent::fs {
 
 void write(const FileCallContext& context, const methods::UploadParams& params,
@@ -15,7 +15,7 @@ void write(const FileCallContext& context, const methods::UploadParams& params,
 /// A write whose bytes come in pieces. Nothing shows before `finish`, not even a parent directory.
 class UploadWriter {
  public:
-  /// Fails now wherever it can tell that `finish` would.
+  /// Throws at once for any fault that `finish` would be sure to meet.
   UploadWriter(FileCallContext& context, const methods::UploadParams& params);
 
   void add(std::string_view bytes);
@@ -25,7 +25,7 @@ class UploadWriter {
   FileCallContext& context_;
   const methods::UploadParams& params_;
   std::optional<AtomicFile> new_file_;
-  std::string held_;  // Where there can be no draft, as for a file of the kernel's.
+  std::string held_;  // If there is no temporary file, as for a file of the kernel's.
   ContentCheck check_;
 };
 

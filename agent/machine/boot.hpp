@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-/// What a machine's PID 1 owes it before anything else runs.
+/// The setup that a machine's PID 1 does before anything else runs.
 namespace bellhop::agent::machine {
 
 /// Whether this is PID 1 of the first PID namespace, and so not of a container. If it is,
@@ -11,7 +11,8 @@ namespace bellhop::agent::machine {
 bool claim_init();
 
 /// Mounts what is missing, opens the console, brings loopback up and raises this process's limits.
-/// None of that is worth the machine, so it goes on after a failure, and gives each as a warning.
+/// A failure of PID 1 would end the machine, so it goes on after each, and returns them as
+/// warnings.
 std::vector<std::string> boot();
 
 }  // namespace bellhop::agent::machine

@@ -8,10 +8,10 @@
 
 namespace bellhop::agent::machine {
 
-/// What `machine.restored` has made a clone's own.
+/// The instance name and the keys that `machine.restored` has given this clone.
 ///
-/// Under an init it is kept in a file until the next boot. Or an agent that was restarted would
-/// admit the snapshot's keys again.
+/// Under an init it is kept in a file until the next boot. Otherwise an agent that was restarted
+/// would admit the snapshot's keys again.
 struct Identity {
   std::optional<std::string> instance;
   std::vector<PublicKey> keys;  ///< Sorted. While it is empty, those of the options hold.

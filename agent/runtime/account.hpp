@@ -10,12 +10,14 @@
 /// image may have no entry, or no such file.
 namespace bellhop::agent {
 
+/// The ids that a command or a thread runs with.
 struct Credentials {
   uid_t uid = 0;
   gid_t gid = 0;
   std::vector<gid_t> groups;
 };
 
+/// A user, with the name and home directory from /etc/passwd.
 struct Account {
   std::string name;                             ///< Without an entry, the number, or "root".
   std::string home;                             ///< Without an entry, `/`.
@@ -26,7 +28,7 @@ struct Account {
 /// no entry gets the gid of the same number. Throws `not_found` for a name that has none.
 Account find_account(const std::optional<std::string>& user);
 
-/// By number or by name.
+/// Finds a group by its number or its name.
 std::optional<gid_t> find_group(std::string_view group);
 
 }  // namespace bellhop::agent

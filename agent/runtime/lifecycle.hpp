@@ -9,8 +9,8 @@
 
 namespace bellhop::agent {
 
-/// Turns the event loop, and gathers every reason to stop into one: a signal, a call, or the end of
-/// the main job. An update is the other way for the agent to end, and gives way to any of those.
+/// Runs the event loop, and waits for a reason to stop: a signal, a call, or the end of the main
+/// job. It also takes a request to update, which any reason to stop overrides.
 class Lifecycle {
  public:
   static constexpr Duration default_grace = std::chrono::seconds(2);
@@ -18,7 +18,7 @@ class Lifecycle {
   /// From here on, a signal to stop waits for `wait_for_end` and does not kill the process.
   Lifecycle(asio::io_context& loop, Log log, bool is_machine_init);
 
-  /// Unblocks signals, turns the loop until `life` ends, and throws what that throws.
+  /// Unblocks signals, runs the loop until `life` ends, and throws what that throws.
   void run(asio::awaitable<void> life);
 
   /// Only the first request counts. `stop_reason` completes "stopping ...", for the log.
@@ -26,11 +26,11 @@ class Lifecycle {
 
   const std::string& stop_reason() const { return stop_reason_; }
 
-  /// Asks that the process go on as `program`.
+  /// Asks for an update, in which the process executes `program`.
   void replace(std::string program);
   void give_up_replacing() { replacement_.reset(); }
 
-  /// Nothing once it is to stop.
+  /// The program to execute, or nothing if the agent is to stop.
   std::optional<std::string> replacement() const { return grace_ ? std::nullopt : replacement_; }
 
   /// Returns after `stop` or `replace`, with the grace for calls.

@@ -7,6 +7,7 @@
 
 namespace bellhop::agent {
 
+/// One line of /proc/self/mountinfo.
 struct Mount {
   enum class Kind : std::uint8_t {
     local,

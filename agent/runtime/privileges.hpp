@@ -6,12 +6,14 @@
 
 namespace bellhop::agent {
 
-/// What the agent has and its commands must not inherit.
+/// The agent's raised descriptor limit and its protection from the OOM killer, which its commands
+/// must not inherit.
 struct Privileges {
   /// The soft limit before the agent raised it. A program that uses `select` needs a low one.
   rlim_t original_descriptor_limit = RLIM_INFINITY;
 
-  /// Open if the agent is protected from the OOM killer, for each command to give that up through.
+  /// Open if the agent is protected from the OOM killer. Each command uses it to give up that
+  /// protection.
   Fd proc_for_oom_score;
 
   /// The OOM killer ends all that share its victim's memory, protected or not, but for the
@@ -22,7 +24,8 @@ struct Privileges {
 /// Raises the descriptor limit, and notes what commands will have to give up.
 Privileges take_privileges(bool is_machine_init);
 
-/// Before any `execve`, so it makes system calls only. Gives false if one fails.
+/// Restores the original descriptor limit. It runs just before `execve`, so it makes only system
+/// calls. Gives false if one fails.
 bool lower_descriptor_limit(const Privileges& privileges);
 
 }  // namespace bellhop::agent

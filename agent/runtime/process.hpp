@@ -5,10 +5,11 @@
 
 namespace bellhop::agent {
 
-/// Undoes what the process inherited that would change how it, or its commands, behave.
+/// Resets the inherited state, such as signal handling, that would change how the agent or its
+/// commands behave.
 void prepare_process();
 
-/// As `execve` takes them.
+/// The null-terminated array of pointers that `execve` takes.
 std::vector<char*> pointers_to(const std::vector<std::string>& words);
 
 }  // namespace bellhop::agent

@@ -16,14 +16,15 @@
 
 namespace bellhop::agent {
 
+/// How a child process ended.
 struct Exit {
   int status = 0;  ///< As `wait` gives it.
   rusage usage{};
   Time when;
 };
 
-/// The only `wait` in the process: a second one would steal statuses. It reaps every child, so as
-/// PID 1 it reaps every orphan.
+/// Reaps every child process, and as PID 1 every orphan, and tells whoever watches that pid. It is
+/// the only caller of `wait`, since a second one would take statuses from it.
 class Reaper {
  public:
   using OnExit = std::function<void(const Exit& exit)>;

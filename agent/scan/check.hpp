@@ -9,7 +9,7 @@
 
 namespace bellhop::agent::scan {
 
-/// A line in a stage's table.
+/// One check of a scan: its id, its advice, and the function that performs it.
 struct Check {
   using Once = void (*)(Audit& audit);
   using ForEntry = void (*)(Audit& audit, Entry& entry);

@@ -37,7 +37,7 @@ constexpr auto stage_kinds = std::to_array<StageKind>({
 void check_stage_names(const std::vector<std::string>& names) {
   std::string known;
   for (const StageKind& kind : stage_kinds) known.append(known.empty() ? "" : ", ") += kind.name;
-  // Or a gate would pass without a look.
+  // Otherwise `fail_on` would pass although nothing was checked.
   if (names.empty()) reject_param("stages", "is empty; the stages are " + known);
   for (const std::string& name : names) {
     if (std::ranges::count(stage_kinds, name, &StageKind::name) > 0) continue;

@@ -7,10 +7,10 @@
 
 namespace bellhop::agent::scan {
 
-/// One scan, made a slice at a time.
+/// Runs one scan in short slices of time, and produces the lines of its report.
 ///
-/// The checks that run once come first, so that a budget which the walk uses up spares them. One
-/// walk then serves all of the others.
+/// The checks that run once come first, so that they finish even if the walk uses up the time
+/// budget. One walk then serves all of the others.
 class Scanner {
  public:
   /// Throws `invalid_params`, and touches no file.
@@ -25,7 +25,7 @@ class Scanner {
   bool is_done() const { return waiting_.empty() && walking_.empty(); }
   const ScanSummary& summary() const { return report_.summary(); }
 
-  /// Nothing if it has only just been told, and the scan goes on.
+  /// The scan's progress. It is nothing if that was reported a moment ago, and the scan goes on.
   std::optional<ScanProgress> take_progress();
 
  private:

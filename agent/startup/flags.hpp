@@ -7,7 +7,7 @@ namespace bellhop::agent {
 /// The options that a config file may hold too, with their defaults and their help.
 boost::program_options::options_description describe_settings();
 
-/// Those, and the ones that only a command line may hold.
+/// The options above, and those that only a command line may hold.
 boost::program_options::options_description describe_flags();
 
 }  // namespace bellhop::agent

@@ -15,10 +15,11 @@
 
 namespace bellhop::agent {
 
-/// What an agent leaves to the binary that replaces it, as JSON.
+/// The state that an agent passes to the binary that replaces it, as JSON.
 ///
-/// Agents of any two versions meet here, so fields may only be added, as optionals. `format` rises
-/// only for one that an older agent must not ignore. In a trial, no descriptor is passed on.
+/// An agent of any release may write or read it, so fields may only be added, as optionals.
+/// `format` rises only for a field that a reader must not ignore. In a trial, no descriptor is
+/// passed on.
 struct Handover {
   static constexpr std::uint32_t known_format = 1;
 
@@ -46,11 +47,11 @@ BOOST_DESCRIBE_STRUCT(Handover, (),
                       (format, is_machine_init, config, instance, authorized_keys, listeners,
                        auto_selected, vsock_addresses, root, pipes, jobs))
 
-/// Holds the number of a descriptor from which a successor reads its handover.
+/// The variable that names the descriptor from which the new agent reads its handover.
 inline constexpr const char* handover_variable = "BELLHOP_HANDOVER_FD";
 
-/// Is set for a trial. Only a binary that holds this name is tried, since any other
-/// program would start up for real.
+/// The variable that is set for a trial. Only a binary that contains this name is tried, since any
+/// other program would start up for real.
 inline constexpr const char* trial_variable = "BELLHOP_UPDATE_TRIAL";
 
 /// What a trial prints if it passes.

@@ -10,7 +10,8 @@ namespace bellhop::agent {
 
 using Words = std::vector<std::string>;
 
-/// How this process came to run.
+/// How this process was started: its arguments, whether it is PID 1, and any handover from an
+/// update.
 struct Invocation {
   Words arguments;
   bool is_machine_init = false;  ///< In a trial, whether the agent that asked for it is.

@@ -4,6 +4,7 @@
 
 namespace bellhop::agent {
 
+/// The sockets that the agent listens on.
 struct Listeners {
   std::vector<Listener> open;
   bool auto_selected = false;  ///< There is one, at the standard address, for want of any other.

@@ -15,6 +15,7 @@ namespace bellhop::agent {
 
 inline constexpr std::string_view program_name = "bellhop-agent";
 
+/// The agent's settings, from its command line and its config file.
 struct Options {
   std::vector<Address> listen;
   ListenOptions access;

@@ -15,10 +15,10 @@ struct DiskFacts {
   std::optional<std::uint64_t> free_bytes;
 };
 
-/// Gathers them on a thread, and only when asked, so that hashing the binary delays no ping.
+/// Gathers `DiskFacts` on a thread, and only when asked, so that hashing the binary delays no ping.
 ///
-/// `status` passes every limit and must answer on a sick machine. So concurrent calls share one
-/// round, only so many wait for it, and none for long.
+/// `status` is exempt from every limit, and must answer even if the disk is stuck. So concurrent
+/// calls share one reading, only a few may wait for it, and none waits long.
 class DiskStatus {
  public:
   /// `root` is where free space is measured.
@@ -26,7 +26,8 @@ class DiskStatus {
 
   asio::awaitable<DiskFacts> ask();
 
-  /// While it is, the process must not destroy this or its event loop.
+  /// Whether its thread is at work. Until that ends, this object and its event loop must not be
+  /// destroyed.
   bool is_busy() const { return busy_; }
 
  private:

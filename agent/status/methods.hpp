@@ -10,7 +10,7 @@ namespace bellhop::agent::status {
 
 class DiskStatus;
 
-/// Whom the report asks. None is used until a call comes.
+/// The parts of the agent that the report reads. None is used until a call comes.
 struct Sources {
   Server& server;
   exec::Launcher& launcher;

@@ -7,11 +7,11 @@
 
 namespace bellhop::agent::update {
 
-/// The build manifest as it is to be once a new binary is installed. Every step can block.
+/// The updated build manifest for a new binary, held until that is installed. Every step can block.
 class NewManifest {
  public:
-  /// Writes it, unseen. There is none to write if the binary at `exe_path` has no manifest that can
-  /// be read, or one that lists `sha256` already.
+  /// Writes it to a temporary file. It writes nothing if the binary at `exe_path` has no readable
+  /// manifest, or if that already lists `sha256`.
   NewManifest(const std::string& exe_path, const std::string& sha256);
 
   void publish();

@@ -16,7 +16,7 @@ namespace bellhop::agent::update {
 
 class Reexec;
 
-/// Whom an update asks and tells. None is used until a call comes.
+/// The parts of the agent that an update uses. None is used until a call comes.
 struct Dependencies {
   Lifecycle& lifecycle;
   exec::Launcher& launcher;

@@ -10,7 +10,8 @@
 
 namespace bellhop::agent::update {
 
-/// Both ends of a `Handover`: what this agent leaves to the next, and takes from the last.
+/// Replaces the agent's process with a new binary. It writes the `Handover` for the next agent, and
+/// applies the one from the last.
 class Reexec {
  public:
   struct AgentState {
@@ -27,14 +28,14 @@ class Reexec {
 
   explicit Reexec(const AgentState& state) : state_(state) {}
 
-  /// Has `program` put itself together with this agent's options, and throws unless it could.
+  /// Runs `program` as a trial with this agent's options, and throws unless it could start.
   asio::awaitable<void> run_trial(std::string program);
 
   /// Executes `program`, or if that fails this agent's own binary, and throws if that fails too.
   [[noreturn]] void hand_over(const std::string& program,
                               const std::vector<Listener>& listeners) const;
 
-  /// Takes up the jobs and the pipes that the last agent left.
+  /// Takes over the jobs and the pipes that the last agent left.
   void inherit(const asio::any_io_executor& executor, Reaper& reaper,
                const Handover& handover) const;
 
@@ -45,7 +46,7 @@ class Reexec {
   Words command_line_;  // As the last trial had it.
 };
 
-/// That of the last agent, or else of `--root`.
+/// Gives the root directory of the last agent, or else opens that of `--root`.
 fs::Root open_root(const Invocation& invocation, const Options& options);
 
 }  // namespace bellhop::agent::update

@@ -10,11 +10,11 @@
 
 namespace bellhop::agent::update {
 
-/// A new binary on its way to the place of the one that runs. Unless it is installed, it leaves
-/// nothing behind. Every step can block, the destructor too.
+/// A new agent binary that is being received, until it replaces the file of the running one. Unless
+/// it is installed, it leaves nothing behind. Every step can block, the destructor too.
 class StagedBinary {
  public:
-  /// Fails now if that place cannot be written, or another user could swap what is there.
+  /// Throws at once if the agent's file cannot be replaced, or another user could swap it.
   explicit StagedBinary(const methods::UpdateParams& params);
   StagedBinary(const StagedBinary&) = delete;
   StagedBinary& operator=(const StagedBinary&) = delete;
@@ -22,10 +22,10 @@ class StagedBinary {
 
   void add(std::string_view bytes);
 
-  /// Checks what has come, and gives the path by which it can be run.
+  /// Checks the bytes that were received, and gives a path by which the binary can be run.
   std::string stage();
 
-  /// Gives its path from now on.
+  /// Replaces the agent's file, and gives its path.
   std::string install();
 
  private:

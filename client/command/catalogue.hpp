@@ -6,10 +6,11 @@ namespace bellhop::command {
 
 inline constexpr unsigned help_width = 100;
 
-/// If there is none, it throws a `UsageError` that suggests one.
+/// Finds a subcommand by name. If there is none, it throws a `UsageError` that suggests one.
 const Subcommand& find_subcommand(std::string_view name);
 
-/// Of one subcommand, or if that is null, of the program. The bash completion reads this.
+/// The help text of one subcommand, or if that is null, of the program. The bash completion reads
+/// this.
 void show_help(const Subcommand* subcommand, const po::options_description& options);
 
 }  // namespace bellhop::command

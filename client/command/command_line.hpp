@@ -4,7 +4,8 @@
 
 namespace bellhop::command {
 
-/// Reads `bellhop [OPTION]... COMMAND [OPTION]... [OPERAND]...`. Its failures are all of usage.
+/// Parses `bellhop [OPTION]... COMMAND [OPTION]... [OPERAND]...`. Whatever it throws is a usage
+/// error.
 class CommandLine {
  public:
   /// Gives false if it has answered `--help` or `--version`, and there is nothing to run.
@@ -19,7 +20,7 @@ class CommandLine {
   /// From `--key`, else `BELLHOP_KEY`.
   Words key_files() const;
 
-  /// All but its agent.
+  /// The subcommand's context, with no agent in it yet.
   Context context() const;
 
  private:

@@ -20,7 +20,7 @@ struct UsageError : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-/// What a subcommand is run with.
+/// The connection, the options and the operands that a subcommand runs with.
 struct Context {
   std::string_view name;
   Agent agent;

@@ -4,7 +4,8 @@
 
 #include <boost/program_options/options_description.hpp>
 
-/// What several subcommands take. A value that cannot be read is a `UsageError`.
+/// Parses the option values that several subcommands share. A value that cannot be read is a
+/// `UsageError`.
 namespace bellhop::command {
 
 /// "500ms", "30s", "5m", "2h" or bare seconds, each perhaps with a fraction.

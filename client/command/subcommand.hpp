@@ -9,6 +9,7 @@
 
 namespace bellhop::command {
 
+/// One subcommand of `bellhop`: its name, its help, its options and the function that runs it.
 struct Subcommand {
   std::string_view name;
   std::string_view usage;

@@ -4,7 +4,7 @@
 
 namespace bellhop {
 
-/// For an error that is about the agent's answer.
+/// Throws an error about an answer that the agent gave.
 [[noreturn]] inline void reject(Errc code, std::string message) {
   throw Error(code, std::move(message)).with_delivery(Delivery::answered);
 }

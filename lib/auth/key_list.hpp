@@ -8,7 +8,7 @@
 
 namespace bellhop::auth {
 
-/// An `authorized_keys` file, read.
+/// The parsed contents of an `authorized_keys` file.
 struct KeyList {
   std::vector<PublicKey> keys;
   std::vector<std::string> complaints;  ///< Why lines grant nothing: the first few, by number.

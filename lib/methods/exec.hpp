@@ -10,7 +10,8 @@ namespace bellhop::methods {
 /// The timeout of a command that `exec` runs; zero is none.
 std::chrono::milliseconds exec_timeout(const ExecParams& params);
 
-/// The deadline of that call, which leaves time for a timeout to arrive as an outcome.
+/// The deadline of that call. It is later than the timeout, so that a timeout arrives as an
+/// outcome.
 std::chrono::milliseconds exec_deadline(const ExecParams& params);
 
 inline constexpr Method<ExecParams, ExecResult> exec{"exec", {.group = "exec", .takes_body = true}};

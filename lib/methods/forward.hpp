@@ -10,7 +10,7 @@
 
 namespace bellhop::methods {
 
-/// One of the two.
+/// The server to connect to. Set either `port` or `path`.
 struct ForwardParams {
   std::optional<std::uint16_t> port;
   std::optional<Bytes> path;

@@ -9,7 +9,7 @@ namespace bellhop::methods {
 
 inline constexpr std::array<std::string_view, 2> output_channels = {"stdout", "stderr"};
 
-/// Its place among those. Nothing for a channel from a later agent.
+/// The index of a channel in `output_channels`. Nothing for a channel from a later agent.
 std::optional<std::size_t> output_index(std::string_view channel);
 
 struct AttachParams : JobParams {

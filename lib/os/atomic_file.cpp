@@ -22,7 +22,7 @@ bool can_name_later() {
   return has_proc;
 }
 
-/// A draft with a name is locked for as long as its process lives.
+/// A temporary file with a name is locked for as long as its process lives.
 bool try_lock(const Fd& file) { return ::flock(file.get(), LOCK_EX | LOCK_NB) == 0; }
 
 std::string temporary_name(std::size_t number) {
@@ -85,7 +85,7 @@ bool AtomicFile::is_temporary_name(std::string_view name) {
 bool AtomicFile::create_named(int directory, const char* name) {
   file_ = Fd(::openat(directory, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file_) return false;
-  // Until it is locked, another draft may take it for an abandoned one.
+  // Until it is locked, another writer may take it for an abandoned one.
   if ((try_lock(file_) || errno != EWOULDBLOCK) && has_name(file_, directory, name)) return true;
   errno = EEXIST;
   return false;
@@ -100,7 +100,7 @@ bool AtomicFile::link_as(int directory, const char* name) const {
 void AtomicFile::take_temporary_name(int directory,
                                      const std::function<bool(const char*)>& create) {
   temporary_directory_ = Fd(checked(::fcntl(directory, F_DUPFD_CLOEXEC, 0), "create", path_));
-  std::size_t number = std::hash<std::string>()(name_);  // The same for each draft of this file.
+  std::size_t number = std::hash<std::string>()(name_);  // The same for each write of this file.
   for (int tries = 0; tries < 100; ++tries) {
     std::string name = temporary_name(number);
     if (create(name.c_str())) {

@@ -9,8 +9,9 @@ namespace bellhop {
 
 /// A new file that nobody sees until it is whole. Every step can block, the destructor too.
 ///
-/// It has no name until then, so it goes with the process, however that ends. Where the file system
-/// cannot do that, it has a temporary name. The next draft of that file removes one that was left.
+/// It has no name until then, so it vanishes with the process, however that ends. Where the file
+/// system cannot do that, it has a temporary name. The next write of the same file removes one that
+/// was left behind.
 class AtomicFile {
  public:
   /// `directory` is on the file system where it is to be `name`. `path` is for errors.
@@ -22,7 +23,7 @@ class AtomicFile {
   /// Open for reading and writing.
   const Fd& file() const { return file_; }
 
-  /// Gives it its name, in one step that replaces whatever has it and follows no link.
+  /// Gives the file its name, in one step that replaces any file of that name and follows no link.
   void publish(int directory, const std::string& name);
 
   /// The same at each call, so that one which was left behind can be found.

@@ -21,10 +21,10 @@ class DirectoryReader {
   /// The name ends in a NUL, and is good until the next call.
   std::optional<std::string_view> next();
 
-  /// Of the last name. A link is not one.
+  /// Whether the last name is a directory. A link to one is not.
   bool is_directory() const;
 
-  /// Of the last name, and false where the file system does not say.
+  /// Whether the last name is a link. It is false where the file system does not say.
   bool is_surely_link() const { return last_->d_type == DT_LNK; }
 
   /// A place after the last name, at which another reader of the same directory can go on.
@@ -44,6 +44,7 @@ class DirectoryReader {
 /// With one slash between them, whether or not `directory` ends in one. Either may be empty.
 std::string join_path(std::string_view directory, std::string_view name);
 
+/// A path, split at its last slash.
 struct SplitPath {
   std::string parent;  ///< With its last slash, or empty.
   std::string name;    ///< Empty for the root.

@@ -30,7 +30,8 @@ bool forbids_replacing(const Error& error);
 /// `O_CREAT`.
 bool may_be_planted(const struct stat& directory, const struct stat& file);
 
-/// Makes a draft in a temporary directory, to collect the bytes. Leaves it empty if there is none.
+/// Makes a file in a temporary directory, to collect the bytes. Leaves it empty if there is no such
+/// directory.
 void begin_spool(std::optional<AtomicFile>& new_file, const std::string& path);
 
 /// The space is taken first, so that a full disk leaves the old contents whole.

@@ -8,8 +8,8 @@
 
 namespace bellhop {
 
-/// Descriptors that are held back for work which has to be done even when the process has no
-/// others.
+/// Holds a few descriptors in reserve, for work that must be done even when the process has reached
+/// its limit.
 class SpareDescriptors {
  public:
   explicit SpareDescriptors(std::size_t count) : held_(count) { restock(); }

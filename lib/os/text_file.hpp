@@ -20,6 +20,7 @@ std::string read_trusted_text_file(const std::string& path);
 /// As `read_text_file`, and refused if another user could have written it.
 std::string read_trusted_text_file_or_pipe(const std::string& path);
 
+/// The contents of a text file, with its status.
 struct TextFile {
   std::string text;
   struct stat status;

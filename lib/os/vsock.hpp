@@ -6,7 +6,8 @@
 #include <cstdint>
 #include <optional>
 
-/// All that knows the kernel's AF_VSOCK interface. A build without vsock links no_vsock.cpp.
+/// The only code that uses the kernel's AF_VSOCK interface. A build without vsock links
+/// no_vsock.cpp.
 namespace bellhop::vsock {
 
 inline constexpr std::uint32_t host_cid = 2;
@@ -17,6 +18,7 @@ inline constexpr std::uint32_t host_cid = 2;
 /// config.
 inline constexpr std::size_t max_write_bytes = 31 << 10;
 
+/// A vsock address.
 struct Name {
   std::optional<std::uint32_t> cid;  ///< Empty for any: a restored guest may get a new one.
   std::uint32_t port = 0;

@@ -12,19 +12,19 @@
 
 namespace bellhop::rpc {
 
-/// Asio's strand, under its own type.
+/// A strand that keeps its concrete type, so that running work on it does not allocate.
 ///
 /// Inside an `any_io_executor`, a strand is copied to the heap for each property that is asked of
 /// it, and that would cost more than all the rest of a call.
 class Strand {
  public:
-  /// A new one.
+  /// Makes a new strand over `executor`.
   static Strand over(const asio::any_io_executor& executor) {
     if (const auto* loop = executor.target<Loop>()) return Strand(asio::make_strand(*loop));
     return Strand(asio::make_strand(executor));
   }
 
-  /// The one that `executor` holds, if it is of a kind that `over` makes.
+  /// The strand that `executor` holds, if it is of a kind that `over` makes.
   static std::optional<Strand> inside(const asio::any_io_executor& executor) {
     if (const auto* strand = executor.target<OverLoop>()) return Strand(*strand);
     if (const auto* strand = executor.target<OverAny>()) return Strand(*strand);

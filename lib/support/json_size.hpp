@@ -10,6 +10,7 @@ namespace bellhop {
 /// stack, which doubles as it grows, and the allocator's overhead.
 inline constexpr std::size_t weight_of_value = 96;
 
+/// The size of a JSON value, as text and in memory.
 struct JsonSize {
   std::size_t text = 0;    ///< About how long its text is.
   std::size_t weight = 0;  ///< About how much memory it takes, as `MessageParser` counts it.

@@ -7,7 +7,7 @@
 
 namespace bellhop {
 
-/// A leaky bucket: a burst at once, and from then on a steady rate.
+/// Limits a rate with a leaky bucket: it allows a burst at once, and then a steady rate.
 class RateLimiter {
  public:
   RateLimiter(std::size_t burst, Clock::duration per_unit)
@@ -15,7 +15,7 @@ class RateLimiter {
 
   void spend(Time now, std::size_t units) { due_ = std::max(due_, now - burst_) + cost(units); }
 
-  /// Until then, it is overdrawn.
+  /// The time from which the rate is within the limit again.
   Time due() const { return due_; }
 
  private:

@@ -7,7 +7,7 @@
 
 namespace bellhop::transport {
 
-/// What a `Listener` holds: the socket, and the rules for its peers.
+/// The implementation of a `Listener`: the socket, and the rules for its peers.
 class ListeningSocket {
  public:
   using Keys = std::shared_ptr<const auth::AuthorizedKeys>;

@@ -10,13 +10,13 @@
 
 namespace bellhop::transport {
 
-/// The file of a Unix socket that this process bound, which goes with this object.
+/// The file of a Unix socket that this process bound. The destructor removes it.
 class SocketFile {
  public:
   /// Binds `socket`, in place of a stale file but of no other, with mode 0600 at most.
   SocketFile(const Fd& socket, const Address& address);
 
-  /// Takes on the one that an earlier program in this process bound.
+  /// Takes over the file that this process bound before an `execve`.
   explicit SocketFile(const Address& address);
   SocketFile(const SocketFile&) = delete;
   SocketFile& operator=(const SocketFile&) = delete;

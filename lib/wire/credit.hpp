@@ -24,7 +24,7 @@ class SendCredit {
   std::uint64_t left_ = 0;
 };
 
-/// How many bytes of a stream the other side may still send, and what it is owed.
+/// How many bytes of a stream the other side may still send, and how much new credit is due to it.
 class ReceiveWindow {
  public:
   explicit ReceiveWindow(std::size_t size = 0) : size_(size), left_(size) {}
@@ -32,7 +32,7 @@ class ReceiveWindow {
   std::size_t left() const { return left_; }
   void receive(std::size_t bytes) { left_ -= bytes; }
 
-  /// The other side is to be given as much credit.
+  /// Enlarges the window. The caller must send the other side that much credit.
   void widen(std::size_t bytes) {
     size_ += bytes;
     left_ += bytes;

@@ -39,7 +39,7 @@ struct Crossing {
 };
 
 // Where this is wrong, the sanitizers see a use after free.
-TEST_CASE("lanes may end while they are being cancelled") {
+TEST_CASE("tasks may end while they are being cancelled") {
   constexpr std::size_t width = 16;
   tree::TaskPool tasks(0ms);
   Crossing crossing;

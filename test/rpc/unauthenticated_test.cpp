@@ -30,7 +30,7 @@ struct OnePlace {
   Client owner{loop.executor(), path, ConnectOptions().key(key)};
 };
 
-TEST_CASE_FIXTURE(OnePlace, "strangers keep nobody out, however many") {
+TEST_CASE_FIXTURE(OnePlace, "unauthenticated peers keep nobody out, however many") {
   std::vector<ScriptedPeer> unauthenticated_peers;
   for (int count = 0; count < 400; ++count) {
     unauthenticated_peers.push_back(ScriptedPeer::dial(loop, path));
@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(OnePlace, "a key that comes when the places are taken is told 
   CHECK(late.receive() == nullptr);
 }
 
-TEST_CASE("a flood of strangers pushes out only its own") {
+TEST_CASE("a flood of unauthenticated peers displaces only its own") {
   bool has_many_names = false;
   SUBCASE("as one user, even if the other came first") {}
   SUBCASE("as many users") { has_many_names = true; }
@@ -76,7 +76,7 @@ TEST_CASE("a flood of strangers pushes out only its own") {
   CHECK(server.context->stats.unauthenticated() <= 256);
 }
 
-TEST_CASE("a stranger is read only as fast as it reads") {
+TEST_CASE("an unauthenticated peer is read only as fast as it reads") {
   SimulatedServer server(ServerOptions(), {}, PrivateKey::generate().public_key());
   std::string hellos;
   for (int id = 0; id < 1000; ++id) hellos += to_wire(request(id, "hello"));

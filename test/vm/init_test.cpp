@@ -1,3 +1,4 @@
+#include "os/text_file.hpp"
 #include "vm/guest.hpp"
 
 #include <fmt/format.h>
@@ -88,6 +89,19 @@ TEST_CASE("a clone's saved keys hold for one boot, and fail closed") {
   CHECK(start_another("chmod 666") == Contains("chmod go-w /run/bellhop/restored.json\nexit 3"));
   CHECK(start_another("chmod 600 /run/bellhop/*.json; echo { >") ==
         Contains("cannot use this clone's"));
+}
+
+TEST_CASE("the restored.json of 0.9.0 opens") {
+  Guest guest(under_busybox("--enable machine"));
+  // It counts only for the boot that it names.
+  guest.loop.wait(guest.agent().write_file(
+      "/tmp/stored", read_text_file(BELLHOP_SOURCE "/test/release/0.9.0/restored.json")));
+  guest.sh(R"sh(mkdir -p /run/bellhop
+    sed "s/28cb50ad[^\"]*/$(cat /proc/sys/kernel/random/boot_id)/" /tmp/stored >/run/bellhop/restored.json)sh");
+
+  const Agent restarted = restart_agent(
+      guest, PrivateKey::parse(read_text_file(BELLHOP_SOURCE "/test/release/0.9.0/key")));
+  CHECK(guest.loop.wait(restarted.status()).instance == "seven");
 }
 
 TEST_CASE("an init of another kind is asked through its own poweroff") {

@@ -24,7 +24,7 @@ class InputPipe {
   /// Input that the command will no longer take is dropped.
   asio::awaitable<void> write(std::string bytes);
 
-  /// It looks at `progress` afresh for each step, so two that share it write each byte once.
+  /// It reads `progress` again before each step, so two writes that share it send each byte once.
   asio::awaitable<void> write_rest(std::string_view bytes, Progress& progress);
 
   /// Lets the command read end of file. A terminal stays open.

@@ -16,17 +16,17 @@ namespace bellhop::agent::exec {
 /// The agent's end of a command's standard output or error.
 class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
  public:
-  /// What a pipe holds at first, and so what one `read` usually asks for.
+  /// The default capacity of a pipe, and so the usual size of one `read`.
   static constexpr std::size_t chunk_bytes = 64 << 10;
 
   /// With an empty `fd`, it never has anything to read.
   OutputPipe(const asio::any_io_executor& executor, Fd fd);
 
-  /// What is there, or nothing. While the command runs, each read needs a `when_readable` before
-  /// it, so that a flood cannot keep the event loop to itself.
+  /// Gives the bytes that are ready, or nothing. While the command runs, call `when_readable`
+  /// before each read, so that endless output cannot starve the event loop.
   std::string read(std::size_t maximum);
 
-  /// Asks that it hold at least this much.
+  /// Asks the kernel to enlarge the pipe to at least this size.
   void widen(std::size_t bytes);
 
   /// Calls `notify` once, unless the pipe has ended or an earlier call is still waiting.
@@ -40,7 +40,8 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
   /// Whether a `read` that gave nothing was the last.
   bool is_over() const { return left_ || !pipe_.is_open(); }
 
-  /// Reads and drops the rest, so that those children are neither blocked nor sent SIGPIPE.
+  /// Reads and drops the rest of the output, so that background children are neither blocked nor
+  /// sent SIGPIPE.
   void discard();
 
   void close();

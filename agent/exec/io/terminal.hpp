@@ -12,16 +12,17 @@
 
 namespace bellhop::agent::exec {
 
+/// The two ends of a pseudo-terminal.
 struct Pty {
   Fd master;
   Fd slave;
 };
 
-/// For a command to run on.
+/// Opens a pseudo-terminal for a command to run on.
 Pty open_pty(TerminalSize size, std::optional<uid_t> owner);
 
-/// One that stands in for `model` as an output: it has that size, and changes no byte. Nothing if
-/// `model` is no terminal, or none can be had.
+/// Opens a pseudo-terminal that has the size of `model` and passes output through unchanged. Gives
+/// nothing if `model` is not a terminal, or none can be opened.
 std::optional<Pty> open_pty_like(int model);
 
 /// A running command's terminal. It holds the slave open, or a command that closes its streams and
@@ -39,7 +40,7 @@ class Terminal : public std::enable_shared_from_this<Terminal> {
   /// nothing, though only once in a row in raw mode, where it may be a key like any other.
   void type_end_of_file();
 
-  /// More input follows after all.
+  /// Stops sending the end-of-file character, because more input follows.
   void resume_input() { at_end_ = false; }
 
  private:

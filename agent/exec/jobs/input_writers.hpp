@@ -9,13 +9,14 @@
 
 namespace bellhop::agent::exec {
 
-/// How far each recent writer to a job got with its latest piece of input, so that a piece which is
-/// sent again after a reset is written once.
+/// Remembers how much of each client's latest input has been written to a job. Input that is sent
+/// again after a reset is then written only once.
 class InputWriters {
  public:
   using Progress = InputPipe::Progress;
 
-  /// A new `sequence` gives up the writer's last piece. An earlier one has nothing left to do.
+  /// A new `sequence` abandons the writer's previous input. An earlier `sequence` has nothing left
+  /// to write.
   std::shared_ptr<Progress> resume(const std::string& name, std::uint64_t sequence);
 
  private:

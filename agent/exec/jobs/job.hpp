@@ -11,7 +11,7 @@ namespace bellhop::agent::exec {
 /// A command that outlives connections: it records its output for any number of readers.
 class Job {
  public:
-  /// Sees each piece of output, and holds the command back while it takes its time.
+  /// Gets a copy of each piece of output. No more output is read until it completes.
   using Echo = std::function<asio::awaitable<void>(Chunk chunk)>;
 
   Job(const methods::StartParams& params, std::size_t buffer_bytes, RunningClock& clock);
@@ -20,7 +20,7 @@ class Job {
   Job(const FinishedJob& summary, std::shared_ptr<ChildProcess> process, RunningClock& clock);
   FinishedJob summary() const;
 
-  /// Whether `params` ask for the command that this is.
+  /// Whether `params` describe this job's command.
   bool is_same(const methods::StartParams& params) const;
 
   // Its name is taken before its command starts, so that a retry finds it even then.
@@ -29,7 +29,7 @@ class Job {
 
   void on_exit();
 
-  /// Throws why it could not start.
+  /// Waits until the command has started. Throws its error if it could not.
   asio::awaitable<void> wait_for_start();
 
   /// Null until it has started.
@@ -39,20 +39,22 @@ class Job {
   /// Records until the output ends, and calls `on_growth` after each piece. `echo` may be null.
   asio::awaitable<void> record(std::function<void()> on_growth, Echo echo);
 
-  /// The next piece for a reader that was sent all before `cursor`, or nothing at the end.
+  /// The next piece of output after `cursor`, or nothing at the end.
   asio::awaitable<std::optional<Chunk>> read(OutputBuffer::Cursor& cursor);
 
-  /// Kills it if it still runs, and lets go of its output.
+  /// Kills the command if it still runs, and frees its output.
   void drop();
 
-  /// Its share of the memory for jobs. A lossless one has all that it may need from the start.
+  /// The memory that it counts against `JobMemory`. A lossless job reserves its maximum from the
+  /// start.
   std::size_t cost() const;
   std::size_t reserved() const { return complete_ ? 0 : reserved_; }
 
   /// Whether dropping it would break the promise of `lossless`.
   bool owes_output() const { return reserved() > 0 || output_buffer_.owes_output(); }
 
-  /// Whether it is lossless, and what was last sent may have gone to a reader that will be back.
+  /// Whether it is lossless, and a reader that lost its connection may still ask for the last
+  /// output again.
   bool may_be_resumed() const;
 
   OutputBuffer& output_buffer() { return output_buffer_; }

@@ -8,20 +8,20 @@
 
 namespace bellhop::agent::exec {
 
-/// Keeps the recordings of all jobs within their share of the memory budget.
+/// Keeps the output buffers of all jobs within their share of the memory budget.
 class JobMemory {
  public:
   JobMemory(std::size_t buffer_mib, MemoryBudget& budget);
 
   std::size_t buffer_bytes() const { return buffer_bytes_; }
 
-  /// Throws `busy` if the job is lossless, and its buffers cannot be promised.
+  /// Throws `busy` if the job is lossless, and its buffers cannot be reserved.
   void check_room(const Job& job) const;
   void add(Job& job);
   void remove(Job& job);
 
-  /// Call it when a job's cost has changed. Finished jobs lose their output first, but for those
-  /// that may yet be resumed. Then the job that has the most loses its oldest.
+  /// Call it when a job's buffer has changed in size. Finished jobs lose their output first, unless
+  /// a reader may resume. Then the job with the most output loses its oldest bytes.
   void balance();
 
  private:

@@ -9,10 +9,11 @@
 
 namespace bellhop::agent::exec {
 
-/// Every command by name: those that belong to a call, and the detached ones.
+/// The table of the agent's commands, by name. It has the detached jobs, and the commands that
+/// belong to a running call.
 class Jobs {
  public:
-  /// A call's hold on its command. However the call ends, the command does not outlive it.
+  /// Ties a command to its call. Destroying it kills the command, however the call ended.
   class ScopedProcess {
    public:
     ScopedProcess(Jobs& jobs, std::string name, std::shared_ptr<ChildProcess> process)
@@ -36,21 +37,22 @@ class Jobs {
   /// Starts a command for a call.
   asio::awaitable<ScopedProcess> run(const methods::ExecStreamParams& params);
 
-  /// Starts a detached one, unless the name is known. Cancelling it stops nothing.
+  /// Starts a detached job, unless one already has the name. Cancelling this does not stop the job.
   asio::awaitable<methods::StartResult> start(const methods::StartParams& params);
 
   /// The first step of `start`, for a name that is free.
   asio::awaitable<std::shared_ptr<Job>> add(std::string name, const methods::StartParams& params,
                                             Output output);
 
-  /// The second. With an `echo`, the output of children that the job leaves is the caller's to
-  /// read.
+  /// The second step of `start`. With an `echo`, the caller must read the output of any children
+  /// that the job leaves behind.
   asio::awaitable<void> record(std::shared_ptr<Job> job, Job::Echo echo);
 
-  /// A detached one, once it has started.
+  /// Finds a detached job, and waits until it has started.
   asio::awaitable<std::shared_ptr<Job>> find(std::string name);
 
-  /// One of either kind. Null for a call's command that has ended and is forgotten.
+  /// Finds a job or a call's command. Gives null for a call's command that has ended and been
+  /// removed.
   std::shared_ptr<ChildProcess> find_process(const std::string& name);
 
   void remove(const std::string& name);
@@ -58,13 +60,13 @@ class Jobs {
 
   bool any_runs_detached() const;
 
-  /// Throws `busy` if any has yet to end, or to deliver output that was promised.
+  /// Throws `busy` if any command is running, or a lossless job has unread output.
   void require_all_finished() const;
 
-  /// For an update, oldest first.
+  /// The finished jobs, oldest first, to hand over in an update.
   std::vector<FinishedJob> finished();
 
-  /// Takes up a job of an earlier agent's.
+  /// Adds a job that finished under an earlier agent.
   void adopt(const FinishedJob& summary, Reaper& reaper);
 
   /// Once this returns, an agent that follows this one will know of every command so far.

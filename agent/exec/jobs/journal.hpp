@@ -16,7 +16,8 @@
 
 namespace bellhop::agent::exec {
 
-/// One command. A later agent reads it, so fields may only be added, as optionals.
+/// The stored record of one command. A later agent reads it, so fields may only be added, as
+/// optionals.
 struct JournalEntry {
   std::optional<Leftover> running = {};
 
@@ -30,8 +31,8 @@ struct JournalEntry {
 };
 BOOST_DESCRIBE_STRUCT(JournalEntry, (), (running, job, expires_at_ms, boot_id))
 
-/// Keeps a file for each command and each remembered job, for the agent that an init starts after
-/// this one. A thread writes them, so that a stuck file system holds up no command for long.
+/// Records each command and remembered job in a file, so that the agent can recover them after a
+/// restart. A thread writes the files, so that a stuck file system delays no command for long.
 class Journal {
  public:
   Journal(const asio::any_io_executor& executor, Log log) : log_(log), stall_timer_(executor) {}

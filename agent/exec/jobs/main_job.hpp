@@ -18,11 +18,11 @@ class MainJob {
   /// `on_end` is called once it has exited, and what it wrote until then is passed on.
   asio::awaitable<void> start(std::vector<std::string> words, OnEnd on_end);
 
-  /// In place of `start`, after an update: goes on passing on what its children write, after what
-  /// the last agent had read and not yet written.
+  /// Used in place of `start` after an update. It writes the output that the last agent had read
+  /// but not written, and then goes on copying from the pipe.
   void adopt(std::shared_ptr<OutputPipe> pipe, Chunk unwritten);
 
-  /// Nothing if the pipe is another command's.
+  /// The channel that `pipe` carries, or nothing if it belongs to another command.
   std::optional<std::string> channel_of(const OutputPipe& pipe) const;
 
   /// Sends SIGTERM to its process group.
@@ -37,10 +37,10 @@ class MainJob {
   /// Once it is held and no longer writing: what it has read from a channel and not passed on.
   const std::string& unwritten(std::string_view channel) const;
 
-  /// From `start` until `on_end`.
+  /// True from `start` until `on_end` is called.
   bool is_active() const { return is_active_; }
 
-  /// Whether a thread is writing its output, which a reader can put off for ever.
+  /// Whether a thread is writing its output. That can block for ever if nobody reads.
   bool is_writing() const { return writes_ > 0; }
 
  private:

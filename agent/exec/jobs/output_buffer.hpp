@@ -7,7 +7,8 @@
 
 namespace bellhop::agent::exec {
 
-/// The end of a job's standard output and error, by offset.
+/// Keeps the most recent bytes of a job's standard output and error. Readers ask for them by
+/// offset.
 class OutputBuffer {
  public:
   /// A reader's place in each channel.
@@ -19,7 +20,7 @@ class OutputBuffer {
   /// It keeps the last `capacity` bytes of each channel.
   OutputBuffer(std::size_t capacity, bool lossless) : capacity_(capacity), lossless_(lossless) {}
 
-  /// One that has lost all it was given.
+  /// A buffer that knows how much output there was, but holds none of it.
   explicit OutputBuffer(const std::array<std::uint64_t, 2>& totals)
       : capacity_(0), lossless_(false) {
     channels_[0].end = totals[0];
@@ -30,14 +31,14 @@ class OutputBuffer {
   /// other half still has what was sent to a reader that turns out to be gone.
   std::size_t room() const;
 
-  /// Past its room, a lossless one grows.
+  /// Appends output. A lossless buffer grows if the bytes do not fit.
   void add(const Chunk& chunk);
 
   /// Up to `maximum` bytes from `cursor` on, or from the oldest that is kept. The channels take
   /// turns.
   std::optional<Chunk> next(Cursor& cursor, std::size_t maximum) const;
 
-  /// All before `cursor` has been sent to some reader.
+  /// Notes that all output before `cursor` has been sent to some reader.
   void mark_sent(const Cursor& cursor);
 
   /// Whether it is lossless, and holds bytes that no reader was sent.

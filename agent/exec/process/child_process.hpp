@@ -18,13 +18,14 @@
 
 namespace bellhop::agent::exec {
 
-/// A command that has started: its input, its output, its timeout and its end.
+/// A command that has started. It owns the command's input and output, enforces its timeout, and
+/// records how it ended.
 class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
  public:
   ChildProcess(const asio::any_io_executor& executor, Child child, ProcessTree tree,
                Reaper& reaper);
 
-  /// One that ended under an earlier agent.
+  /// Stands for a command that ended under an earlier agent.
   ChildProcess(const asio::any_io_executor& executor, const FinishedJob& job, Reaper& reaper);
 
   pid_t pid() const { return pid_; }
@@ -38,7 +39,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   /// then has been read.
   asio::awaitable<std::optional<Chunk>> read(std::size_t maximum = OutputPipe::chunk_bytes);
 
-  /// After that end, lets `read` go on with the output of the children that it left, to theirs.
+  /// After the command has exited, lets `read` go on with the output of its background children.
   void follow_children();
 
   InputPipe& input() { return input_; }
@@ -63,7 +64,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   /// Once it has exited.
   const Outcome& outcome() const { return outcome_; }
 
-  /// Nobody is listening any more: kills the tree if the command still runs, and ends `read`.
+  /// Kills the command's tree if it still runs, and ends `read`. Call it when no caller is left.
   void abandon();
 
  private:

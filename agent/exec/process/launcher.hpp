@@ -55,7 +55,8 @@ class Launcher {
   std::size_t max_jobs() const { return max_jobs_; }
   const Privileges& privileges() const { return privileges_; }
 
-  /// Before the process exits: a tree that waits to be killed would stay stopped for ever.
+  /// Kills the trees that are waiting for it. Call it before the process exits, or they would stay
+  /// stopped for ever.
   void finish_kills() { killer_.sweep(); }
 
  private:

@@ -7,7 +7,7 @@
 
 namespace bellhop::agent::exec {
 
-/// Gives the error negated.
+/// Makes the `clone3` system call. On failure it gives the negated `errno`.
 ///
 /// glibc has no `clone3`, and `syscall` will not do: a child in the parent's memory would return
 /// through a frame that the parent still needs. For that reason too it is inlined, into a function

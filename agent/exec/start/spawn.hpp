@@ -16,8 +16,8 @@ struct Child {
   ParentEnds ends;
 };
 
-/// Starts a process in a session of its own, and in `cgroup` unless that is null. Or it throws an
-/// error that names the program, the directory or the user, with that param as its field.
+/// Starts a process in a session of its own, and in `cgroup` unless that is null. On failure it
+/// throws an error that names the program, the directory or the user, with that param as its field.
 ///
 /// It blocks until the child has called `execve`, which the workload can put off by stopping it.
 /// So call it on a worker thread, where signals are blocked too, as `vfork` needs. Until then,

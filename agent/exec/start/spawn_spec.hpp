@@ -19,7 +19,8 @@ enum class Output : std::uint8_t {
   echoed,  ///< To what looks like those, since a program buffers differently on a terminal.
 };
 
-/// All that a child needs, worked out beforehand: between `vfork` and `execve` it may not allocate.
+/// The program, arguments, environment and user of a child process. They are prepared beforehand,
+/// because a child may not allocate between `vfork` and `execve`.
 struct SpawnSpec {
   std::vector<std::string> programs;     ///< Tried in turn, as a shell searches its `PATH`.
   std::vector<std::string> directories;  ///< Tried in turn.
@@ -32,8 +33,8 @@ struct SpawnSpec {
   Output output = Output::piped;
 };
 
-/// `additions` go over the base environment, and the command's own `env` over those. Throws
-/// `invalid_params` for what `execve` could not be given, and as `find_account` does.
+/// `additions` override the base environment, and the command's own `env` overrides both. Throws
+/// `invalid_params` for a value that `execve` cannot take, and whatever `find_account` throws.
 SpawnSpec make_spawn_spec(const methods::ExecStreamParams& command, const Environment& additions);
 
 /// Whether a command of that name would find a file to run.

@@ -15,7 +15,8 @@ struct ParentEnds {
   std::optional<Pty> terminal;
 };
 
-/// Pipes or a terminal, before the command starts.
+/// Creates the pipes or the terminal for a command's standard streams, and holds both ends until it
+/// has started.
 struct StdioPipes {
   ParentEnds ours;
   std::array<Fd, 3> theirs;

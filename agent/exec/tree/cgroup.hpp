@@ -20,8 +20,8 @@ bool write_cgroup_file(const Fd& cgroup, const char* file, std::string_view text
 
 std::vector<std::string> cgroups_below(const Fd& cgroup);
 
-/// One command's cgroup, with any that the command makes below it. It goes by descriptors, so it
-/// works whatever the workload mounts or unmounts.
+/// One command's cgroup, with any that the command makes below it. It uses descriptors and not
+/// paths, so it works whatever the workload mounts or unmounts.
 class Cgroup {
  public:
   /// Opens one that exists.

@@ -10,7 +10,7 @@
 
 namespace bellhop::agent::exec {
 
-/// Enough for a later agent to find a command that this one leaves running.
+/// Identifies a running command, so that the agent can find and kill it after a restart.
 struct Leftover {
   std::int32_t pid = 0;
 

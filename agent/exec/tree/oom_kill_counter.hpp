@@ -6,8 +6,8 @@
 
 namespace bellhop::agent::exec {
 
-/// Tells who died of the OOM killer where no cgroup does. The kernel counts its victims for the
-/// whole machine without naming them, so each is put down to one command at most.
+/// Guesses whether the OOM killer ended a command that has no cgroup. The kernel only counts its
+/// kills for the whole machine, so each kill is attributed to at most one command.
 class OomKillCounter {
  public:
   static std::uint64_t count() { return machine_oom_kills().value_or(0); }

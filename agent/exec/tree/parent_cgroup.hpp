@@ -8,12 +8,13 @@
 
 namespace bellhop::agent::exec {
 
-/// For all commands together. Zero is none.
+/// Limits on all commands together. Zero is no limit.
 struct CommandLimits {
   std::uint64_t memory_bytes = 0;
   std::uint64_t processes = 0;
 };
 
+/// What the agent may do with the cgroup that it is given.
 struct CgroupUse {
   bool owns_parent = false;  ///< The agent may switch controllers on in the cgroup above.
   bool has_limits = false;   ///< If the agent is in the cgroup too, commands then get one below it.

@@ -24,7 +24,7 @@ class ProcessTree {
   /// Ask once, for a command that seems to have died of SIGKILL.
   bool lost_a_process_to_oom() const;
 
-  /// Of every member, waited for or not. Zero without a cgroup.
+  /// The processor time of every member, whether or not it was reaped. Zero without a cgroup.
   std::chrono::microseconds cpu_time() const;
 
  private:

@@ -25,15 +25,15 @@ class TreeKiller {
   /// Sends any signal to each member, now.
   static void signal(pid_t leader, int number);
 
-  /// Tells those who ask that nothing is to be killed any more.
+  /// From now on nothing is killed, because the machine is shutting down.
   void disable() { armed_ = false; }
   bool is_enabled() const { return armed_; }
 
   /// Kills, now, every tree that is waiting for it.
   void sweep();
 
-  /// For any work on a tree, which must not fail for want of a descriptor: it is how they come
-  /// back.
+  /// Spare descriptors for work on a tree. Killing a tree must not fail for lack of a descriptor,
+  /// since that is what frees them.
   SpareDescriptors& spares() { return spares_; }
 
  private:

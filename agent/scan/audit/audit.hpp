@@ -17,7 +17,7 @@
 
 namespace bellhop::agent::scan {
 
-/// What is being scanned, and for whom.
+/// The root that is being scanned, and the options and limits of the scan.
 struct Scope {
   const Call& call;
   Time end_of_budget;
@@ -31,13 +31,14 @@ struct Scope {
 /// For each group that the image knows, whether a user other than root is in it.
 using Memberships = std::map<gid_t, bool>;
 
-/// Ends a check whose caller has gone, or whose scan has spent its budget.
+/// Thrown to end a check whose caller has gone, or whose scan has spent its budget.
 struct Interrupted : std::exception {};
 
-/// Ends a check that has read or found more than one may.
+/// Thrown to end a check that has read or found more than its limit.
 struct OverLimit : std::exception {};
 
-/// One stage of a scan, as its checks see it. It runs off the event loop.
+/// The context that the checks of one stage run in. They report their findings to it, and whatever
+/// they had to skip. It is used on a worker thread.
 class Audit {
  public:
   Audit(std::string_view stage, const Scope& scope, Report& report)

@@ -15,7 +15,7 @@ class Report {
   explicit Report(const methods::ScanParams& params)
       : redacts_(params.redact.value_or(false)), fail_on_(params.fail_on) {}
 
-  /// How a name, a path or an address of the machine's may stand in a sentence.
+  /// Formats a name, a path or an address for a finding's message. A redacted report hides it.
   std::string mention(std::string_view name) const;
 
   void add(Finding finding);

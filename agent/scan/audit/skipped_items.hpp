@@ -8,7 +8,8 @@
 
 namespace bellhop::agent::scan {
 
-/// What a stage left out, in bounded room: a count and one example of each kind.
+/// Records what a stage of a scan had to skip. It keeps only a count and one example of each kind,
+/// so its size is bounded.
 class SkippedItems {
  public:
   /// `kind` is one of a few fixed phrases, such as "could not read". `identity` tells whether

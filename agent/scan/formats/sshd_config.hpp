@@ -26,6 +26,7 @@ struct SshdLine {
   std::optional<std::vector<Criterion>> match = {};
 };
 
+/// The lines of sshd's config that set one keyword.
 struct SshdConfig {
   std::string path;
   std::vector<SshdLine> lines;  ///< In the order in which sshd reads them.

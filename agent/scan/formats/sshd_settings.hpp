@@ -4,6 +4,7 @@
 
 namespace bellhop::agent::scan {
 
+/// A yes-or-no keyword of sshd's config, and how to evaluate it.
 struct SshdSetting {
   std::string_view keyword;  ///< In lower case.
   bool is_yes_by_default = false;

@@ -7,7 +7,7 @@
 
 namespace bellhop::agent::scan {
 
-/// Leave to use sudo with no password.
+/// A permission to use sudo with no password.
 struct SudoWaiver {
   std::string_view user;  ///< As sudo spells it: "dev", "%wheel", "#1000", "ALL" or an alias.
   std::string_view path;  ///< Of the file that gives it.
@@ -16,7 +16,7 @@ struct SudoWaiver {
   bool covers_any_command;
 };
 
-/// Shows `visit` each, in the order of the files, except root's own.
+/// Calls `visit` for each such permission, in the order of the files, except for root's own.
 void for_each_sudo_waiver(Audit& audit, const std::function<void(const SudoWaiver&)>& visit);
 
 }  // namespace bellhop::agent::scan

@@ -27,6 +27,7 @@ struct SudoGrant {
   SudoList commands;
 };
 
+/// The parts of an image's sudoers files that the scan needs.
 struct Sudoers {
   std::vector<SudoGrant> grants;
   SudoAliases user_aliases;

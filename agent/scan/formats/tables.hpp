@@ -4,7 +4,7 @@
 
 #include <functional>
 
-/// The image's own users and groups.
+/// Reads the users and groups of the image that is being scanned.
 namespace bellhop::agent::scan {
 
 /// A line of passwd, shadow or group.

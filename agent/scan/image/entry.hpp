@@ -16,7 +16,8 @@ inline bool lies_within(std::string_view path, std::string_view directory) {
          (path.size() == directory.size() || path[directory.size()] == '/');
 }
 
-/// What the walk has come to. It is opened and read only if a check asks, and then only once.
+/// A file or directory that a scan's walk has reached. It is opened and read only if a check asks,
+/// and then only once.
 class Entry {
  public:
   static constexpr std::size_t max_head_bytes = 1 << 20;

@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-/// The files that a check asks for by name. Links are followed as they would be if the scan's root
-/// were `/`. What is not there is no fault; what cannot be read makes the stage partial.
+/// Opens and reads files of the scanned image by name. Links are followed as if the scan's root
+/// were `/`. A missing file is not an error, and an unreadable one makes the stage partial.
 namespace bellhop::agent::scan {
 
-/// It is open only as a place, so a FIFO or a device has not been touched.
+/// A file that is open with `O_PATH`, so opening a FIFO or a device has had no effect.
 struct Located {
   Fd place;
   struct stat status;

@@ -11,7 +11,8 @@
 
 namespace bellhop::agent::scan {
 
-/// Everything below a directory but its links, depth first, in the file system's own order.
+/// Visits everything below a directory, except for links. It goes depth first, in the file system's
+/// own order.
 ///
 /// Each step is one name taken from an open directory, so no link is followed and no path is too
 /// long for the kernel. It holds no list of names, and only a few directories open.

@@ -15,7 +15,7 @@ class AttachSession {
   AttachSession(std::optional<StdinForwarder::Sink> input, const SignalForwarder::Target& target);
 
   /// Shows the output of a `Process` or a `Job`, and gives the status to exit with. Time spent on
-  /// writing it is excused to `watchdog`, unless that is null.
+  /// writing the output does not count against `watchdog`, which may be null.
   template <class Source>
   asio::awaitable<int> follow(Source& source, Watchdog* watchdog) {
     try {

@@ -4,11 +4,11 @@
 
 namespace bellhop::command {
 
-/// Gives the keys of a raw terminal to read, less ssh's escape: `~.` at the start of a line ends
-/// this process, and `~~` there is one tilde.
+/// Reads a raw terminal, and handles ssh's escape: `~.` at the start of a line ends this process,
+/// and `~~` there is one tilde.
 ///
-/// Ctrl-C belongs to the guest, so this is the user's one way out. It has a thread for the rest of
-/// the process's life, so that it works whatever else is waiting.
+/// Ctrl-C is passed to the guest, so the escape is the only way to leave. It has a thread for the
+/// rest of the process's life, so that it works whatever else is blocked.
 Fd watch_keyboard();
 
 }  // namespace bellhop::command

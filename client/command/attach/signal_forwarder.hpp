@@ -20,11 +20,11 @@ class SignalForwarder {
     std::function<asio::awaitable<void>(TerminalSize size)> resize;
   };
 
-  /// Either of the two may be null. Without the first, signals end this process as usual. If
-  /// `must_end`, one that asks for an end does so here too, whatever the command makes of it.
+  /// Either callback may be null. Without the first, signals end this process as usual. With
+  /// `must_end`, a terminating signal also ends this process, even if the command ignores it.
   SignalForwarder(Target target, bool must_end);
 
-  /// Tells it that the main thread begins or ends a write, which a reader can put off for ever.
+  /// Notes that the main thread begins or ends a write, which can block for ever if nobody reads.
   void note_write() { ++write_edges_; }
 
   /// Whether this process was sent `signal`.

@@ -22,7 +22,8 @@ class StdinForwarder {
     std::function<asio::awaitable<void>(std::string bytes)> write;
     std::function<asio::awaitable<void>()> end;
 
-    /// Makes the main thread fail. A command must not take a part of its input for the whole.
+    /// Is called if the input cannot be read, and must make the main thread fail. Otherwise the
+    /// command would take a part of its input for the whole.
     std::function<void()> abort;
   };
 

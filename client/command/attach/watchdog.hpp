@@ -14,7 +14,7 @@ namespace bellhop::command {
 /// Hangs up on a guest that does not enforce a command's timeout. Use it on the main thread.
 class Watchdog {
  public:
-  /// What it does at the deadline, while the connection is slow but moving.
+  /// What to do at the deadline if the connection is slow, but still moving bytes.
   enum class OnSlowLink : std::uint8_t { hangs_up, waits };
 
   /// A `deadline` of zero is none.
@@ -24,7 +24,7 @@ class Watchdog {
   /// The deadline counts anew from here.
   void restart();
 
-  /// Time that was lost to a slow reader of the output is no fault of the guest's.
+  /// Extends the deadline by time that was spent waiting for the reader of the output.
   void extend(Clock::duration time);
 
   bool ran_out() const { return *ran_out_; }

@@ -8,7 +8,7 @@
 
 namespace bellhop::command {
 
-/// Each is its number in a terminal's escape sequence.
+/// A terminal colour. Its value is its number in an escape sequence.
 enum class Colour : std::uint8_t {
   plain = 0,
   bold = 1,

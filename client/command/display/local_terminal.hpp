@@ -6,14 +6,14 @@
 
 namespace bellhop::command {
 
-/// Of the first standard stream that is a terminal and knows its size.
+/// The size of the first standard stream that is a terminal and knows its size.
 std::optional<TerminalSize> local_terminal_size();
 
 /// If standard input is a terminal, a process in the background stops here until it is not.
 void wait_for_foreground();
 
-/// Holds the terminal on standard input in raw mode. It is put back when this goes, and before any
-/// signal that can be caught ends the process. One at a time.
+/// Holds the terminal on standard input in raw mode. The old mode is restored by the destructor,
+/// and before any signal that can be caught ends the process. Only one may exist at a time.
 class RawMode {
  public:
   RawMode();
@@ -21,10 +21,11 @@ class RawMode {
   RawMode& operator=(const RawMode&) = delete;
   ~RawMode();
 
-  /// For a way out that runs no destructor.
+  /// Restores the old mode, before an exit that runs no destructor.
   static void leave();
 
-  /// After a stop, during which the shell has set its own modes. Does nothing without an instance.
+  /// Sets raw mode again after the process was stopped, since the shell has then set its own modes.
+  /// It does nothing if there is no instance.
   static void enter_again();
 };
 

@@ -12,7 +12,8 @@ namespace bellhop::command {
 /// How far a transfer has come, as a `StatusLine`.
 class ProgressBar {
  public:
-  /// With no entries in total, there is no end in sight, and it shows only the bytes and the rate.
+  /// If the total of entries is zero, the size is unknown, and it shows only the bytes and the
+  /// rate.
   void show(const TransferProgress& progress);
 
  private:

@@ -4,7 +4,7 @@
 
 namespace bellhop::command {
 
-/// A line on standard error that is drawn over and over. It is wiped when this goes.
+/// A line on standard error that is redrawn in place. The destructor erases it.
 class StatusLine {
  public:
   StatusLine();
@@ -12,7 +12,7 @@ class StatusLine {
   StatusLine& operator=(const StatusLine&) = delete;
   ~StatusLine() { wipe(); }
 
-  /// Only on a terminal, and not from the background, where it would scribble over the user's work.
+  /// Whether to show one: only on a terminal, and not from a background job.
   bool is_wanted() const;
   bool is_drawn() const { return is_drawn_; }
 

@@ -12,6 +12,7 @@
 
 namespace bellhop::command {
 
+/// One cell of a table of text.
 struct Cell {
   std::string text;  ///< It must be `printable`.
   Colour colour = Colour::plain;
@@ -22,7 +23,7 @@ inline Cell number_cell(std::uint64_t number) {
   return {.text = std::to_string(number), .is_number = true};
 }
 
-/// As many cells in each row.
+/// The rows of a table. Each has the same number of cells.
 using Rows = std::vector<std::vector<Cell>>;
 
 /// A line for each row, with the columns aligned and `gutter` between them.

@@ -6,6 +6,7 @@
 
 namespace bellhop::command {
 
+/// An environment variable to set for a command.
 struct Variable {
   std::string name;
   std::optional<std::string> value;  ///< Nothing, to pass on the value that it has here.

@@ -6,6 +6,7 @@
 /// progress go unused.
 namespace bellhop::command {
 
+/// A local pipe, device or standard stream that a transfer reads or writes.
 struct LocalStream {
   int descriptor;
   std::string name;

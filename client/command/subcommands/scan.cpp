@@ -38,22 +38,23 @@ bool has_finding_from(Severity minimum, const FindingCounts& counts) {
 
 int pass_gate(const Context& context, const Scan& scan) {
   const ScanSummary& summary = scan.summary();
-  const auto gate = context.text("fail-on");
-  if (gate || context.flag("json")) {  // Either way, the table is not in front of anybody.
+  const auto threshold = context.text("fail-on");
+  if (threshold || context.flag("json")) {  // Either way, the table is not in front of anybody.
     for (const ScanStage& stage : scan.stages()) {
       if (stage.state != ScanStageState::partial) continue;
       print_error(
           fmt::format("the stage {} is partial: {}", stage.stage, stage.reason.value_or("")));
     }
   }
-  if (!gate) return 0;
+  if (!threshold) return 0;
   if (std::ranges::count(scan.stages(), ScanStageState::unavailable, &ScanStage::state) ==
       std::ssize(scan.stages())) {
     print_error("none of the stages applies here, so nothing was checked");
   }
-  if (has_finding_from(parse_severity(*gate), summary.findings) ||
+  if (has_finding_from(parse_severity(*threshold), summary.findings) ||
       (summary.exit_code != 0 && !summary.partial)) {
-    print_error(fmt::format("--fail-on {} tripped: {}", *gate, format_counts(summary.findings)));
+    print_error(
+        fmt::format("--fail-on {} tripped: {}", *threshold, format_counts(summary.findings)));
   } else if (summary.partial && !context.flag("allow-partial")) {
     print_error("a partial scan does not pass --fail-on without --allow-partial");
   } else {

@@ -51,6 +51,7 @@ class StatOptions : public detail::FileOptions<StatOptions, methods::StatParams>
   BELLHOP_SETTER(StatOptions, follow(bool on), values_.follow = on)
 };
 
+/// The options of `Agent::list`, `read_file` and `read_part`.
 class ReadOptions : public detail::FileOptions<ReadOptions, detail::ReadValues> {
  public:
   ReadOptions() = default;

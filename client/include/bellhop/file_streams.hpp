@@ -16,7 +16,7 @@ struct FilePart {
   bool eof = false;
 };
 
-/// A file on its way to the guest. Nothing shows there before `finish`.
+/// A file that is being written to the guest in pieces. Nothing shows there before `finish`.
 class Upload {
  public:
   Upload() noexcept;
@@ -41,7 +41,7 @@ class Upload {
   ClientStream stream_;
 };
 
-/// A file on its way from the guest.
+/// A file that is being read from the guest in pieces.
 class Download {
  public:
   Download() noexcept;
@@ -50,7 +50,7 @@ class Download {
 
   asio::any_io_executor get_executor() const { return stream_.get_executor(); }
 
-  /// As it was when it was opened.
+  /// The file's entry, as it was when the file was opened.
   const FileEntry& entry() const { return start_; }
 
   /// Whether the entry's size means nothing, as under /proc.

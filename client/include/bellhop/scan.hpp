@@ -63,7 +63,7 @@ class ScanOptions : public detail::Options<detail::ScanValues> {
 /// nothing. Dropping it ends the scan, as `cancel` does.
 class Scan {
  public:
-  /// An empty one, on which a read fails with `closed`.
+  /// An empty scan, on which a read fails with `closed`.
   Scan() noexcept;
   /// For the library.
   Scan(ClientStream stream, std::optional<Severity> fail_on);
@@ -80,10 +80,10 @@ class Scan {
   /// The same, for a line of any kind and with all of its fields.
   asio::awaitable<std::optional<json::object>> read_record();
 
-  /// Those that have ended, as far as the report has been read.
+  /// The stages that have ended, as far as the report has been read.
   const std::vector<ScanStage>& stages() const { return stages_; }
 
-  /// Once a read has given nothing. Until then it is `partial`, so that no gate passes too early.
+  /// The summary, once a read has given nothing. Until then it is `partial`, so `passed` is false.
   const ScanSummary& summary() const { return summary_; }
 
   void cancel() noexcept { stream_.cancel(); }

@@ -25,6 +25,7 @@ enum class SkipReason : std::uint8_t {
 };
 BOOST_DESCRIBE_ENUM(SkipReason, excluded, special, unreadable)
 
+/// An entry that a `push` or a `pull` did not copy.
 struct Skipped {
   Bytes path;  ///< Where it was to be copied from.
   SkipReason reason = SkipReason::unreadable;
@@ -32,6 +33,7 @@ struct Skipped {
 };
 BOOST_DESCRIBE_STRUCT(Skipped, (), (path, reason, message))
 
+/// What a `push` or a `pull` copied, and what it skipped.
 struct TransferReport {
   Bytes destination;  ///< Where the file, or the top of the tree, now is.
   std::uint64_t files = 0;

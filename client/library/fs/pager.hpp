@@ -6,8 +6,8 @@
 
 namespace bellhop {
 
-/// A directory in the guest, page by page. Whatever the guest sends, the names rise, and each can
-/// be joined to a path on the host.
+/// Lists a directory in the guest, a page at a time. It checks that the names are in order, and
+/// that each is safe to join to a path on the host.
 class Pager {
  public:
   Pager(Client agent, Bytes path, std::optional<std::string> user);
@@ -17,7 +17,8 @@ class Pager {
   /// If the call fails, it can be made again.
   asio::awaitable<std::vector<DirEntry>> next(CallOptions options);
 
-  /// What a page costs even when it is empty, so that a listing without end runs out of room too.
+  /// The memory counted for a page even if it is empty, so that an endless listing reaches the
+  /// limit too.
   static constexpr std::size_t min_page_bytes = 32 << 10;
 
  private:

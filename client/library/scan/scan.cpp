@@ -121,7 +121,7 @@ json::object Scan::take(std::string_view line) {
   return std::move(parsed.get_object());
 }
 
-/// A gate goes by the summary, so it must not say less than the lines do.
+/// Callers decide by the summary, so it must not report less than the lines do.
 void Scan::conclude() {
   if (!claimed_ || lines_.size() > 0) reject_report("stops short of its summary");
   const auto any_is = [&](ScanStageState state) {

@@ -7,8 +7,8 @@
 
 namespace bellhop::tree {
 
-/// The host's side of a transfer. Only the way to the top follows links. From there on the kernel
-/// refuses them, so nothing that a tree holds can lead out of it.
+/// Opens the host's files for a push or a pull. Links are followed only on the way to the top of
+/// the tree. Below that the kernel refuses them, so nothing in the tree can lead out of it.
 class LocalTree {
  public:
   /// An item's name, in its directory.

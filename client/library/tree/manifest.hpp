@@ -26,13 +26,13 @@ struct Item {
   /// The mode for a directory that had `old`. As with `cp -r`, others keep the rights they had.
   std::uint32_t mode_over(std::uint32_t old) const { return (old & 07077U) | (mode & 0700U); }
 
-  /// From the top.
+  /// Its path, relative to the top of the tree.
   std::string path() const;
 };
 
 using Items = std::vector<Item*>;
 
-/// What a transfer is to copy, and how much of that it has. It does no I/O.
+/// The list of what a transfer is to copy, and its progress so far. It does no I/O.
 ///
 /// The whole source is counted before anything is written. So the time left is known, and a tree
 /// that is too large or has a bad name is refused whole.

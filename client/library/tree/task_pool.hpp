@@ -16,7 +16,8 @@
 
 namespace bellhop::tree {
 
-/// Lets a thread that may block keep many calls in flight.
+/// Runs many coroutines at once on an event loop of its own, so that a transfer's thread keeps many
+/// calls in flight.
 class TaskPool {
  public:
   using Task = std::function<asio::awaitable<void>(std::size_t index)>;
@@ -41,7 +42,7 @@ class TaskPool {
   /// For a task that must not start again from its beginning.
   asio::awaitable<void> retry_while_busy(const std::function<asio::awaitable<void>()>& step);
 
-  /// Something has moved.
+  /// Notes that the transfer has made progress, which restarts the `patience`.
   void note_activity();
 
   /// Makes `run` and `throw_if_cancelled` throw `cancelled`. Any thread may call it.

@@ -8,7 +8,8 @@
 
 namespace bellhop::tree {
 
-/// The steps of a copy in either direction. It blocks on the host's files, so it has a thread.
+/// The base class of a push and a pull, with the steps that they share. It blocks on the host's
+/// files, so it runs on its own thread.
 class Transfer {
  public:
   using OnProgress = std::function<void(const TransferProgress&)>;
@@ -27,11 +28,11 @@ class Transfer {
   Transfer(Agent agent, std::string source, std::string destination,
            const TransferOptions& options);
 
-  /// Of the top, with links followed.
+  /// The entry of the top of the source, with links followed.
   virtual FileEntry describe_source() = 0;
   virtual bool is_directory(const std::string& destination) = 0;
 
-  /// Gives the manifest all that a directory holds.
+  /// Adds all that a directory holds to the manifest.
   virtual asio::awaitable<void> count(Item& directory) = 0;
 
   /// Each is called once for an item, unless it fails with `busy`. A directory is made so that its

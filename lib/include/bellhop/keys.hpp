@@ -14,6 +14,7 @@
 /// `unsupported`, and text that is no key throws `invalid_params`.
 namespace bellhop {
 
+/// An Ed25519 public key, which a server admits.
 class PublicKey {
  public:
   using Raw = std::array<unsigned char, 32>;
@@ -65,6 +66,7 @@ class Signer {
   Signer& operator=(Signer&&) = default;
 };
 
+/// An Ed25519 private key, with which a client authenticates.
 class PrivateKey final : public Signer {
  public:
   static PrivateKey generate();

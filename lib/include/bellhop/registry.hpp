@@ -22,6 +22,7 @@ struct TraitValues : MethodTraits {
   std::string group_name = {};
 };
 
+/// One entry of a `Registry`.
 struct RegisteredMethod {
   std::string name;
   TraitValues traits;

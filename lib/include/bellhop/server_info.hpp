@@ -38,6 +38,7 @@ struct ListenerInfo {
 BOOST_DESCRIBE_STRUCT(ListenerInfo, (),
                       (address, socket_activation, mode, gid, peer_auth, key_required, warnings))
 
+/// A server's counts of connections, calls and errors.
 struct ServerCounters {
   std::uint64_t connections = 0;
   std::uint64_t calls_in_flight = 0;

@@ -20,7 +20,8 @@ class KeyChain {
 
   bool empty() const { return keys_.empty(); }
 
-  /// Has the present key sign `nonce`, and then `session` send the proof, or end with the failure.
+  /// Signs `nonce` with the current key, and has `session` send the proof. If signing fails, it
+  /// ends the session.
   void answer(const auth::Nonce& nonce, std::weak_ptr<ClientSession> session);
 
   /// Moves on from a key that failed. Once all have, it gives their reasons as one error.

@@ -70,6 +70,7 @@ template <class Token>
 using FailureFor = std::conditional_t<redirects_error<std::decay_t<Token>>,
                                       boost::system::error_code, std::exception_ptr>;
 
+/// The completion signature of an operation.
 template <class Failure, class Result>
 struct Signature {
   using Type = void(Failure, Result);
@@ -96,6 +97,7 @@ struct NewOperation {
   }
 };
 
+/// The initiation function object that `initiate` gives to Asio.
 template <class Failure, class Object, class Start>
 class Initiation {
  public:

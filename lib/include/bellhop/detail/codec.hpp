@@ -37,6 +37,7 @@ void for_each_field(const T& from, Visit visit) {
   });
 }
 
+/// Options for turning a value into JSON.
 struct Encoding {
   json::storage_ptr storage;
   bool compact = false;  ///< Write `Bytes` in base64 wherever that is shorter than escaping.

@@ -56,6 +56,7 @@ class StoredHandler {
   asio::any_io_executor work_;
 };
 
+/// A stored handler, with room for the operation's value.
 template <class T>
 // NOLINTNEXTLINE(*-virtual-class-destructor): `destroy` frees it.
 struct StoredHandlerFor : StoredHandler {

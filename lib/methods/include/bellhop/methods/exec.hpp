@@ -52,6 +52,7 @@ struct ExecResult : Outcome {
 };
 BOOST_DESCRIBE_STRUCT(ExecResult, (Outcome), (out, err, truncated))
 
+/// The size of a terminal, in characters.
 struct TerminalSize {
   std::uint16_t rows = 24;
   std::uint16_t cols = 80;
@@ -85,6 +86,7 @@ struct ExecStreamParams : ExecParams {
 };
 BOOST_DESCRIBE_STRUCT(ExecStreamParams, (ExecParams), (takes_stdin, pty))
 
+/// The first result of `exec.stream`, which says that the command is running.
 struct ExecStarted {
   std::string job;
   std::int32_t pid = 0;

@@ -27,6 +27,7 @@ struct FileEntry {
 };
 BOOST_DESCRIBE_STRUCT(FileEntry, (), (size, mode, is_dir, type, uid, gid, mtime_ns, target))
 
+/// One entry of a directory listing.
 struct DirEntry : FileEntry {
   Bytes name;
 };
@@ -79,6 +80,7 @@ struct DownloadParams {
 };
 BOOST_DESCRIBE_STRUCT(DownloadParams, (), (path, offset, user))
 
+/// The first result of `fs.download`, which describes the file.
 struct DownloadStart : FileEntry {
   std::optional<bool> size_unknown = {};  ///< As under /proc. Otherwise no byte past `size` comes.
 };

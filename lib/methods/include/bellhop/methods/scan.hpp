@@ -21,6 +21,7 @@ enum class Severity : std::uint8_t {
 };
 BOOST_DESCRIBE_ENUM(Severity, other, low, medium, high)
 
+/// One fault that a scan has found.
 struct Finding {
   std::string stage;
   std::string check;  ///< A stable id, such as "files.setuid".
@@ -39,6 +40,7 @@ enum class ScanStageState : std::uint8_t {
 };
 BOOST_DESCRIBE_ENUM(ScanStageState, complete, partial, unavailable, other)
 
+/// How one stage of a scan ended.
 struct ScanStage {
   std::string stage;
   ScanStageState state = ScanStageState::other;
@@ -46,6 +48,7 @@ struct ScanStage {
 };
 BOOST_DESCRIBE_STRUCT(ScanStage, (), (stage, state, reason))
 
+/// The number of findings of each severity.
 struct FindingCounts {
   std::uint64_t high = 0;
   std::uint64_t medium = 0;
@@ -67,13 +70,15 @@ struct ScanSummary {
   bool partial = false;
   FindingCounts findings;
 
-  /// What a gate should ask: a scan that left something out has not shown that nothing is there.
+  /// Whether the scan was complete, and `fail_on` did not trip. A partial scan may have missed a
+  /// fault.
   bool passed() const { return exit_code == 0 && !partial; }
 
   bool operator==(const ScanSummary&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(ScanSummary, (), (exit_code, partial, findings))
 
+/// A progress event of a running scan.
 struct ScanProgress {
   std::string stage;
   std::uint64_t entries = 0;  ///< How many files and directories the walk has seen.

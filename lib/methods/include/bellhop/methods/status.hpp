@@ -14,6 +14,7 @@
 
 namespace bellhop {
 
+/// The kinds of address that the agent takes, and those that it refuses.
 struct Transports {
   std::vector<std::string> enabled;
   std::vector<std::string> refused;
@@ -33,6 +34,7 @@ enum class BuildIdentity : std::uint8_t {
 BOOST_DESCRIBE_ENUM(BuildIdentity, verified, not_found, metadata_unreadable, metadata_invalid,
                     fingerprint_mismatch, fingerprint_unavailable, other)
 
+/// One of the agent's listeners.
 struct ListenerReport : ListenerInfo {
   bool auto_selected = false;  ///< The standard address, since no other was given.
 };
@@ -59,6 +61,7 @@ BOOST_DESCRIBE_STRUCT(VersionReport, (),
                       (name, version, protocol, pid, exe_path, methods, limits, client, transports,
                        kill_scope, build_fingerprint, build_identity_status, listeners, instance))
 
+/// The server's counters, and the number of running commands.
 struct AgentCounters : ServerCounters {
   std::uint64_t jobs = 0;
 };
