@@ -280,7 +280,7 @@ class Service {
   status::DiskStatus disk_{loop_.get_executor(), options_.root};
   fs::Root root_ = update::open_root(invocation_, options_);
   fs::ListingCache listing_cache_{loop_.get_executor(), *budget_};
-  exec::CommandRunner own_commands_{jobs_, optional_buffers_};
+  exec::CommandRunner own_commands_{jobs_, *budget_, optional_buffers_};
   update::Reexec reexec_{{invocation_, options_, identity_, server_, listeners_.auto_selected,
                           root_, jobs_, launcher_, main_job_}};
   Server server_;

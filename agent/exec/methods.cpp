@@ -14,14 +14,17 @@ using methods::ExecStreamParams;
 
 constexpr std::size_t wide_bytes = limits::max_data_bytes;
 
-/// The start of one channel's output, paid for as it grows.
+/// Takes more of the memory budget, or gives false.
+using TryReserve = std::function<bool(std::size_t bytes)>;
+
+/// Keeps the start of one channel's output, and reserves memory for it as it grows.
 class Capture {
  public:
-  void add(std::string_view bytes, Call& call) {
+  void add(std::string_view bytes, const TryReserve& try_reserve) {
     if (truncated_) return;
     const std::size_t wanted = std::min(std::bit_ceil(kept_.size() + bytes.size()), max_bytes);
     // A third more, for the reply's base64.
-    if (wanted > room_ && call.try_reserve((wanted - room_) * 4 / 3)) {
+    if (wanted > room_ && try_reserve((wanted - room_) * 4 / 3)) {
       room_ = wanted;
       kept_.reserve(room_);
     }
@@ -50,7 +53,7 @@ asio::awaitable<void> feed_all(std::shared_ptr<ChildProcess> process, std::strin
 }
 
 asio::awaitable<ExecResult> run(Jobs& jobs, ExecParams given, std::optional<std::string> input,
-                                Call& call) {
+                                Call& call, TryReserve try_reserve) {
   given.timeout_ms = methods::exec_timeout(given).count();
   const ExecStreamParams params{std::move(given), std::nullopt};
   const Jobs::ScopedProcess command = co_await jobs.run(params);
@@ -63,7 +66,7 @@ asio::awaitable<ExecResult> run(Jobs& jobs, ExecParams given, std::optional<std:
   Capture out;
   Capture err;
   while (const std::optional<Chunk> chunk = co_await command->read()) {
-    (chunk->channel == "stdout" ? out : err).add(chunk->bytes, call);
+    (chunk->channel == "stdout" ? out : err).add(chunk->bytes, try_reserve);
   }
   ExecResult result{command->outcome(), out.take(), err.take(), out.truncated() || err.truncated()};
   co_return result;
@@ -77,7 +80,17 @@ asio::awaitable<ExecResult> serve_exec(Jobs& jobs, RunningClock& clock, ExecPara
   if (const Duration wait = methods::exec_deadline(params); wait > Duration::zero()) {
     clock.set(deadline, wait, [&call] { call.set_default_deadline(Duration(1)); });
   }
-  auto running = run(jobs, std::move(params), std::move(call.body()), call);
+  auto running = run(jobs, std::move(params), std::move(call.body()), call,
+                     [&call](std::size_t bytes) { return call.try_reserve(bytes); });
+  co_return co_await std::move(running);
+}
+
+/// One handler may run any number of commands, so each gives its memory back when it has ended.
+asio::awaitable<ExecResult> run_for_handler(Jobs& jobs, ExecParams params, std::string input,
+                                            Call& call, MemoryBudget& budget) {
+  MemoryReservation output(&budget);
+  auto running = run(jobs, std::move(params), std::move(input), call,
+                     [&output](std::size_t bytes) { return output.try_grow(bytes); });
   co_return co_await std::move(running);
 }
 
@@ -132,8 +145,8 @@ void add_methods(Registry& registry, Jobs& jobs, RunningClock& clock,
   add_job_methods(registry, jobs);
 }
 
-CommandRunner::CommandRunner(Jobs& jobs, MemoryBudget& optional_buffers)
-    : jobs_(jobs), optional_buffers_(optional_buffers) {
+CommandRunner::CommandRunner(Jobs& jobs, MemoryBudget& budget, MemoryBudget& optional_buffers)
+    : jobs_(jobs), budget_(budget), optional_buffers_(optional_buffers) {
   current_ = this;
 }
 
@@ -151,7 +164,7 @@ asio::awaitable<ExecResult> CommandRunner::run(Call& call, const Command& comman
         .with_field("pty");
   }
   const ExecParams& params = command.values();
-  return exec::run(jobs_, params, std::move(input), call);
+  return run_for_handler(jobs_, params, std::move(input), call, budget_);
 }
 
 asio::awaitable<Outcome> CommandRunner::stream(Stream& call, const Command& command) const {

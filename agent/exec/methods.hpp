@@ -27,7 +27,7 @@ asio::awaitable<void> feed(std::shared_ptr<ChildProcess> process, Stream& stream
 class CommandRunner {
  public:
   /// It is the `current` one for as long as it lives. A process has only one agent.
-  CommandRunner(Jobs& jobs, MemoryBudget& optional_buffers);
+  CommandRunner(Jobs& jobs, MemoryBudget& budget, MemoryBudget& optional_buffers);
   CommandRunner(const CommandRunner&) = delete;
   CommandRunner& operator=(const CommandRunner&) = delete;
   ~CommandRunner();
@@ -42,6 +42,7 @@ class CommandRunner {
   static inline const CommandRunner* current_ = nullptr;  // NOLINT(*-global-variables)
 
   Jobs& jobs_;
+  MemoryBudget& budget_;
   MemoryBudget& optional_buffers_;
 };
 

@@ -7,13 +7,16 @@
 
 namespace bellhop::agent::update {
 
-/// The updated build manifest for a new binary, held until that is installed. Every step can block.
+/// Rewrites the build manifest during an update. That is the file bellhop-agent.sha256, against
+/// which `status` checks the running binary. Every step can block.
 class NewManifest {
  public:
-  /// Writes it to a temporary file. It writes nothing if the binary at `exe_path` has no readable
-  /// manifest, or if that already lists `sha256`.
+  /// Writes a temporary copy of the manifest in which `sha256`, the new binary's hash, replaces
+  /// that of the running binary at `exe_path`. It writes nothing if there is no readable manifest,
+  /// or if the manifest already lists `sha256`.
   NewManifest(const std::string& exe_path, const std::string& sha256);
 
+  /// Renames the copy into place, if one was written.
   void publish();
 
  private:

@@ -38,8 +38,11 @@ bool is_about_relative_path(const Error& error, const Context& context) {
   const std::string& field = error.field();
   if (field == "cwd") return is_relative(context.text("workdir").value_or("/"));
   if (field == "root") return is_relative(context.text("root").value_or("/"));
-  return (field == "path" || field == "from" || field == "to") &&
-         std::ranges::any_of(context.operands, is_relative);
+  if ((field != "path" && field != "from" && field != "to") || context.name == "call") return false;
+  // The other operands of these two are paths on the host.
+  if (context.name == "push") return is_relative(context.operands.back());
+  if (context.name == "pull") return is_relative(context.operands.front());
+  return std::ranges::any_of(context.operands, is_relative);
 }
 
 std::string_view advice_on_files(const Error& error, const Context& context) {
@@ -47,7 +50,7 @@ std::string_view advice_on_files(const Error& error, const Context& context) {
   // Without an errno, it is the agent's rule for links that refused, and not the kernel.
   if (error.errc() == Errc::permission_denied && error.delivery() == Delivery::answered &&
       error.errno_name().empty() && error.field().empty() && context.name != "forward" &&
-      context.name != "update" && context.name != "call") {
+      context.name != "update" && context.name != "restored" && context.name != "call") {
     return "Name its target, or act as its user with -u.";
   }
   if (error.errno_name() != "EISDIR") return {};

@@ -26,7 +26,9 @@ void Connection::on_input(std::size_t count) {
   framer_.commit(count);
   bytes_read_ += count;
   last_input_ = now();
+  is_in_on_input_ = true;
   handler_->on_readable();
+  is_in_on_input_ = false;
   wake_by(handler_->next_timer());
 }
 
@@ -98,7 +100,7 @@ void Connection::enqueue(Push push) {
 
   last_output_ = now();
   link_->flush();
-  wake_by(handler_->next_timer());
+  if (!is_in_on_input_) wake_by(handler_->next_timer());
 }
 
 void Connection::push(const wire::Envelope& envelope, const json::value* payload,

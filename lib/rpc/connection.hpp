@@ -131,6 +131,7 @@ class Connection : public MessageSink {
   wire::SendQueue send_queue_;
   SendObserver send_observer_;
   InputState input_ = InputState::reading;
+  bool is_in_on_input_ = false;  // That sets the timer as it ends, so nothing inside it needs to.
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_written_ = 0;
   Time last_input_;

@@ -174,7 +174,9 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
     is_reading_ = false;
     if (!socket_.is_open()) return;
     if (error) {
-      lose(error);
+      // After a half-close, the peer can still read the answers that are already queued.
+      if (error == asio::error::eof && !connection_->send_queue().empty()) write_now();
+      if (socket_.is_open()) lose(error);
       return;
     }
     const bool was_due = std::exchange(is_write_due_, true);

@@ -51,14 +51,14 @@ bool measure(const json::value& value, std::size_t depth, JsonSize& size) {
 
 }  // namespace
 
-JsonSize measure_payload(const json::value& payload) {
+JsonSize measure_payload(const json::value& payload, std::size_t depth) {
   if (!payload.is_object()) {
     throw Error(Errc::invalid_params, "params and results must be JSON objects");
   }
   JsonSize size;
-  if (!measure(payload, 1, size)) {
+  if (!measure(payload, depth, size)) {
     std::string discarded;
-    JsonWriter(discarded).value(payload, 1);  // It throws, and names the field at fault.
+    JsonWriter(discarded).value(payload, depth);  // It throws, and names the field at fault.
   }
   return size;
 }

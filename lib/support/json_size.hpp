@@ -16,8 +16,8 @@ struct JsonSize {
   std::size_t weight = 0;  ///< About how much memory it takes, as `MessageParser` counts it.
 };
 
-/// Measures a message's payload without writing it. Throws `invalid_params` where `JsonWriter`
-/// would.
-JsonSize measure_payload(const json::value& payload);
+/// Measures a message's payload without writing it. `depth` is how many objects are around it.
+/// Throws `invalid_params` where `JsonWriter` would.
+JsonSize measure_payload(const json::value& payload, std::size_t depth = 1);
 
 }  // namespace bellhop

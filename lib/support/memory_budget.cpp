@@ -14,4 +14,13 @@ Error MemoryBudget::no_room_error() const {
                                   limit_ >> 20U)};
 }
 
+void MemoryReservation::resize(std::size_t bytes) {
+  if (bytes > bytes_) {
+    budget_->take(bytes - bytes_);
+  } else {
+    budget_->give_back(bytes_ - bytes);
+  }
+  bytes_ = bytes;
+}
+
 }  // namespace bellhop

@@ -8,6 +8,8 @@
 #include <boost/asio/post.hpp>
 
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <csignal>
@@ -80,6 +82,8 @@ class DescriptorPair final : public detail::AnyStream {
     output_.close();
   }
 
+  int descriptor() override { return input_.native_handle(); }
+
  private:
   asio::posix::stream_descriptor input_;
   asio::posix::stream_descriptor output_;
@@ -90,11 +94,19 @@ void set_close_on_exec(int descriptor) {
   checked(::fcntl(descriptor, F_SETFD, FD_CLOEXEC), "use the transport's descriptor");
 }
 
+/// Nagle's algorithm would hold a small response back for 40 ms. On anything but a TCP socket this
+/// fails, and changes nothing.
+void set_no_delay(int descriptor) {
+  const int on = 1;
+  ::setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+}
+
 }  // namespace
 
 Transport Transport::from_descriptor(int descriptor) {
   Transport transport(descriptor, -1);
   set_close_on_exec(descriptor);
+  set_no_delay(descriptor);
 
   int type = 0;
   socklen_t size = sizeof type;
@@ -112,7 +124,13 @@ Transport Transport::from_descriptors(int input, int output) {
   Transport transport(input, output);
   set_close_on_exec(input);
   set_close_on_exec(output);
+  set_no_delay(output);
   return transport;
+}
+
+void Transport::adopt(std::unique_ptr<detail::AnyStream> stream) {
+  stream_ = std::move(stream);
+  set_no_delay(stream_->descriptor());
 }
 
 Transport::Transport(Transport&& other) noexcept
@@ -132,6 +150,8 @@ Transport::~Transport() {
   const Fd input(input_);
   const Fd output(output_);
 }
+
+int Transport::input_descriptor() const { return stream_ ? stream_->descriptor() : input_; }
 
 int Transport::release_socket() { return output_ < 0 ? std::exchange(input_, -1) : -1; }
 

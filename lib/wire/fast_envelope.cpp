@@ -16,7 +16,8 @@ class Matcher {
 
   std::string_view rest() const { return rest_; }
 
-  bool literal(std::string_view text) {
+  // Inlined, since the compiler then compares a known text without calling `memcmp`.
+  [[gnu::always_inline]] bool literal(std::string_view text) {
     if (!rest_.starts_with(text)) return false;
     rest_.remove_prefix(text.size());
     return true;

@@ -19,19 +19,25 @@ MessageLines::MessageLines(std::string_view channel, DecodeMode mode, Reserve re
     : channel_(channel), mode_(mode), reserve_(std::move(reserve)) {}
 
 std::optional<json::value> MessageLines::next() {
+  if (!parsed_) parse_next_line();
+  if (parsed_) reserve_up_to(parsed_bytes_);  // If this throws, the next read gets the message.
+  return std::exchange(parsed_, std::nullopt);
+}
+
+void MessageLines::parse_next_line() {
   const std::optional<std::string_view> line = lines_.next();
   if ((line ? line->size() : lines_.size()) > limits::max_stream_message_bytes) {
     reject("has a message of over 1 MiB");
   }
-  if (!line) return std::nullopt;
+  if (!line) return;
 
   ParsedJson parsed;
   if (!MessageParser(Layout::nested).try_parse_payload(*line, max_message_weight, parsed)) {
     reject(fmt::format("has the line \"{}\", which is not a JSON object", excerpt(*line)));
   }
   if (!parsed.payload) reject("has a message that would take over 16 MiB once parsed");
-  reserve_up_to(lines_.size() + line->size() + parsed.weight);
-  return std::move(parsed.payload);
+  parsed_bytes_ = lines_.size() + line->size() + parsed.weight;
+  parsed_ = std::move(parsed.payload);
 }
 
 bool MessageLines::add(const std::optional<Chunk>& chunk) {

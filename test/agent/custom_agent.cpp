@@ -47,6 +47,15 @@ asio::awaitable<ExecResult> run_script(const Script& script, Call& call) {
   return run_command(call, Command::shell(script.text), "input");
 }
 
+/// The output adds up to more than the memory budget.
+asio::awaitable<void> run_many(Stream& stream) {
+  const Command command{"head", "-c", "1000000", "/dev/zero"};
+  for (int count = 0; count < 70; ++count) {
+    const ExecResult result = co_await run_command(stream, command, asio::use_awaitable);
+    if (result.truncated) throw Error("x.truncated", "the output was cut short");
+  }
+}
+
 asio::awaitable<Outcome> stream_script(const Script& script, Stream& stream) {
   return stream_command(stream, Command::shell(script.text).open_stdin());
 }
@@ -88,6 +97,7 @@ int main(int argc, char** argv) {
   own.add("x.fail", test::fail);
   own.add("x.fail_after", [](Call& call) { call.after_reply([] { test::fail({"number"}); }); });
   own.add("x.run", test::run_script);
+  own.add_stream("x.run_many", test::run_many);
   own.add_stream("x.stream", test::stream_script);
   own.add_stream("x.stuck", test::stuck);
   own.add_stream("x.fail_late", test::fail_late);

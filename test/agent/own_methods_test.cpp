@@ -1,5 +1,7 @@
 #include "harness/compat_host.hpp"
 
+#include <csignal>
+
 namespace bellhop::test {
 namespace {
 
@@ -52,6 +54,22 @@ TEST_CASE_FIXTURE(Customized, "an own method runs a program as exec does") {
   stream.cancel();
   loop.wait(agent.ping());
   CHECK(shell.ends());
+}
+
+TEST_CASE_FIXTURE(Customized, "each command of an own method gives its memory back") {
+  ClientStream stream = loop.wait(agent.open("x.run_many"));
+  CHECK_NOTHROW(loop.wait(stream.wait()));
+}
+
+TEST_CASE_FIXTURE(Customized, "a request that answers at once is answered despite a half-close") {
+  for (const char* first : {R"({"op":"ping"})", R"({"v":1,"t":"ping"})"}) {
+    program.signal(SIGSTOP);  // So that the request and its end arrive together.
+    ScriptedPeer peer = ScriptedPeer::dial(loop, socket);
+    peer.write(frame(first));
+    peer.half_close();
+    program.signal(SIGCONT);
+    CHECK_FALSE(peer.read_all().empty());
+  }
 }
 
 TEST_CASE("an own method whose name could become the agent's stops the start") {

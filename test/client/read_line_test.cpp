@@ -48,6 +48,13 @@ TEST_CASE_FIXTURE(Commands, "read goes on where read_line stopped") {
   CHECK(read_rest(loop, process) == "body\nmore");
 }
 
+TEST_CASE_FIXTURE(Commands, "wait discards the lines that read_line has not given") {
+  Process process = spawn(Command{"printf", "a\\nb\\n"});
+  loop.wait(process.read_line());
+  loop.wait(process.wait());
+  CHECK(loop.failure(process.read_line()).name() == "busy");
+}
+
 TEST_CASE_FIXTURE(Commands, "a job's position is that of its next line") {
   Job job = start(Command{"printf", "1\\n2\\n3"}, "job");
   CHECK(loop.wait(job.read_line()).value().text == "1");

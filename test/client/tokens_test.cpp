@@ -168,6 +168,14 @@ TEST_CASE_FIXTURE(Tokens, "a tunnel works with Asio's algorithms") {
   CHECK(reading.get() == 0);
   CHECK(code == asio::error::operation_aborted);
 
+  asio::cancellation_signal signal;
+  code.clear();
+  tunnel.async_read_some(asio::buffer(start),
+                         asio::bind_cancellation_slot(
+                             signal.slot(), [&](auto error, auto /*count*/) { code = error; }));
+  loop.inside([&] { signal.emit(asio::cancellation_type::partial); });
+  loop.until([&] { return code == asio::error::operation_aborted; });
+
   peer.write("one two");
   peer.close();
   loop.wait(asio::async_read(tunnel, asio::buffer(start), asio::use_awaitable));

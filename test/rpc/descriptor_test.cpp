@@ -21,6 +21,7 @@ BOOST_DESCRIBE_STRUCT(Label, (), (text))
 constexpr Method<Amount, Label> spell{"x.spell"};
 constexpr Method<> do_nothing{"x.nothing"};
 constexpr Method<void, Amount> weigh_body{"x.weigh", {.takes_body = true}};
+constexpr Method<> postpone{"x.postpone", {.deadline = 1min}};
 constexpr StreamMethod<Label, Amount, Label> count_bytes{"x.count"};
 constexpr MessageMethod<Amount, Amount, Label, Label> repeat_each{"x.repeat"};
 
@@ -43,6 +44,14 @@ constexpr bool checks_params =
     !can_call<Caller, decltype(count_bytes), Label> && !can_open<Caller, decltype(spell), Amount>;
 static_assert(checks_params<Client>);
 static_assert(checks_params<LocalClient>);
+
+// By name, the params may be a braced list.
+static_assert(requires(Client client) {
+  client.open("x.a", {}, CallOptions());
+  client.open("x.a", {{"n", 1}});
+  client.notify("x.a", {});
+  client.notify("x.a", {{"n", 1}}, CallOptions());
+});
 
 asio::awaitable<Amount> count_input(Label params, Stream& stream) {
   stream.accept_input("in");
@@ -74,6 +83,10 @@ Registry described_methods() {
   registry.add(weigh_body, [](Call& call) {
     return Amount{static_cast<int>(call.body().value_or("").size())};
   });
+  registry.add(postpone, [](Call& call) {
+    call.set_default_deadline(0ms);
+    if (call.deadline()) throw Error("x.fixed", "the caller has named a deadline");
+  });
   registry.add(count_bytes, count_input);
   registry.add(repeat_each, repeat_messages);
   return registry;
@@ -94,6 +107,7 @@ TEST_CASE_TEMPLATE("a descriptor gives a unary call its types and its traits", F
   CHECK(both.loop.wait(both.client.call(spell, Amount{42})).text == "42");
   CHECK(both.loop.failure(both.client.call(spell, Amount{-1})).name() == "x.negative");
   CHECK_NOTHROW(both.loop.wait(both.client.call(do_nothing)));
+  CHECK_NOTHROW(both.loop.wait(both.client.call(postpone)));
   CHECK(both.loop.wait(both.client.call(weigh_body, CallOptions().body("four"))).value == 4);
 
   CHECK(both.loop.wait(both.client.call("x.spell", params("value", 7))) == params("text", "7"));

@@ -64,6 +64,73 @@ TEST_CASE_FIXTURE(LocalMethods, "a local stream's handler waits while nobody rea
   CHECK(loop.failure(flood.wait()).name() == "cancelled");
 }
 
+TEST_CASE_FIXTURE(LocalMethods, "local writes keep their order, and end waits for them") {
+  LocalCall copy = loop.wait(client.open("x.copy"));
+  CHECK(copy.takes_input());
+  const std::string first = noise(2 << 20);
+  auto writing = loop.start(copy.write("in", first));
+  auto queued = loop.start(copy.write("in", "last"));
+  copy.end();
+  CHECK(loop.failure(copy.write("in", "late")).name() == "closed");
+
+  std::string output;
+  while (const auto chunk = loop.wait(copy.read())) output += chunk->bytes;
+  CHECK((output == first + "last"));
+  CHECK(loop.wait(copy.wait<json::object>(asio::use_awaitable)).at("bytes") == output.size());
+}
+
+TEST_CASE_FIXTURE(LocalMethods, "a local call of the wrong kind runs no handler") {
+  CHECK(loop.failure(client.open("x.echo", params("text", "a"))).name() == "invalid_params");
+  CHECK(methods.echoed.empty());
+  CHECK(loop.failure(client.call("x.flood")).name() == "invalid_params");
+}
+
+TEST_CASE_FIXTURE(LocalMethods, "a handler runs on its own executor, whatever its caller's is") {
+  Loop other;
+  std::optional<Text> answer;
+  const auto done = [&](const std::exception_ptr& /*error*/, Text text) {
+    answer = std::move(text);
+  };
+  client.call<Text>("x.echo", params("text", "a"), asio::bind_executor(other.executor(), done));
+  loop.settle();
+  CHECK(methods.echoed.size() == 1);
+  CHECK_FALSE(answer);
+  other.settle();
+  CHECK(answer.value().text == "a");
+}
+
+TEST_CASE("local progress events are bounded, and come before the result") {
+  Registry registry;
+  registry.add("x.work", [](Call& call) {
+    call.set_default_deadline(1h);
+    for (int step = 0; step < 100; ++step) call.progress(params("step", step));
+  });
+  Loop loop;
+  const LocalClient client(loop.executor(), registry);
+  int events = 0;
+  std::optional<int> before_result;
+  const CallOptions::Progress count = [&](const json::object& /*event*/) { ++events; };
+  client.call("x.work", CallOptions().progress(count),
+              [&](const std::exception_ptr& /*error*/, const json::value& /*result*/) {
+                before_result = events;
+              });
+  loop.run_out();  // It would not end if the finished call had left its timer set.
+  CHECK(before_result == 16);
+  CHECK(events == 16);
+}
+
+TEST_CASE("too many unread pieces fail only their local call") {
+  Registry registry;
+  registry.add_stream("x.scatter", [](Stream& stream) -> asio::awaitable<void> {
+    for (std::uint64_t offset = 0;; offset += 2) co_await stream.write_at("out", "x", offset);
+  });
+  Loop loop;
+  const LocalClient client(loop.executor(), registry);
+  LocalCall call = loop.wait(client.open("x.scatter"));
+  loop.run_out();
+  CHECK(loop.failure(call.wait()).name() == "too_large");
+}
+
 TEST_CASE("a local call meets the server's limits") {
   LocalMethods local(ServerOptions().max_calls(1));
   auto held = local.loop.start(local.client.call("x.hold", params("text", "held")));

@@ -1,20 +1,21 @@
 #include "harness/sample_methods.hpp"
+#include "harness/scripted.hpp"
 #include "harness/socket_pair.hpp"
 #include "os/posix.hpp"
 
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
 
 #include <fcntl.h>
 
 namespace bellhop::test {
 namespace {
 
-using UnixSocket = asio::local::stream_protocol::socket;
-
 /// A stream that is not a socket to the library, and moves only a few bytes at a time.
+template <class Inner>
 class NarrowStream {
  public:
-  explicit NarrowStream(UnixSocket socket) : socket_(std::move(socket)) {}
+  explicit NarrowStream(Inner socket) : socket_(std::move(socket)) {}
 
   template <class Handler>
   void async_read_some(asio::mutable_buffer buffer, Handler handler) {
@@ -25,10 +26,10 @@ class NarrowStream {
     socket_.async_write_some(asio::buffer(*asio::buffer_sequence_begin(buffers), 777),
                              std::move(handler));
   }
-  UnixSocket& next_layer() { return socket_; }
+  Inner& next_layer() { return socket_; }
 
  private:
-  UnixSocket socket_;
+  Inner socket_;
 };
 
 struct TransportPair {
@@ -126,6 +127,26 @@ TEST_CASE_FIXTURE(OwnTransport, "a peer that has already gone raises no SIGPIPE"
   CHECK(loop.failure(client.call("ping")).delivery() == Delivery::not_sent);
 }
 
+TEST_CASE_FIXTURE(OwnTransport, "an Asio descriptor whose peer has gone raises no SIGPIPE") {
+  SocketPair pair(loop);
+  pair.far.close();
+  asio::posix::stream_descriptor stream(loop.executor(), pair.near.release());
+  const Client client(loop.executor(), Transport(std::move(stream)));
+  CHECK(loop.failure(client.call("ping")).delivery() == Delivery::not_sent);
+}
+
+TEST_CASE_FIXTURE(OwnTransport,
+                  "the handshake needs no call, and a later call learns why it failed") {
+  SocketPair pair(loop);
+  const Client client(loop.executor(), Transport(std::move(pair.near)));
+  ScriptedPeer server(loop, std::move(pair.far));
+  const json::value hello = server.receive();
+  CHECK(hello.at("method") == "hello");
+  server.send(refusal(hello.at("id"), "unauthenticated", "go away"));
+  CHECK(server.receive() == nullptr);
+  CHECK(loop.failure(client.call("ping")).message() == Contains("go away"));
+}
+
 TEST_CASE_FIXTURE(OwnTransport, "a key is proved over a transport") {
   const PrivateKey key = PrivateKey::generate();
   const auto echo_with = [&](const PrivateKey& offered) {
@@ -143,7 +164,16 @@ TEST_CASE_FIXTURE(OwnTransport, "a key is proved over a transport") {
 }
 
 TEST_CASE_FIXTURE(OwnTransport, "a network socket is served only with keys or no_auth") {
-  CHECK(serve_on(two_tcp_sockets(loop).far).failure().message() == Contains("no_auth"));
+  const auto refusal = [&](Transport transport) {
+    return serve_on(std::move(transport)).failure().message();
+  };
+  CHECK(refusal(two_tcp_sockets(loop).far) == Contains("no_auth"));
+  const int as_inetd_gives = two_tcp_sockets(loop).far.release_socket();
+  CHECK(refusal(Transport::from_descriptors(as_inetd_gives, ::dup(as_inetd_gives))) ==
+        Contains("no_auth"));
+  asio::ip::tcp::socket wrapped(loop.executor(), asio::ip::tcp::v4(),
+                                two_tcp_sockets(loop).far.release_socket());
+  CHECK(refusal(Transport(NarrowStream(std::move(wrapped)))) == Contains("no_auth"));
 
   auto [near, far] = two_tcp_sockets(loop);
   auto serving = serve_on(std::move(far), ListenOptions().no_auth());

@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(SendQueueFixture, "a body in a pipe ends its batch, and nothin
   auto pipe = std::make_shared<int>();
   const std::weak_ptr held(pipe);
   const wire::Envelope data{.type = wire::Type::data, .id = 1U, .channel = "c", .has_body = true};
-  send_queue.push_piped(data, {.size = 0x1234, .owner = std::move(pipe)});
+  send_queue.push_piped(data, {-1, 0x1234, std::move(pipe)});
   push_data(2, 100);
 
   REQUIRE(send_queue.batch().size() == 1);

@@ -7,31 +7,34 @@
 
 namespace bellhop::agent::exec {
 
-/// Keeps the most recent bytes of a job's standard output and error. Readers ask for them by
-/// offset.
+/// Keeps the most recent bytes of a job's standard output (channel 0) and error (channel 1).
+/// Readers ask for them by offset. A *lossless* buffer never drops bytes that no reader was sent,
+/// so its job has to wait instead.
 class OutputBuffer {
  public:
   /// A reader's place in each channel.
   struct Cursor {
     std::array<std::uint64_t, 2> offsets{};
-    std::size_t turn = 1;
+    std::size_t turn = 1;  ///< The channel that was read last.
   };
 
   /// It keeps the last `capacity` bytes of each channel.
   OutputBuffer(std::size_t capacity, bool lossless) : capacity_(capacity), lossless_(lossless) {}
 
-  /// A buffer that knows how much output there was, but holds none of it.
+  /// For a job of an earlier agent: it knows how much output there was, but holds none of it.
   explicit OutputBuffer(const std::array<std::uint64_t, 2>& totals)
       : capacity_(0), lossless_(false) {
     channels_[0].end = totals[0];
     channels_[1].end = totals[1];
   }
 
-  /// How much may be added now. A lossless one holds at most half its capacity unsent, so that the
-  /// other half still has what was sent to a reader that turns out to be gone.
+  /// How much may be added now. A lossless buffer fills only half its capacity with unsent bytes.
+  /// The other half keeps bytes that were sent, which a reader asks for again after a lost
+  /// connection.
   std::size_t room() const;
 
-  /// Appends output. A lossless buffer grows if the bytes do not fit.
+  /// Appends output. If it is more than `room`, a lossless buffer exceeds its capacity, and any
+  /// other drops its oldest bytes.
   void add(const Chunk& chunk);
 
   /// Up to `maximum` bytes from `cursor` on, or from the oldest that is kept. The channels take
@@ -55,10 +58,11 @@ class OutputBuffer {
   std::array<std::uint64_t, 2> totals() const { return {channels_[0].end, channels_[1].end}; }
 
  private:
+  /// The bytes that are kept of one channel. Offsets count from the start of the job's output.
   struct ChannelBuffer {
     std::deque<char> kept;
-    std::uint64_t end = 0;
-    std::uint64_t sent = 0;
+    std::uint64_t end = 0;   // The offset after the last byte.
+    std::uint64_t sent = 0;  // All before this offset has been sent to some reader.
 
     std::uint64_t begin() const { return end - kept.size(); }
     void drop(std::size_t bytes);

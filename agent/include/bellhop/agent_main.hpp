@@ -30,4 +30,21 @@ asio::awaitable<ExecResult> run_command(Call& call, const Command& command,
 /// and "stderr", and with `Command::open_stdin`, takes input on "stdin".
 asio::awaitable<Outcome> stream_command(Stream& stream, const Command& command);
 
+// Both of those, with a completion token last.
+
+template <class... Arguments>
+  requires detail::EndsWithToken<Arguments...>
+auto run_command(Call& call, Arguments&&... arguments) {
+  return detail::launch_with_last<detail::RunOn::objects_executor>(
+      call.get_executor(),
+      [&call](auto&&... rest) { return run_command(call, static_cast<decltype(rest)>(rest)...); },
+      std::forward<Arguments>(arguments)...);
+}
+
+template <detail::Token Token>
+auto stream_command(Stream& stream, const Command& command, Token&& token) {
+  return detail::launch<detail::RunOn::objects_executor>(
+      stream.get_executor(), stream_command(stream, command), std::forward<Token>(token));
+}
+
 }  // namespace bellhop

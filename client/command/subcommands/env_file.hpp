@@ -9,11 +9,11 @@ namespace bellhop::command {
 /// An environment variable to set for a command.
 struct Variable {
   std::string name;
-  std::optional<std::string> value;  ///< Nothing, to pass on the value that it has here.
+  std::optional<std::string> value;  ///< If it is empty, the value comes from this process.
 };
 
-/// Reads `NAME=VALUE` lines, as in a `.env` file. It expands nothing. A fault is a `UsageError`
-/// that names the line and does not quote it, since it may hold a secret.
+/// Reads lines of `NAME=VALUE` or `NAME`, as in a `.env` file. It expands nothing. A fault is a
+/// `UsageError` that names the line and does not quote it, since it may hold a secret.
 std::vector<Variable> read_env_file(const std::string& path);
 
 }  // namespace bellhop::command

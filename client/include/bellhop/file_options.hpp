@@ -34,7 +34,7 @@ class FileOptions : public Options<Values> {
   /// Acts with the rights of this user: a name or a uid, perhaps with `:group`.
   BELLHOP_SETTER(Self, user(std::string name), common_.user = std::move(name))
 
-  /// For the library.
+  /// For the library's own use.
   const FileValues& common() const { return common_; }
 
  private:

@@ -20,7 +20,7 @@ struct FilePart {
 class Upload {
  public:
   Upload() noexcept;
-  /// For the library.
+  /// For the library's own use.
   explicit Upload(ClientStream stream) : stream_(std::move(stream)) {}
 
   asio::any_io_executor get_executor() const { return stream_.get_executor(); }
@@ -45,7 +45,7 @@ class Upload {
 class Download {
  public:
   Download() noexcept;
-  /// For the library.
+  /// For the library's own use.
   Download(ClientStream stream, const methods::DownloadParams& params);
 
   asio::any_io_executor get_executor() const { return stream_.get_executor(); }
@@ -77,7 +77,7 @@ class Download {
 class FileWatch : public ClientMessageStream<void, FileEvent> {
  public:
   FileWatch() = default;
-  /// For the library.
+  /// For the library's own use.
   explicit FileWatch(ClientMessageStream stream) : ClientMessageStream(std::move(stream)) {}
 };
 

@@ -34,7 +34,7 @@ class Job {
 
   /// An empty job, on which every operation fails with `closed`.
   Job() noexcept;
-  /// For the library.
+  /// For the library's own use.
   Job(methods::StartResult identity, Client client, bool has_terminal, Position from);
   static asio::awaitable<Job> attach(Job job, CallOptions options);
 

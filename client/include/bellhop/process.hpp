@@ -15,7 +15,7 @@ class Process {
  public:
   /// An empty process, on which every operation fails with `closed`.
   Process() noexcept;
-  /// For the library.
+  /// For the library's own use.
   Process(TypedStream<Outcome, methods::ExecStarted> stream, Client client);
 
   asio::any_io_executor get_executor() const { return client_.get_executor(); }
@@ -43,7 +43,7 @@ class Process {
 
   /// How the command ended. It discards any output that is left, and `read` cannot be used
   /// afterwards. Cancelling it leaves the command running.
-  asio::awaitable<Outcome> wait() { return stream_.wait(); }
+  asio::awaitable<Outcome> wait();
 
   /// Kills the command's tree, unless it has already exited. Operations then throw `cancelled`.
   void cancel() noexcept { stream_.cancel(); }

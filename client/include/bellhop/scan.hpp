@@ -65,7 +65,7 @@ class Scan {
  public:
   /// An empty scan, on which a read fails with `closed`.
   Scan() noexcept;
-  /// For the library.
+  /// For the library's own use.
   Scan(ClientStream stream, std::optional<Severity> fail_on);
 
   asio::any_io_executor get_executor() const { return stream_.get_executor(); }

@@ -21,7 +21,7 @@ struct TransferProgress {
 enum class SkipReason : std::uint8_t {
   excluded,
   special,     ///< A FIFO, a socket or a device.
-  unreadable,  ///< Or gone by the time of its turn. Of a directory, its contents are missing.
+  unreadable,  ///< Or removed before it was copied. Such a directory arrives empty.
 };
 BOOST_DESCRIBE_ENUM(SkipReason, excluded, special, unreadable)
 
@@ -69,8 +69,8 @@ class TransferOptions : public detail::FileOptions<TransferOptions, detail::Tran
 
   TransferOptions() = default;
 
-  /// Leaves out whatever has a path that ends in this shell pattern, as `*.o` or `build/tmp`. With
-  /// a slash at its start it must match from the top, and with one at its end, a directory. `**`
+  /// Leaves out whatever has a path that ends in this shell pattern, as `*.o` or `build/tmp`. A
+  /// leading slash matches only from the top, and a trailing slash matches only directories. `**`
   /// stands for any number of directories.
   BELLHOP_SETTER(TransferOptions, exclude(std::string pattern),
                  values_.excludes.push_back(std::move(pattern)))
@@ -80,10 +80,12 @@ class TransferOptions : public detail::FileOptions<TransferOptions, detail::Tran
   BELLHOP_SETTER(TransferOptions, max_bytes(std::uint64_t bytes), values_.max_bytes = bytes)
   BELLHOP_SETTER(TransferOptions, max_entries(std::uint64_t count), values_.max_entries = count)
 
-  /// For a single file, in hex. If the copy has another, it fails with `io` and changes nothing.
+  /// The hash that a single file must have, in hex. If it differs, the transfer fails with `io` and
+  /// changes nothing.
   BELLHOP_SETTER(TransferOptions, sha256(std::string digest), values_.sha256 = std::move(digest))
 
-  /// It fails with `timeout` or `busy` once nothing has moved for this long; zero is for ever.
+  /// How long the transfer may make no progress; zero is for ever. It then fails with `timeout`, or
+  /// with `busy` if the agent kept refusing.
   BELLHOP_SETTER(TransferOptions, patience(std::chrono::milliseconds time), values_.patience = time)
 
   /// Called inside the caller's coroutine, about ten times a second and just before it succeeds. If

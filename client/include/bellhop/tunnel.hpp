@@ -19,7 +19,7 @@ class Tunnel {
 
   /// An empty tunnel, on which every operation fails with `closed`.
   Tunnel() noexcept;
-  /// For the library.
+  /// For the library's own use.
   explicit Tunnel(ClientStream stream) : stream_(std::move(stream)) {}
 
   executor_type get_executor() const { return stream_.get_executor(); }
@@ -91,6 +91,7 @@ class Tunnel::ReadSome {
 
   template <class Self>
   void operator()(Self& self) {
+    self.reset_cancellation_state(asio::enable_partial_cancellation());
     if (tunnel_.taken_ == tunnel_.received_.size() && asio::buffer_size(buffers_) > 0) {
       tunnel_.stream_.read(std::move(self));
     } else if (!std::exchange(has_posted_, true)) {
@@ -134,6 +135,7 @@ class Tunnel::WriteSome {
 
   template <class Self>
   void operator()(Self& self) {
+    self.reset_cancellation_state(asio::enable_partial_cancellation());
     size_ = std::min(asio::buffer_size(buffers_), limits::max_data_bytes);
     std::string bytes(size_, '\0');
     asio::buffer_copy(asio::buffer(bytes), buffers_);

@@ -29,6 +29,11 @@ asio::awaitable<std::optional<Chunk>> Process::read_chunk() {
   }
 }
 
+asio::awaitable<Outcome> Process::wait() {
+  lines_ = {};
+  co_return co_await stream_.wait();
+}
+
 asio::awaitable<void> Process::signal(const Signal& signal, CallOptions options) const {
   return send_signal(client_, job(), signal, std::move(options));
 }

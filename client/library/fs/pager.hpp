@@ -17,8 +17,8 @@ class Pager {
   /// If the call fails, it can be made again.
   asio::awaitable<std::vector<DirEntry>> next(CallOptions options);
 
-  /// The memory counted for a page even if it is empty, so that an endless listing reaches the
-  /// limit too.
+  /// The least that a caller counts for each page against its limit on memory, so that an endless
+  /// series of empty pages reaches that limit too.
   static constexpr std::size_t min_page_bytes = 32 << 10;
 
  private:

@@ -24,6 +24,8 @@ namespace bellhop {
 /// the operation that it awaits throws. A result that it returns after that is dropped.
 class Call {
  public:
+  static constexpr bool is_tied_to_executor = true;
+
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 

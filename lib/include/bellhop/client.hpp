@@ -42,8 +42,9 @@ class Client {
   Client(const executor_type& executor, const Address& address,
          const ConnectOptions& options = ConnectOptions());
 
-  /// Uses a stream that is already connected. There is nothing to dial again, so once that stream
-  /// has ended, calls fail with `unreachable`. Only the first key is tried.
+  /// Uses a stream that is already connected, and starts the handshake at once. Only the first key
+  /// is tried. There is nothing to dial again, so once that stream has ended, calls fail with
+  /// `unreachable`.
   Client(const executor_type& executor, Transport transport,
          const ConnectOptions& options = ConnectOptions());
 
@@ -109,7 +110,7 @@ class Client {
   }
 
   /// The same by name. The result is a `ClientStream`.
-  template <detail::CallParams Params, detail::Token Token = Awaitable>
+  template <detail::CallParams Params = json::object, detail::Token Token = Awaitable>
   auto open(std::string method, Params&& params, CallOptions options = CallOptions(),
             Token&& token = Token()) const {
     return detail::async_open<ClientStream>(
@@ -129,7 +130,7 @@ class Client {
                   std::forward<Token>(token));
   }
 
-  template <detail::CallParams Params, detail::Token Token = Awaitable>
+  template <detail::CallParams Params = json::object, detail::Token Token = Awaitable>
   auto notify(std::string method, Params&& params, CallOptions options = CallOptions(),
               Token&& token = Token()) const {
     return detail::async_call<void>(

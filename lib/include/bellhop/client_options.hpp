@@ -29,7 +29,7 @@ struct CallValues {
   std::function<void(const json::object& params)> progress;
   std::shared_ptr<const Metadata> metadata;  ///< Null if there is none.
   std::size_t window = 1 << 20;
-  /// The method's own deadline, which applies if neither the call nor its client names one.
+  /// The deadline that the method's descriptor declares. It is not sent.
   std::optional<std::chrono::milliseconds> default_deadline;
   bool deadline_restarts = false;
 };

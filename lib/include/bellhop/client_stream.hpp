@@ -94,7 +94,7 @@ class ClientStream {
   /// Ends the call with `cancelled`, unless it is already over.
   void cancel() noexcept;
 
-  // For the library.
+  // For the library's own use.
   explicit ClientStream(detail::StreamRef ref) noexcept;
   void set_started(json::value start_result);
 

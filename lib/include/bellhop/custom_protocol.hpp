@@ -17,6 +17,8 @@ namespace bellhop {
 /// server's executor. Once the connection is lost, reads and waits throw `cancelled`.
 class CustomConnection {
  public:
+  static constexpr bool is_tied_to_executor = true;
+
   /// Bytes that were read, and their share of the memory budget.
   struct Input {
     std::string bytes;

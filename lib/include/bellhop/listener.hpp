@@ -122,7 +122,7 @@ class Listener {
   /// The descriptor stays this object's. Clear its close-on-exec flag before the `execve`.
   InheritedListener for_exec() const;
 
-  // For the library.
+  // For the library's own use.
   explicit Listener(std::unique_ptr<transport::ListeningSocket> socket);
   std::unique_ptr<transport::ListeningSocket> release() &&;
 

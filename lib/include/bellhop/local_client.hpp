@@ -24,6 +24,8 @@ struct LocalCallState;
 /// call. Each operation throws the call's error, if it has failed.
 class LocalCall {
  public:
+  static constexpr bool is_tied_to_executor = true;
+
   /// An empty call, which can only be assigned to.
   LocalCall() noexcept;
   LocalCall(LocalCall&&) noexcept;
@@ -36,6 +38,8 @@ class LocalCall {
   asio::awaitable<void> wait_for_start();
   /// The result that the handler opened the stream with.
   const json::value& start_result() const;
+  /// Whether the handler accepts `write`, once the stream is open.
+  bool takes_input() const;
 
   /// Completes once `read` would not have to wait.
   asio::awaitable<void> wait_for_output();
@@ -44,7 +48,7 @@ class LocalCall {
 
   /// Waits while the handler is not reading. Throws `closed` if the call has succeeded.
   asio::awaitable<void> write(std::string channel, std::string bytes);
-  /// Tells the handler that no more input follows.
+  /// Tells the handler that no input follows the writes that have begun.
   void end();
 
   /// Gives the call's result, as a `json::value`, a described struct or a `Reply`. It discards any
@@ -68,21 +72,29 @@ class LocalCall {
   BELLHOP_TOKEN_OVERLOAD(wait_for_output)
   BELLHOP_TOKEN_OVERLOAD(read)
   BELLHOP_TOKEN_OVERLOAD(write)
-  BELLHOP_TOKEN_OVERLOAD(wait)
+  template <class Result = json::value, detail::Token Token>
+  auto wait(Token&& token) {
+    return detail::launch<detail::RunOn::objects_executor>(get_executor(), wait<Result>(),
+                                                           std::forward<Token>(token));
+  }
 
-  // For the library.
-  explicit LocalCall(std::unique_ptr<rpc::LocalCallState> state) noexcept;
+  // For the library's own use.
+  explicit LocalCall(std::shared_ptr<rpc::LocalCallState> state) noexcept;
 
  private:
   asio::awaitable<Reply> wait_for_reply();
 
-  std::unique_ptr<rpc::LocalCallState> state_;
+  std::shared_ptr<rpc::LocalCallState> state_;
 };
 
 /// Calls the handlers of a `Registry` directly. The limits, deadlines, interceptors and checks on
 /// params are those of a `Server`. A call that meets a limit fails with `busy` and is not repeated.
 class LocalClient {
+  using Kind = detail::RequestKind;
+
  public:
+  static constexpr bool is_tied_to_executor = true;
+
   /// Handlers run on `executor`, which must run one at a time. They see `peer` as their caller.
   LocalClient(const asio::any_io_executor& executor, Registry registry,
               const ServerOptions& options = ServerOptions(), Peer peer = local_peer());
@@ -102,14 +114,15 @@ class LocalClient {
   asio::awaitable<Result> call(const Method<Params, Result>& method, Given&& params = Given(),
                                CallOptions options = CallOptions()) const {
     return finish<Result>(
-        start_later(method.name, std::forward<Given>(params), std::move(options)));
+        start_later(Kind::unary, method.name, std::forward<Given>(params), std::move(options)));
   }
 
   /// Calls a unary method by its name.
   template <class Result = json::value, detail::CallParams Given = json::object>
   asio::awaitable<Result> call(std::string_view method, Given&& params = Given(),
                                CallOptions options = CallOptions()) const {
-    return finish<Result>(start_later(method, std::forward<Given>(params), std::move(options)));
+    return finish<Result>(
+        start_later(Kind::unary, method, std::forward<Given>(params), std::move(options)));
   }
 
   /// Calls a streaming method, and completes once the handler has opened the stream.
@@ -118,7 +131,7 @@ class LocalClient {
   auto open(const StreamMethod<Params, Result, Start>& method, Given&& params = Given(),
             CallOptions options = CallOptions()) const {
     return opened<TypedStream<Result, Start, LocalCall>>(
-        start_later(method.name, std::forward<Given>(params), std::move(options)));
+        start_later(Kind::stream, method.name, std::forward<Given>(params), std::move(options)));
   }
 
   template <class Params, class Result, class Output, class Input,
@@ -126,30 +139,40 @@ class LocalClient {
   auto open(const MessageMethod<Params, Result, Output, Input>& method, Given&& params = Given(),
             CallOptions options = CallOptions()) const {
     return opened<ClientMessageStream<Result, Output, Input, LocalCall>>(
-        start_later(method.name, std::forward<Given>(params), std::move(options)),
+        start_later(Kind::stream, method.name, std::forward<Given>(params), std::move(options)),
         std::string(method.channel));
   }
 
   template <detail::CallParams Given = json::object>
   asio::awaitable<LocalCall> open(std::string_view method, Given&& params = Given(),
                                   CallOptions options = CallOptions()) const {
-    return opened<LocalCall>(start_later(method, std::forward<Given>(params), std::move(options)));
+    return opened<LocalCall>(
+        start_later(Kind::stream, method, std::forward<Given>(params), std::move(options)));
   }
 
   // The params may be left out before the options.
-  template <class Target>
+  template <class... Wanted, class Target>
   auto call(const Target& method, CallOptions options) const {
-    return call(method, detail::NoFields(), std::move(options));
+    return call<Wanted...>(method, detail::NoFields(), std::move(options));
   }
   template <class Target>
   auto open(const Target& method, CallOptions options) const {
     return open(method, detail::NoFields(), std::move(options));
   }
 
-  BELLHOP_TOKEN_OVERLOAD(call, const)
+  template <class... Wanted, class... Arguments>
+    requires detail::EndsWithToken<Arguments...>
+  auto call(Arguments&&... arguments) const {
+    return detail::launch_with_last<detail::RunOn::objects_executor>(
+        get_executor(),
+        [this](auto&&... rest) {
+          return this->template call<Wanted...>(static_cast<decltype(rest)>(rest)...);
+        },
+        std::forward<Arguments>(arguments)...);
+  }
   BELLHOP_TOKEN_OVERLOAD(open, const)
 
-  // For the library.
+  // For the library's own use.
   explicit LocalClient(std::shared_ptr<rpc::LocalConnection> connection) noexcept;
 
  private:
@@ -158,13 +181,13 @@ class LocalClient {
 
   /// The call starts only when the result is awaited, as a `Client`'s does.
   template <class Given>
-  asio::awaitable<LocalCall> start_later(std::string_view method, Given&& params,
+  asio::awaitable<LocalCall> start_later(Kind kind, std::string_view method, Given&& params,
                                          CallOptions options) const {
     detail::refuse_aggregate_temporary<Given>();
-    return start_on(*this, std::string(method), bellhop::to_json(params), std::move(options));
+    return start_on(*this, kind, std::string(method), bellhop::to_json(params), std::move(options));
   }
 
-  static asio::awaitable<LocalCall> start_on(LocalClient client, std::string method,
+  static asio::awaitable<LocalCall> start_on(LocalClient client, Kind kind, std::string method,
                                              json::value params, CallOptions options);
 
   template <class Result>

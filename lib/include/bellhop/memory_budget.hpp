@@ -103,15 +103,14 @@ class MemoryReservation {
 
   /// Accounts for memory that is already in use, even past the limit. New calls then get `busy`.
   void set(std::size_t bytes) {
-    if (budget_ == nullptr) return;
-    if (bytes > bytes_) budget_->take(bytes - bytes_);
-    if (bytes < bytes_) budget_->give_back(bytes_ - bytes);
-    bytes_ = bytes;
+    if (bytes != bytes_ && budget_ != nullptr) resize(bytes);
   }
 
   void release() { set(0); }
 
  private:
+  void resize(std::size_t bytes);
+
   MemoryBudget* budget_ = nullptr;
   std::size_t bytes_ = 0;
 };

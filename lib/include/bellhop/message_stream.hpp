@@ -9,6 +9,8 @@ namespace bellhop {
 template <class Output, class Input = void>
 class MessageStream {
  public:
+  static constexpr bool is_tied_to_executor = true;
+
   MessageStream(Stream& stream, std::string_view channel)
       : stream_(stream), lines_(channel, detail::DecodeMode::params, [&stream](std::size_t bytes) {
           stream.reserve(bytes);

@@ -120,7 +120,7 @@ class Registry {
   /// In alphabetical order.
   std::vector<std::string> names() const;
 
-  // For the library.
+  // For the library's own use.
   const detail::RegisteredMethod* find(std::string_view name) const;
   const std::vector<ServerInterceptor>& interceptors() const { return interceptors_; }
 

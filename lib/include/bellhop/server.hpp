@@ -18,6 +18,8 @@ namespace bellhop {
 /// Handlers run on it, and this object is used on it.
 class Server {
  public:
+  static constexpr bool is_tied_to_executor = true;
+
   using executor_type = asio::any_io_executor;
 
   Server(const executor_type& executor, Registry registry,
@@ -34,9 +36,9 @@ class Server {
   /// Serves one connection over `transport`, and completes when that has closed. Cancelling it
   /// closes the connection.
   ///
-  /// If `access` has keys, the peer must prove one. The peer of a Unix or vsock socket is checked
-  /// as a listener would check it. Any other socket needs keys or `no_auth`. A peer that is refused
-  /// makes this throw.
+  /// If `access` has keys, the peer must prove one. The peer of a Unix socket is checked as a
+  /// listener would check it, and that of a pipe is trusted. Any other transport needs keys or
+  /// `no_auth`. A peer that is refused makes this throw.
   asio::awaitable<void> serve(Transport transport, const ListenOptions& access = ListenOptions());
 
   /// In the order in which they were added.

@@ -28,8 +28,10 @@ class AnyStream {
 
   virtual void read_some(asio::mutable_buffer buffer, Handler handler) = 0;
   virtual void write_some(std::span<const asio::const_buffer> buffers, Handler handler) = 0;
-  /// Makes the pending operations complete.
+  /// Closes the stream, which aborts its pending operations.
   virtual void close() = 0;
+  /// The descriptor at the bottom of the stream's layers, or -1 if it has none.
+  virtual int descriptor() = 0;
 };
 
 template <class Stream>
@@ -44,6 +46,22 @@ void close_lowest_layer(Stream& stream) {
 }
 
 template <class Stream>
+int lowest_descriptor(Stream& stream) {
+  if constexpr (requires { stream.next_layer(); }) {
+    return lowest_descriptor(stream.next_layer());
+  } else if constexpr (requires { stream.socket(); }) {  // As Beast's `tcp_stream` has.
+    return lowest_descriptor(stream.socket());
+  } else if constexpr (requires {
+                         { stream.native_handle() } -> std::same_as<int>;
+                       }) {
+    return stream.native_handle();
+  } else {
+    return -1;
+  }
+}
+
+/// Implements `AnyStream` for one type of stream.
+template <class Stream>
 class StreamHolder final : public AnyStream {
  public:
   explicit StreamHolder(Stream stream) : stream_(std::move(stream)) {}
@@ -55,6 +73,7 @@ class StreamHolder final : public AnyStream {
     stream_.async_write_some(buffers, std::move(handler));
   }
   void close() override { close_lowest_layer(stream_); }
+  int descriptor() override { return lowest_descriptor(stream_); }
 
  private:
   Stream stream_;
@@ -66,10 +85,10 @@ concept AsyncStream = requires(T& stream, AnyStream::Handler handler) {
   stream.async_write_some(asio::const_buffer(), std::move(handler));
 };
 
+/// A socket or a `posix::stream_descriptor`, which is nothing more than its descriptor.
 template <class T>
-concept StreamSocket = AsyncStream<T> && requires(T& socket) {
-  socket.remote_endpoint();
-  { socket.release() } -> std::same_as<int>;
+concept PlainDescriptor = AsyncStream<T> && requires(T& stream) {
+  { stream.release() } -> std::same_as<int>;
 };
 
 }  // namespace detail
@@ -83,10 +102,10 @@ class Transport {
   /// Takes any Asio stream that can be moved, and has `close()` or a `next_layer()` that does.
   template <detail::AsyncStream Stream>
   explicit Transport(Stream stream) {
-    if constexpr (detail::StreamSocket<Stream>) {
+    if constexpr (detail::PlainDescriptor<Stream>) {
       *this = from_descriptor(stream.release());
     } else {
-      stream_ = std::make_unique<detail::StreamHolder<Stream>>(std::move(stream));
+      adopt(std::make_unique<detail::StreamHolder<Stream>>(std::move(stream)));
     }
   }
 
@@ -101,8 +120,10 @@ class Transport {
   Transport& operator=(Transport&& other) noexcept;
   ~Transport();
 
-  // For the library.
+  // The rest is for the library's own use.
 
+  /// The descriptor that input comes from, or -1 if that is not known. It is not given up.
+  int input_descriptor() const;
   /// Gives up the descriptor if this is a socket. Otherwise it gives -1.
   int release_socket();
   /// Gives up the stream, if this is not a socket.
@@ -111,8 +132,11 @@ class Transport {
  private:
   Transport(int input, int output) noexcept : input_(input), output_(output) {}
 
+  void adopt(std::unique_ptr<detail::AnyStream> stream);
+
+  // One socket is held in `input_` alone. Other descriptors fill both, and a stream fills neither.
   int input_ = -1;
-  int output_ = -1;  // It stays -1 for a socket.
+  int output_ = -1;
   std::unique_ptr<detail::AnyStream> stream_;
 };
 

@@ -37,6 +37,9 @@ class TypedStream : public Base {
 template <class Result, class Output, class Input = void, class Base = ClientStream>
 class ClientMessageStream {
  public:
+  static constexpr bool is_tied_to_executor =
+      detail::run_on<Base> == detail::RunOn::objects_executor;
+
   ClientMessageStream() = default;
   ClientMessageStream(Base stream, std::string_view channel)
       : stream_(std::move(stream)), lines_(channel, detail::DecodeMode::result) {}

@@ -25,8 +25,13 @@ std::size_t size_of(const Request& request);
 
 /// How long the client waits for it, whatever the server does; zero is for ever.
 inline Duration time_limit(const Request& request) {
-  return request.options.deadline.value_or(
-      std::chrono::seconds(is_unary_or_one_way(request) ? 30 : 0));
+  if (request.options.deadline) return *request.options.deadline;
+  if (!is_unary_or_one_way(request)) return Duration::zero();
+
+  // The server applies the method's own deadline, so the client only has to wait at least as long.
+  constexpr Duration usual_limit = std::chrono::seconds(30);
+  const Duration declared = request.options.default_deadline.value_or(usual_limit);
+  return declared == Duration::zero() ? declared : std::max(declared, usual_limit);
 }
 
 /// The client's side of one call. Any thread may make one, and once it is submitted, it belongs to

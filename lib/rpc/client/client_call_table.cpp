@@ -49,8 +49,8 @@ Error past_deadline(const Request& request) {
 ClientCallTable::ClientCallTable(Connection& connection, const detail::ConnectValues& options)
     : connection_(connection),
       options_(options),
-      kept_requests_(std::min(options.max_unsent_bytes, SIZE_MAX / kept_per_unsent_byte) *
-                     kept_per_unsent_byte) {}
+      retry_budget_(std::min(options.max_unsent_bytes, SIZE_MAX / kept_per_unsent_byte) *
+                    kept_per_unsent_byte) {}
 
 ClientCallTable::~ClientCallTable() {
   if (calls_.empty() && retries_.empty()) return;
@@ -76,7 +76,7 @@ void ClientCallTable::start(const Call& call) {
   tracking.grace = SlowLinkGrace(bytes_transferred_);
 
   const std::size_t bytes = size_of(request);
-  tracking.kept_share = MemoryReservation(&kept_requests_);
+  tracking.kept_share = MemoryReservation(&retry_budget_);
   tracking.may_retry = options_.waits_when_busy &&
                        (bytes <= small_request_bytes || tracking.kept_share.try_grow(bytes));
   if (auto& body = request.options.body) {
@@ -153,7 +153,7 @@ void ClientCallTable::abandon(ClientCall& call, const Error& error) {
 
 void ClientCallTable::on_response(wire::Message& response, const std::optional<Error>& error,
                                   std::string&& body) {
-  const auto found = in_flight(response.id);
+  const auto found = find_in_flight(response.id);
   const ClientCall* waiting = found->second.get();
   if (waiting != nullptr && !error && waiting->flow() != nullptr && !waiting->flow()->is_open()) {
     throw Error(Errc::malformed, "a stream succeeded without `stream_start`");
@@ -178,7 +178,7 @@ void ClientCallTable::on_response(wire::Message& response, const std::optional<E
 }
 
 void ClientCallTable::on_stream_start(wire::Message& start) {
-  ClientCall* call = in_flight(start.id)->second.get();
+  ClientCall* call = find_in_flight(start.id)->second.get();
   if (call == nullptr) return;
   if (call->flow() == nullptr || call->flow()->is_open()) {
     throw Error(Errc::malformed, "`stream_start` came for a call that awaits none");
@@ -196,7 +196,8 @@ void ClientCallTable::on_stream_message(wire::Message& message, std::string&& bo
   if (const auto error = call->flow()->on_message(message, std::move(body))) abandon(*call, *error);
 }
 
-ClientCallTable::Calls::iterator ClientCallTable::in_flight(const std::optional<wire::Id>& id) {
+ClientCallTable::Calls::iterator ClientCallTable::find_in_flight(
+    const std::optional<wire::Id>& id) {
   const auto found = calls_.find(number_of(id));
   if (found != calls_.end()) return found;
   throw Error(Errc::malformed, fmt::format("an answer came for id {}, which is not in flight",

@@ -23,20 +23,20 @@ class ClientCallTable {
   ClientCallTable& operator=(const ClientCallTable&) = delete;
   ~ClientCallTable();
 
-  /// Takes an id for a request that is not one of these calls.
+  /// Takes an id for one of the session's own requests: `hello`, `auth` or `ping`.
   std::uint64_t take_id() { return next_id_++; }
 
   /// Throws `busy` if no more calls may be pending.
   void check_room() const;
-  /// Whether calls that were abandoned long ago fill the table. Only a new connection is sure to
-  /// free their ids.
+  /// Whether the table is full of cancelled calls that the server has left unanswered for a third
+  /// of the keepalive. Only a new connection is sure to free their ids.
   bool is_clogged() const;
 
-  /// Sends a call whose deadline is set.
+  /// Sends a call. Its deadline must have been set.
   void start(const Call& call);
   /// Fails a call that is in this table, and tells the server to stop.
   void abandon(ClientCall& call, const Error& error);
-  /// The outcome of each call in flight is unknown.
+  /// Fails every call. One that was sent gets `Delivery::unknown`, since it may have run.
   void fail_all(const Error& reason);
 
   /// Null unless a caller is waiting for that id.
@@ -45,11 +45,13 @@ class ClientCallTable {
   // From the server. Each throws `malformed` if the message breaks the protocol.
   void on_response(wire::Message& response, const std::optional<Error>& error, std::string&& body);
   void on_stream_start(wire::Message& start);
-  /// Takes `data`, `credit` or `end`.
+  /// Takes a message of the type `data`, `credit` or `end`.
   void on_stream_message(wire::Message& message, std::string&& body);
 
+  /// The send queue has space again for the stream `id`.
   void on_room(const wire::Id& id) const;
-  /// Bytes have come from the server, or are known to have reached it.
+  /// Counts bytes that were read, or that the server has acknowledged. While the count rises, a
+  /// default deadline is extended.
   void on_transfer(std::uint64_t count) { bytes_transferred_ += count; }
   void on_timer(Time now);
   Time next_timer() const { return std::min(deadlines_.next(), retries_.next_due()); }
@@ -61,17 +63,17 @@ class ClientCallTable {
   void send_request(const Call& call);
   void wait_for_retry(RetryQueue::Entry refused);
   void on_overdue(ClientCall& call);
-  Calls::iterator in_flight(const std::optional<wire::Id>& id);
+  Calls::iterator find_in_flight(const std::optional<wire::Id>& id);
 
   Connection& connection_;
   const detail::ConnectValues& options_;
-  MemoryBudget kept_requests_;
+  MemoryBudget retry_budget_;  // Limits the requests that are kept for sending again.
   Calls calls_;
   DeadlineQueue<ClientCall> deadlines_;
   RetryQueue retries_;
   std::uint64_t next_id_ = 0;
   std::uint64_t bytes_transferred_ = 0;
-  Time abandoned_at_;
+  Time abandoned_at_;  // When a call was last abandoned.
 };
 
 /// The most memory that a result may take once it is parsed.

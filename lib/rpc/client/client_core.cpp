@@ -43,6 +43,7 @@ std::shared_ptr<ClientCore> ClientCore::create(const asio::any_io_executor& exec
                                                Connector::Target target,
                                                const detail::ConnectValues& options) {
   const auto core = std::make_shared<ClientCore>();
+  const bool has_transport = std::holds_alternative<Transport>(target);
   core->executor_ = executor;
   core->interceptors_ = options.interceptors;
   core->connector_ =
@@ -52,6 +53,8 @@ std::shared_ptr<ClientCore> ClientCore::create(const asio::any_io_executor& exec
   core->service_ =
       &asio::use_service<ShutdownService>(asio::query(executor, asio::execution::context));
   core->service_->add(core);
+  // The server's timeouts are already running, and a transport cannot be opened again.
+  if (has_transport) core->post([](Connector& connector) { connector.use_transport(); });
   return {core.get(), [core](ClientCore*) { core->release(); }};
 }
 

@@ -72,8 +72,7 @@ void Connector::submit(const std::shared_ptr<ClientCall>& call) {
   }
   Request& request = call->request();
   if (!request.options.deadline && is_unary_or_one_way(request)) {
-    request.options.deadline =
-        options_.call_deadline ? options_.call_deadline : request.options.default_deadline;
+    request.options.deadline = options_.call_deadline;
   }
   if (time_limit(request) < Duration::zero()) {
     call->fail(Error(Errc::timeout, "the deadline had passed before the call began"));
@@ -179,6 +178,10 @@ void Connector::on_socket(Socket socket, std::string_view early) {
 
 void Connector::use_transport() {
   if (session_) return;  // Its handshake is still under way.
+  if (transport_failure_) {
+    fail_waiting([&](const Waiting&) { return transport_failure_; });
+    return;
+  }
   attempt_started_ = Clock::now();
   try {
     if (!transport_) throw Error(Errc::unreachable, "it has ended, and cannot be opened again");
@@ -290,6 +293,7 @@ const Connector::Waiting* Connector::find_connect_call() const {
 void Connector::on_failed_attempt(ConnectStep step, const Error& reason) {
   const Error failure = failure_at(step, reason);
   last_failure_ = failure;
+  if (!address_) transport_failure_ = failure;
 
   const Waiting* connect_call = find_connect_call();
   const bool waits_for_place =

@@ -32,6 +32,9 @@ class Connector : public std::enable_shared_from_this<Connector> {
   /// Any thread may call it.
   std::uint64_t bytes_transferred() const { return bytes_transferred_; }
 
+  /// Starts the handshake over the transport, unless it has begun.
+  void use_transport();
+
   void submit(const std::shared_ptr<ClientCall>& call);
   void cancel(ClientCall& call);
   void close(const Error& reason);
@@ -50,7 +53,6 @@ class Connector : public std::enable_shared_from_this<Connector> {
   void start_dialling();
   void redial_for_waiting();
   void dial();
-  void use_transport();
   std::shared_ptr<Connection> start_session();
   std::string target_name() const { return address_ ? address_->str() : "the transport"; }
   void probe_again();
@@ -77,7 +79,8 @@ class Connector : public std::enable_shared_from_this<Connector> {
 
   Strand strand_;
   std::optional<Address> address_;
-  std::optional<Transport> transport_;  // Until it is used.
+  std::optional<Transport> transport_;      // Until it is used.
+  std::optional<Error> transport_failure_;  // Why its handshake failed, for later calls.
   detail::ConnectValues options_;
   KeyChain keys_;
   std::optional<Error> closed_;

@@ -9,6 +9,9 @@
 namespace bellhop::rpc {
 namespace {
 
+/// The same as a `Client` allows.
+constexpr std::size_t max_waiting_events = 16;
+
 wire::Message message_of(const LocalCallState& call, wire::Type type) {
   wire::Message message;
   message.type = type;
@@ -29,17 +32,30 @@ json::value keep_result(LocalCallState& call, const json::value& result) {
 
 }  // namespace
 
+void LocalCallState::deliver_events() {
+  for (const json::object& event : std::exchange(events, {})) {
+    // A copy, since the callback may cancel the call, which clears the original.
+    if (const CallOptions::Progress callback = on_progress) callback(event);
+  }
+}
+
+void LocalCallState::end_input_if_due() {
+  if (input != Input::ending || pending_writes > 0) return;
+  input = Input::ended;
+  connection->send_to_handler(*this, wire::Type::end);
+}
+
 LocalConnection::LocalConnection(const std::shared_ptr<ServerContext>& server,
                                  std::shared_ptr<PeerState> peer)
     : timer_(server->executor), calls_(server, std::move(peer), *this, *this) {}
 
-std::unique_ptr<LocalCallState> LocalConnection::start(std::string method, json::value params,
+std::shared_ptr<LocalCallState> LocalConnection::start(std::string method, json::value params,
                                                        detail::CallValues options) {
-  auto call = std::make_unique<LocalCallState>(
-      LocalCallState{.connection = shared_from_this(),
-                     .id = ++last_id_,
-                     .on_progress = std::move(options.progress),
-                     .result_memory = MemoryReservation(calls_.server()->budget.get())});
+  auto call = std::make_shared<LocalCallState>();
+  call->connection = shared_from_this();
+  call->id = ++last_id_;
+  call->on_progress = std::move(options.progress);
+  call->result_memory = MemoryReservation(calls_.server()->budget.get());
 
   wire::Message request = message_of(*call, wire::Type::request);
   const detail::RegisteredMethod* found = calls_.server()->registry.find(method);
@@ -66,13 +82,15 @@ std::unique_ptr<LocalCallState> LocalConnection::start(std::string method, json:
 }
 
 void LocalConnection::submit(LocalCallState& call, wire::Message& request, std::string body) {
-  request.weight = measure_payload(*request.payload).weight;
+  // Depth 0, since a custom protocol may have no envelope around the params.
+  request.weight = measure_payload(*request.payload, 0).weight;
   frame_header(body.size(), "the body");
   if (request.metadata) wire::check_metadata(*request.metadata);
 
   callers_.emplace(call.id, &call);
   if (request.has_body && !calls_.accepts_body(request, body.size(), now())) return;
   calls_.on_message(request, std::move(body), now());
+  on_schedule_change();  // A handler may have set a deadline, and then ended at once.
 }
 
 void LocalConnection::send_to_handler(LocalCallState& call, wire::Type type, std::uint64_t credit) {
@@ -93,7 +111,7 @@ void LocalConnection::send_data(LocalCallState& call, const std::string& channel
 void LocalConnection::push(const wire::Envelope& envelope, const json::value* payload,
                            std::string&& body, std::function<void()>&& on_written) {
   const auto found = callers_.find(std::get<std::uint64_t>(*envelope.id));
-  if (found == callers_.end()) return;
+  if (found == callers_.end() || found->second->is_over()) return;
   LocalCallState& call = *found->second;
 
   switch (envelope.type) {
@@ -104,18 +122,13 @@ void LocalConnection::push(const wire::Envelope& envelope, const json::value* pa
       break;
     case wire::Type::data:
       if (!call.output.push({envelope.channel, std::move(body), envelope.offset})) {
-        throw wire::too_many_pieces();
+        call.failure = wire::too_many_pieces();
+        cancel_later(call);
       }
       break;
     case wire::Type::credit: call.credit.grant(envelope.credit); break;
     case wire::Type::end: call.output_ended = true; break;
-    case wire::Type::event:
-      if (call.on_progress) {
-        // It runs later, so that it cannot re-enter the handler.
-        asio::post(calls_.server()->executor,
-                   std::bind_front(call.on_progress, payload->get_object()));
-      }
-      break;
+    case wire::Type::event: queue_event(call, payload->get_object()); break;
     default:
       if (!envelope.ok) {
         call.failure = wire::decode_error(payload->get_object());
@@ -127,6 +140,23 @@ void LocalConnection::push(const wire::Envelope& envelope, const json::value* pa
       call.after_reply = std::move(on_written);
   }
   call.changed.notify();
+}
+
+/// The callback runs later, so that it cannot re-enter the handler.
+void LocalConnection::queue_event(LocalCallState& call, const json::object& event) {
+  if (!call.on_progress || call.events.size() == max_waiting_events) return;
+  call.events.emplace_back(event, json::storage_ptr());
+  asio::post(calls_.server()->executor, [weak = call.weak_from_this()] {
+    if (const auto alive = weak.lock()) alive->deliver_events();
+  });
+}
+
+/// Not at once, since the handler is in the middle of a write.
+void LocalConnection::cancel_later(const LocalCallState& call) {
+  asio::post(calls_.server()->executor,
+             [self = shared_from_this(), cancel = message_of(call, wire::Type::cancel)]() mutable {
+               self->calls_.on_message(cancel, {}, self->now());
+             });
 }
 
 void LocalConnection::close(const Error& error) {

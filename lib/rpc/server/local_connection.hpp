@@ -15,25 +15,37 @@ namespace bellhop::rpc {
 
 class LocalConnection;
 
-/// What a handler has sent to one `LocalCall` so far.
-struct LocalCallState {
+/// The state of one `LocalCall`: what its handler has sent so far, and how far its input has come.
+struct LocalCallState : std::enable_shared_from_this<LocalCallState> {
+  enum class Input : std::uint8_t { open, ending, ended };
+
   bool is_over() const { return reply || failure; }
+  /// Passes the waiting progress events to `on_progress`.
+  void deliver_events();
+  /// Sends `end`, if the caller has asked for that and no write is pending any more.
+  void end_input_if_due();
 
   std::shared_ptr<LocalConnection> connection;
   std::uint64_t id = 0;
-  CallOptions::Progress on_progress = {};
-  Wakeup changed = {};
+  Wakeup changed;
 
-  std::optional<json::value> start_result = {};
-  bool takes_input = false;
-  wire::SendCredit credit = {};
-  wire::ChunkQueue output = {};
+  CallOptions::Progress on_progress;
+  std::vector<json::object> events;
+
+  std::optional<json::value> start_result;
+  wire::ChunkQueue output;
   bool output_ended = false;
 
-  std::optional<Reply> reply = {};
+  bool takes_input = false;
+  wire::SendCredit credit;
+  Input input = Input::open;
+  std::size_t pending_writes = 0;
+  bool is_writing = false;  ///< One of the pending writes is under way, and the others wait for it.
+
+  std::optional<Reply> reply;
   bool has_body = false;
-  std::optional<Error> failure = {};
-  std::function<void()> after_reply = {};
+  std::optional<Error> failure;
+  std::function<void()> after_reply;
   MemoryReservation result_memory;
 };
 
@@ -48,7 +60,7 @@ class LocalConnection final : public MessageSink,
   const ServerCallTable& table() const { return calls_; }
 
   /// A request that is refused gives a call that has already failed.
-  std::unique_ptr<LocalCallState> start(std::string method, json::value params,
+  std::shared_ptr<LocalCallState> start(std::string method, json::value params,
                                         detail::CallValues options);
   /// Sends `data`, `credit`, `end` or `cancel` to the handler, unless the call is over.
   void send_to_handler(LocalCallState& call, wire::Type type, std::uint64_t credit = 0);
@@ -71,6 +83,8 @@ class LocalConnection final : public MessageSink,
   bool wants_event(const wire::Id& /*id*/) const override { return true; }
   void on_fatal_error(const std::optional<wire::Id>& /*id*/, const Error& /*error*/) override {}
 
+  void queue_event(LocalCallState& call, const json::object& event);
+  void cancel_later(const LocalCallState& call);
   void submit(LocalCallState& call, wire::Message& request, std::string body);
 
   WakeTimer timer_;

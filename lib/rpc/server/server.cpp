@@ -149,13 +149,15 @@ class Server::Impl : public std::enable_shared_from_this<Impl> {
                                                const std::shared_ptr<Wakeup>& closed) {
     if (context_->is_stopping) throw Error(Errc::busy, "the server is stopping");
     const Keys keys = replacement_keys_ ? replacement_keys_ : transport::keys_from(access);
-    Fd socket(transport.release_socket());
-    transport::Credentials caller = transport::identify_peer(socket.get());
+    const int input = transport.input_descriptor();
+    transport::Credentials caller = transport::identify_peer(input);
 
-    const bool has_credentials = !socket || caller.peer.transport == "unix";
-    if (!has_credentials && !keys && !access.no_auth) {
-      throw transport::keys_needed("the transport's socket would serve its peer");
+    // Whoever is at the other end of a pipe or a terminal was given it by this machine's own rules.
+    const bool is_pipe = input >= 0 && family_of(input) == AF_UNSPEC;
+    if (!is_pipe && caller.peer.transport != "unix" && !keys && !access.no_auth) {
+      throw transport::keys_needed("the transport would serve its peer");
     }
+    Fd socket(transport.release_socket());
     if (const auto refusal = check_peer(caller, access)) {
       if (socket) refuse(socket.get(), rpc::describe(caller.peer), *refusal);
       throw Error(*refusal);

@@ -16,7 +16,7 @@ class ServerCall;
 /// ends them at their deadlines. It takes decoded messages, so it knows no wire format.
 class ServerCallTable {
  public:
-  /// What the table needs from whoever feeds it, beside a `MessageSink`.
+  /// The session or local connection that passes messages to the table.
   class Owner {
    public:
     Owner() = default;
@@ -39,12 +39,14 @@ class ServerCallTable {
   ServerCallTable& operator=(const ServerCallTable&) = delete;
   ~ServerCallTable();
 
-  // For the owner. The first two throw an error that ends the connection.
+  // For the owner. `accepts_body` and `on_message` throw if a message breaks the protocol.
 
-  /// Whether to read the body of `message`. If not, the message is dropped with it.
+  /// Whether to read the body of `message`. If not, the owner drops both. A request that is refused
+  /// has been answered here.
   bool accepts_body(const wire::Message& message, std::size_t length, Time received_at);
   /// A request's deadline counts from `received_at`.
   void on_message(wire::Message& message, std::string&& body, Time received_at);
+  /// The send queue has space again for the stream `id`.
   void on_room(const wire::Id& id);
   void fail_overdue(Time now);
   void fail_all(const Error& error);
@@ -56,11 +58,12 @@ class ServerCallTable {
   /// When a request last came, or the last call ended.
   Time last_active() const { return last_active_; }
 
-  /// A bare stream has the connection to itself, from its request until `end_bare_stream`.
+  /// A bare stream sends raw frames in place of `data` messages. So it has the connection to
+  /// itself, from its request until `end_bare_stream`.
   bool has_bare_stream() const { return has_bare_stream_; }
   void end_bare_stream() { has_bare_stream_ = false; }
 
-  // For calls.
+  // For `ServerCall`.
 
   const std::shared_ptr<ServerContext>& server() const { return server_; }
   PeerState& peer_state() const { return *peer_; }
@@ -70,6 +73,7 @@ class ServerCallTable {
   void send_error(const wire::Id& id, const Error& error);
   /// Fails `call` with an error that ends the connection.
   void fail_connection(ServerCall& call, const Error& error);
+  /// Registers the call's deadline, or a change to it.
   void schedule(ServerCall& call);
   void remove(ServerCall& call);
 
@@ -86,6 +90,7 @@ class ServerCallTable {
   std::unordered_map<wire::Id, std::shared_ptr<ServerCall>> calls_;
   DeadlineQueue<ServerCall> deadlines_;
   std::optional<Ticket> ticket_;  // For the request whose body is being read.
+  // One-way calls have no id, so they get keys above the highest id that a peer may use.
   std::uint64_t last_one_way_key_ = limits::max_integer;
   Time last_active_ = Time::min();
   bool has_bare_stream_ = false;

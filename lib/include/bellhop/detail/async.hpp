@@ -16,7 +16,7 @@
   template <class... Arguments>                                                              \
     requires ::bellhop::detail::EndsWithToken<Arguments...>                                  \
   auto name(Arguments&&... arguments) __VA_ARGS__ {                                          \
-    return ::bellhop::detail::launch_with_last(                                              \
+    return ::bellhop::detail::launch_with_last<::bellhop::detail::run_on<decltype(*this)>>(  \
         this->get_executor(),                                                                \
         [this](auto&&... rest) { return this->name(static_cast<decltype(rest)>(rest)...); }, \
         static_cast<Arguments&&>(arguments)...);                                             \
@@ -156,14 +156,23 @@ asio::awaitable<void> await_into(asio::awaitable<Result> coroutine, Completion<T
   }
 }
 
-/// Runs `coroutine` as an operation, on the handler's executor, or if it has none, on `executor`.
-template <class Result, class Token>
+/// Where the steps of an operation run. Its handler always runs on the handler's executor.
+enum class RunOn : bool { handlers_executor, objects_executor };
+
+/// A class that may only be used on its own executor says so with `is_tied_to_executor`.
+template <class Object>
+inline constexpr RunOn run_on = requires {
+  requires std::remove_cvref_t<Object>::is_tied_to_executor;
+} ? RunOn::objects_executor : RunOn::handlers_executor;
+
+/// Runs `coroutine` as an operation of an object whose executor is `executor`.
+template <RunOn where, class Result, class Token>
 auto launch(const asio::any_io_executor& executor, asio::awaitable<Result> coroutine,
             Token&& token) {
   using T = std::conditional_t<std::is_void_v<Result>, Nothing, Result>;
-  const auto start = [](const auto& operation, const auto& /*executor*/,
+  const auto start = [](const auto& operation, const asio::any_io_executor& objects,
                         asio::awaitable<Result> work) {
-    spawn_cancellable(operation.executor,
+    spawn_cancellable(where == RunOn::objects_executor ? objects : operation.executor,
                       await_into(std::move(work), operation.template completion<T>()),
                       operation.slot);
   };
@@ -171,13 +180,13 @@ auto launch(const asio::any_io_executor& executor, asio::awaitable<Result> corou
 }
 
 /// Launches `function(arguments...)`, where the last argument is taken as the token.
-template <class Function, class... Arguments>
+template <RunOn where = RunOn::handlers_executor, class Function, class... Arguments>
 auto launch_with_last(const asio::any_io_executor& executor, Function function,
                       Arguments&&... arguments) {
   auto all = std::forward_as_tuple(std::forward<Arguments>(arguments)...);
   return [&]<std::size_t... index>(std::index_sequence<index...>) {
-    return launch(executor, function(std::get<index>(std::move(all))...),
-                  std::get<sizeof...(index)>(std::move(all)));
+    return launch<where>(executor, function(std::get<index>(std::move(all))...),
+                         std::get<sizeof...(index)>(std::move(all)));
   }(std::make_index_sequence<sizeof...(Arguments) - 1>());
 }
 

@@ -9,7 +9,6 @@
 #include <boost/asio/associated_executor.hpp>
 #include <boost/asio/bind_allocator.hpp>
 #include <boost/asio/dispatch.hpp>
-#include <boost/asio/recycling_allocator.hpp>
 #include <boost/asio/system_executor.hpp>
 
 #include <exception>
@@ -136,11 +135,11 @@ class StoredHandlerOf final : public StoredHandlerFor<T> {
 
  private:
   using Result = std::invoke_result_t<Convert&, T>;
-  using Allocator = std::allocator_traits<asio::associated_allocator_t<
-      Handler, asio::recycling_allocator<void>>>::template rebind_alloc<StoredHandlerOf>;
+  using Allocator = std::allocator_traits<
+      asio::associated_allocator_t<Handler>>::template rebind_alloc<StoredHandlerOf>;
 
   static Allocator allocator_of(const Handler& handler) {
-    return Allocator(asio::get_associated_allocator(handler, asio::recycling_allocator<void>()));
+    return Allocator(asio::get_associated_allocator(handler));
   }
 
   /// Frees this object, and gives the handler, which may own the memory that was used.

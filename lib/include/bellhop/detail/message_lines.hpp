@@ -46,6 +46,7 @@ class MessageLines {
 
  private:
   std::optional<json::value> next();
+  void parse_next_line();
   /// Gives false at the end of the stream.
   bool add(const std::optional<Chunk>& chunk);
   std::string format(const json::value& message) const;
@@ -57,6 +58,8 @@ class MessageLines {
   Reserve reserve_;
   std::size_t reserved_ = 0;
   LineBuffer lines_;
+  std::optional<json::value> parsed_;
+  std::size_t parsed_bytes_ = 0;  // The memory in use while `parsed_` is held.
   bool is_cut_short_ = false;
 };
 

@@ -29,7 +29,7 @@ namespace bellhop::detail {
 template <class Values>
 class Options {
  public:
-  /// For the library. `Values` is not part of the stable interface.
+  /// For the library's own use. `Values` is not part of the stable interface.
   const Values& values() const& { return values_; }
   Values&& values() && { return std::move(values_); }
 

@@ -12,21 +12,21 @@
 
 namespace bellhop {
 
-/// A worse one compares greater.
+/// How serious a finding is. A worse one compares greater.
 enum class Severity : std::uint8_t {
-  other,  ///< One from a later agent.
+  other,  ///< A value that only a later release knows.
   low,
   medium,
   high,
 };
 BOOST_DESCRIBE_ENUM(Severity, other, low, medium, high)
 
-/// One fault that a scan has found.
+/// One weakness that a scan, which is a security audit of a guest or an image, has found.
 struct Finding {
   std::string stage;
   std::string check;  ///< A stable id, such as "files.setuid".
   Severity severity = Severity::other;
-  Bytes subject;  ///< A path as seen from inside the root, an account, an address or a setting.
+  Bytes subject;  ///< A path in the scanned tree, an account, an address or a setting.
   std::string message;
   std::string fix;
 };
@@ -36,11 +36,11 @@ enum class ScanStageState : std::uint8_t {
   complete,
   partial,      ///< It left something out, so it may have missed a fault.
   unavailable,  ///< It does not apply here.
-  other,        ///< One from a later agent.
+  other,        ///< A value that only a later release knows.
 };
 BOOST_DESCRIBE_ENUM(ScanStageState, complete, partial, unavailable, other)
 
-/// How one stage of a scan ended.
+/// How one stage of a scan ended. A stage is a named group of checks, such as "ssh".
 struct ScanStage {
   std::string stage;
   ScanStageState state = ScanStageState::other;
@@ -64,7 +64,7 @@ struct FindingCounts {
 };
 BOOST_DESCRIBE_STRUCT(FindingCounts, (), (high, medium, low))
 
-/// The last line of a report, and the result of its call.
+/// A scan's totals. It is the last line of the JSON report, and also the result of the call.
 struct ScanSummary {
   int exit_code = 0;  ///< With `fail_on`, 1 if that tripped or the scan is partial.
   bool partial = false;
@@ -91,9 +91,9 @@ namespace methods {
 struct ScanParams {
   std::optional<Bytes> root = {};
   std::optional<std::vector<std::string>> stages = {};
-  std::optional<bool> redact = {};
-  std::optional<Severity> fail_on = {};
-  std::optional<std::uint64_t> budget_ms = {};
+  std::optional<bool> redact = {};       ///< Hide the machine's names, paths and addresses.
+  std::optional<Severity> fail_on = {};  ///< A finding this severe, or worse, fails the scan.
+  std::optional<std::uint64_t> budget_ms = {};  ///< After this long, it ends as partial.
 };
 BOOST_DESCRIBE_STRUCT(ScanParams, (), (root, stages, redact, fail_on, budget_ms))
 
