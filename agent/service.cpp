@@ -68,8 +68,10 @@ class Service {
     // Said again, since the log drops a line while another process has the console.
     if (is_machine_init_) machine::end_vm("ending the VM " + lifecycle_.stop_reason());
     launcher_.finish_kills();
-    if (handlers_are_done_ && !disk_.is_busy() && !main_job_.is_writing() && !journal_.is_writing())
+    if (handlers_are_done_ && !disk_.is_busy() && !main_job_.is_writing() &&
+        !journal_.is_writing()) {
       return;
+    }
     // Another thread is using what would now be destroyed.
     if (!handlers_are_done_) {
       log_(LogLevel::warning, "exiting with a call still stuck in the kernel");

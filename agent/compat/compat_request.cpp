@@ -91,8 +91,8 @@ asio::awaitable<std::string> CompatRequest::read_trailer() {
 
 asio::awaitable<void> CompatRequest::discard_trailer() try {
   while (trailer_to_read_ > 0) co_await read_trailer();
-} catch (
-    const Error&) {  // NOLINT(*-empty-catch): reading has stopped, and the answer is still due.
+} catch (const Error&) {  // NOLINT(*-empty-catch)
+  // Reading has stopped, and the answer is still due.
 }
 
 LocalCall CompatRequest::start(std::string method, json::object params, CallOptions options) {

@@ -44,8 +44,9 @@ asio::awaitable<void> CompatSession::run() {
   co_await wait_for_turn(next_sequence_);
   if (violation) fail(violation->id, violation->error);
   while (requests_ > 0) co_await changed_.wait();
-  if (final_error_)
+  if (final_error_) {
     connection_->write(dialect_->encode_error(final_error_->id, final_error_->error), {});
+  }
 }
 
 asio::awaitable<void> CompatSession::read_request(Request& request) {

@@ -106,11 +106,13 @@ asio::awaitable<void> OpDialect::serve(CompatRequest& request) {
 
   const std::string& method = request.method();
   const auto has = [&](std::string_view name) { return is_given(request.params(), name); };
-  if (method == "fs.list" && !has("limit") && !has("after"))
+  if (method == "fs.list" && !has("limit") && !has("after")) {
     co_return co_await list_directory(request);
+  }
   if (method == "fs.read" && !has("len")) co_return co_await read_rest_of_file(request);
-  if (method == "fs.write" && !has("bytes") && (has("size") || has("len")))
+  if (method == "fs.write" && !has("bytes") && (has("size") || has("len"))) {
     co_return co_await write_payload(request);
+  }
 
   const json::object result = co_await request.call(method, request.take_params());
   request.reply(result);

@@ -152,7 +152,7 @@ asio::awaitable<void> TDialect::hello(CompatRequest& request) {
       greeting["need_update"] = true;
     }
   }
-  request.reply(std::move(greeting), "hello");
+  request.reply(greeting, "hello");
 }
 
 asio::awaitable<void> TDialect::update(CompatRequest& request) const {

@@ -39,7 +39,8 @@ class CommandRunner {
   asio::awaitable<Outcome> stream(Stream& call, const Command& command) const;
 
  private:
-  static inline const CommandRunner* current_ = nullptr;  // NOLINT(*-global-variables)
+  // NOLINTNEXTLINE(*-global-variables,*-identifier-naming)
+  static inline const CommandRunner* current_ = nullptr;
 
   Jobs& jobs_;
   MemoryBudget& budget_;

@@ -69,8 +69,9 @@ asio::awaitable<void> copy_both_ways(Workers& workers, const methods::ForwardPar
     throw Error::from_errno(output_end.value(), "read from " + describe(params));
   call.end();
   while (!tunnel->input_is_over) co_await tunnel->changed.wait();
-  if (tunnel->input_error)
+  if (tunnel->input_error) {
     throw Error::from_errno(tunnel->input_error.value(), "write to " + describe(params));
+  }
 }
 
 }  // namespace

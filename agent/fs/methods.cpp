@@ -87,8 +87,8 @@ template <class Params, class Context, class Serve>
 auto with_context(std::shared_ptr<Files> files, Serve serve) {
   using Work = std::invoke_result_t<Serve, FileCallContext&, const Params&, Context&>;
   return [files = std::move(files), serve](const Params& params, Context& call) -> Work {
-    FileCallContext context(files->root, files->workers, call,
-                            params.user);  // NOLINT(*-const-correctness)
+    // NOLINTNEXTLINE(*-const-correctness): some of the handlers change it.
+    FileCallContext context(files->root, files->workers, call, params.user);
     co_return co_await serve(context, params, call);
   };
 }

@@ -60,8 +60,9 @@ void complete_mode(const ResolvedPath& place, mode_t mode, std::string_view path
 /// Gives 0, or the reason for its failure.
 int rename_entry(int directory, const char* name, const ResolvedPath& to, bool no_replace) {
   if (no_replace) {
-    if (::renameat2(directory, name, to.directory(), to.name().c_str(), RENAME_NOREPLACE) == 0)
+    if (::renameat2(directory, name, to.directory(), to.name().c_str(), RENAME_NOREPLACE) == 0) {
       return 0;
+    }
     // Some file systems, such as NFS, lack that flag. The name was free a moment ago.
     if (errno != EINVAL) return errno;
   }
@@ -109,8 +110,9 @@ void remove(FileCallContext& context, const methods::RemoveParams& params) {
   if (is_tree) empty_tree(context, place, path);
 
   const PathLock turn(context, place, path);
-  if (::unlinkat(place.directory(), place.name().c_str(), is_directory ? AT_REMOVEDIR : 0) == 0)
+  if (::unlinkat(place.directory(), place.name().c_str(), is_directory ? AT_REMOVEDIR : 0) == 0) {
     return;
+  }
   if (!is_tree || errno != ENOENT) throw_errno("remove", path);
 }
 

@@ -13,8 +13,9 @@ std::string_view advice_on_reaching(const Error& error, const Context& context) 
       context.address->kind() == Address::Kind::unix_socket) {
     return "If that is a VMM's socket, write the address as firecracker:PATH:PORT.";
   }
-  if (error.connect_step() == ConnectStep::vmm)
+  if (error.connect_step() == ConnectStep::vmm) {
     return "Check the port, and look at the guest's console.";
+  }
   if (context.name == "wait" || context.name == "dial") {
     return "Check the address, which -c or BELLHOP_ADDRESS gives.";
   }

@@ -55,8 +55,9 @@ asio::awaitable<StatusReport> Agent::status(CallOptions options) const {
 asio::awaitable<ExecResult> Agent::exec(const Command& command, CallOptions options) const {
   if (command.values().pty) return refuse_terminal();
   const methods::ExecParams& params = command.values();
-  if (!options.values().deadline)
+  if (!options.values().deadline) {
     options.deadline(methods::exec_deadline(params)).deadline_restarts();
+  }
   return call(methods::exec, params, std::move(options));
 }
 

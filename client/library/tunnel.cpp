@@ -8,8 +8,9 @@ namespace bellhop {
 Tunnel::Tunnel() noexcept = default;
 
 asio::awaitable<std::optional<std::string>> Tunnel::read() {
-  if (taken_ < received_.size())
+  if (taken_ < received_.size()) {
     co_return received_.substr(std::exchange(taken_, received_.size()));
+  }
   while (std::optional<Chunk> chunk = co_await stream_.read()) {
     if (chunk->channel == "data") co_return std::move(chunk->bytes);
   }

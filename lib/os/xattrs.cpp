@@ -69,8 +69,9 @@ bool copy_xattrs(const Fd& from, const Fd& to, XattrScope scope, std::string_vie
 
   bool has_all = true;
   for (const std::string& name : names) {
-    if (scope == XattrScope::for_new_contents && std::ranges::count(tied_to_contents, name) > 0)
+    if (scope == XattrScope::for_new_contents && std::ranges::count(tied_to_contents, name) > 0) {
       continue;
+    }
     has_all = copy_xattr(from, to, name, path) && has_all;
   }
   return has_all;

@@ -83,8 +83,8 @@ class Flow {
   wire::ReceiveWindow window_;
   wire::ChunkQueue arrived_;
   Completion<std::optional<Chunk>> reader_;
-  std::size_t last_chunk_bytes_ =
-      0;  // The reader's last chunk, which it is done with when it reads again.
+  // The reader's last chunk, which it is done with when it reads again.
+  std::size_t last_chunk_bytes_ = 0;
   bool input_ended_ = false;
   bool discarding_ = false;
 

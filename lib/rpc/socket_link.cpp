@@ -57,8 +57,9 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   void write_now() override {
     if (!can_write() || !socket_.is_open()) return;
     buffers_.clear();
-    for (const std::string_view piece : connection_->output())
+    for (const std::string_view piece : connection_->output()) {
       buffers_.push_back(asio::buffer(piece));
+    }
     const std::span<const asio::const_buffer> buffers(buffers_);
     const PipedBytes& tail = connection_->piped_output();
     error_code error;

@@ -38,12 +38,14 @@ class StreamLink final : public Link, public std::enable_shared_from_this<Stream
   }
 
   void write_now() override {
-    if (has_pending_write_ || !is_open_ || write_error_ || connection_->send_queue().empty())
+    if (has_pending_write_ || !is_open_ || write_error_ || connection_->send_queue().empty()) {
       return;
+    }
     has_pending_write_ = true;
     buffers_.clear();
-    for (const std::string_view piece : connection_->output())
+    for (const std::string_view piece : connection_->output()) {
       buffers_.push_back(asio::buffer(piece));
+    }
     stream_->write_some(buffers_, then(&StreamLink::on_write));
   }
 
@@ -86,7 +88,10 @@ class StreamLink final : public Link, public std::enable_shared_from_this<Stream
   void on_read(error_code error, std::size_t count) {
     is_reading_ = false;
     if (count > 0) connection_->on_input(count);
-    if (error) return lose(error);
+    if (error) {
+      lose(error);
+      return;
+    }
     resume_reading();
     if (write_error_ && !is_reading_) lose(write_error_);
   }
@@ -100,7 +105,10 @@ class StreamLink final : public Link, public std::enable_shared_from_this<Stream
     has_pending_write_ = false;
     write_error_ = error;
     if (count > 0) connection_->on_output(count);
-    if (!error) return write_now();
+    if (!error) {
+      write_now();
+      return;
+    }
 
     // A peer that hung up may have said why, so a pending read gets a moment to find that.
     give_up_at_ = is_reading_ ? now() + Duration(100) : now();
@@ -110,7 +118,10 @@ class StreamLink final : public Link, public std::enable_shared_from_this<Stream
   void on_timer(error_code error, std::size_t /*none*/) {
     if (error) return;
     timer_.on_fired();
-    if (now() >= give_up_at_) return lose(write_error_);
+    if (now() >= give_up_at_) {
+      lose(write_error_);
+      return;
+    }
     wake_by(give_up_at_);
     connection_->on_timer();
     resume_reading();

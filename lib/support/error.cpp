@@ -96,8 +96,9 @@ Error Error::from(const std::exception_ptr& exception) {
   } catch (const Error& error) {
     return error;
   } catch (const boost::system::system_error& error) {
-    if (error.code() != boost::system::errc::operation_canceled)
+    if (error.code() != boost::system::errc::operation_canceled) {
       return {Errc::internal, error.what()};
+    }
     return Error(Errc::cancelled, "the operation was cancelled").with_delivery(Delivery::unknown);
   } catch (const std::exception& error) {
     return {Errc::internal, error.what()};

@@ -107,8 +107,9 @@ bool SendQueue::has_room(const Id& id) const {
 std::size_t SendQueue::ask_for_room(const Id& id) {
   if (has_room(id)) return is_scarce() ? scarce_piece_bytes : limits::max_data_bytes;
   // Not by the budget, which another thread may have changed since.
-  if (!call_queues_.contains(id) && memory_waiter_ids_.insert(id).second)
+  if (!call_queues_.contains(id) && memory_waiter_ids_.insert(id).second) {
     memory_waiters_.push_back(id);
+  }
   return 0;
 }
 

@@ -84,8 +84,9 @@ SpawnSpec make_spawn_spec(const methods::ExecStreamParams& command, const Enviro
   SpawnSpec spec;
   spec.arguments.push_back(program);
   if (command.args) {
-    for (const Bytes& word : *command.args)
+    for (const Bytes& word : *command.args) {
       spec.arguments.push_back(without_nul(word.str(), "args"));
+    }
   }
 
   const Account account = find_account(command.user);

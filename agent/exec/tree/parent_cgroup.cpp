@@ -92,8 +92,9 @@ void ParentCgroup::limit(const CommandLimits& limits) const {
 void ParentCgroup::add_new_memory_to_limit() {
   const std::uint64_t total = total_memory();
   std::uint64_t peak = peak_machine_memory_;
-  if (peak == 0 || total <= peak || !peak_machine_memory_.compare_exchange_strong(peak, total))
+  if (peak == 0 || total <= peak || !peak_machine_memory_.compare_exchange_strong(peak, total)) {
     return;
+  }
   if (const auto limit = parse_number<std::uint64_t>(read_proc_file(*directory_, "memory.max"))) {
     write_cgroup_file(*directory_, "memory.max", std::to_string(*limit + (total - peak)));
   }

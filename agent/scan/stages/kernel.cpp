@@ -71,8 +71,10 @@ void cpu_vulnerability(Audit& audit) {
 
 void no_vmgenid(Audit& audit) {
   // It is an ACPI driver up to Linux 6.9, and a platform driver since.
-  if (!require(audit, "/sys/bus") || !expand(audit, "/sys/bus/*/drivers/vmgenid/*/driver").empty())
+  if (!require(audit, "/sys/bus") ||
+      !expand(audit, "/sys/bus/*/drivers/vmgenid/*/driver").empty()) {
     return;
+  }
   audit.find(Severity::medium, "vmgenid",
              "No VMGenID device tells the kernel of a restore, so clones start with the same "
              "random numbers.");

@@ -32,8 +32,10 @@ bool might_be_key(const Entry& entry) {
   const std::string_view name = entry.name();
   const std::size_t dot = name.rfind('.');
   const std::string_view extension = dot == std::string_view::npos ? "" : name.substr(dot + 1);
-  if (name.starts_with("id_") || name.ends_with("key") || extension == "pem" || extension == "asc")
+  if (name.starts_with("id_") || name.ends_with("key") || extension == "pem" ||
+      extension == "asc") {
     return true;
+  }
   return entry.size() >= smallest && entry.size() <= largest &&
          !std::ranges::binary_search(unread_extensions, extension) &&
          std::ranges::count(unread_names, name) == 0;

@@ -27,8 +27,9 @@ void AttachSession::show(const Chunk& chunk) {
 }
 
 void AttachSession::show(const JobChunk& chunk) {
-  if (chunk.lost > 0)
+  if (chunk.lost > 0) {
     print_notice(fmt::format("{} bytes of {} were lost", chunk.lost, chunk.channel));
+  }
   show(static_cast<const Chunk&>(chunk));
 }
 

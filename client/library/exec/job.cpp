@@ -135,8 +135,9 @@ std::optional<JobChunk> Job::loss_at_end() {
   const std::array<std::uint64_t, 2> totals = {ending_->stdout_bytes.value_or(0),
                                                ending_->stderr_bytes.value_or(0)};
   for (std::size_t channel = 0; channel < totals.size(); ++channel) {
-    if (totals[channel] > offsets_[channel])
+    if (totals[channel] > offsets_[channel]) {
       return track_offset({std::string(output_channels[channel]), "", totals[channel]});
+    }
   }
   return std::nullopt;
 }

@@ -18,7 +18,7 @@ template <class ReadChunk>
 asio::awaitable<std::optional<OutputLine>> read_line_with(detail::OutputLines& lines,
                                                           ReadChunk read_chunk) {
   for (;;) {
-    if (std::optional<OutputLine> line = lines.next_line()) co_return line;
+    if (auto line = lines.next_line()) co_return line;
     const auto chunk = co_await read_chunk();
     if (!chunk) co_return lines.take_rest();
     if constexpr (requires { chunk->lost; }) {

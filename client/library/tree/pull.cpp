@@ -96,8 +96,9 @@ class Pull final : public Transfer {
     void write_in_place() const {
       overwrite(in_place_, file_.copied, file_source(new_file_->file(), location_.path),
                 location_.path);
-      if (stat_of(in_place_, location_.path).st_uid == ::geteuid())
+      if (stat_of(in_place_, location_.path).st_uid == ::geteuid()) {
         set_mode_and_time(in_place_, file_, location_.path);
+      }
     }
 
     /// Empty unless a regular file has the name.

@@ -55,8 +55,12 @@ class LocalCall {
   /// output that is left. Call it once.
   template <class Result = json::value>
   asio::awaitable<Result> wait() {
-    Reply reply = co_await wait_for_reply();
-    if constexpr (!std::is_void_v<Result>) co_return detail::ReplyAs<Result>()(std::move(reply));
+    if constexpr (std::is_void_v<Result>) {
+      co_await wait_for_reply();
+    } else {
+      Reply reply = co_await wait_for_reply();
+      co_return detail::ReplyAs<Result>()(std::move(reply));
+    }
   }
 
   /// Whether the response had a body, even an empty one.

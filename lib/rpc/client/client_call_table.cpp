@@ -112,8 +112,8 @@ void ClientCallTable::send_request(const Call& call) {
     return;
   }
   if (!envelope.id) {
-    connection_
-        .write_now();  // Its caller has no answer to wait for, and may close the client next.
+    // Its caller has no answer to wait for, and may close the client next.
+    connection_.write_now();
     call->succeed({});
     return;
   }

@@ -153,7 +153,10 @@ void Connector::close(const Error& reason) {
 // The callbacks below may hold `this`: `stop_dialling` and `close` silence them before it can go.
 
 void Connector::dial() {
-  if (!address_) return use_transport();
+  if (!address_) {
+    use_transport();
+    return;
+  }
   attempt_started_ = Clock::now();
   retry_at_ = attempt_started_ + dial_timeout_;
   wake_by(retry_at_);

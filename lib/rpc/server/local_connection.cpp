@@ -104,8 +104,9 @@ void LocalConnection::send_data(LocalCallState& call, const std::string& channel
                                 std::string bytes) {
   wire::Message data = message_of(call, wire::Type::data);
   data.channel = channel;
-  if (calls_.accepts_body(data, bytes.size(), now()))
+  if (calls_.accepts_body(data, bytes.size(), now())) {
     calls_.on_message(data, std::move(bytes), now());
+  }
 }
 
 void LocalConnection::push(const wire::Envelope& envelope, const json::value* payload,
@@ -172,7 +173,10 @@ void LocalConnection::close(const Error& error) {
 
 void LocalConnection::on_schedule_change() {
   // A pending timer would keep the caller's `io_context` running.
-  if (calls_.next_deadline() == never) return timer_.cancel();
+  if (calls_.next_deadline() == never) {
+    timer_.cancel();
+    return;
+  }
 
   timer_.wake_by(calls_.next_deadline(), [this] {
     return [weak = weak_from_this()](boost::system::error_code error) {

@@ -23,9 +23,9 @@ class ServerConnection final : public Connection {
  public:
   /// What the protocol is doing, as far as the timeouts depend on it.
   struct Activity {
-    bool has_calls;
+    bool has_calls = false;
     Time last_active;
-    bool allows_slow_reader;
+    bool allows_slow_reader = false;
   };
 
   /// It starts with Bellhop's own protocol. With null `keys`, the peer need not authenticate.
@@ -67,7 +67,7 @@ class ServerConnection final : public Connection {
  private:
   struct Timeout {
     Time time;
-    const char* reason;
+    const char* reason = "";
   };
 
   Timeout earliest_timeout(const Activity& activity) const;

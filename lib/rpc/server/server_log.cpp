@@ -7,8 +7,8 @@ namespace bellhop::rpc {
 void ServerLog::write(LogLevel level, std::string_view message) const {
   try {
     if (callback_) callback_(level, message);
-  } catch (
-      ...) {  // NOLINT(*-empty-catch): the caller may be in the middle of closing a connection.
+  } catch (...) {  // NOLINT(*-empty-catch)
+    // The caller may be in the middle of closing a connection.
   }
 }
 

@@ -84,8 +84,9 @@ bool ServerSession::wants_event(const wire::Id& id) const {
 void ServerSession::send_receipt_if_due() {
   const Duration keepalive = calls_.peer_state().keepalive;
   if (keepalive == Duration::zero() || !connection_.is_inside_message()) return;
-  if (connection_.last_input() - last_receipt_ < std::min(keepalive / 3, max_receipt_interval))
+  if (connection_.last_input() - last_receipt_ < std::min(keepalive / 3, max_receipt_interval)) {
     return;
+  }
   if (is_closing_ || calls_.has_bare_stream() ||
       connection_.send_queue().small_backlog() >= max_scarce_backlog) {
     return;
@@ -132,8 +133,9 @@ void ServerSession::close_when_written() {
 }
 
 void ServerSession::on_lost(std::string_view reason) {
-  if (connection_.disconnect(reason))
+  if (connection_.disconnect(reason)) {
     calls_.close(Error(Errc::cancelled, "the connection was lost"));
+  }
 }
 
 void ServerSession::on_written() {

@@ -185,8 +185,10 @@ auto launch_with_last(const asio::any_io_executor& executor, Function function,
                       Arguments&&... arguments) {
   auto all = std::forward_as_tuple(std::forward<Arguments>(arguments)...);
   return [&]<std::size_t... index>(std::index_sequence<index...>) {
+    // NOLINTBEGIN(*-use-after-move): each element is moved only once.
     return launch<where>(executor, function(std::get<index>(std::move(all))...),
                          std::get<sizeof...(index)>(std::move(all)));
+    // NOLINTEND(*-use-after-move)
   }(std::make_index_sequence<sizeof...(Arguments) - 1>());
 }
 

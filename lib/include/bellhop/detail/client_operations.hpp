@@ -72,7 +72,7 @@ auto async_call(const CorePointer& core, Request&& request, Token&& token) {
 template <class Handle, class Token, class... More>
 auto async_open(const CorePointer& core, Request&& request, Token&& token, More... more) {
   const auto start = [](const auto& operation, const CorePointer& client, Request&& given,
-                        More... rest) {
+                        const More&... rest) {
     auto call = make_call(std::move(given));
     // The handler owns the stream from the start, so that the call ends if it is never invoked.
     auto to_handle = [stream = ClientStream({client, call}), rest...](Reply&& reply) mutable {

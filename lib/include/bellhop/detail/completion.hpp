@@ -26,6 +26,7 @@ namespace bellhop::detail {
 struct Nothing {};
 
 /// A stored completion handler. It keeps the handler's executor from running out of work.
+// NOLINTNEXTLINE(*-virtual-class-destructor): `destroy` frees it.
 class StoredHandler {
  public:
   struct Deleter {
