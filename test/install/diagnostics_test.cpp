@@ -12,7 +12,7 @@ std::string complaints_about(const std::string& code) {
     Named make();
     )" + code);
   return installed.sh(
-      "c++ -std=c++20 -fsyntax-only user.cpp $(pkg-config --cflags bellhop) 2>&1 || true");
+      "set +x; c++ -std=c++20 -fsyntax-only user.cpp $(pkg-config --cflags bellhop) 2>&1 || true");
 }
 
 TEST_CASE("a type with no JSON form gets one short error, which names it") {
