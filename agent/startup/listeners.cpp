@@ -26,8 +26,7 @@ auto naming_flags(Step step) try {
 } catch (const Error& error) {
   if (error.field() != "no_auth") throw;
   throw Error(error.errc(),
-              "a vsock listener would serve its host without a key, so it needs "
-              "authorized-key, authorized-keys or no-auth");
+              error.message() + "; it needs authorized-key, authorized-keys or no-auth");
 }
 
 }  // namespace

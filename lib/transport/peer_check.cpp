@@ -83,7 +83,7 @@ std::optional<Error> check_peer(Credentials& caller, const detail::ListenValues&
 
 Error keys_needed(std::string_view subject) {
   return Error(Errc::invalid_params,
-               fmt::format("{} without a key, so it needs an authorized key, or no_auth", subject))
+               fmt::format("{} without a key, and no_auth is not set", subject))
       .with_field("no_auth");
 }
 

@@ -137,9 +137,8 @@ TEST_CASE_FIXTURE(Shell, "a signal ends exec although nobody reads its output") 
   const Fd pipe(::open((files / "unread").c_str(), O_RDWR | O_CLOEXEC));
   Program stalled({"sh", "-c", R"(exec "$@" >$0)", files / "unread", BELLHOP_COMMAND, "-c", socket,
                    "exec", "yes"});
-  for (pollfd room{pipe.get(), POLLOUT, 0};
-       ::poll(&room, 1, 0) == 1 && !Watch(stalled.pid()).has_ended();) {
-  }
+  pollfd room{pipe.get(), POLLOUT, 0};
+  poll_until([&] { return ::poll(&room, 1, 0) != 1 || Watch(stalled.pid()).has_ended(); });
   stalled.signal(SIGTERM);
   CHECK(stalled.wait().status == 128 + SIGTERM);
 }

@@ -108,7 +108,7 @@ ScriptedPeer Guest::dial(int port) {
 
 std::string Guest::sh(const std::string& script) {
   const ExecResult result = loop.wait(agent().exec(Command::shell(script)));
-  CHECK_MESSAGE(result.ok(), script, ": ", result.out, result.err);
+  CHECK_MESSAGE(result.ok(), script, ": ", to_json(result));
   return result.out.str();
 }
 

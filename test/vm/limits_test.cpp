@@ -23,6 +23,8 @@ struct SmallGuest : Guest {
     loop.wait(agent().remove("/run/note"));
     loop.wait(job.signal(Signal(SIGKILL).tree()));
     loop.wait(job.wait());
+    // That waits only for the first process. The others hold their memory until they have exited.
+    poll_until([&] { return events("cgroup.events", "populated") == 0; });
     CHECK(sh("echo served") == "served\n");
   }
 };
@@ -43,9 +45,8 @@ TEST_CASE_FIXTURE(SmallGuest, "a guest of 128 MiB outlasts a memory hog") {
         ExitReason::out_of_memory);
   CHECK(events("memory.events", "oom") > 0);
   Job job = loop.wait(agent().start(as_worker("while :; do tail /dev/zero; done")));
-  for (const std::uint64_t before = events("memory.events", "oom");
-       events("memory.events", "oom") == before;)
-    continue;
+  const std::uint64_t before = events("memory.events", "oom");
+  poll_until([&] { return events("memory.events", "oom") > before; });
   check_serves(job);
 }
 

@@ -18,8 +18,12 @@ void ProcessTree::signal(int number) const {
       TreeKiller::signal(leader_, number);
       return;
     }
-    for (const pid_t pid : cgroup_->members()) {
-      if (pid != leader_) ::kill(pid, number);
+    if (number == SIGKILL) {
+      cgroup_->kill();  // A list of the members would miss those that are forked meanwhile.
+    } else {
+      for (const pid_t pid : cgroup_->members()) {
+        if (pid != leader_) ::kill(pid, number);
+      }
     }
     ::kill(leader_, number);  // Root can move itself out of a cgroup.
   });
