@@ -4,6 +4,7 @@
 #include "methods/fs.hpp"
 #include "os/read_check.hpp"
 
+#include <bellhop/memory_budget.hpp>
 #include <bellhop/piped_bytes.hpp>
 
 /// The file operations that describe or read a file.

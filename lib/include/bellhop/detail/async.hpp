@@ -108,6 +108,7 @@ class Initiation {
   executor_type get_executor() const { return executor_of(object_); }
 
   template <class Handler, class... Arguments>
+  // NOLINTNEXTLINE(*-unnecessary-value-param): most operations move their arguments on.
   void operator()(Handler handler, Arguments... arguments) const {
     const NewOperation<Failure, Handler> operation{handler, executor_for(handler),
                                                    asio::get_associated_cancellation_slot(handler)};
