@@ -20,7 +20,7 @@ namespace {
 constexpr std::uint64_t mib = 1 << 20;
 
 /// What the workload can make the agent hold, and the kernel allocate outside any cgroup.
-constexpr std::uint64_t room_for_agent = 6 * mib;
+constexpr std::uint64_t room_for_agent = 8 * mib;
 constexpr std::uint64_t room_for_each_command = 48 << 10;
 
 /// A larger machine leaves an eighth, up to this, which holds the whole default memory budget.

@@ -62,8 +62,10 @@ TEST_CASE_FIXTURE(SmallGuest, "a guest of 128 MiB outlasts as many commands as i
     loop.wait(agent().start(as_worker("head -c 100000 /dev/zero; exec sleep 600")));
   }
   // The limit must be what runs out, and not the machine.
-  loop.wait(agent().exec(as_worker("exec tail /dev/zero")));
-  CHECK(events("memory.events", "oom") > 0);
+  const ExecResult hog = loop.wait(agent().exec(as_worker("exec tail /dev/zero")));
+  CHECK_MESSAGE(events("memory.events", "oom") > 0, to_json(hog),
+                loop.wait(agent().read_file("/proc/meminfo")),
+                loop.wait(agent().read_file("/sys/fs/cgroup/bellhop/memory.max")));
   for (const JobInfo& job : loop.wait(agent().jobs()))
     loop.wait(agent().signal(job.job, Signal(SIGKILL).tree()));
   CHECK(sh("echo served") == "served\n");
