@@ -1,5 +1,6 @@
+#include "boot/basics.hpp"
+#include "boot/sequence.hpp"
 #include "exec/methods.hpp"
-#include "machine/boot.hpp"
 #include "machine/power.hpp"
 #include "runtime/log.hpp"
 #include "runtime/process.hpp"
@@ -24,16 +25,19 @@ struct Ending {
   std::string reason = {};
 };
 
-Ending run(Invocation invocation, Registry own) {
+Ending run(Invocation invocation, Warnings warnings, Registry own) {
   try {
     take_handover(invocation);
   } catch (const std::exception& error) {
     return {exit_failure, fmt::format("cannot take over from the last agent: {}", error.what())};
   }
+  const std::optional<Handover>& handover = invocation.handover;
+  if (handover && handover->machine_warnings) warnings = Warnings(*handover->machine_warnings);
 
   std::optional<Options> options;
   try {
-    options = parse_options(invocation);
+    const bool must_boot = invocation.is_machine_init && !handover;
+    options = must_boot ? boot::boot_machine(invocation, warnings) : parse_options(invocation);
   } catch (const std::exception& error) {
     return {exit_usage, error.what()};
   }
@@ -44,7 +48,7 @@ Ending run(Invocation invocation, Registry own) {
     log(LogLevel::warning, fmt::format("ignoring the word \"{}\"", word));
   }
   try {
-    run_service(invocation, std::move(*options), std::move(own));
+    run_service(invocation, std::move(*options), warnings, std::move(own));
   } catch (const Error& error) {
     // As for an inherited vsock listener without keys, which no look at the options could tell.
     return {error.errc() == Errc::invalid_params ? exit_usage : exit_failure, error.what()};
@@ -52,11 +56,6 @@ Ending run(Invocation invocation, Registry own) {
     return {exit_failure, error.what()};
   }
   return {};
-}
-
-void warn_of(const Words& warnings) {
-  const Log log(LogLevel::warning);
-  for (const std::string& warning : warnings) log(LogLevel::warning, warning);
 }
 
 int report(const Ending& ending) {
@@ -81,15 +80,16 @@ boost::asio::awaitable<bellhop::Outcome> bellhop::stream_command(Stream& stream,
 int bellhop::agent_main(int argc, char** argv, Registry own) {
   using namespace agent;
   const Words arguments(argv + std::min(argc, 1), argv + argc);
-  const bool is_init = machine::claim_init();
+  const bool is_init = boot::claim_init();
 
   // After an update, the machine stays as its users have since made it.
-  const Words warnings = is_init && !is_handed_over() ? machine::boot() : Words();
+  const Words failures = is_init && !is_handed_over() ? boot::set_up_basics() : Words();
   prepare_process();
   if (is_init) machine::end_vm_on_crash();
-  warn_of(warnings);
+  Warnings warnings;
+  for (const std::string& failure : failures) warnings.add(failure);
 
-  const Ending ending = run({arguments, is_init}, std::move(own));
+  const Ending ending = run({arguments, is_init}, std::move(warnings), std::move(own));
   if (is_init) machine::end_vm(ending.reason);
   return report(ending);
 }

@@ -12,5 +12,6 @@ SECTIONS {
     /* Handlers with their params and results, and whole features. */
     *(.text.*bellhop5agent[0-9][a-z]*.actor .text.*bellhop6detail*code*7methods*)
     *(.text._ZN*bellhop5agent4scan* .text._ZN*bellhop5agent6compat*)
+    *(.text._ZN*bellhop5agent4boot* .text._ZN*bellhop5agent5stats*)
   }
 } INSERT BEFORE .text;

@@ -5,10 +5,13 @@
 #include "exec/methods.hpp"
 #include "forward/methods.hpp"
 #include "fs/methods.hpp"
+#include "machine/freezer.hpp"
 #include "machine/limits.hpp"
 #include "machine/methods.hpp"
 #include "machine/power.hpp"
+#include "methods/exec.hpp"
 #include "methods/fs.hpp"
+#include "methods/machine.hpp"
 #include "os/posix.hpp"
 #include "runtime/heap.hpp"
 #include "runtime/lifecycle.hpp"
@@ -16,6 +19,7 @@
 #include "scan/methods.hpp"
 #include "startup/listeners.hpp"
 #include "startup/systemd.hpp"
+#include "stats/methods.hpp"
 #include "status/disk_status.hpp"
 #include "status/methods.hpp"
 #include "update/methods.hpp"
@@ -44,10 +48,11 @@ constexpr Duration thread_finish_timeout(3000);
 
 class Service {
  public:
-  Service(const Invocation& invocation, const Options& options, Listeners listeners,
+  Service(Invocation& invocation, const Options& options, Warnings& warnings, Listeners listeners,
           machine::Identity identity, Registry own)
       : invocation_(invocation),
         options_(options),
+        warnings_(warnings),
         is_machine_init_(invocation.is_machine_init),
         identity_(std::move(identity)),
         listeners_(std::move(listeners)),
@@ -64,12 +69,19 @@ class Service {
     choose_kill_scope();
     if (!invocation_.handover) limit_commands();  // After an update, the limits stay as they are.
     if (options_.groups.at("update")) update::remove_abandoned_binaries();
+    if (!is_machine_init_) recover();
+    if (const auto& handover = invocation_.handover) {
+      reexec_.inherit(loop_.get_executor(), *handover, std::exchange(invocation_.handover_file, {}),
+                      on_main_end());
+      invocation_.handover->commands.reset();
+    }
+    reaper_.collect();  // Children may be inherited across an exec.
     lifecycle_.run(serve());
     // Said again, since the log drops a line while another process has the console.
     if (is_machine_init_) machine::end_vm("ending the VM " + lifecycle_.stop_reason());
     launcher_.finish_kills();
     if (handlers_are_done_ && !disk_.is_busy() && !main_job_.is_writing() &&
-        !journal_.is_writing()) {
+        !journal_.is_writing() && !freezer_.is_frozen()) {
       return;
     }
     // Another thread is using what would now be destroyed.
@@ -88,11 +100,12 @@ class Service {
         .has_limits = options_.commands_memory_bytes > 0U || options_.commands_pids > 0U,
         .limit_grows = is_machine_init_ && !options_.commands_memory_bytes};
     try {
-      launcher_.use_cgroups(options_.cgroup.value_or("/sys/fs/cgroup/bellhop"), use);
+      launcher_.use_cgroups(options_.cgroup.value_or("/sys/fs/cgroup/bellhop"), use,
+                            update::inherited_cgroups(invocation_));
     } catch (const Error& error) {
       // After an update there is no agent to go back to.
       if (options_.cgroup && !invocation_.handover) throw;
-      log_(LogLevel::warning, "commands get no cgroup: " + error.message());
+      warnings_.add("commands get no cgroup: " + error.message());
     }
   }
 
@@ -107,11 +120,7 @@ class Service {
             : machine::default_command_memory(budget_->limit(), options_.max_jobs),
         options_.commands_pids ? 0 : machine::default_command_processes()};
     const auto attempt = [this](const auto& step) {
-      try {
-        step();
-      } catch (const Error& error) {
-        log_(LogLevel::warning, "commands may exhaust the machine: " + error.message());
-      }
+      warnings_.attempt([&] { naming_step("commands may exhaust the machine", step); });
     };
     if (options_.cgroup != "none") attempt([&] { launcher_.limit(usual); });
     if (const std::uint64_t memory = options_.commands_memory_bytes.value_or(usual.memory_bytes);
@@ -124,13 +133,13 @@ class Service {
   void recover() {
     const std::vector<exec::JournalEntry> entries =
         journal_.open(journal_directory(listeners_.open));
-    if (invocation_.handover) return;  // That says more, and no command runs across it.
+    if (invocation_.handover) return;  // That says more, and its commands are to run on.
 
     std::vector<exec::Leftover> leftovers;
     for (const exec::JournalEntry& entry : entries) {
       if (entry.running) leftovers.push_back(*entry.running);
       const bool is_started_anew = entry.job && entry.job->job == "main" && !options_.run.empty();
-      if (entry.job && !is_started_anew) jobs_.adopt(*entry.job, reaper_);
+      if (entry.job && !is_started_anew) jobs_.adopt({*entry.job});
     }
     launcher_.kill_leftovers(leftovers);
   }
@@ -141,13 +150,16 @@ class Service {
       throw Error(Errc::unsupported,
                   fmt::format("a program's own methods start with `x.`, and `{}` does not", name));
     }
-    status::add_methods(registry, {server_, launcher_, disk_, listeners_.auto_selected});
+    status::add_methods(registry,
+                        {server_, launcher_, disk_, freezer_, warnings_, listeners_.auto_selected});
+    stats::add_methods(registry, jobs_);
     exec::add_methods(registry, jobs_, launcher_.clock(), optional_buffers_);
     forward::add_methods(registry);
     fs::add_methods(registry, root_, listing_cache_, optional_buffers_);
     scan::add_methods(registry);
-    machine::add_methods(registry, server_, lifecycle_, launcher_, identity_, is_machine_init_);
-    update::add_methods(registry, {lifecycle_, launcher_, jobs_, main_job_, reexec_});
+    machine::add_methods(registry, {server_, lifecycle_, launcher_, identity_, freezer_, warnings_,
+                                    is_machine_init_});
+    update::add_methods(registry, {lifecycle_, launcher_, freezer_, reexec_});
     for (const auto& [group, on] : options_.groups) {
       if (!on) registry.remove_group(group);
     }
@@ -156,12 +168,7 @@ class Service {
 
   asio::awaitable<void> serve() {
     for (const Listener& listener : listeners_.open) announce(listener);
-    if (!is_machine_init_) recover();
-    if (invocation_.handover) {
-      reexec_.inherit(loop_.get_executor(), reaper_, *invocation_.handover);
-    } else if (!options_.run.empty()) {
-      co_await start_main_job();
-    }
+    if (!invocation_.handover && !options_.run.empty()) co_await start_main_job();
     for (Listener& listener : std::exchange(listeners_.open, {})) {
       server_.listen(std::move(listener));
     }
@@ -173,18 +180,27 @@ class Service {
       grace = co_await lifecycle_.wait_for_end();
     }
     systemd::notify("STOPPING=1", log_);
+    co_await thaw_before_stopping();
     auto stopping = is_machine_init_ ? stop_machine(grace) : stop_agent(grace);
     co_await std::move(stopping);
   }
 
-  asio::awaitable<void> start_main_job() {
-    return main_job_.start(options_.run, [this](const Outcome& outcome) {
+  asio::awaitable<void> thaw_before_stopping() try {
+    co_await freezer_.thaw_if_frozen();
+  } catch (const Error& error) {
+    log_(LogLevel::error, error.message());
+  }
+
+  asio::awaitable<void> start_main_job() { return main_job_.start(options_.run, on_main_end()); }
+
+  exec::MainJob::OnEnd on_main_end() {
+    return [this](const Outcome& outcome) {
       const auto how = outcome.signal ? "was killed by " + *outcome.signal
                                       : fmt::format("exited with {}", outcome.exit_code);
       log_(outcome.ok() ? LogLevel::info : LogLevel::warning, "the job main " + how);
       if (options_.stop_with_main) lifecycle_.stop("as the job main " + how);
       reaper_.recheck();
-    });
+    };
   }
 
   void announce(const Listener& listener) const {
@@ -200,7 +216,8 @@ class Service {
     std::vector<Listener> listeners = server_.release_listeners();
     co_await server_.stop(Lifecycle::default_grace);
     const auto is_idle = [this] {
-      return !server_.has_running_handlers() && !disk_.is_busy() && !journal_.is_writing();
+      return !server_.has_running_handlers() && !disk_.is_busy() && !journal_.is_writing() &&
+             !freezer_.is_frozen();
     };
     co_await poll_until(is_idle);
     if (!is_idle()) co_return abandon_update(std::move(listeners));
@@ -263,8 +280,9 @@ class Service {
     co_await delivery.async_wait(asio::use_awaitable);
   }
 
-  const Invocation& invocation_;
+  Invocation& invocation_;
   const Options& options_;
+  Warnings& warnings_;
   bool is_machine_init_;
   machine::Identity identity_;
   Listeners listeners_;
@@ -276,6 +294,7 @@ class Service {
   Lifecycle lifecycle_{loop_, log_, is_machine_init_};
   Reaper reaper_{loop_.get_executor()};
   exec::Launcher launcher_;
+  machine::Freezer freezer_{loop_.get_executor(), launcher_.clock(), log_};
   exec::Journal journal_{loop_.get_executor(), log_};
   exec::Jobs jobs_;
   exec::MainJob main_job_{loop_.get_executor(), jobs_};
@@ -284,7 +303,7 @@ class Service {
   fs::ListingCache listing_cache_{loop_.get_executor(), *budget_};
   exec::CommandRunner own_commands_{jobs_, *budget_, optional_buffers_};
   update::Reexec reexec_{{invocation_, options_, identity_, server_, listeners_.auto_selected,
-                          root_, jobs_, launcher_, main_job_}};
+                          root_, jobs_, launcher_, main_job_, warnings_}};
   Server server_;
   bool handlers_are_done_ = false;
 };
@@ -299,7 +318,12 @@ machine::Identity first_identity(const Invocation& invocation, const Options& op
 
 }  // namespace
 
-void run_service(const Invocation& invocation, Options options, Registry own) {
+void run_service(Invocation& invocation, Options options, Warnings& warnings, Registry own) {
+  if (options.groups.at("exec")) {
+    options.server.announce_feature(methods::limits_feature)
+        .announce_feature(methods::background_feature);
+  }
+  if (options.groups.at("machine")) options.server.announce_feature(methods::network_feature);
   if (options.groups.at("fs")) {
     options.server.announce_feature(methods::force_feature)
         .announce_feature(methods::no_replace_feature);
@@ -314,7 +338,8 @@ void run_service(const Invocation& invocation, Options options, Registry own) {
   Listeners listeners = invocation.handover
                             ? inherit_listeners(*invocation.handover, options.access)
                             : open_listeners(options.listen, options.access);
-  Service service(invocation, options, std::move(listeners), std::move(identity), std::move(own));
+  Service service(invocation, options, warnings, std::move(listeners), std::move(identity),
+                  std::move(own));
   if (is_update_trial()) {
     write_all(STDOUT_FILENO, trial_success_line, "standard output");
   } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/warnings.hpp"
 #include "startup/options.hpp"
 
 #include <bellhop/registry.hpp>
@@ -9,6 +10,6 @@ namespace bellhop::agent {
 /// Puts the agent together, serves until it is told to stop, and stops in order. Throws if it
 /// cannot start. As a machine's PID 1 it never returns, but ends the VM. A trial takes only the
 /// first step.
-void run_service(const Invocation& invocation, Options options, Registry own);
+void run_service(Invocation& invocation, Options options, Warnings& warnings, Registry own);
 
 }  // namespace bellhop::agent

@@ -7,6 +7,8 @@ doctest_dep = dependency(
 
 # Each of these is one test to Meson, in the suite that its folder names.
 test_files = [
+  'agent/background_test.cpp',
+  'agent/boot_files_test.cpp',
   'agent/bulk_test.cpp',
   'agent/exec_test.cpp',
   'agent/exhaustion_test.cpp',
@@ -23,6 +25,8 @@ test_files = [
   'agent/job_limits_test.cpp',
   'agent/jobs_test.cpp',
   'agent/life_test.cpp',
+  'agent/limits_test.cpp',
+  'agent/network_config_test.cpp',
   'agent/op_envelope_test.cpp',
   'agent/options_test.cpp',
   'agent/own_methods_test.cpp',
@@ -40,6 +44,7 @@ test_files = [
   'agent/systemd_test.cpp',
   'agent/t_envelope_test.cpp',
   'agent/terminal_test.cpp',
+  'agent/update_jobs_test.cpp',
   'agent/update_refusal_test.cpp',
   'agent/update_test.cpp',
   'auth/authorized_keys_test.cpp',
@@ -58,6 +63,7 @@ test_files = [
   'client/machine_test.cpp',
   'client/read_line_test.cpp',
   'client/scan_test.cpp',
+  'client/stats_test.cpp',
   'client/streams_test.cpp',
   'client/task_pool_test.cpp',
   'client/terminal_command_test.cpp',

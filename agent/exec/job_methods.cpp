@@ -50,11 +50,18 @@ asio::awaitable<methods::InputResult> input(Jobs& jobs, const methods::InputPara
   co_return methods::InputResult{progress->written};
 }
 
-void send_signal(Jobs& jobs, const methods::SignalParams& params) {
+methods::SignalResult send_signal(Jobs& jobs, const methods::SignalParams& params) {
   const int number = parse_signal(params.signal);
-  if (const auto process = jobs.find_process(params.job)) {
-    process->signal(number, params.tree.value_or(false));
+  const std::shared_ptr<ChildProcess> process = jobs.find_process(params.job);
+  if (!process) return {};
+  if (params.background.value_or(false)) {
+    process->signal_with_background(number);
+    return {};
   }
+  process->signal(number, params.tree.value_or(false));
+  LazyProcessList processes;
+  const std::size_t spared = process->count_background(processes);
+  return {spared > 0 ? std::optional(spared) : std::nullopt};
 }
 
 void resize(Jobs& jobs, const methods::ResizeParams& params) {
@@ -82,7 +89,7 @@ void add_job_methods(Registry& registry, Jobs& jobs) {
   });
   registry.add(exec_input,
                [&](const InputParams& params, Call& call) { return input(jobs, params, call); });
-  registry.add(exec_signal, [&](const SignalParams& params) { send_signal(jobs, params); });
+  registry.add(exec_signal, [&](const SignalParams& params) { return send_signal(jobs, params); });
   registry.add(exec_resize, [&](const ResizeParams& params) { resize(jobs, params); });
   registry.add(exec_remove, [&](const JobParams& params) { jobs.remove(params.job); });
   registry.add(exec_list, [&] { return list_jobs(jobs); });

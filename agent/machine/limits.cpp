@@ -1,5 +1,6 @@
 #include "machine/limits.hpp"
 
+#include "machine/overlay_paths.hpp"
 #include "os/posix.hpp"
 #include "runtime/procfs.hpp"
 #include "support/number.hpp"
@@ -40,7 +41,8 @@ struct MemoryFileSystem {
 /// One that is larger than tmpfs's default was sized on purpose, and is left out.
 std::vector<MemoryFileSystem> find_memory_file_systems() {
   std::vector<MemoryFileSystem> found;
-  for (MemoryFileSystem each : {MemoryFileSystem{"/", 2}, {"/tmp", 2}, {"/dev/shm", 1}}) {
+  for (MemoryFileSystem each :
+       {MemoryFileSystem{"/", 2}, {overlay_store, 2}, {"/tmp", 2}, {"/dev/shm", 1}}) {
     struct stat status{};
     struct stat parent{};
     struct statfs system{};

@@ -15,8 +15,9 @@ std::uint64_t default_command_processes();
 /// `default_mib`, or less on a machine that could not spare so much.
 std::size_t default_memory_budget_mib(std::size_t default_mib);
 
-/// Shrinks `/`, `/tmp` and `/dev/shm`, where they are in memory, until files in them cannot take
-/// all of `command_memory`. Killing a command frees no file, so no other could then start.
+/// Shrinks `/`, its overlay, `/tmp` and `/dev/shm`, where they are in memory, until files in them
+/// cannot take all of `command_memory`. Killing a command frees no file, so no other could then
+/// start.
 void fit_memory_file_systems(std::uint64_t command_memory);
 
 }  // namespace bellhop::agent::machine

@@ -6,6 +6,7 @@
 #include "methods/machine.hpp"
 #include "os/posix.hpp"
 #include "runtime/lifecycle.hpp"
+#include "runtime/params.hpp"
 #include "runtime/procfs.hpp"
 
 #include <boost/asio/as_tuple.hpp>
@@ -56,24 +57,42 @@ asio::awaitable<void> ask_init_to_shut_down(exec::Launcher& launcher, Call& call
   }
 }
 
-asio::awaitable<void> shut_down(Lifecycle& lifecycle, exec::Launcher& launcher,
-                                bool is_machine_init, methods::ShutdownParams params, Call& call) {
-  if (::getpid() != 1) co_return co_await ask_init_to_shut_down(launcher, call);
+asio::awaitable<void> shut_down(const Dependencies& parts, methods::ShutdownParams params,
+                                Call& call) {
+  co_await parts.freezer.thaw_if_frozen();
+  if (::getpid() != 1) co_return co_await ask_init_to_shut_down(parts.launcher, call);
   const Duration grace =
       params.grace_ms ? from_milliseconds(*params.grace_ms) : Lifecycle::default_grace;
   // The caller may hang up as soon as it has its answer, which would cut its commands' grace short.
-  if (is_machine_init) launcher.stop_killing();
-  call.after_reply([&lifecycle, grace] { lifecycle.stop("as the host asked", grace); });
+  if (parts.is_machine_init) parts.launcher.stop_killing();
+  call.after_reply(
+      [&lifecycle = parts.lifecycle, grace] { lifecycle.stop("as the host asked", grace); });
+}
+
+asio::awaitable<FreezeReport> freeze(const Dependencies& parts,
+                                     const methods::FreezeParams& params) {
+  if (params.timeout_ms == 0U)
+    reject_param("timeout_ms", "must be 1 or more, since every freeze must end");
+  if (parts.launcher.is_held()) throw Error(Errc::busy, "the agent is being updated");
+  return parts.freezer.freeze(params.timeout_ms ? from_milliseconds(*params.timeout_ms)
+                                                : methods::default_freeze_timeout);
 }
 
 }  // namespace
 
-void add_methods(Registry& registry, Server& server, Lifecycle& lifecycle, exec::Launcher& launcher,
-                 Identity& identity, bool is_machine_init) {
-  registry.add(methods::machine_restored, Restorer(server, identity, !is_machine_init));
+void add_methods(Registry& registry, const Dependencies& dependencies) {
+  const Dependencies& parts = dependencies;
+  const auto restorer = std::make_shared<Restorer>(parts.server, parts.identity, parts.freezer,
+                                                   parts.warnings, !parts.is_machine_init);
+  registry.add(methods::machine_restored, [restorer](methods::RestoredParams params, Call& call) {
+    return restorer->serve(std::move(params), call);
+  });
+  registry.add(methods::machine_freeze,
+               [parts](const methods::FreezeParams& params) { return freeze(parts, params); });
+  registry.add(methods::machine_thaw, [parts] { return parts.freezer.thaw(); });
   registry.add(methods::machine_shutdown,
-               [&, is_machine_init](const methods::ShutdownParams& params, Call& call) {
-                 return shut_down(lifecycle, launcher, is_machine_init, params, call);
+               [parts](const methods::ShutdownParams& params, Call& call) {
+                 return shut_down(parts, params, call);
                });
 }
 

@@ -6,7 +6,8 @@
 
 namespace bellhop::agent {
 class Lifecycle;
-}
+class Warnings;
+}  // namespace bellhop::agent
 
 namespace bellhop::agent::exec {
 class Launcher;
@@ -14,8 +15,20 @@ class Launcher;
 
 namespace bellhop::agent::machine {
 
-/// Adds the `machine` group. `server` is not used until a call comes.
-void add_methods(Registry& registry, Server& server, Lifecycle& lifecycle, exec::Launcher& launcher,
-                 Identity& identity, bool is_machine_init);
+class Freezer;
+
+/// The parts of the agent that the group uses. Only `identity` is used before a call comes.
+struct Dependencies {
+  Server& server;
+  Lifecycle& lifecycle;
+  exec::Launcher& launcher;
+  Identity& identity;
+  Freezer& freezer;
+  Warnings& warnings;
+  bool is_machine_init;
+};
+
+/// Adds the `machine` group.
+void add_methods(Registry& registry, const Dependencies& dependencies);
 
 }  // namespace bellhop::agent::machine

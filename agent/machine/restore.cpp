@@ -1,10 +1,14 @@
 #include "machine/restore.hpp"
 
+#include "machine/etc_files.hpp"
+#include "machine/network.hpp"
 #include "methods/machine.hpp"
 #include "os/fd.hpp"
 #include "os/posix.hpp"
 #include "runtime/params.hpp"
 #include "support/encoding.hpp"
+
+#include <boost/asio/this_coro.hpp>
 
 #include <fcntl.h>
 #include <linux/random.h>
@@ -78,17 +82,45 @@ void reseed(std::string_view entropy) {
 
 }  // namespace
 
-void Restorer::operator()(const methods::RestoredParams& params, Call& call) {
+asio::awaitable<void> Restorer::serve(methods::RestoredParams params, Call& call) {
   const std::string entropy = decode_entropy(params.entropy);
   check_name(params.hostname, HOST_NAME_MAX, "hostname");
   Identity identity = identity_after(params);
+  const std::vector<std::string> none;
+  const NetworkConfig network =
+      parse_network_config(params.ip.value_or(none), params.gateway.value_or(none),
+                           params.dns.value_or(none), params.mac);
+  require_card_for(network);
 
+  // These steps never suspend, so no other call sees only a part of them.
   set_clock(params.time_ns);  // First, since only the kernel can check it.
   reseed(entropy);
   if (const auto& name = params.hostname) {
     checked(::sethostname(name->data(), name->size()), "set the hostname");
   }
-  if (identity != identity_ || unsaved_) apply_identity(std::move(identity), call);
+  if (identity != identity_) apply_identity(std::move(identity), call);
+
+  // The rest writes files. It comes last, so that a full disk cannot keep the old keys in force.
+  co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
+  co_await freezer_.end_for_clone();
+  save_if_changed();
+  co_await renew_network_and_files(network, params.hostname.has_value());
+}
+
+asio::awaitable<void> Restorer::renew_network_and_files(const NetworkConfig& network,
+                                                        bool has_new_hostname) {
+  // The caller did not ask for these, so a failure is only a warning.
+  std::vector<void (*)()> steps = {flush_neighbours, renew_machine_id};
+  if (has_new_hostname) steps.push_back(make_hostname_resolve);
+  for (const auto step : steps) {
+    try {
+      co_await worker_.run(step);
+    } catch (const Error& error) {
+      warnings_.add("after a restore: " + error.message());
+    }
+  }
+  const auto configure = [&network] { configure_network(network); };
+  if (network.needs_card() || !network.name_servers.empty()) co_await worker_.run(configure);
 }
 
 Identity Restorer::identity_after(const methods::RestoredParams& params) const {
@@ -102,9 +134,10 @@ void Restorer::apply_identity(Identity identity, const Call& call) {
   if (identity.keys != identity_.keys) server_.replace_keys(identity.keys, call);
   if (identity.instance) server_.set_instance(*identity.instance);
   identity_ = std::move(identity);
-
-  // Last, so that whoever fills /run cannot thereby keep the old keys in force.
   unsaved_ = saves_identity_;
+}
+
+void Restorer::save_if_changed() {
   try {
     if (unsaved_) save_identity(identity_);
   } catch (const Error& error) {

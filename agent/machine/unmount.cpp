@@ -1,26 +1,20 @@
 #include "machine/unmount.hpp"
 
+#include "machine/freeze_order.hpp"
 #include "runtime/mount_table.hpp"
 #include "runtime/procfs.hpp"
 
-#include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
 
 namespace bellhop::agent::machine {
 namespace {
 
-constexpr std::size_t max_mountinfo_bytes = 16 << 20;
-
-/// FIFREEZE. Its header, linux/fs.h, conflicts with sys/mount.h in some versions of glibc.
-constexpr unsigned long freeze_request = _IOWR('X', 119, int);
-
 /// Newest first, since a mount can depend only on older ones.
 std::vector<Mount> list_mounts(const Fd& proc) {
-  std::vector<Mount> mounts =
-      parse_mounts(read_proc_file(proc, "self/mountinfo", max_mountinfo_bytes));
+  std::vector<Mount> mounts = list_own_mounts(proc);
   std::ranges::reverse(mounts);
   return mounts;
 }
@@ -34,8 +28,10 @@ void unmount_each(const std::vector<Mount>& mounts) {
       continue;
     }
     // This also works for the root, and for a file system that is in use elsewhere.
-    ::mount(nullptr, point, nullptr, MS_REMOUNT | MS_RDONLY, nullptr);
-    ::umount2(point, UMOUNT_NOFOLLOW);
+    const bool is_read_only =
+        ::mount(nullptr, point, nullptr, MS_REMOUNT | MS_RDONLY, nullptr) == 0;
+    // A disk that is still being written stays mounted, or it could not be frozen afterwards.
+    if (is_read_only || major(mount.device) == 0) ::umount2(point, UMOUNT_NOFOLLOW);
   }
 }
 
@@ -51,11 +47,7 @@ void unmount_all() {
 
   // A swap file, a loop device, or a deleted file that is still open keeps a file system writable.
   // Freezing it empties its journal all the same.
-  for (const Mount& mount : mounts) {
-    if (!mount.is_writable || mount.kind() != Mount::Kind::local) continue;
-    const Fd top(::open(mount.point.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-    ::ioctl(top.get(), freeze_request, 0);
-  }
+  for (const DiskFileSystem& system : list_in_freeze_order()) freeze_file_system(system.top);
 }
 
 }  // namespace bellhop::agent::machine

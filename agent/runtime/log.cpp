@@ -7,13 +7,27 @@
 #include <fmt/format.h>
 
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <climits>
 
 namespace bellhop::agent {
+
+namespace {
+
+std::atomic<bool> log_file_is_frozen = false;  // NOLINT(*-global-variables)
+
+}  // namespace
+
+void Log::set_files_frozen(bool are_frozen) {
+  struct stat output{};
+  log_file_is_frozen =
+      are_frozen && ::fstat(STDERR_FILENO, &output) == 0 && S_ISREG(output.st_mode);
+}
 
 std::optional<LogLevel> parse_log_level(std::string_view name) {
   LogLevel level{};
@@ -22,7 +36,7 @@ std::optional<LogLevel> parse_log_level(std::string_view name) {
 }
 
 void Log::operator()(LogLevel level, std::string_view message) const {
-  if (level < min_level_) return;
+  if (level < min_level_ || log_file_is_frozen) return;
   std::string line = fmt::format("bellhop-agent: {}: {}",
                                  boost::describe::enum_to_string(level, ""), printable(message));
   line.resize(std::min<std::size_t>(line.size(), PIPE_BUF - 1));  // What a writable pipe will take.

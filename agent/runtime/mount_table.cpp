@@ -1,7 +1,11 @@
 #include "runtime/mount_table.hpp"
 
+#include "runtime/procfs.hpp"
 #include "support/number.hpp"
 #include "support/words.hpp"
+
+#include <fcntl.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
 #include <array>
@@ -51,11 +55,32 @@ std::vector<Mount> parse_mounts(std::string_view mountinfo) {
     while (!line.empty()) fields.push_back(cut(line, ' '));
     const auto dash = std::ranges::find(fields, "-");
     if (dash - fields.begin() < 6 || fields.end() - dash < 3) continue;
-    mounts.push_back({parse_number<std::uint64_t>(fields[0]).value_or(0),
-                      unescape_mount_field(fields[4]), std::string(dash[1]),
-                      fields[5].starts_with("rw") && fields.back().starts_with("rw")});
+    const bool file_system_is_writable = fields.back().starts_with("rw");
+    mounts.push_back({
+        .id = parse_number<std::uint64_t>(fields[0]).value_or(0),
+        .point = unescape_mount_field(fields[4]),
+        .type = std::string(dash[1]),
+        .is_writable = file_system_is_writable && fields[5].starts_with("rw"),
+        .file_system_is_writable = file_system_is_writable,
+        .device = parse_device_number(fields[2]),
+        .source = unescape_mount_field(dash[2]),
+    });
   }
   return mounts;
+}
+
+std::vector<Mount> list_own_mounts(const Fd& proc) {
+  constexpr std::size_t max_mountinfo_bytes = 16 << 20;
+  return parse_mounts(read_proc_file(proc, "self/mountinfo", max_mountinfo_bytes));
+}
+
+std::vector<Mount> list_own_mounts() {
+  return list_own_mounts(Fd(::open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC)));
+}
+
+dev_t parse_device_number(std::string_view text) {
+  const unsigned major_part = parse_number<unsigned>(cut(text, ':')).value_or(0);
+  return makedev(major_part, parse_number<unsigned>(text).value_or(0));
 }
 
 }  // namespace bellhop::agent

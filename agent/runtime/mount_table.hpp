@@ -1,5 +1,9 @@
 #pragma once
 
+#include "os/fd.hpp"
+
+#include <sys/types.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -21,6 +25,9 @@ struct Mount {
   std::string point;
   std::string type;
   bool is_writable = false;
+  bool file_system_is_writable = false;  ///< Perhaps only through another mount.
+  dev_t device = 0;                      ///< The same for all mounts of one file system.
+  std::string source;
 
   Kind kind() const;
 };
@@ -28,5 +35,12 @@ struct Mount {
 /// From the text of /proc/self/mountinfo. Asking a file system itself what it is would wait for its
 /// server.
 std::vector<Mount> parse_mounts(std::string_view mountinfo);
+
+/// The mounts that this process sees, oldest first. `proc` is an open /proc.
+std::vector<Mount> list_own_mounts(const Fd& proc);
+std::vector<Mount> list_own_mounts();
+
+/// Reads "MAJOR:MINOR". A part that is not a number counts as zero.
+dev_t parse_device_number(std::string_view text);
 
 }  // namespace bellhop::agent

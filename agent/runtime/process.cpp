@@ -2,6 +2,7 @@
 
 #include "os/posix.hpp"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <sys/stat.h>
 
@@ -21,6 +22,17 @@ void prepare_process() {
 
   // A command that closes its input, or a write past a file size limit, is an error like any other.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
+}
+
+int pass_descriptor(int descriptor) {
+  checked(::fcntl(descriptor, F_SETFD, 0), "hand a descriptor over");
+  return descriptor;
+}
+
+Fd inherit_descriptor(std::optional<int> descriptor) {
+  if (!descriptor) return {};
+  checked(::fcntl(*descriptor, F_SETFD, FD_CLOEXEC), "take a descriptor over");
+  return Fd(*descriptor);
 }
 
 std::vector<char*> pointers_to(const std::vector<std::string>& words) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "os/fd.hpp"
+
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,6 +11,12 @@ namespace bellhop::agent {
 /// Resets the inherited state, such as signal handling, that would change how the agent or its
 /// commands behave.
 void prepare_process();
+
+/// Keeps a descriptor open across the `execve` of an update, and gives its number.
+int pass_descriptor(int descriptor);
+
+/// Takes a descriptor that the agent before an update has passed on. Empty if there is none.
+Fd inherit_descriptor(std::optional<int> descriptor);
 
 /// The null-terminated array of pointers that `execve` takes.
 std::vector<char*> pointers_to(const std::vector<std::string>& words);

@@ -49,10 +49,28 @@ std::string read_proc_file(const Fd& proc, const std::string& name, std::size_t 
   return read_below(proc.get(), name, maximum);
 }
 
+std::vector<std::string> list_proc_directory(const std::string& path) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path, error), end; entry != end;
+       entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
 std::optional<std::uint64_t> figure_in(std::string_view text, std::string_view name) {
   const std::vector<std::string_view> words = words_of(text);
   const auto found = std::ranges::find(words, name);
   return words.end() - found > 1 ? parse_number<std::uint64_t>(found[1]) : std::nullopt;
+}
+
+std::string uevent_value(std::string_view text, std::string_view name) {
+  for (std::string_view line : lines_of(text)) {
+    if (cut(line, '=') == name) return std::string(line);
+  }
+  return {};
 }
 
 Fd open_private_proc() { return open_private_mount("proc", "/proc"); }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace bellhop::agent {
 
@@ -18,8 +19,14 @@ std::string read_proc_file(const std::string& path);
 std::string read_proc_file(const Fd& proc, const std::string& name,
                            std::size_t maximum = default_proc_bytes);
 
+/// The names in a directory of /proc or /sys, sorted; none if it cannot be read.
+std::vector<std::string> list_proc_directory(const std::string& path);
+
 /// The number after the word `name` in the text of such a file.
 std::optional<std::uint64_t> figure_in(std::string_view text, std::string_view name);
+
+/// The value of `name` in the text of a device's `uevent` file; empty if it has none.
+std::string uevent_value(std::string_view text, std::string_view name);
 
 /// A /proc or /sys of this process's own, which needs no directory and which nobody can unmount.
 /// Without the right to mount, it is the usual one.

@@ -21,14 +21,13 @@ void Reaper::PendingSpawn::watch(pid_t pid, OnExit on_exit) {
   if (early && early.mapped().when >= since_) {
     on_exit(early.mapped());
   } else {
-    reaper_.watched_.insert_or_assign(pid, std::move(on_exit));
+    reaper_.watch(pid, std::move(on_exit));
   }
 }
 
 Reaper::Reaper(const asio::any_io_executor& executor)
     : signals_(executor, SIGCHLD), next_exit_(executor) {
   wait();
-  collect();  // Children may be inherited across an exec.
 }
 
 void Reaper::wait() {

@@ -46,7 +46,11 @@ class Reaper {
     Time since_;
   };
 
+  /// Children that have already exited stay unreaped until `collect`, so that they can be watched.
   explicit Reaper(const asio::any_io_executor& executor);
+
+  /// Calls `on_exit` when this child, which is not yet reaped, has exited.
+  void watch(pid_t pid, OnExit on_exit) { watched_.insert_or_assign(pid, std::move(on_exit)); }
 
   /// Reaps whatever has exited, without waiting for its signal to be delivered.
   void collect();

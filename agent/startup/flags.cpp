@@ -60,6 +60,12 @@ po::options_description describe_settings() {
      "for all commands together; needs a cgroup; 0 for no limit (default: for a machine's PID 1, what leaves the agent room)")
     ("commands-pids", po::value<std::int64_t>()->value_name("N"),
      "the same for their processes and threads")
+    ("overlay", text("STORE"),
+     "for a machine's PID 1: make the root writable, with the changes in tmpfs or on a device")
+    ("ip", list("CIDR"),
+     "for a machine's PID 1: give the network card this address, such as 10.0.0.2/24; may be repeated")
+    ("gateway", list("ADDRESS"), "its default route; one for IPv4 and one for IPv6")
+    ("dns", list("ADDRESS"), "a name server for /etc/resolv.conf; may be repeated")
     ("max-clients", number(usual.max_clients), "connections at once")
     ("max-calls", number(usual.max_calls), "calls in flight on each connection")
     ("max-jobs", number(256), "commands running at once")

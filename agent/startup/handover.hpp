@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/process/finished_job.hpp"
+#include "exec/jobs/saved_command.hpp"
 
 #include <bellhop/bytes.hpp>
 #include <bellhop/listener.hpp>
@@ -21,7 +21,8 @@ namespace bellhop::agent {
 /// `format` rises only for a field that a reader must not ignore. In a trial, no descriptor is
 /// passed on.
 struct Handover {
-  static constexpr std::uint32_t known_format = 1;
+  /// Format 2 is written only while a job is unfinished, which a reader of format 1 would lose.
+  static constexpr std::uint32_t known_format = 2;
 
   /// A pipe that the background children of a finished command still write to.
   struct Pipe {
@@ -30,7 +31,7 @@ struct Handover {
     std::optional<Bytes> unwritten = {};  ///< Then, what was read from it and not yet passed on.
   };
 
-  std::uint32_t format = known_format;
+  std::uint32_t format = 1;
   bool is_machine_init = false;
   std::optional<Bytes> config;  ///< The text of the config file, as it was first read.
   std::optional<std::string> instance;
@@ -41,13 +42,19 @@ struct Handover {
   std::optional<int> root;                   ///< The descriptor of `--root`.
   std::vector<Pipe> pipes;
   std::vector<exec::FinishedJob> jobs;
+
+  /// Every command, with all its state. Where this is given, it replaces `jobs`.
+  std::optional<std::vector<exec::SavedCommand>> commands;
+  std::optional<std::vector<Bytes>> machine_warnings;
 };
 BOOST_DESCRIBE_STRUCT(Handover::Pipe, (), (descriptor, main_channel, unwritten))
 BOOST_DESCRIBE_STRUCT(Handover, (),
                       (format, is_machine_init, config, instance, authorized_keys, listeners,
-                       auto_selected, vsock_addresses, root, pipes, jobs))
+                       auto_selected, vsock_addresses, root, pipes, jobs, commands,
+                       machine_warnings))
 
-/// The variable that names the descriptor from which the new agent reads its handover.
+/// The variable that names the descriptor from which the new agent reads its handover. The JSON
+/// starts at the descriptor's offset, and the output of jobs stands before it.
 inline constexpr const char* handover_variable = "BELLHOP_HANDOVER_FD";
 
 /// The variable that is set for a trial. Only a binary that contains this name is tried, since any

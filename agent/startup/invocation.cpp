@@ -1,6 +1,7 @@
 #include "startup/invocation.hpp"
 
 #include "os/posix.hpp"
+#include "runtime/process.hpp"
 #include "support/number.hpp"
 
 #include <bellhop/agent_main.hpp>
@@ -22,7 +23,8 @@ void take_handover(Invocation& invocation) {
 
   const auto descriptor = static_cast<int>(*number);
   invocation.handover = read_handover(descriptor);
-  if (descriptor != STDIN_FILENO) ::close(descriptor);
+  invocation.config = invocation.handover->config;
+  if (descriptor != STDIN_FILENO) invocation.handover_file = inherit_descriptor(descriptor);
   if (is_update_trial()) invocation.is_machine_init = invocation.handover->is_machine_init;
 }
 

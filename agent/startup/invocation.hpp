@@ -16,6 +16,12 @@ struct Invocation {
   Words arguments;
   bool is_machine_init = false;  ///< In a trial, whether the agent that asked for it is.
   std::optional<Handover> handover = {};
+
+  /// The file of the handover, until the output of jobs has been taken from it.
+  Fd handover_file = {};
+
+  /// The text of the config file, if the boot or the agent before an update has already read it.
+  std::optional<Bytes> config = {};
 };
 
 bool is_handed_over();

@@ -141,20 +141,16 @@ ListenOptions parse_access(const Given& given) {
 
 /// It knows every group of the protocol, so that one config serves agents of any version.
 std::map<std::string, bool> parse_groups(const Given& given, bool is_machine_init) {
-  std::map<std::string, bool> groups = {{"exec", true},
-                                        {"fs", true},
-                                        {"scan", true},
-                                        {"forward", true},
-                                        {"compat", true},
-                                        {"update", false},
-                                        {"machine", is_machine_init}};
+  std::map<std::string, bool> groups = {
+      {"exec", true},   {"fs", true},    {"scan", true},    {"forward", true},
+      {"compat", true}, {"stats", true}, {"update", false}, {"machine", is_machine_init}};
   for (const po::variables_map* source : {&given.file, &given.flags}) {
     for (const auto& [name, on] : {std::pair("enable", true), std::pair("disable", false)}) {
       for (const std::string& group : Given::words_in(*source, name)) {
         if (!groups.contains(lower_case(group))) {
           throw po::error(fmt::format(
-              "--{} takes exec, fs, scan, forward, compat, machine or update, not \"{}\"", name,
-              group));
+              "--{} takes exec, fs, scan, forward, stats, compat, machine or update, not \"{}\"",
+              name, group));
         }
         groups[lower_case(group)] = on;
       }
@@ -183,6 +179,29 @@ Words without_outer_quotes(Words words, const exec::Environment& env) {
                                                   : parse_command(words.front()).value_or(words);
 }
 
+std::optional<std::string> parse_overlay(const Given& given) {
+  const auto parse = [](const std::string& word) -> std::optional<std::string> {
+    if (lower_case(word) == "tmpfs") return "tmpfs";
+    return word.starts_with("/dev/") || contains(word, "=") ? std::optional(word) : std::nullopt;
+  };
+  return given.parsed("overlay", "tmpfs, or a device such as /dev/vdb or LABEL=scratch", parse);
+}
+
+machine::NetworkConfig parse_network(const Given& given) try {
+  return machine::parse_network_config(given.words("ip"), given.words("gateway"),
+                                       given.words("dns"), std::nullopt);
+} catch (const Error& error) {
+  throw po::error("--" + error.message());
+}
+
+/// Any other agent leaves the machine as its init has made it.
+void refuse_boot_options(const Given& given) {
+  for (const char* name : {"overlay", "ip", "gateway", "dns"}) {
+    if (!given[name].empty())
+      throw po::error(fmt::format("--{} is only for an agent that is a machine's PID 1", name));
+  }
+}
+
 Options interpret(const Given& given, bool is_machine_init) {
   Options options;
   options.access = parse_access(given);
@@ -203,6 +222,9 @@ Options interpret(const Given& given, bool is_machine_init) {
     options.commands_memory_bytes = std::min<std::uint64_t>(*mib, UINT64_MAX >> 24U) << 20U;
   }
   options.commands_pids = given.optional_amount("commands-pids");
+  options.overlay = parse_overlay(given);
+  options.network = parse_network(given);
+  if (!is_machine_init) refuse_boot_options(given);
   options.log_level = *given.keyword("log-level", "debug, info, warning or error", parse_log_level);
 
   std::size_t budget_mib = given.count("memory-budget-mib");
@@ -266,21 +288,44 @@ void check_devices_were_found(const Options& options) {
       *device));
 }
 
+/// Stores the flags in `given`, and gives the words that are no options.
+Words read_flags(const Invocation& invocation, const po::options_description& known, Given& given) {
+  po::command_line_parser parser(invocation.arguments);
+  // What the kernel hands to init may start with a dash, as `-s` does.
+  const po::parsed_options parsed = parse_flags(parser, known, !invocation.is_machine_init);
+  Words stray = po::collect_unrecognized(parsed.options, po::include_positional);
+  check_values_are_whole(parsed);
+  if (!stray.empty() && !invocation.is_machine_init) {
+    throw po::error(fmt::format("unexpected argument \"{}\"", stray.front()));
+  }
+  po::store(parsed, given.flags);
+  return stray;
+}
+
+/// Stores the settings of the config file in `given`. It reads the file unless `text` has it.
+void read_config(Given& given, std::optional<Bytes>& text) {
+  const std::optional<std::string> path = given.text("config");
+  if (!path) return;
+  if (!text) text = read_trusted_text_file_or_pipe(*path);
+  given.file = parse_config_file(*text, *path, describe_settings());
+}
+
 }  // namespace
+
+std::optional<std::string> peek_at_overlay(Invocation& invocation) {
+  Given given;
+  read_flags(invocation, describe_flags(), given);
+  if (invocation.config || ::access(given.text("config").value_or("").c_str(), F_OK) == 0) {
+    read_config(given, invocation.config);
+  }
+  return parse_overlay(given);
+}
 
 std::optional<Options> parse_options(const Invocation& invocation) {
   const bool is_machine_init = invocation.is_machine_init;
   const po::options_description known = describe_flags();
-  po::command_line_parser parser(invocation.arguments);
-  // What the kernel hands to init may start with a dash, as `-s` does.
-  const po::parsed_options parsed = parse_flags(parser, known, !is_machine_init);
-  Words stray = po::collect_unrecognized(parsed.options, po::include_positional);
-  check_values_are_whole(parsed);
-  if (!stray.empty() && !is_machine_init) {
-    throw po::error(fmt::format("unexpected argument \"{}\"", stray.front()));
-  }
   Given given;
-  po::store(parsed, given.flags);
+  Words stray = read_flags(invocation, known, given);
 
   if (given.flags.contains("help")) {
     std::cout << "Usage: " << program_name << " [OPTION]...\n\n"
@@ -293,11 +338,8 @@ std::optional<Options> parse_options(const Invocation& invocation) {
     std::cout << program_name << ' ' << version() << '\n' << std::flush;
     return std::nullopt;
   }
-  std::optional<Bytes> config = invocation.handover ? invocation.handover->config : std::nullopt;
-  if (const auto path = given.text("config")) {
-    if (!config) config = read_trusted_text_file_or_pipe(*path);
-    given.file = parse_config_file(*config, *path, describe_settings());
-  }
+  std::optional<Bytes> config = invocation.config;
+  read_config(given, config);
 
   Options options = interpret(given, is_machine_init);
   options.stray_words = std::move(stray);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "machine/network_config.hpp"
 #include "startup/invocation.hpp"
 
 #include <bellhop/address.hpp>
@@ -29,6 +30,8 @@ struct Options {
   std::optional<std::string> cgroup;  ///< A path, or "none".
   std::optional<std::uint64_t> commands_memory_bytes;
   std::optional<std::uint64_t> commands_pids;
+  std::optional<std::string> overlay;  ///< "tmpfs", or what names a device.
+  machine::NetworkConfig network;
   LogLevel log_level = LogLevel::info;
   ServerOptions server;
   std::shared_ptr<MemoryBudget> memory_budget;  ///< The server has it too.
@@ -41,5 +44,9 @@ struct Options {
 ///
 /// After an update the file is not read again, so that nothing changes but the binary.
 std::optional<Options> parse_options(const Invocation& invocation);
+
+/// The value of `--overlay`, which a boot needs before the files that other options name are
+/// mounted. If the config file exists already, this reads it into `invocation`.
+std::optional<std::string> peek_at_overlay(Invocation& invocation);
 
 }  // namespace bellhop::agent

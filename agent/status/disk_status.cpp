@@ -1,6 +1,6 @@
 #include "status/disk_status.hpp"
 
-#include "runtime/procfs.hpp"
+#include "runtime/own_path.hpp"
 #include "status/build_identity.hpp"
 
 #include <boost/asio/as_tuple.hpp>
@@ -17,8 +17,9 @@ constexpr long max_waiting = 1024;
 DiskFacts gather(const std::optional<std::string>& known_fingerprint, const std::string& root) {
   DiskFacts facts;
   facts.fingerprint = known_fingerprint ? known_fingerprint : hash_own_binary();
+  facts.exe_path = own_binary_path();
   if (facts.fingerprint) {
-    facts.identity = check_manifest(read_proc_link("/proc/self/exe"), *facts.fingerprint);
+    facts.identity = check_manifest(*facts.exe_path, *facts.fingerprint);
   }
   if (struct statvfs disk{}; ::statvfs(root.c_str(), &disk) == 0) {
     facts.free_bytes = std::uint64_t{disk.f_bavail} * disk.f_frsize;
@@ -29,7 +30,7 @@ DiskFacts gather(const std::optional<std::string>& known_fingerprint, const std:
 /// What still holds when a round has failed, or is stuck.
 DiskFacts without_disk(const DiskFacts& facts) {
   if (!facts.fingerprint) return {};
-  return {facts.fingerprint, BuildIdentity::metadata_unreadable, std::nullopt};
+  return {facts.fingerprint, BuildIdentity::metadata_unreadable, std::nullopt, facts.exe_path};
 }
 
 }  // namespace

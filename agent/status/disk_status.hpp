@@ -13,6 +13,7 @@ struct DiskFacts {
   std::optional<std::string> fingerprint;
   BuildIdentity identity = BuildIdentity::fingerprint_unavailable;
   std::optional<std::uint64_t> free_bytes;
+  std::optional<std::string> exe_path;
 };
 
 /// Gathers `DiskFacts` on a thread, and only when asked, so that hashing the binary delays no ping.

@@ -1,9 +1,11 @@
 #include "status/methods.hpp"
 
 #include "exec/process/launcher.hpp"
+#include "machine/freezer.hpp"
 #include "methods/status.hpp"
 #include "os/vsock.hpp"
 #include "runtime/procfs.hpp"
+#include "runtime/warnings.hpp"
 #include "status/disk_status.hpp"
 
 #include <bellhop/limits.hpp>
@@ -15,8 +17,10 @@
 namespace bellhop::agent::status {
 namespace {
 
-MachineReport machine_report(const DiskFacts& disk) {
+MachineReport machine_report(const Sources& sources, const DiskFacts& disk) {
   MachineReport machine;
+  machine.frozen = sources.freezer.is_frozen();
+  machine.warnings = sources.warnings.all();
   if (const auto kib = figure_in(read_proc_file("/proc/meminfo"), "MemAvailable:")) {
     machine.memory_available_bytes = *kib * 1024;
   }
@@ -46,7 +50,7 @@ VersionReport version_report(const Sources& sources, const DiskFacts& disk, cons
       .version = server.version,
       .protocol = limits::protocol_version,
       .pid = ::getpid(),
-      .exe_path = read_proc_link("/proc/self/exe"),
+      .exe_path = disk.exe_path.value_or(read_proc_link("/proc/self/exe")),
       .methods = server.methods,
       .limits = server.limits,
       .client = call.peer(),
@@ -72,7 +76,7 @@ asio::awaitable<StatusReport> status(const Sources& sources, Time started, const
       static_cast<std::uint64_t>(uptime.count()),
       boot_id(),
       AgentCounters{call.counters(), sources.launcher.running()},
-      machine_report(disk),
+      machine_report(sources, disk),
   };
   co_return report;
 }

@@ -2,6 +2,14 @@
 
 #include <bellhop/server.hpp>
 
+namespace bellhop::agent {
+class Warnings;
+}
+
+namespace bellhop::agent::machine {
+class Freezer;
+}
+
 namespace bellhop::agent::exec {
 class Launcher;
 }
@@ -15,6 +23,8 @@ struct Sources {
   Server& server;
   exec::Launcher& launcher;
   DiskStatus& disk;
+  const machine::Freezer& freezer;
+  const Warnings& warnings;
   bool listener_is_auto_selected;
 };
 

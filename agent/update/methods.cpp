@@ -1,5 +1,6 @@
 #include "update/methods.hpp"
 
+#include "machine/freezer.hpp"
 #include "runtime/lifecycle.hpp"
 #include "runtime/params.hpp"
 #include "update/reexec.hpp"
@@ -22,7 +23,7 @@ class Updater {
     }
     if (is_under_way_ || dependencies_.lifecycle.replacement())
       throw Error(Errc::busy, "another update is under way");
-    require_no_commands();
+    require_thawed();
     call.accept_input("data");
 
     is_under_way_ = true;
@@ -50,12 +51,9 @@ class Updater {
   }
 
  private:
-  /// A command's pipes, timeout and output live in this process, and would not outlast it.
-  void require_no_commands() const {
-    dependencies_.jobs.require_all_finished();
-    if (dependencies_.launcher.running() > 0 || dependencies_.main_job.is_active()) {
-      throw Error(Errc::busy, "a command is running");
-    }
+  /// The next agent would not know when to thaw them.
+  void require_thawed() const {
+    if (dependencies_.freezer.is_frozen()) throw Error(Errc::busy, "the file systems are frozen");
   }
 
   asio::awaitable<void> receive(const methods::UpdateParams& params, Stream& call) {
@@ -74,7 +72,7 @@ class Updater {
     const auto stage = [this] { return staged_binary_->stage(); };
     const auto install = [this] { return staged_binary_->install(); };
     std::string staged = co_await worker_.run(stage);
-    require_no_commands();
+    require_thawed();
     dependencies_.launcher.hold_for_update(true);
     co_await dependencies_.reexec.run_trial(std::move(staged));
     co_return co_await worker_.run(install);

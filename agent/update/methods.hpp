@@ -7,10 +7,12 @@ class Lifecycle;
 }
 
 namespace bellhop::agent::exec {
-class Jobs;
 class Launcher;
-class MainJob;
-}  // namespace bellhop::agent::exec
+}
+
+namespace bellhop::agent::machine {
+class Freezer;
+}
 
 namespace bellhop::agent::update {
 
@@ -20,8 +22,7 @@ class Reexec;
 struct Dependencies {
   Lifecycle& lifecycle;
   exec::Launcher& launcher;
-  const exec::Jobs& jobs;
-  const exec::MainJob& main_job;
+  const machine::Freezer& freezer;
   Reexec& reexec;
 };
 

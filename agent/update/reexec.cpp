@@ -16,6 +16,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <set>
+
 namespace bellhop::agent::update {
 namespace {
 
@@ -63,10 +65,6 @@ std::string describe_failure(const Outcome& outcome, std::string_view complaint)
   return fmt::format("{} ({})", how, excerpt(cut(complaint, '\n'), trial_output_kept));
 }
 
-void keep_across_exec(int descriptor, bool keep) {
-  checked(::fcntl(descriptor, F_SETFD, keep ? 0 : FD_CLOEXEC), "hand a descriptor over");
-}
-
 }  // namespace
 
 Handover Reexec::settings() const {
@@ -82,6 +80,8 @@ Handover Reexec::settings() const {
   }
   if (const Fd& root = state_.root.directory()) handover.root = root.get();
   handover.jobs = state_.jobs.finished();
+  if (state_.jobs.has_unfinished_job()) handover.format = 2;
+  handover.machine_warnings = state_.machine_warnings.all();
   return handover;
 }
 
@@ -115,22 +115,37 @@ asio::awaitable<void> Reexec::run_trial(std::string program) {
               "the new binary failed its trial: " + describe_failure(trial->outcome(), err));
 }
 
+void Reexec::pass_commands(Handover& handover, const Fd& file) const {
+  const exec::MainJob& main_job = state_.main_job;
+  std::set<int> passed;
+  for (exec::SavedCommand& command : handover.commands.emplace(state_.jobs.save(file))) {
+    for (const auto& output : command.process.outputs)
+      passed.insert(output.descriptor.value_or(-1));
+    if (command.is_recording && main_job.is_recording(command.pid)) {
+      command.unwritten = {main_job.unwritten("stdout"), main_job.unwritten("stderr")};
+    }
+  }
+  for (const auto& pipe : state_.launcher.leftover_pipes()) {
+    if (passed.contains(pipe->descriptor())) continue;
+    const std::optional<std::string> channel = main_job.channel_of(*pipe);
+    handover.pipes.push_back({pass_descriptor(pipe->descriptor()), channel});
+    if (channel) handover.pipes.back().unwritten = main_job.unwritten(*channel);
+  }
+}
+
 void Reexec::hand_over(const std::string& program, const std::vector<Listener>& listeners) const {
   Handover handover = settings();
   for (const Listener& listener : listeners) {
     handover.listeners.push_back(listener.for_exec());
-    keep_across_exec(handover.listeners.back().descriptor, true);
+    pass_descriptor(handover.listeners.back().descriptor);
   }
-  if (handover.root) keep_across_exec(*handover.root, true);
-  for (const auto& pipe : state_.launcher.leftover_pipes()) {
-    const std::optional<std::string> channel = state_.main_job.channel_of(*pipe);
-    handover.pipes.push_back({pipe->descriptor(), channel});
-    if (channel) handover.pipes.back().unwritten = state_.main_job.unwritten(*channel);
-    keep_across_exec(pipe->descriptor(), true);
-  }
+  if (handover.root) pass_descriptor(*handover.root);
+
   const Fd file(checked(::memfd_create("bellhop-handover", 0), "write the handover"));
+  pass_commands(handover, file);
+  const off_t json_start = checked(::lseek(file.get(), 0, SEEK_END), "write the handover");
   write_all(file.get(), json::serialize(to_json(handover)), "the handover");
-  checked(::lseek(file.get(), 0, SEEK_SET), "write the handover");
+  checked(::lseek(file.get(), json_start, SEEK_SET), "write the handover");
 
   Words environment = {fmt::format("{}={}", handover_variable, file.get())};
   for (char* const* variable = environ; *variable != nullptr; ++variable)
@@ -147,12 +162,19 @@ void Reexec::hand_over(const std::string& program, const std::vector<Listener>& 
   throw execute("/proc/self/exe");
 }
 
-void Reexec::inherit(const asio::any_io_executor& executor, Reaper& reaper,
-                     const Handover& handover) const {
-  for (const exec::FinishedJob& job : handover.jobs) state_.jobs.adopt(job, reaper);
+void Reexec::inherit(const asio::any_io_executor& executor, const Handover& handover,
+                     const Fd& file, const exec::MainJob::OnEnd& on_main_end) const {
+  if (handover.commands) {
+    for (const exec::SavedCommand& command : *handover.commands) {
+      std::shared_ptr<exec::Job> job = state_.jobs.adopt(command, file);
+      if (command.unwritten)
+        state_.main_job.resume(std::move(job), *command.unwritten, on_main_end);
+    }
+  } else {
+    for (const exec::FinishedJob& job : handover.jobs) state_.jobs.adopt({job});
+  }
   for (const auto& [descriptor, main_channel, unwritten] : handover.pipes) {
-    keep_across_exec(descriptor, false);
-    const auto pipe = std::make_shared<exec::OutputPipe>(executor, Fd(descriptor));
+    const auto pipe = std::make_shared<exec::OutputPipe>(executor, inherit_descriptor(descriptor));
     state_.launcher.add_leftover(pipe);
     if (main_channel && methods::output_index(*main_channel)) {
       state_.main_job.adopt(pipe, {*main_channel, unwritten.value_or("").str(), std::nullopt});
@@ -167,8 +189,17 @@ fs::Root open_root(const Invocation& invocation, const Options& options) {
   const auto& handover = invocation.handover;
   if (!handover || !handover->root) return fs::Root(options.root);
   if (is_update_trial()) return fs::Root(Fd());  // A trial is given no descriptors.
-  keep_across_exec(*handover->root, false);
-  return fs::Root(Fd(*handover->root));
+  return fs::Root(inherit_descriptor(handover->root));
+}
+
+std::vector<std::string> inherited_cgroups(const Invocation& invocation) {
+  std::vector<std::string> names;
+  if (!invocation.handover || !invocation.handover->commands) return names;
+  for (const exec::SavedCommand& command : *invocation.handover->commands) {
+    const auto& tree = command.process.tree;
+    if (tree && tree->cgroup) names.push_back(*tree->cgroup);
+  }
+  return names;
 }
 
 }  // namespace bellhop::agent::update

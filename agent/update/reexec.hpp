@@ -4,6 +4,7 @@
 #include "fs/root.hpp"
 #include "machine/identity.hpp"
 #include "runtime/log.hpp"
+#include "runtime/warnings.hpp"
 #include "startup/options.hpp"
 
 #include <bellhop/server.hpp>
@@ -24,6 +25,7 @@ class Reexec {
     exec::Jobs& jobs;
     exec::Launcher& launcher;
     exec::MainJob& main_job;
+    const Warnings& machine_warnings;
   };
 
   explicit Reexec(const AgentState& state) : state_(state) {}
@@ -35,12 +37,14 @@ class Reexec {
   [[noreturn]] void hand_over(const std::string& program,
                               const std::vector<Listener>& listeners) const;
 
-  /// Takes over the jobs and the pipes that the last agent left.
-  void inherit(const asio::any_io_executor& executor, Reaper& reaper,
-               const Handover& handover) const;
+  /// Takes over the commands and the pipes that the last agent left. Call it before any child is
+  /// reaped. `file` is the handover's.
+  void inherit(const asio::any_io_executor& executor, const Handover& handover, const Fd& file,
+               const exec::MainJob::OnEnd& on_main_end) const;
 
  private:
   Handover settings() const;
+  void pass_commands(Handover& handover, const Fd& file) const;
 
   AgentState state_;
   Words command_line_;  // As the last trial had it.
@@ -48,5 +52,8 @@ class Reexec {
 
 /// Gives the root directory of the last agent, or else opens that of `--root`.
 fs::Root open_root(const Invocation& invocation, const Options& options);
+
+/// The names of the cgroups of the commands that the last agent has passed on.
+std::vector<std::string> inherited_cgroups(const Invocation& invocation);
 
 }  // namespace bellhop::agent::update

@@ -6,7 +6,7 @@
 #include "os/trust.hpp"
 #include "os/xattrs.hpp"
 #include "runtime/elf.hpp"
-#include "runtime/procfs.hpp"
+#include "runtime/own_path.hpp"
 #include "startup/handover.hpp"
 #include "update/manifest.hpp"
 
@@ -33,7 +33,7 @@ bool knows_of_trials(const Fd& program) {
 }
 
 std::string own_path() {
-  std::string path = read_proc_link("/proc/self/exe");
+  std::string path = own_binary_path();
   if (path.empty()) throw Error(Errc::unsupported, "an update needs /proc, to find the binary");
   if (!knows_of_trials(open_running_program())) {  // As when a loader was run by its own name.
     throw Error(Errc::unsupported,
@@ -110,7 +110,7 @@ std::string StagedBinary::install() {
 }
 
 void remove_abandoned_binaries() try {
-  const std::string folder = split_path(read_proc_link("/proc/self/exe")).parent;
+  const std::string folder = split_path(own_binary_path()).parent;
   DirectoryReader reader(open_resolving(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY), folder);
   while (const auto name = reader.next()) {
     if (name->starts_with(staged_prefix))

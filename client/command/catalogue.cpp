@@ -20,20 +20,24 @@ constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_
     {"download", "pull"},
     {"info", "status"},
     {"logs", "attach"},
+    {"metrics", "stats"},
     {"poweroff", "shutdown"},
     {"ps", "jobs"},
     {"run", "exec"},
     {"shell", "exec -it sh"},
     {"stop", "kill or shutdown"},
+    {"top", "stats --watch"},
+    {"unfreeze", "thaw"},
     {"upload", "push"},
 });
 
 std::vector<const Subcommand*> all_subcommands() {
   std::vector<const Subcommand*> all;
   for (const auto group :
-       {agent_subcommands(), call_subcommands(), exec_subcommands(), job_subcommands(),
-        transfer_subcommands(), file_subcommands(), name_subcommands(), scan_subcommands(),
-        forward_subcommands(), dial_subcommands(), key_subcommands(), machine_subcommands()}) {
+       {agent_subcommands(), stats_subcommands(), call_subcommands(), exec_subcommands(),
+        job_subcommands(), transfer_subcommands(), file_subcommands(), name_subcommands(),
+        scan_subcommands(), forward_subcommands(), dial_subcommands(), key_subcommands(),
+        machine_subcommands()}) {
     for (const Subcommand& subcommand : group) all.push_back(&subcommand);
   }
   return all;

@@ -1,6 +1,7 @@
 #include "command/option_values.hpp"
 
 #include "support/number.hpp"
+#include "support/words.hpp"
 
 #include <fmt/format.h>
 
@@ -31,6 +32,12 @@ Duration parse_duration(std::string_view text) {
 
 std::uint64_t parse_amount(const std::string& text, std::string_view suffixes, const char* flag) {
   std::string_view digits = text;
+  // People also write 256MB and 256MiB.
+  for (const std::string_view unit : {"ib", "b"}) {
+    if (suffixes.empty() || !lower_case(digits).ends_with(unit)) continue;
+    digits.remove_suffix(unit.size());
+    break;
+  }
   const std::size_t power = digits.empty() ? 0
                                            : suffixes.find(static_cast<char>(std::toupper(
                                                  static_cast<unsigned char>(digits.back())))) +

@@ -38,6 +38,7 @@ struct Subcommand {
 inline constexpr std::size_t any_number = SIZE_MAX;
 
 std::span<const Subcommand> agent_subcommands();
+std::span<const Subcommand> stats_subcommands();
 std::span<const Subcommand> call_subcommands();
 std::span<const Subcommand> exec_subcommands();
 std::span<const Subcommand> job_subcommands();

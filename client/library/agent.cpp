@@ -1,5 +1,7 @@
+#include "library/exec/command_call.hpp"
 #include "library/open_as.hpp"
 #include "methods/exec.hpp"
+#include "methods/stats.hpp"
 #include "methods/status.hpp"
 
 #include <bellhop/agent.hpp>
@@ -52,13 +54,17 @@ asio::awaitable<StatusReport> Agent::status(CallOptions options) const {
   return call(methods::status, std::move(options));
 }
 
+asio::awaitable<StatsReport> Agent::stats(CallOptions options) const {
+  return call(methods::stats, std::move(options));
+}
+
 asio::awaitable<ExecResult> Agent::exec(const Command& command, CallOptions options) const {
   if (command.values().pty) return refuse_terminal();
   const methods::ExecParams& params = command.values();
   if (!options.values().deadline) {
     options.deadline(methods::exec_deadline(params)).deadline_restarts();
   }
-  return call(methods::exec, params, std::move(options));
+  return command_call(*this, params, call(methods::exec, params, std::move(options)));
 }
 
 asio::awaitable<ExecResult> Agent::exec(const Command& command, std::string input,
@@ -68,7 +74,9 @@ asio::awaitable<ExecResult> Agent::exec(const Command& command, std::string inpu
 
 asio::awaitable<Process> Agent::spawn(const Command& command, CallOptions options) const {
   const methods::ExecStreamParams& params = command.values();  // Without what only a job has.
-  return open_as<Process>(open(methods::exec_stream, params, std::move(options)), Client(*this));
+  return open_as<Process>(
+      command_call(*this, params, open(methods::exec_stream, params, std::move(options))),
+      Client(*this));
 }
 
 asio::awaitable<Agent> connect(Address address, ConnectOptions options) {

@@ -1,5 +1,6 @@
 #include "methods/machine.hpp"
 
+#include "library/needs_feature.hpp"
 #include "library/shared_deadline.hpp"
 #include "os/posix.hpp"
 #include "support/encoding.hpp"
@@ -40,13 +41,31 @@ asio::awaitable<void> send_restored(Agent agent, methods::RestoredParams params,
   params.entropy = fresh_entropy();
   params.time_ns =
       std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  co_await agent.call(methods::machine_restored, params, shared_deadline.next_call());
+  auto restoring = agent.call(methods::machine_restored, params, shared_deadline.next_call());
+  if (!params.ip && !params.gateway && !params.dns && !params.mac)
+    co_return co_await std::move(restoring);
+  co_await needing_feature(agent, methods::network_feature, "a clone's network",
+                           std::move(restoring));
 }
 
 }  // namespace
 
 asio::awaitable<void> Agent::restored(const Clone& clone, const CallOptions& options) const {
   return send_restored(*this, clone.values(), options.values().deadline);
+}
+
+asio::awaitable<FreezeReport> Agent::freeze(std::optional<std::chrono::milliseconds> timeout,
+                                            CallOptions options) const {
+  const Duration limit =
+      std::clamp<Duration>(timeout.value_or(methods::default_freeze_timeout), {}, max_wait_time);
+  // The agent gives up at the timeout too, and then has a moment to say so.
+  if (!options.values().deadline) options.deadline(limit + std::chrono::seconds(5));
+  const methods::FreezeParams params{limit.count()};
+  return call(methods::machine_freeze, params, std::move(options));
+}
+
+asio::awaitable<ThawReport> Agent::thaw(CallOptions options) const {
+  return call(methods::machine_thaw, std::move(options));
 }
 
 asio::awaitable<void> Agent::shutdown_machine(std::optional<std::chrono::milliseconds> grace,

@@ -12,7 +12,8 @@ Duration exec_timeout(const ExecParams& params) {
 
 Duration exec_deadline(const ExecParams& params) {
   const Duration timeout = exec_timeout(params);
-  return timeout == 0s ? timeout : timeout + 5s;
+  return timeout == 0s ? timeout
+                       : timeout + from_milliseconds(params.kill_after_ms.value_or(0)) + 5s;
 }
 
 }  // namespace bellhop::methods

@@ -7,6 +7,9 @@
 
 namespace bellhop::methods {
 
+/// In `hello`: a command may have `kill_after_ms`, `memory_bytes`, `pids` and `cpus`.
+inline constexpr const char* limits_feature = "exec.limits";
+
 /// The timeout of a command that `exec` runs; zero is none.
 std::chrono::milliseconds exec_timeout(const ExecParams& params);
 

@@ -16,11 +16,9 @@ constexpr std::string_view temporary_prefix = ".bellhop-";
 constexpr std::string_view temporary_suffix = ".tmp";
 constexpr std::size_t temporary_digits = 16;
 
-/// Before Linux 6.10, only root can name a file by its descriptor alone.
-bool can_name_later() {
-  static const bool has_proc = ::access("/proc/self/fd", F_OK) == 0;
-  return has_proc;
-}
+/// Before Linux 6.10, only root can name a file by its descriptor alone. It is asked each time,
+/// since /proc can be unmounted.
+bool can_name_later() { return ::access("/proc/self/fd", F_OK) == 0; }
 
 /// A temporary file with a name is locked for as long as its process lives.
 bool try_lock(const Fd& file) { return ::flock(file.get(), LOCK_EX | LOCK_NB) == 0; }

@@ -91,39 +91,9 @@ TEST_CASE("a binary that would not start with this agent's settings is refused")
         Contains("it exited with 3 (bellhop-agent: a program's own methods start with"));
 }
 
-TEST_CASE_FIXTURE(Refusing, "an update is refused while it would cost a command or its output") {
-  const auto refusal = [&] { return refusal_of(agent.update("binary")); };
-  Process cat = loop.wait(agent.spawn(Command{"cat"}.open_stdin()));
-  CHECK(refusal() == Contains("busy: the job "));
-  cat.close_stdin();
-  loop.wait(cat.wait());
-
-  Process unread = loop.wait(agent.spawn(Command{"seq", "100"}, CallOptions().window(1)));
-  poll_until([&] { return loop.wait(agent.status()).counters.jobs == 0; });
-  CHECK(refusal() == Contains("busy: the job "));
-  CHECK(read_rest(loop, unread) == numbers_to(100));
-  loop.wait(unread.wait());
-
-  Job job = loop.wait(agent.start(Command{"cat"}.open_stdin(), "server"));
-  CHECK(refusal() == "busy: the job server is running");
-  loop.wait(job.close_stdin());
-  loop.wait(job.wait());
-
-  loop.wait(agent.start(Command{"echo", "precious"}.lossless(), "build"));
-  poll_until([&] { return !loop.wait(agent.jobs()).back().running; });
-  CHECK(refusal() == "busy: the lossless job build has output that nobody has read");
-  loop.wait(agent.remove_job("build"));
-  CHECK(refusal() == Contains("not an ELF program"));
-}
-
-TEST_CASE_FIXTURE(Refusing, "an update gives way to a command that starts while it is sent") {
-  const std::string binary = another_build();
-  ClientStream stream = offer(binary, binary.size(), sha256_of(binary));
-  CHECK(refusal_of(agent.update("binary")) == "busy: another update is under way");
-  loop.wait(agent.start(Command{"sleep", "600"}, "late"));
-  stream.end();
-  CHECK(refusal_of(stream.wait()) == "busy: the job late is running");
-  loop.wait(agent.signal("late", SIGKILL));
+TEST_CASE_FIXTURE(Refusing, "one update at a time is under way") {
+  const ClientStream stream = offer("bin", 6, sha256_of("binary"));
+  CHECK(loop.failure(agent.update("binary")).message() == "another update is under way");
 }
 
 TEST_CASE_FIXTURE(Refusing, "an update is refused where the binary cannot safely be written") {

@@ -148,7 +148,7 @@ TEST_CASE_FIXTURE(Updatable, "a finished job outlasts an update, so that a retry
   CHECK_FALSE(retry.started());
   loop.wait(retry.close_stdin());
   loop.wait(agent.signal("once", SIGKILL));
-  CHECK(Transcript(loop, retry).lost == 5);
+  CHECK(Transcript(loop, retry).out == "said\n");
   CHECK(loop.wait(retry.wait()).exit_code == 3);
   CHECK(home.read("runs") == "ran\n");
 
@@ -214,7 +214,7 @@ TEST_CASE("a handover of format 1 is read, and a later format is refused in its 
               "expires_in_ms": 9, "outcome": {"exit_code": 0, "reason": "exited",
               "duration_ms": 1, "cpu_ms": 0, "peak_rss_bytes": 0}}]})") ==
         "bellhop-agent can take over\n");
-  CHECK(trial(R"({"format": 2})") == Contains("has format 2, and this agent reads 1"));
+  CHECK(trial(R"({"format": 3})") == Contains("has format 3, and this agent reads 2"));
 }
 
 TEST_CASE_FIXTURE(Updatable, "a command's background child outlives an update, and is reaped") {

@@ -6,8 +6,8 @@ namespace {
 /// A guest whose root is on ext4, with a second ext4 at /data.
 struct WithDisks {
   static Guest::Image image(const Folder& disks) {
-    output_of({"/sbin/mke2fs", "-q", "-t", "ext4", disks / "data", "64M"});
-    output_of({"/sbin/mke2fs", "-q", "-t", "ext4", disks / "inner", "3M"});
+    make_ext4(disks / "data", "64M");
+    make_ext4(disks / "inner", "3M");
     return {.files = {disks / "inner:/inner"},
             .rig_options = {"--root=" + (disks / "root"), "--disk=" + (disks / "data")}};
   }

@@ -34,17 +34,24 @@ Words rig_command(const Guest::Image& image, const Folder& folder, std::optional
   }
 
   Words files = image.files;
-  files.emplace_back(BELLHOP_AGENT ":/bellhop-agent");
-  files.emplace_back(BELLHOP_AGENT ".sha256:/bellhop-agent.sha256");
-  if (image.start != "bare" && image.vmm == "emulated") {
-    files.emplace_back(BELLHOP_COMMAND ":/bin/bellhop");
+  if (image.agent_alone) {
+    const Folder empty;
+    output_of({BELLHOP_SOURCE ""s + "/tools/initramfs", "--agent", BELLHOP_AGENT, empty.path(),
+               folder / "agent.cpio"});
+    words.push_back("--initramfs=" + (folder / "agent.cpio"));
+  } else {
+    files.emplace_back(BELLHOP_AGENT ":/bellhop-agent");
+    files.emplace_back(BELLHOP_AGENT ".sha256:/bellhop-agent.sha256");
+    if (image.start != "bare" && image.vmm == "emulated") {
+      files.emplace_back(BELLHOP_COMMAND ":/bin/bellhop");
+    }
   }
   for (const std::string& file : files) words.push_back("--file=" + file);
   if (image.with_sshd) words.emplace_back("--sshd");
   words.insert(words.end(),
                {"--start=" + image.start, "--memory=" + std::to_string(image.memory_mib),
                 "--append=" + image.kernel_words, "--"});
-  words.insert(words.end(), image.command.begin(), image.command.end());
+  if (!image.agent_alone) words.insert(words.end(), image.command.begin(), image.command.end());
   return words;
 }
 
@@ -110,6 +117,15 @@ std::string Guest::sh(const std::string& script) {
   const ExecResult result = loop.wait(agent().exec(Command::shell(script)));
   CHECK_MESSAGE(result.ok(), script, ": ", to_json(result));
   return result.out.str();
+}
+
+Program::Result Guest::bellhop(Words words, std::chrono::milliseconds max_wait) {
+  agent();
+  image_key().save(folder_ / "key");
+  words.insert(words.begin(), {BELLHOP_COMMAND, "-c", address(), "-k", folder_ / "key"});
+  Program::Result result = Program(words).wait(max_wait);
+  for (const char* name : {"key", "key.pub"}) std::filesystem::remove(folder_ / name);
+  return result;
 }
 
 Process Guest::begin(const std::string& script) {

@@ -26,6 +26,10 @@ class Guest {
     std::string jail = {};         ///< The id under Firecracker's jailer.
     std::string snapshot = {};     ///< Restores this folder, in place of a boot.
     Words rig_options = {};
+
+    /// Boots an initramfs of the agent alone, with no shell before it. `files` then go to the rig's
+    /// `--root`, and `command` is unused.
+    bool agent_alone = false;
     Words wrapper = {};  ///< A command that is to execute the rig.
   };
 
@@ -49,6 +53,9 @@ class Guest {
 
   /// The output of a script, which must succeed.
   std::string sh(const std::string& script);
+
+  /// Runs the command here, against the guest.
+  Program::Result bellhop(Words words, std::chrono::milliseconds max_wait = 1min);
 
   /// Starts a script, and returns once it has written something.
   Process begin(const std::string& script);

@@ -42,7 +42,7 @@ std::string runnable_part(const std::string& sample) {
     if (line.starts_with("bellhop ") || line.starts_with("tar c . | bellhop ")) {
       if (!contains(line, "vsock:")) script.append(line) += '\n';
     } else if (!line.starts_with("tools/") && !contains(line, "/etc/default/")) {
-      const Words elsewhere = {"firecracker", "cloud-hypervisor", "qemu-system-x86_64",
+      const Words elsewhere = {"cp", "firecracker", "cloud-hypervisor", "qemu-system-x86_64",
                                "systemctl"};
       CHECK_MESSAGE(std::ranges::count(elsewhere, words_of(line).at(0)) == 1, line);
     }
@@ -70,9 +70,10 @@ TEST_CASE_FIXTURE(Reader, "the example in each command's help runs") {
         boost::replace_all_copy(example_of(name), "v.sock:22", "v.sock:1023");
     return sh(boost::replace_all_copy(example, " 8080:", " 0:") + more);
   };
-  for (const char* name : {"ping", "wait", "status", "version", "call",   "exec",  "push",
-                           "pull", "ls",   "stat",   "cat",     "watch",  "mkdir", "mv",
-                           "ln",   "set",  "rm",     "scan",    "keygen", "dial",  "restored"}) {
+  for (const char* name :
+       {"ping", "wait", "status", "version", "call",     "exec",  "push",   "pull",
+        "ls",   "stat", "cat",    "watch",   "mkdir",    "mv",    "ln",     "set",
+        "rm",   "scan", "keygen", "dial",    "restored", "stats", "freeze", "thaw"}) {
     run(name);
   }
   CHECK(host.read("copy/main.c").empty());

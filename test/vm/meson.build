@@ -3,21 +3,27 @@ assert(static_agent, 'The vm suite boots a bare image, and so needs the static a
 vm_files = [
   'access_test.cpp',
   'boot_test.cpp',
+  'command_limits_test.cpp',
   'commands_test.cpp',
+  'debian_test.cpp',
   'disk_test.cpp',
   'files_test.cpp',
+  'freeze_test.cpp',
   'init_test.cpp',
   'initramfs_test.cpp',
   'limits_test.cpp',
   'manual_test.cpp',
+  'network_test.cpp',
   'pressure_test.cpp',
   'reset_test.cpp',
   'restore_test.cpp',
+  'root_test.cpp',
   'scan_accounts_test.cpp',
   'scan_sshd_test.cpp',
   'scan_test.cpp',
   'shutdown_test.cpp',
   'ssh_test.cpp',
+  'stats_test.cpp',
   'tree_test.cpp',
   'update_test.cpp',
   'vsock_test.cpp',
@@ -62,6 +68,7 @@ foreach file : get_option('vsock') ? vm_files : ['no_vsock_test.cpp']
     suite: 'vm',
     depends: [agent_manifest, bellhop_exe, bridge_exe, vm_depends],
     timeout: 600,
-    priority: 1,  # They are the longest, and one that began last would leave the other cores idle.
+    # They are the longest, and one that began last would leave the other cores idle.
+    priority: file == 'debian_test.cpp' ? 2 : 1,
   )
 endforeach

@@ -4,6 +4,21 @@
 
 namespace bellhop::test {
 
+void make_ext4(const std::string& image, const std::string& size, const Words& options) {
+  Words words = {"/sbin/mke2fs", "-q", "-t", "ext4", image, size};
+  words.insert(words.begin() + 1, options.begin(), options.end());
+  output_of(words);
+}
+
+std::string ask_rig(const std::string& module, const std::string& call) {
+  const Program::Result result =
+      Program({"env", "PYTHONPATH=" BELLHOP_SOURCE ""s + "/tools/microvm", "python3", "-Bc",
+               fmt::format("import {0}; print({0}.{1}, end='')", module, call)})
+          .wait(8min);  // It may have to fill the cache.
+  REQUIRE_MESSAGE(result.status == 0, result.err);
+  return result.out;
+}
+
 void check_is_clean(const std::string& image) {
   // e2fsck only warns of a journal that it may not replay.
   CHECK_FALSE(output_of({"/sbin/dumpe2fs", "-h", image}) == Contains("needs_recovery"));

@@ -1,16 +1,17 @@
-"""Measure Bellhop beside its peers, count what a call costs, and time trees and scans."""
+"""Measure Bellhop beside its peers, count what a call costs, and time trees, scans and boots."""
 
 import argparse
 import subprocess
 import sys
 from pathlib import Path
 
+import boot_time
 import counts
 import files
 import peers
 import scan
 
-OTHERS = ["counts", "files", "scan"]
+OTHERS = ["counts", "files", "scan", "boot"]
 
 
 def main() -> None:
@@ -41,6 +42,8 @@ def main() -> None:
             files.run(arguments.rounds)
         if "scan" in works:
             scan.run(arguments.rounds)
+        if "boot" in works:
+            boot_time.run(arguments.rounds)
     except (subprocess.SubprocessError, OSError) as error:
         sys.exit(f"bench: {error}")
 

@@ -57,7 +57,7 @@ def plan(works: Works) -> dict[str, list[Work]]:
             Work("idle agent", "MiB resident", 2, works.idle_memory,
                  [within(3), Target("after work", most=3)]),
             Work("idle agent", "wake-ups in 3 s", 0, works.wake_ups, [within(0)]),
-            Work("stripped static agent", "MB", 2, works.binary_size, [within(4)]),
+            Work("stripped static agent", "MB", 2, works.binary_size, [within(4.5)]),
         ],
         "start": [
             Work("start to first ping", "ms", 2, works.start, [within(5, "posix_spawn")]),

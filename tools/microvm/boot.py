@@ -15,7 +15,9 @@ import ext4
 import initramfs
 import kernel
 import kernel_arguments
+import modules
 import packages
+from cpio import Archive
 from firecracker import Firecracker
 from host_tools import RigError
 from qemu import EmulatedQemu, KvmQemu
@@ -56,7 +58,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--sshd", action="store_true", help="add OpenSSH's server, as /sbin/sshd")
     add("--append", default="", metavar="WORDS", help="add to the kernel's command line")
     add("--memory", type=int, default=256, metavar="MIB", help="default: %(default)s")
-    add("--initramfs", type=Path, metavar="FILE", help="boot this image, in place of a command")
+    add(
+        "--initramfs",
+        type=Path,
+        metavar="FILE",
+        help="boot this image, in place of a command; the kernel's modules are added to it",
+    )
     add(
         "--root",
         type=disk,
@@ -107,9 +114,9 @@ def parse_arguments() -> argparse.Namespace:
     args = parser.parse_args()
     if sum(map(bool, (args.command, args.initramfs, args.restore))) != 1:
         parser.error("give a command, --initramfs or --restore, and only one of them")
-    if not args.command and (args.file or args.sshd or args.root):
-        parser.error("--file, --sshd and --root go with a command")
-    if args.restore and (args.disk or args.tap or args.append):
+    if not (args.command or args.root) and (args.file or args.sshd):
+        parser.error("--file and --sshd go with a command or --root")
+    if args.restore and (args.root or args.disk or args.tap or args.append):
         parser.error("a restored guest has the devices and the command line of its snapshot")
     if (args.link or args.no_acpi) and args.vmm != "emulated":
         parser.error("--link and --no-acpi go with --vmm emulated")
@@ -118,18 +125,27 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
-def make_initrd(args: argparse.Namespace, modules: list[Path]) -> bytes:
-    if args.initramfs:
-        image: bytes = args.initramfs.read_bytes()
-        return initramfs.build_loader(modules) + image
+def make_initrd(args: argparse.Namespace, linux: kernel.Kernel) -> bytes:
+    """It also makes the image of --root, if that does not exist."""
     files = dict(args.file)
     if args.sshd:
         files["/sbin/sshd"] = packages.sshd()
-    if not args.root:
-        return initramfs.build(args.command, modules, files, args.start).to_bytes()
-    if not Path(args.root.path).exists():
+    if args.root and not Path(args.root.path).exists():
         ext4.write(initramfs.build(args.command, [], files, args.start), Path(args.root.path))
-    return initramfs.build_disk_loader(modules, args.root.read_only)
+
+    if args.initramfs:
+        archive = Archive()
+        modules.add_to(archive, linux.module_folder)
+        image: bytes = args.initramfs.read_bytes()
+        return archive.to_bytes() + image
+    drivers = linux.modules(
+        *(kernel.DISK_MODULES if args.root or args.disk else ()),
+        *(kernel.NETWORK_MODULES if args.tap or args.link else ()),
+        *kernel.BASE_MODULES,  # Last: once vsock is up, each dial of a waiting host slows the boot.
+    )
+    if args.root:
+        return initramfs.build_disk_loader(drivers, args.root.read_only)
+    return initramfs.build(args.command, drivers, files, args.start).to_bytes()
 
 
 def make_machine(args: argparse.Namespace, directory: Path) -> Machine:
@@ -137,20 +153,13 @@ def make_machine(args: argparse.Namespace, directory: Path) -> Machine:
         return Machine.load(args.restore).copy_to(directory)
     disks = [args.root, *args.disk] if args.root else args.disk
     linux = kernel.for_guest(args.kernel)
-    modules = linux.modules(
-        *(kernel.DISK_MODULES if disks else ()),
-        *(kernel.NETWORK_MODULES if args.tap or args.link else ()),
-        *kernel.BASE_MODULES,  # Last: once vsock is up, each dial of a waiting host slows the boot.
-    )
     initrd = directory / "initramfs.cpio"
-    initrd.write_bytes(make_initrd(args, modules))
+    initrd.write_bytes(make_initrd(args, linux))
 
     if args.vmm == "emulated":
         arguments = kernel_arguments.for_emulation()
     else:
         arguments = kernel_arguments.for_kvm(reboot="k" if args.vmm == "firecracker" else "t")
-    if args.initramfs:
-        arguments += f" rdinit={initramfs.LOADER}"
     arguments += f" {args.append}"
     return Machine(str(linux.image), str(initrd), arguments, args.memory, disks, args.tap)
 

@@ -17,5 +17,6 @@ if __name__ == "__main__":
             kernel.for_nesting()
         packages.busybox()
         packages.sshd()
+        packages.promtool()
     except RigError as error:
         sys.exit(f"microvm: {error}")

@@ -9,6 +9,7 @@ DEBIAN_PACKAGES = {
     "apt-cache": "apt",
     "apt-get": "apt",
     "cp": "coreutils",
+    "debootstrap": "debootstrap",
     "debugfs": "e2fsprogs",
     "dpkg-deb": "dpkg",
     "ldd": "libc-bin",

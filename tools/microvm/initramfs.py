@@ -11,7 +11,6 @@ import packages
 from cpio import Archive
 from host_tools import RigError, is_dynamic, run
 
-LOADER = "/.rig/init"
 WORKER_ID = 1000
 PASSWD = f"""\
 root:x:0:0:root:/root:/bin/sh
@@ -44,7 +43,7 @@ def build(
     _add_base_system(archive)
     _add_busybox(archive)
 
-    prelude = [f"/bin/insmod {path}" for path in _add_modules(archive, "/lib/modules", modules)]
+    prelude = [f"/bin/insmod {path}" for path in _add_modules(archive, modules)]
     last = f'exec {shlex.join(command)} "$@"'  # With the words that the kernel hands to init.
     if start is Start.BUSYBOX_INIT:
         archive.add_file("/etc/inittab", INITTAB.encode())
@@ -68,7 +67,7 @@ def build_script(modules: Sequence[Path], lines: Sequence[str]) -> bytes:
     archive = Archive()
     _add_base_system(archive)
     _add_busybox(archive)
-    loads = (f"insmod {path}" for path in _add_modules(archive, "/lib/modules", modules))
+    loads = (f"insmod {path}" for path in _add_modules(archive, modules))
     archive.add_script("/init", *loads, *lines)
     return archive.to_bytes()
 
@@ -86,19 +85,8 @@ def build_disk_loader(modules: Sequence[Path], read_only: bool) -> bytes:
     )
 
 
-def build_loader(modules: Sequence[Path]) -> bytes:
-    """Return what goes before a user's initramfs: LOADER loads `modules`, goes, and runs /init."""
-    archive = Archive()
-    archive.add_file("/.rig/busybox", packages.busybox().read_bytes(), 0o755)
-    lines = ["#!/.rig/busybox sh"]
-    lines += (f"/.rig/busybox insmod {path}" for path in _add_modules(archive, "/.rig", modules))
-    lines += ["/.rig/busybox rm -r /.rig", 'exec /init "$@"', ""]
-    archive.add_file(LOADER, "\n".join(lines).encode(), 0o755)
-    return archive.to_bytes()
-
-
-def _add_modules(archive: Archive, folder: str, modules: Sequence[Path]) -> list[str]:
-    paths = [f"{folder}/{module.name}" for module in modules]
+def _add_modules(archive: Archive, modules: Sequence[Path]) -> list[str]:
+    paths = [f"/lib/modules/{module.name}" for module in modules]
     for path, module in zip(paths, modules):
         archive.add_file(path, module.read_bytes())
     return paths

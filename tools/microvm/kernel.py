@@ -1,14 +1,14 @@
 """Debian's kernels: fetched with apt once, then kept unpacked in the user's cache."""
 
-import lzma
 import os
 import re
+import shutil
 import struct
 import zlib
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import modules
 import packages
 from host_tools import RigError, require, run
 
@@ -34,30 +34,36 @@ class Kernel:
     def image(self) -> Path:
         return self.folder / "vmlinux"
 
+    @property
+    def module_folder(self) -> Path:
+        """Holds the modules as the package has them, which may be compressed."""
+        return self.folder / "modules"
+
     def modules(self, *names: str) -> list[Path]:
-        """Return these and their dependencies in load order, leaving out built-in ones."""
-        files = {path.stem: path for path in self.folder.glob("*.ko")}
-        return [files[name] for name in _with_dependencies(names, files, Path.read_bytes)]
+        """Return these and their dependencies for insmod, in load order, less built-in ones."""
+        return [module.path for module in modules.find(self.folder / "plain", names).values()]
 
 
 def for_guest(package: str | None = None) -> Kernel:
     package = package or os.environ.get("BELLHOP_KERNEL_PACKAGE") or GUEST_PACKAGE
-    return _find_or_fetch(package, BASE_MODULES + DISK_MODULES + NETWORK_MODULES)
+    return _find_or_fetch(package, BASE_MODULES + DISK_MODULES + modules.FOR_BOOT)
 
 
 def for_nesting() -> Kernel:
     return _find_or_fetch(NESTING_PACKAGE, NESTING_MODULES)
 
 
-def _find_or_fetch(package: str, modules: tuple[str, ...]) -> Kernel:
+def _find_or_fetch(package: str, names: tuple[str, ...]) -> Kernel:
     def keep(tree: Path, folder: Path) -> None:
         (folder / "vmlinux").write_bytes(_decompress(next(tree.glob("boot/vmlinuz-*"))))
-        files = {path.name.split(".")[0].replace("-", "_"): path for path in tree.rglob("*.ko*")}
-        for name, code in _with_dependencies(modules, files, _read_module).items():
-            (folder / f"{name}.ko").write_bytes(code)
+        for part in ("modules", "plain"):
+            (folder / part).mkdir()
+        for name, module in modules.find(tree, names).items():
+            shutil.copy(module.path, folder / "modules")
+            (folder / "plain" / f"{name}.ko").write_bytes(module.code)
 
     # Named for the modules too, so that a cache which lacks one is not used.
-    name = f"{package}-{zlib.crc32(repr(modules).encode()):08x}"
+    name = f"{package}-{zlib.crc32(' '.join(names).encode()):08x}"
     return Kernel(packages.cached(name, lambda: _resolve(package), keep))
 
 
@@ -83,27 +89,3 @@ def _decompress(bzimage: Path) -> bytes:
     if payload[:4] not in DECOMPRESSORS:
         raise RigError(f"{bzimage.name} uses an unknown compression")
     return run(DECOMPRESSORS[payload[:4]], "-dc", stdin=payload)
-
-
-def _read_module(path: Path) -> bytes:
-    return lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-
-
-def _with_dependencies(
-    names: Iterable[str], files: dict[str, Path], read: Callable[[Path], bytes]
-) -> dict[str, bytes]:
-    """Return the code of each module in load order. One that is not in `files` is built in."""
-    ordered: dict[str, bytes] = {}
-
-    def visit(name: str) -> None:
-        if name in ordered or name not in files:
-            return
-        code = read(files[name])
-        if match := re.search(rb"\0depends=([^\0]+)", code):
-            for dependency in match[1].decode().split(","):
-                visit(dependency.replace("-", "_"))
-        ordered[name] = code
-
-    for module in names:
-        visit(module)
-    return ordered

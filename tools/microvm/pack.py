@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cpio
+import modules
 from host_tools import RigError, is_dynamic
 
 AGENT = "bellhop-agent"
@@ -31,7 +32,7 @@ def find_agent() -> Path:
     return Path(found)
 
 
-def agent_archive(agent: Path, root: Path) -> bytes:
+def agent_archive(agent: Path, root: Path) -> cpio.Archive:
     """Return the agent's part, to precede that of `root`. The kernel unpacks both, in order."""
     program = agent.read_bytes()
     if not program.startswith(b"\x7fELF") or is_dynamic(program):
@@ -50,7 +51,7 @@ def agent_archive(agent: Path, root: Path) -> bytes:
     archive.add("tmp", stat.S_IFDIR | 0o1777)
     # The kernel opens it for init, before any /dev is mounted.
     archive.add("dev/console", stat.S_IFCHR | 0o600, rdev=(5, 1))
-    return archive.to_bytes()
+    return archive
 
 
 def walk(folder: Path) -> Iterator[Path]:
@@ -94,20 +95,19 @@ def write_tree(root: Path, out: io.BufferedIOBase) -> None:
     out.write(cpio.TRAILER)
 
 
-def pack(agent: Path, root: Path, output: Path) -> None:
+def pack(first_part: cpio.Archive, root: Path, output: Path) -> None:
     if root.resolve() in output.resolve().parents:
         raise RigError(f"{output} would be a part of itself; put it outside {root}")
     if output.exists() and not output.is_file():
         raise RigError(f"{output} is not a regular file")
     if not output.parent.is_dir():
         raise RigError(f"there is no directory {output.parent}")
-    first_part = agent_archive(agent, root)
     # Beside it, so that a failure leaves an earlier image as it was.
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         draft = Path(scratch, output.name)
         is_packed = output.suffix == ".gz"
         with gzip.GzipFile(draft, "wb", 6, mtime=0) if is_packed else draft.open("wb") as out:
-            out.write(first_part)
+            out.write(first_part.to_bytes())
             write_tree(root, out)
         draft.replace(output)
 
@@ -116,11 +116,29 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/initramfs", description=__doc__)
     add = parser.add_argument
     add("--agent", type=Path, metavar="FILE", help="default: the one on PATH, else that in build")
+    add(
+        "--modules",
+        type=Path,
+        metavar="DIR",
+        help="add what a boot needs of a kernel's modules, from its /lib/modules/RELEASE",
+    )
+    add(
+        "--module",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="add this one too, such as xfs; may be repeated",
+    )
     add("directory", type=Path, help="the guest's root; it may be empty")
     add("output", type=Path, help="such as initramfs.cpio")
     args = parser.parse_args()
+    if args.module and not args.modules:
+        parser.error("--module needs --modules")
     try:
-        pack(args.agent or find_agent(), args.directory, args.output)
+        first_part = agent_archive(args.agent or find_agent(), args.directory)
+        if args.modules:
+            modules.add_to(first_part, args.modules, args.module)
+        pack(first_part, args.directory, args.output)
     except RigError as error:
         sys.exit(f"initramfs: {error}")
     except OSError as error:

@@ -43,7 +43,7 @@ _bellhop() {
   case $previous in
     --fail-on) _bellhop_offer 'high medium low' "$word" ;;
     --stage) _bellhop_offer 'files accounts secrets ssh clone network kernel mounts' "$word" ;;
-    --enable | --disable) _bellhop_offer 'exec fs scan forward compat machine update' "$word" ;;
+    --enable | --disable) _bellhop_offer 'exec fs scan forward stats compat machine update' "$word" ;;
     --log-level) _bellhop_offer 'debug info warning error' "$word" ;;
     --on-exit) _bellhop_offer 'stay shutdown' "$word" ;;
     --peer-auth) _bellhop_offer 'same-uid-or-listen-gid same-uid none' "$word" ;;

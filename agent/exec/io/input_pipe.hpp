@@ -31,6 +31,8 @@ class InputPipe {
   void end();
 
   void close();
+  bool is_open() const { return pipe_.is_open(); }
+  int descriptor() { return pipe_.native_handle(); }
 
  private:
   asio::posix::stream_descriptor pipe_;

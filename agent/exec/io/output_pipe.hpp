@@ -37,6 +37,10 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
   void seal();
   void unseal() { left_.reset(); }
 
+  // For an update: once it is sealed, how many bytes of the command's own are still to be read.
+  std::optional<std::size_t> bytes_left() const { return left_; }
+  void set_bytes_left(std::optional<std::size_t> bytes) { left_ = bytes; }
+
   /// Whether a `read` that gave nothing was the last.
   bool is_over() const { return left_ || !pipe_.is_open(); }
 

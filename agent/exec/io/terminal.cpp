@@ -65,6 +65,13 @@ void Terminal::type_end_of_file() {
   look(true);
 }
 
+void Terminal::keep_input_ended() {
+  at_end_ = true;
+  last_was_raw_ = true;
+  pause_ = shortest_pause;
+  look(false);
+}
+
 void Terminal::look(bool is_first) {
   const termios modes = modes_of(pty_);
   const cc_t key = modes.c_cc[VEOF];

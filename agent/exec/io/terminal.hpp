@@ -43,6 +43,13 @@ class Terminal : public std::enable_shared_from_this<Terminal> {
   /// Stops sending the end-of-file character, because more input follows.
   void resume_input() { at_end_ = false; }
 
+  bool input_has_ended() const { return at_end_; }
+
+  /// After an update: goes on as after `type_end_of_file`, which the last agent has called.
+  void keep_input_ended();
+
+  const Pty& pty() const { return pty_; }
+
  private:
   void look(bool is_first);
 

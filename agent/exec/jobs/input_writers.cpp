@@ -23,4 +23,19 @@ std::shared_ptr<InputWriters::Progress> InputWriters::resume(const std::string& 
   return writers_.front().progress;
 }
 
+std::vector<SavedWriter> InputWriters::save() const {
+  std::vector<SavedWriter> saved;
+  saved.reserve(writers_.size());
+  for (const auto& [name, sequence, progress] : writers_) {
+    saved.push_back({name, sequence, progress->written, progress->is_over});
+  }
+  return saved;
+}
+
+void InputWriters::restore(const std::vector<SavedWriter>& saved) {
+  for (const auto& [name, sequence, written, is_over] : saved) {
+    writers_.push_back({name, sequence, std::make_shared<Progress>(Progress{written, is_over})});
+  }
+}
+
 }  // namespace bellhop::agent::exec

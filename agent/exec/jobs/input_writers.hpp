@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/io/input_pipe.hpp"
+#include "exec/jobs/saved_command.hpp"
 
 #include <cstdint>
 #include <list>
@@ -18,6 +19,10 @@ class InputWriters {
   /// A new `sequence` abandons the writer's previous input. An earlier `sequence` has nothing left
   /// to write.
   std::shared_ptr<Progress> resume(const std::string& name, std::uint64_t sequence);
+
+  // For an update.
+  std::vector<SavedWriter> save() const;
+  void restore(const std::vector<SavedWriter>& saved);
 
  private:
   struct Writer {

@@ -4,8 +4,6 @@
 
 #include <boost/json/serialize.hpp>
 
-#include <csignal>
-
 namespace bellhop::agent::exec {
 namespace {
 
@@ -19,6 +17,7 @@ std::string fingerprint_of(methods::StartParams params) {
   drop_if_default(params.args);
   drop_if_default(params.env);
   drop_if_default(params.timeout_ms);
+  drop_if_default(params.kill_after_ms);
   drop_if_default(params.merge_stderr);
   drop_if_default(params.takes_stdin);
   drop_if_default(params.lossless);
@@ -42,28 +41,32 @@ Job::Job(const methods::StartParams& params, std::size_t buffer_bytes, RunningCl
   if (output_buffer_.is_lossless()) reserved_ = has_one_channel ? buffer_bytes : 2 * buffer_bytes;
 }
 
-Job::Job(const FinishedJob& summary, std::shared_ptr<ChildProcess> process, RunningClock& clock)
+Job::Job(const SavedCommand& saved, const Fd& file, std::shared_ptr<ChildProcess> process,
+         std::size_t buffer_bytes, RunningClock& clock)
     : clock_(clock),
-      fingerprint_(summary.fingerprint),
-      takes_input_(summary.takes_input),
+      fingerprint_(saved.fingerprint),
+      takes_input_(saved.takes_input),
+      reserved_(saved.reserved_bytes),
       process_(std::move(process)),
-      output_buffer_(std::array{summary.stdout_bytes, summary.stderr_bytes}),
-      complete_(true) {}
+      output_buffer_(buffer_bytes, saved, file),
+      complete_(!saved.is_recording),
+      last_active_(clock.now()) {
+  writers_.restore(saved.writers);
+}
 
-FinishedJob Job::summary() const {
-  FinishedJob summary;
+void Job::summarize(FinishedJob& summary) const {
   summary.fingerprint = fingerprint_;
   summary.takes_input = takes_input_;
-  summary.outcome = {
-      .exit_code = 128 + SIGKILL, .reason = ExitReason::lost, .signal = std::nullopt};
   summary.stdout_bytes = output_buffer_.totals()[0];
   summary.stderr_bytes = output_buffer_.totals()[1];
-  if (!process_) return summary;
+}
 
-  summary.pid = process_->pid();
-  summary.terminal = process_->has_terminal();
-  if (has_exited()) summary.outcome = process_->outcome();
-  return summary;
+void Job::save(SavedCommand& saved, const Fd& file) {
+  saved.is_recording = is_recording();
+  saved.is_lossless = output_buffer_.is_lossless();
+  saved.reserved_bytes = reserved_;
+  saved.channels = output_buffer_.save(file);
+  saved.writers = writers_.save();
 }
 
 bool Job::is_same(const methods::StartParams& params) const {
@@ -72,6 +75,7 @@ bool Job::is_same(const methods::StartParams& params) const {
 
 void Job::on_start(std::shared_ptr<ChildProcess> process) {
   process_ = std::move(process);
+  if (!takes_input_) process_->input().end();
   changed_.notify();
 }
 
@@ -91,7 +95,6 @@ asio::awaitable<void> Job::wait_for_start() {
 }
 
 asio::awaitable<void> Job::record(std::function<void()> on_growth, Echo echo) {
-  if (!takes_input_) process_->input().end();
   for (;;) {
     while (!complete_ && room() == 0) co_await room_made_.wait();
     std::optional<Chunk> chunk = co_await process_->read(room());

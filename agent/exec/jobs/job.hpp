@@ -16,9 +16,15 @@ class Job {
 
   Job(const methods::StartParams& params, std::size_t buffer_bytes, RunningClock& clock);
 
-  // For a later agent. `summary` leaves out what only `Jobs` knows, and calls a running job lost.
-  Job(const FinishedJob& summary, std::shared_ptr<ChildProcess> process, RunningClock& clock);
-  FinishedJob summary() const;
+  /// Takes over a job of an earlier agent. `file` holds its output, if any was saved.
+  Job(const SavedCommand& saved, const Fd& file, std::shared_ptr<ChildProcess> process,
+      std::size_t buffer_bytes, RunningClock& clock);
+
+  /// Fills in the fingerprint, the totals, and whether it takes input.
+  void summarize(FinishedJob& summary) const;
+
+  /// For an update, which must follow at once: fills in the rest, and moves its output to `file`.
+  void save(SavedCommand& saved, const Fd& file);
 
   /// Whether `params` describe this job's command.
   bool is_same(const methods::StartParams& params) const;
@@ -35,6 +41,9 @@ class Job {
   /// Null until it has started.
   const std::shared_ptr<ChildProcess>& process() const { return process_; }
   bool has_exited() const { return process_ && process_->has_exited(); }
+
+  /// Whether more of its output may come.
+  bool is_recording() const { return !complete_; }
 
   /// Records until the output ends, and calls `on_growth` after each piece. `echo` may be null.
   asio::awaitable<void> record(std::function<void()> on_growth, Echo echo);

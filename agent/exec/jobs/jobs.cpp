@@ -10,6 +10,8 @@
 #include <boost/asio/this_coro.hpp>
 #include <fmt/format.h>
 
+#include <csignal>
+
 namespace bellhop::agent::exec {
 namespace {
 
@@ -44,7 +46,7 @@ std::string title_of(const methods::ExecParams& params) {
 Jobs::ScopedProcess::~ScopedProcess() {
   if (!process_) return;
   process_->abandon();
-  jobs_->table_.erase(name_);
+  jobs_->keep_while_in_background(std::move(jobs_->table_.extract(name_).mapped()));
 }
 
 Jobs::Jobs(asio::any_io_executor executor, Launcher& launcher, JobMemory memory, Journal& journal)
@@ -151,7 +153,15 @@ asio::awaitable<std::shared_ptr<Job>> Jobs::find(std::string name) {
 }
 
 std::shared_ptr<ChildProcess> Jobs::find_process(const std::string& name) {
-  if (!table_.contains(name) && name.starts_with(fmt::format("call-{}-", tag_))) return nullptr;
+  if (!table_.contains(name)) {
+    for (const auto& [number, each] : left_behind_) {
+      LazyProcessList processes;
+      if (each.info.job == name && each.process->count_background(processes) > 0) {
+        return each.process;
+      }
+    }
+    if (name.starts_with(fmt::format("call-{}-", tag_))) return nullptr;
+  }
   const std::shared_ptr<ChildProcess>& process = entry(name).process;
   if (!process) throw Error(Errc::busy, fmt::format("the job {} is still starting", name));
   return process;
@@ -165,52 +175,25 @@ void Jobs::remove(const std::string& name) {
   forget(name);
 }
 
-std::vector<JobInfo> Jobs::list() const {
-  std::map<std::uint64_t, JobInfo> by_age;
-  for (const auto& [name, each] : table_) {
-    if (!each.process || (!each.job && each.process->has_exited())) continue;
-    JobInfo& info = by_age[each.number] = each.info;
-    info.pid = each.process->pid();
-    info.running = !each.process->has_exited();
-    if (!info.running) info.outcome = each.process->outcome();
-  }
-  std::vector<JobInfo> jobs;
-  jobs.reserve(by_age.size());
-  for (auto& [number, info] : by_age) jobs.push_back(std::move(info));
-  return jobs;
-}
-
 bool Jobs::any_runs_detached() const {
   return std::ranges::any_of(
       table_, [](const auto& each) { return each.second.job && !each.second.job->has_exited(); });
 }
 
-void Jobs::require_all_finished() const {
-  for (const auto& [name, each] : table_) {
-    if (!each.job || !each.job->has_exited()) {
-      throw Error(Errc::busy, fmt::format("the job {} is running", name));
-    }
-    if (each.job->owes_output()) {
-      throw Error(Errc::busy,
-                  fmt::format("the lossless job {} has output that nobody has read", name));
-    }
-  }
-}
-
-std::vector<FinishedJob> Jobs::finished() {
-  std::vector<FinishedJob> summaries;
-  for (const JobInfo& info : list()) {
-    const Entry& each = table_.at(info.job);
-    if (each.expiry) summaries.push_back(summarize(each));
-  }
-  return summaries;
-}
-
+/// For a later agent. It calls a running job lost.
 FinishedJob Jobs::summarize(const Entry& entry) {
-  FinishedJob summary = entry.job->summary();
+  FinishedJob summary;
   summary.job = entry.info.job;
   summary.cmd = entry.info.cmd;
   summary.title = entry.info.title;
+  summary.outcome = {
+      .exit_code = 128 + SIGKILL, .reason = ExitReason::lost, .signal = std::nullopt};
+  if (entry.job) entry.job->summarize(summary);
+  if (const auto& process = entry.process) {
+    summary.pid = process->pid();
+    summary.terminal = process->has_terminal();
+    if (process->has_exited()) summary.outcome = process->outcome();
+  }
   const Duration left = entry.expiry
                             ? std::chrono::ceil<Duration>(entry.expiry->expiry() - clock_.now())
                             : outcome_lifetime;
@@ -237,23 +220,21 @@ void Jobs::note(const Entry& entry) {
   }
 }
 
-void Jobs::adopt(const FinishedJob& summary, Reaper& reaper) {
-  if (table_.contains(summary.job)) forget(summary.job);
-  auto process = std::make_shared<ChildProcess>(executor_, summary, reaper);
-  auto job = std::make_shared<Job>(summary, process, clock_);
-  JobInfo info{.job = summary.job, .cmd = summary.cmd, .title = summary.title, .detached = true};
-  Entry adopted{std::move(info), ++inserted_, std::move(process), std::move(job)};
-  Entry& added = table_.emplace(summary.job, std::move(adopted)).first->second;
-  added.survives_restart = true;
-  forget_after(added, from_milliseconds(summary.expires_in_ms));
-  note(added);
-}
-
 void Jobs::close() {
   closed_ = true;
-  for (const JobInfo& info : list()) {
-    if (info.detached) forget(info.job);
+  for (const Entry* each : entries_by_age()) {
+    if (each->job) forget(each->info.job);
   }
+}
+
+/// Takes an entry that has left the table, and lists it on if its command may have left processes.
+void Jobs::keep_while_in_background(Entry entry) {
+  if (!entry.process || !entry.process->has_exited() || !entry.process->tree()) return;
+  entry.info.detached = false;
+  entry.job.reset();
+  entry.expiry.reset();
+  entry.process->when_tree_ends([this, number = entry.number] { left_behind_.erase(number); });
+  left_behind_.emplace(entry.number, std::move(entry));
 }
 
 std::string Jobs::next_name(std::string_view kind) {
@@ -265,6 +246,10 @@ std::string Jobs::next_name(std::string_view kind) {
 
 Jobs::Entry& Jobs::insert(const std::string& name, const methods::ExecParams& params,
                           std::shared_ptr<Job> job) {
+  // A forgotten job gives up its name only now, when another needs it.
+  for (auto& [number, each] : left_behind_) {
+    if (job && each.info.job == name) each.info.job = next_name("job");
+  }
   JobInfo info{
       .job = name, .cmd = params.cmd, .title = title_of(params), .detached = job != nullptr};
   return table_.emplace(name, Entry{std::move(info), ++inserted_, nullptr, std::move(job)})
@@ -306,7 +291,7 @@ void Jobs::make_place() {
 }
 
 void Jobs::forget(const std::string& name) {
-  const auto gone = table_.extract(name);
+  auto gone = table_.extract(name);
   if (closed_ && gone.mapped().process) {
     note(gone.mapped());
   } else {
@@ -314,6 +299,7 @@ void Jobs::forget(const std::string& name) {
   }
   gone.mapped().job->drop();
   memory_.remove(*gone.mapped().job);
+  keep_while_in_background(std::move(gone.mapped()));
 }
 
 }  // namespace bellhop::agent::exec

@@ -9,8 +9,8 @@
 
 namespace bellhop::agent::exec {
 
-/// The table of the agent's commands, by name. It has the detached jobs, and the commands that
-/// belong to a running call.
+/// The table of the agent's commands, by name. It has the detached jobs, the commands that
+/// belong to a running call, and any other command that has left background processes.
 class Jobs {
  public:
   /// Ties a command to its call. Destroying it kills the command, however the call ended.
@@ -51,23 +51,30 @@ class Jobs {
   /// Finds a detached job, and waits until it has started.
   asio::awaitable<std::shared_ptr<Job>> find(std::string name);
 
-  /// Finds a job or a call's command. Gives null for a call's command that has ended and been
-  /// removed.
+  /// Finds any command that `list` would show. Gives null for a call's command that has ended and
+  /// left nothing running.
   std::shared_ptr<ChildProcess> find_process(const std::string& name);
 
   void remove(const std::string& name);
   std::vector<JobInfo> list() const;
 
+  /// What each command uses that has any process.
+  std::vector<CommandStats> usage() const;
+
   bool any_runs_detached() const;
 
-  /// Throws `busy` if any command is running, or a lossless job has unread output.
-  void require_all_finished() const;
+  /// Whether any job is still recording output, or is lossless and has unread output.
+  bool has_unfinished_job() const;
 
-  /// The finished jobs, oldest first, to hand over in an update.
+  /// The finished jobs, oldest first, without their output.
   std::vector<FinishedJob> finished();
 
-  /// Adds a job that finished under an earlier agent.
-  void adopt(const FinishedJob& summary, Reaper& reaper);
+  /// For an update, which must follow at once. It moves the jobs' output to the end of `file`.
+  std::vector<SavedCommand> save(const Fd& file);
+
+  /// Takes over a command of an earlier agent, and gives its job if it is one. The caller must
+  /// `record` a job that has `unwritten`.
+  std::shared_ptr<Job> adopt(const SavedCommand& saved, const Fd& file = {});
 
   /// Once this returns, an agent that follows this one will know of every command so far.
   asio::awaitable<void> flush_journal() { return journal_.flush(); }
@@ -90,6 +97,8 @@ class Jobs {
   Entry& insert(const std::string& name, const methods::ExecParams& params,
                 std::shared_ptr<Job> job);
   Entry& entry(const std::string& name);
+  std::vector<const Entry*> entries_by_age() const;
+  void keep_while_in_background(Entry entry);
   FinishedJob summarize(const Entry& entry);
   void note(const Entry& entry);
   void on_exit(const std::string& name);
@@ -103,6 +112,9 @@ class Jobs {
   JobMemory memory_;
   Journal& journal_;
   Table table_;
+
+  // By number: the commands that have left `table_`, and whose trees may not yet be empty.
+  std::map<std::uint64_t, Entry> left_behind_;
   std::string tag_;
   std::uint64_t named_ = 0;
   std::uint64_t inserted_ = 0;

@@ -18,10 +18,15 @@ asio::awaitable<void> MainJob::start(std::vector<std::string> words, OnEnd on_en
   params.cmd = words.front();
   params.args.emplace(words.begin() + 1, words.end());
   std::shared_ptr<Job> job = co_await jobs_.add("main", params, Output::echoed);
+  resume(std::move(job), {}, std::move(on_end));
+}
+
+void MainJob::resume(std::shared_ptr<Job> job, std::vector<Bytes> unwritten, OnEnd on_end) {
   process_ = job->process();
   pipes_ = process_->outputs();
   is_active_ = true;
-  asio::co_spawn(executor_, follow(std::move(job), std::move(on_end)), asio::detached);
+  asio::co_spawn(executor_, follow(std::move(job), std::move(unwritten), std::move(on_end)),
+                 asio::detached);
 }
 
 void MainJob::adopt(std::shared_ptr<OutputPipe> pipe, Chunk unwritten) {
@@ -51,7 +56,13 @@ void MainJob::close() const {
   }
 }
 
-asio::awaitable<void> MainJob::follow(std::shared_ptr<Job> job, OnEnd on_end) {
+asio::awaitable<void> MainJob::follow(std::shared_ptr<Job> job, std::vector<Bytes> unwritten,
+                                      OnEnd on_end) {
+  for (std::size_t index = 0; index < unwritten.size(); ++index) {
+    Chunk chunk{std::string(methods::output_channels.at(index)), unwritten[index].str(),
+                std::nullopt};
+    if (!chunk.bytes.empty()) co_await echo(std::move(chunk));
+  }
   const Job::Echo to_own_output = [this](Chunk chunk) { return echo(std::move(chunk)); };
   co_await jobs_.record(job, to_own_output);
   is_active_ = false;

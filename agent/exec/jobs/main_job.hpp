@@ -18,8 +18,15 @@ class MainJob {
   /// `on_end` is called once it has exited, and what it wrote until then is passed on.
   asio::awaitable<void> start(std::vector<std::string> words, OnEnd on_end);
 
-  /// Used in place of `start` after an update. It writes the output that the last agent had read
-  /// but not written, and then goes on copying from the pipe.
+  /// Used in place of `start` after an update, if the job was still recording. It first writes what
+  /// the last agent had read from each channel but not written.
+  void resume(std::shared_ptr<Job> job, std::vector<Bytes> unwritten, OnEnd on_end);
+
+  /// Whether this command is the job, and more of its output may come.
+  bool is_recording(pid_t pid) const { return is_active_ && process_->pid() == pid; }
+
+  /// Used after an update for each pipe of a job that had finished. It writes the output that the
+  /// last agent had read but not written, and then goes on copying from the pipe.
   void adopt(std::shared_ptr<OutputPipe> pipe, Chunk unwritten);
 
   /// The channel that `pipe` carries, or nothing if it belongs to another command.
@@ -44,7 +51,8 @@ class MainJob {
   bool is_writing() const { return writes_ > 0; }
 
  private:
-  asio::awaitable<void> follow(std::shared_ptr<Job> job, OnEnd on_end);
+  asio::awaitable<void> follow(std::shared_ptr<Job> job, std::vector<Bytes> unwritten,
+                               OnEnd on_end);
   asio::awaitable<void> follow_pipe(std::shared_ptr<OutputPipe> pipe, Chunk first);
   asio::awaitable<void> echo(Chunk chunk);
   void write_unless_held(int descriptor, std::string& bytes) const;

@@ -1,10 +1,54 @@
 #include "exec/jobs/output_buffer.hpp"
 
 #include "methods/jobs.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
+
+#include <fcntl.h>
 
 #include <algorithm>
 
 namespace bellhop::agent::exec {
+
+namespace {
+
+constexpr std::size_t saved_piece_bytes = 64 << 10;
+
+}  // namespace
+
+OutputBuffer::OutputBuffer(std::size_t capacity, const SavedCommand& saved, const Fd& file)
+    : OutputBuffer(capacity, saved.is_lossless) {
+  channels_[0].end = saved.stdout_bytes;
+  channels_[1].end = saved.stderr_bytes;
+  for (std::size_t index = 0; index < std::min(saved.channels.size(), channels_.size()); ++index) {
+    const auto& [position, size, sent] = saved.channels[index];
+    ChannelBuffer& track = channels_[index];
+    track.sent = sent;
+    for (std::uint64_t done = 0; done < size; done += saved_piece_bytes) {
+      const std::size_t wanted = std::min<std::uint64_t>(size - done, saved_piece_bytes);
+      const std::string piece = read_at(file, position + done, wanted, "the handover");
+      track.kept.insert(track.kept.end(), piece.data(), piece.data() + piece.size());
+    }
+    // The file is in memory, so this keeps the output of all jobs from being there twice.
+    ::fallocate(file.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                static_cast<off_t>(position), static_cast<off_t>(size));
+  }
+}
+
+std::vector<SavedChannel> OutputBuffer::save(const Fd& file) {
+  std::vector<SavedChannel> saved;
+  for (ChannelBuffer& track : channels_) {
+    const off_t position = checked(::lseek(file.get(), 0, SEEK_END), "write the handover");
+    saved.push_back({static_cast<std::uint64_t>(position), track.kept.size(), track.sent});
+    while (!track.kept.empty()) {
+      std::string piece(std::min(track.kept.size(), saved_piece_bytes), '\0');
+      std::copy_n(track.kept.begin(), piece.size(), piece.data());
+      write_all(file.get(), piece, "the handover");
+      track.drop(piece.size());
+    }
+  }
+  return saved;
+}
 
 void OutputBuffer::ChannelBuffer::drop(std::size_t bytes) {
   kept.erase(kept.begin(),

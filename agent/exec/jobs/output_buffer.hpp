@@ -1,5 +1,7 @@
 #pragma once
 
+#include "exec/jobs/saved_command.hpp"
+
 #include <bellhop/chunk.hpp>
 
 #include <array>
@@ -21,12 +23,11 @@ class OutputBuffer {
   /// It keeps the last `capacity` bytes of each channel.
   OutputBuffer(std::size_t capacity, bool lossless) : capacity_(capacity), lossless_(lossless) {}
 
-  /// For a job of an earlier agent: it knows how much output there was, but holds none of it.
-  explicit OutputBuffer(const std::array<std::uint64_t, 2>& totals)
-      : capacity_(0), lossless_(false) {
-    channels_[0].end = totals[0];
-    channels_[1].end = totals[1];
-  }
+  /// For a job of an earlier agent. It moves the bytes out of `file`, if any were saved there.
+  OutputBuffer(std::size_t capacity, const SavedCommand& saved, const Fd& file);
+
+  /// For an update: moves the bytes to the end of `file`.
+  std::vector<SavedChannel> save(const Fd& file);
 
   /// How much may be added now. A lossless buffer fills only half its capacity with unsent bytes.
   /// The other half keeps bytes that were sent, which a reader asks for again after a lost

@@ -2,6 +2,7 @@
 
 #include "exec/process/signals.hpp"
 #include "methods/jobs.hpp"
+#include "runtime/process.hpp"
 
 #include <sys/wait.h>
 
@@ -22,11 +23,26 @@ int exit_code_of(int status) {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+Child inherit_child(pid_t pid, const SavedProcess& saved) {
+  Child child{pid, Time(std::chrono::nanoseconds(saved.started_ns)), {}};
+  child.ends.input = inherit_descriptor(saved.input);
+  if (saved.outputs.size() == 2) {
+    child.ends.output = inherit_descriptor(saved.outputs[0].descriptor);
+    child.ends.errors = inherit_descriptor(saved.outputs[1].descriptor);
+  }
+  if (const auto& terminal = saved.terminal) {
+    child.ends.terminal = {inherit_descriptor(terminal->master),
+                           inherit_descriptor(terminal->slave)};
+  }
+  return child;
+}
+
 }  // namespace
 
-ChildProcess::ChildProcess(const asio::any_io_executor& executor, Child child, ProcessTree tree,
-                           Reaper& reaper)
+ChildProcess::ChildProcess(const asio::any_io_executor& executor, Child child,
+                           std::optional<ProcessTree> tree, Reaper& reaper, RunningClock& clock)
     : reaper_(reaper),
+      clock_(clock),
       pid_(child.pid),
       started_(child.started),
       tree_(std::move(tree)),
@@ -39,36 +55,91 @@ ChildProcess::ChildProcess(const asio::any_io_executor& executor, Child child, P
   outputs_[1] = std::make_shared<OutputPipe>(executor, std::move(child.ends.errors));
 }
 
-ChildProcess::ChildProcess(const asio::any_io_executor& executor, const FinishedJob& job,
-                           Reaper& reaper)
-    : reaper_(reaper),
-      pid_(job.pid),
-      has_terminal_(job.terminal),
-      input_(executor, Fd(), {}),
-      outcome_(job.outcome) {
-  for (auto& output : outputs_) output = std::make_shared<OutputPipe>(executor, Fd());
+ChildProcess::ChildProcess(const asio::any_io_executor& executor, const FinishedJob& summary,
+                           const SavedProcess& saved, std::optional<ProcessTree> tree,
+                           Reaper& reaper, RunningClock& clock)
+    : ChildProcess(executor, inherit_child(summary.pid, saved), std::move(tree), reaper, clock) {
+  has_terminal_ = summary.terminal;
+  has_exited_ = saved.has_exited;
+  if (has_exited_) outcome_ = summary.outcome;
+  timed_out_ = saved.timed_out;
+  killed_ = saved.killed;
+  kill_after_ = from_milliseconds(saved.kill_after_ms);
+  if (saved.timer_ms) set_timer(from_milliseconds(*saved.timer_ms));
+  for (std::size_t index = 0; index < std::min(saved.outputs.size(), outputs_.size()); ++index) {
+    outputs_[index]->set_bytes_left(saved.outputs[index].bytes_left);
+  }
+  if (terminal_ && saved.terminal->input_has_ended) terminal_->keep_input_ended();
 }
 
-void ChildProcess::set_timeout(RunningClock& clock, Duration timeout) {
-  if (has_exited() || expiry(started_, timeout) == never) return;
-  clock.set(timeout_.emplace(), timeout, [this] {
-    const auto self = shared_from_this();  // `kill` may find that it has exited, and release it.
+SavedProcess ChildProcess::save(bool with_streams) {
+  SavedProcess saved;
+  saved.has_exited = has_exited_;
+  saved.started_ns = std::chrono::nanoseconds(started_.time_since_epoch()).count();
+  if (tree_) saved.tree = tree_->save();
+  if (timer_) saved.timer_ms = in_milliseconds(std::max(timer_->expiry() - clock_.now(), {}));
+  saved.kill_after_ms = in_milliseconds(kill_after_);
+  saved.timed_out = timed_out_;
+  saved.killed = killed_;
+  if (!with_streams) return saved;
+
+  if (input_.is_open()) saved.input = pass_descriptor(input_.descriptor());
+  for (const auto& pipe : outputs_) {
+    SavedOutput& output = saved.outputs.emplace_back();
+    if (pipe->is_open()) output.descriptor = pass_descriptor(pipe->descriptor());
+    output.bytes_left = pipe->bytes_left();
+  }
+  if (terminal_) {
+    const Pty& pty = terminal_->pty();
+    saved.terminal = {pass_descriptor(pty.master.get()), pass_descriptor(pty.slave.get()),
+                      terminal_->input_has_ended()};
+  }
+  return saved;
+}
+
+void ChildProcess::set_timeout(Duration timeout, Duration kill_after) {
+  kill_after_ = kill_after;
+  if (!has_exited() && expiry(started_, timeout) != never) set_timer(timeout);
+}
+
+void ChildProcess::set_timer(Duration wait) {
+  clock_.set(timer_.emplace(), wait, [this] { on_timer(); });
+}
+
+void ChildProcess::on_timer() {
+  const auto self =
+      shared_from_this();  // `still_runs` may find that it has exited, and release it.
+  timer_.reset();
+  if (timed_out_) {
+    killed_ = tree_ && tree_->kill();
+  } else if (kill_after_ == Duration::zero()) {
     timed_out_ = kill();
+  } else if (still_runs()) {
+    timed_out_ = true;
+    for (const int number : {SIGTERM, SIGCONT}) tree_->signal(number);
+    set_timer(kill_after_);
+  }
+}
+
+void ChildProcess::enforce_process_limit(const asio::any_io_executor& executor) {
+  process_limit_watch_.emplace(executor, *tree_->cgroup(), "pids.events", [this] {
+    if (tree_->cgroup()->hit_process_limit()) tree_->kill();
   });
 }
 
 void ChildProcess::on_exit(const Exit& exit) {
   const rusage& usage = exit.usage;
-  const auto cpu_time = to_duration(usage.ru_utime) + to_duration(usage.ru_stime);
   outcome_.exit_code = exit_code_of(exit.status);
-  outcome_.reason = reason_for(exit.status);
   if (WIFSIGNALED(exit.status)) outcome_.signal = signal_name(WTERMSIG(exit.status));
   outcome_.duration_ms = in_milliseconds(exit.when - started_);
-  outcome_.cpu_ms = in_milliseconds(std::max(cpu_time, tree_->cpu_time()));
+  outcome_.cpu_ms = in_milliseconds(to_duration(usage.ru_utime) + to_duration(usage.ru_stime));
   outcome_.peak_rss_bytes = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
+  outcome_.reason = reason_for(exit.status);
+  if (tree_->cgroup()) record_cgroup_figures(*tree_->cgroup());
 
-  tree_.reset();
-  timeout_.reset();
+  has_exited_ = true;
+  tree_->note_member_exit();
+  if (!timed_out_) timer_.reset();  // After a timeout, the rest of the tree is still to be killed.
   input_.close();
   terminal_.reset();
   for (const auto& output : outputs_) output->seal();
@@ -76,8 +147,33 @@ void ChildProcess::on_exit(const Exit& exit) {
   if (when_exited_) std::exchange(when_exited_, nullptr)(outcome_);
 }
 
+void ChildProcess::on_tree_end() {
+  timer_.reset();
+  process_limit_watch_.reset();
+  tree_.reset();
+  if (when_tree_ends_) std::exchange(when_tree_ends_, nullptr)();
+}
+
+void ChildProcess::record_cgroup_figures(const Cgroup& cgroup) {
+  outcome_.cpu_ms = std::max(outcome_.cpu_ms, cgroup.cpu_ms());
+  outcome_.peak_memory_bytes = cgroup.number("memory.peak");
+  outcome_.throttled_ms = cgroup.throttled_ms();
+  if (outcome_.reason == ExitReason::too_many_processes) {
+    outcome_.limit = CommandLimit::pids;
+  } else if (outcome_.reason == ExitReason::out_of_memory && cgroup.hit_memory_limit()) {
+    outcome_.limit = CommandLimit::memory;
+  }
+}
+
 ExitReason ChildProcess::reason_for(int status) const {
-  if (WIFSIGNALED(status) && timed_out_) return ExitReason::timeout;
+  // After SIGTERM, a command may exit by itself. After SIGKILL, one that did so was just in time.
+  if (timed_out_ && (WIFSIGNALED(status) || kill_after_ > Duration::zero())) {
+    return ExitReason::timeout;
+  }
+  // A failed fork may end the command before the agent can kill it.
+  if (process_limit_watch_ && tree_->cgroup()->hit_process_limit()) {
+    return ExitReason::too_many_processes;
+  }
   // A shell passes the death of its last command on as this same code.
   if (exit_code_of(status) == 128 + SIGKILL && !killed_ && tree_->lost_a_process_to_oom()) {
     return ExitReason::out_of_memory;
@@ -130,6 +226,14 @@ void ChildProcess::signal(int number, bool whole_tree) {
   if (!whole_tree) {
     ::kill(pid_, number);
   } else if (number != SIGKILL || !tree_->kill()) {
+    tree_->signal(number);
+  }
+}
+
+void ChildProcess::signal_with_background(int number) {
+  if (still_runs()) {
+    signal(number, true);
+  } else if (tree_ && (number != SIGKILL || !tree_->kill())) {
     tree_->signal(number);
   }
 }

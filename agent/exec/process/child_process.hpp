@@ -3,8 +3,9 @@
 #include "exec/io/input_pipe.hpp"
 #include "exec/io/output_pipe.hpp"
 #include "exec/process/finished_job.hpp"
+#include "exec/process/saved_process.hpp"
 #include "exec/start/spawn.hpp"
-#include "exec/tree/process_tree.hpp"
+#include "exec/tree/cgroup_watch.hpp"
 #include "methods/jobs.hpp"
 #include "runtime/reaper.hpp"
 #include "runtime/running_clock.hpp"
@@ -18,22 +19,39 @@
 
 namespace bellhop::agent::exec {
 
-/// A command that has started. It owns the command's input and output, enforces its timeout, and
-/// records how it ended.
+/// A command that has started. It owns the command's input and output, enforces its timeout and its
+/// limit on processes, and records how it ended.
+///
+/// The command has *exited* when its first process has. Its tree may then still hold *background
+/// processes*, until `on_tree_end`.
 class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
  public:
-  ChildProcess(const asio::any_io_executor& executor, Child child, ProcessTree tree,
-               Reaper& reaper);
+  ChildProcess(const asio::any_io_executor& executor, Child child, std::optional<ProcessTree> tree,
+               Reaper& reaper, RunningClock& clock);
 
-  /// Stands for a command that ended under an earlier agent.
-  ChildProcess(const asio::any_io_executor& executor, const FinishedJob& job, Reaper& reaper);
+  /// Takes over a command of an earlier agent.
+  ChildProcess(const asio::any_io_executor& executor, const FinishedJob& summary,
+               const SavedProcess& saved, std::optional<ProcessTree> tree, Reaper& reaper,
+               RunningClock& clock);
+
+  /// For an update, which must follow at once. `with_streams` passes its descriptors on too.
+  SavedProcess save(bool with_streams);
 
   pid_t pid() const { return pid_; }
   bool has_terminal() const { return has_terminal_; }
 
-  /// Zero is none.
-  void set_timeout(RunningClock& clock, Duration timeout);
+  /// A `timeout` of zero is none. With `kill_after`, the tree first gets SIGTERM, and that long to
+  /// exit.
+  void set_timeout(Duration timeout, Duration kill_after);
+
+  /// From now on the tree is killed if it tries to pass the `pids.max` of its cgroup. Failed forks
+  /// alone would not end a fork bomb.
+  void enforce_process_limit(const asio::any_io_executor& executor);
+
   void on_exit(const Exit& exit);
+
+  /// Call it once the command has exited, and its tree is empty.
+  void on_tree_end();
 
   /// The next piece of output, or nothing once the command has exited and all that it wrote until
   /// then has been read.
@@ -51,15 +69,29 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   void signal(int number, bool whole_tree);
   void resize(TerminalSize size) const;
 
-  bool has_exited() const { return !tree_; }
+  /// Signals the tree, whether or not the command has exited.
+  void signal_with_background(int number);
+
+  /// How many background processes it has. Zero while it runs.
+  std::size_t count_background(LazyProcessList& processes) const {
+    return has_exited_ && tree_ ? tree_->members(processes).size() : 0;
+  }
+
+  bool has_exited() const { return has_exited_; }
+
+  /// Empty after `on_tree_end`.
+  std::optional<ProcessTree>& tree() { return tree_; }
 
   /// Nothing once it has exited.
   std::optional<Leftover> leftover() const {
-    return tree_ ? std::optional(tree_->leftover()) : std::nullopt;
+    return has_exited_ ? std::nullopt : std::optional(tree_->leftover());
   }
 
   /// Calls `notify` when it exits, or at once if it has.
   void when_exited(std::function<void(const Outcome& outcome)> notify);
+
+  /// Has `on_tree_end` call `notify`.
+  void when_tree_ends(std::function<void()> notify) { when_tree_ends_ = std::move(notify); }
 
   /// Once it has exited.
   const Outcome& outcome() const { return outcome_; }
@@ -70,22 +102,30 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
  private:
   std::optional<Chunk> take_output(std::size_t maximum);
   bool output_is_over() const;
+  void set_timer(Duration wait);
+  void on_timer();
+  void record_cgroup_figures(const Cgroup& cgroup);
   ExitReason reason_for(int status) const;
   bool still_runs();
   bool kill();
 
   Reaper& reaper_;
+  RunningClock& clock_;
   pid_t pid_;
   Time started_;
-  std::optional<ProcessTree> tree_;  // Until it exits.
+  std::optional<ProcessTree> tree_;
+  std::optional<CgroupWatch> process_limit_watch_;
   bool has_terminal_;
   std::shared_ptr<Terminal> terminal_;  // Until it exits.
   InputPipe input_;
   std::array<std::shared_ptr<OutputPipe>, 2> outputs_;
   std::size_t turn_ = 1;
-  std::optional<RunningClock::Timer> timeout_;
+  std::optional<RunningClock::Timer> timer_;  // For the timeout, and then for `kill_after_`.
+  Duration kill_after_{};
   Wakeup changed_;
   std::function<void(const Outcome& outcome)> when_exited_;
+  std::function<void()> when_tree_ends_;
+  bool has_exited_ = false;
   bool timed_out_ = false;
   bool killed_ = false;  // By the agent, and so not for want of memory.
   bool abandoned_ = false;

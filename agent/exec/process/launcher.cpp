@@ -65,6 +65,11 @@ asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::start(
 
 asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::start_own(
     const methods::ExecStreamParams& command, Output output) {
+  const std::vector<CgroupSetting> settings = cgroup_settings_for(command);
+  if (!settings.empty() && !cgroups_) {
+    refuse_limit(settings.front(), "the agent has no cgroup; start it with --cgroup DIR");
+  }
+
   ++running_;
   killer_.spares().restock();
   Reaper::PendingSpawn pending_spawn(reaper_);
@@ -76,27 +81,59 @@ asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::start_own(
     auto spawning = workers_.run([&] {
       SpawnSpec spec = make_spawn_spec(command, additions_);
       spec.output = output;
-      if (cgroups_) cgroup = cgroups_->create();
+      if (cgroups_) cgroup = cgroups_->create(settings);
       Child child = spawn(spec, privileges_, cgroup.get(), guard.child());
-      tree.emplace(child.pid, cgroup, killer_, oom_kills_, OomKillCounter::count());
+      tree.emplace(child.pid, cgroup, killer_, oom_kills_,
+                   SavedTree{std::nullopt, OomKillCounter::count()});
       return child;
     });
     Child child = co_await std::move(spawning);
-    process = std::make_shared<ChildProcess>(executor_, std::move(child), *tree, reaper_);
+    process = std::make_shared<ChildProcess>(executor_, std::move(child), tree, reaper_, clock_);
+    if (command.pids) process->enforce_process_limit(executor_);
   } catch (...) {
     if (tree) tree->kill();
-    release(std::move(cgroup));
+    --running_;
+    if (cgroup) cgroups_->retire(std::move(cgroup));
     throw;
   }
 
   if (terminating_) ::kill(-process->pid(), SIGTERM);
-  pending_spawn.watch(process->pid(), [this, process, cgroup](const Exit& exit) {
-    release(cgroup);
+  pending_spawn.watch(process->pid(), exit_handler(process));
+  process->set_timeout(from_milliseconds(command.timeout_ms.value_or(0)),
+                       from_milliseconds(command.kill_after_ms.value_or(0)));
+  co_return process;
+}
+
+Reaper::OnExit Launcher::exit_handler(std::shared_ptr<ChildProcess> process) {
+  return [this, process = std::move(process)](const Exit& exit) {
+    --running_;
     for (const auto& pipe : process->outputs()) add_leftover(pipe);
     process->on_exit(exit);
-  });
-  process->set_timeout(clock_, from_milliseconds(command.timeout_ms.value_or(0)));
-  co_return process;
+    background_.follow(process);
+  };
+}
+
+std::shared_ptr<ChildProcess> Launcher::adopt(const FinishedJob& summary,
+                                              const SavedProcess& saved) {
+  std::shared_ptr<Cgroup> cgroup;
+  std::optional<ProcessTree> tree;
+  if (saved.tree) {
+    if (saved.tree->cgroup && cgroups_) cgroup = cgroups_->open(*saved.tree->cgroup);
+    tree.emplace(summary.pid, cgroup, killer_, oom_kills_, *saved.tree);
+  }
+  auto process = std::make_shared<ChildProcess>(executor_, summary, saved, tree, reaper_, clock_);
+  if (cgroup && cgroup->number("pids.max")) process->enforce_process_limit(executor_);
+
+  if (saved.has_exited) {
+    for (const auto& pipe : process->outputs()) {
+      if (pipe->is_open()) add_leftover(pipe);
+    }
+    if (tree) background_.follow(process);
+  } else {
+    ++running_;
+    reaper_.watch(summary.pid, exit_handler(process));
+  }
+  return process;
 }
 
 void Launcher::limit(const CommandLimits& limits) const {
@@ -123,11 +160,6 @@ void Launcher::kill_leftovers(const std::vector<Leftover>& leftovers) {
     pollfd end{leader.get(), POLLIN, 0};
     if (leader) poll_until({&end, 1}, limit);
   }
-}
-
-void Launcher::release(std::shared_ptr<Cgroup> cgroup) {
-  --running_;
-  if (cgroup) cgroups_->retire(std::move(cgroup));
 }
 
 std::vector<std::shared_ptr<OutputPipe>> Launcher::leftover_pipes() const {

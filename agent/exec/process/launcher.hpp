@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/process/child_process.hpp"
+#include "exec/process/background_tracker.hpp"
 #include "exec/tree/parent_cgroup.hpp"
 #include "runtime/privileges.hpp"
 #include "runtime/workers.hpp"
@@ -13,9 +13,11 @@ class Launcher {
   Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
            Privileges privileges, std::size_t max_jobs);
 
-  /// From now on each command gets a cgroup: see `ParentCgroup`.
-  void use_cgroups(const std::string& path, CgroupUse use) {
-    cgroups_.emplace(executor_, path, use);
+  /// From now on each command gets a cgroup: see `ParentCgroup`. `inherited` names the cgroups of
+  /// the commands that will be adopted.
+  void use_cgroups(const std::string& path, CgroupUse use,
+                   const std::vector<std::string>& inherited) {
+    cgroups_.emplace(executor_, path, use).retire_all_except(inherited);
   }
 
   /// Throws if one cannot be enforced.
@@ -34,8 +36,12 @@ class Launcher {
   asio::awaitable<std::shared_ptr<ChildProcess>> start_own(const methods::ExecStreamParams& command,
                                                            Output output);
 
+  /// Takes over a command of an earlier agent. If it still runs, it must not yet have been reaped.
+  std::shared_ptr<ChildProcess> adopt(const FinishedJob& summary, const SavedProcess& saved);
+
   /// While this is set, `start` throws `busy`.
   void hold_for_update(bool on) { is_held_ = on; }
+  bool is_held() const { return is_held_; }
 
   /// The pipes of finished commands, which their background children may still write to.
   std::vector<std::shared_ptr<OutputPipe>> leftover_pipes() const;
@@ -60,7 +66,7 @@ class Launcher {
   void finish_kills() { killer_.sweep(); }
 
  private:
-  void release(std::shared_ptr<Cgroup> cgroup);
+  Reaper::OnExit exit_handler(std::shared_ptr<ChildProcess> process);
 
   asio::any_io_executor executor_;
   Reaper& reaper_;
@@ -74,6 +80,7 @@ class Launcher {
   std::optional<ParentCgroup> cgroups_;
   RunningClock clock_;
   TreeKiller killer_;
+  BackgroundTracker background_{executor_, killer_.spares()};
   OomKillCounter oom_kills_;
   Workers workers_;
 };

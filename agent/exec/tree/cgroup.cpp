@@ -109,8 +109,29 @@ std::optional<std::uint64_t> Cgroup::oom_kills() const {
   return figure_in(read_proc_file(directory_, "memory.events"), "oom_kill");
 }
 
-std::uint64_t Cgroup::cpu_microseconds() const {
-  return figure_in(read_proc_file(directory_, "cpu.stat"), "usage_usec").value_or(0);
+std::uint64_t Cgroup::cpu_ms() const {
+  return figure_in(read_proc_file(directory_, "cpu.stat"), "usage_usec").value_or(0) / 1000;
+}
+
+std::optional<std::uint64_t> Cgroup::number(const char* file) const {
+  return parse_number<std::uint64_t>(read_proc_file(directory_, file));
+}
+
+bool Cgroup::hit_memory_limit() const {
+  return number("memory.max") && figure_in(read_proc_file(directory_, "memory.events"), "oom") > 0U;
+}
+
+bool Cgroup::hit_process_limit() const {
+  const auto limit = number("pids.max");
+  if (!limit || figure_in(read_proc_file(directory_, "pids.events"), "max") <= 0U) return false;
+  // Before Linux 6.11, that also counts the forks that a cgroup above has refused.
+  return number("pids.peak").value_or(*limit) >= *limit;
+}
+
+std::optional<std::uint64_t> Cgroup::throttled_ms() const {
+  const std::string quota = read_proc_file(directory_, "cpu.max");
+  if (quota.empty() || quota.starts_with("max")) return std::nullopt;
+  return figure_in(read_proc_file(directory_, "cpu.stat"), "throttled_usec").value_or(0) / 1000;
 }
 
 bool Cgroup::is_empty() const {

@@ -40,7 +40,20 @@ class Cgroup {
 
   /// Nothing without the memory controller.
   std::optional<std::uint64_t> oom_kills() const;
-  std::uint64_t cpu_microseconds() const;
+
+  /// The processor time of every member, whether or not it was reaped.
+  std::uint64_t cpu_ms() const;
+
+  /// The number in a file such as `memory.peak`. Nothing if there is no such file, or it says
+  /// "max".
+  std::optional<std::uint64_t> number(const char* file) const;
+
+  // Whether a limit on this very cgroup was reached, and not one on a cgroup above it.
+  bool hit_memory_limit() const;
+  bool hit_process_limit() const;
+
+  /// How long `cpu.max` has held it back. Nothing if it has no such limit.
+  std::optional<std::uint64_t> throttled_ms() const;
 
   /// False if that cannot be read.
   bool is_empty() const;

@@ -56,9 +56,24 @@ ParentCgroup::ParentCgroup(asio::any_io_executor executor, const std::string& pa
   }
   count_memory();
   if (use.has_limits) leave_agent_outside();
-  for (const std::string& name : cgroups_below(*directory_)) {  // From an agent that was killed.
-    if (name.starts_with(command_prefix)) retire(std::make_shared<Cgroup>(directory_, name));
+  enable_below("pids");
+}
+
+void ParentCgroup::retire_all_except(const std::vector<std::string>& names) const {
+  for (const std::string& name : cgroups_below(*directory_)) {
+    if (!name.starts_with(command_prefix) || std::ranges::count(names, name) > 0) continue;
+    if (auto cgroup = open(name)) retire(std::move(cgroup));
   }
+}
+
+/// In a cgroup that holds a process, the kernel takes `pids` and `cpu`, and then refuses to let any
+/// process join a cgroup below. Only the root, which has no `cgroup.type`, is exempt.
+bool ParentCgroup::enable_below(std::string_view controller) const {
+  if (!read_proc_file(*directory_, "cgroup.type").empty() &&
+      !read_proc_file(*directory_, "cgroup.procs").empty()) {
+    return false;
+  }
+  return write_cgroup_file(*directory_, "cgroup.subtree_control", fmt::format("+{}", controller));
 }
 
 /// A cgroup that holds a process cannot hand a controller down, and a service's holds the agent.
@@ -72,7 +87,7 @@ void ParentCgroup::count_memory() const {
 
 void ParentCgroup::leave_agent_outside() {
   if (read_proc_file(*directory_, "agent/cgroup.procs") != std::to_string(::getpid())) return;
-  write_cgroup_file(*directory_, "cgroup.subtree_control", "+pids");
+  for (const char* controller : {"pids", "cpu"}) enable_below(controller);
   path_ += "/commands";
   directory_ = std::make_shared<Fd>(open_or_create(path_));
   enable_memory_below(*directory_);
@@ -101,14 +116,36 @@ void ParentCgroup::add_new_memory_to_limit() {
 }
 
 void ParentCgroup::kill_leftover(const std::string& name) const {
-  if (::faccessat(directory_->get(), name.c_str(), F_OK, 0) < 0) return;
-  auto cgroup = std::make_shared<Cgroup>(directory_, name);
+  auto cgroup = open(name);
+  if (!cgroup) return;
   if (std::ranges::count(cgroup->members(), ::getpid()) == 0) cgroup->kill();
   retire(std::move(cgroup));
 }
 
-std::shared_ptr<Cgroup> ParentCgroup::create() {
+std::shared_ptr<Cgroup> ParentCgroup::open(const std::string& name) const {
+  if (::faccessat(directory_->get(), name.c_str(), F_OK, 0) < 0) return nullptr;
+  return std::make_shared<Cgroup>(directory_, name);
+}
+
+std::shared_ptr<Cgroup> ParentCgroup::create(const std::vector<CgroupSetting>& settings) {
   add_new_memory_to_limit();
+  std::shared_ptr<Cgroup> cgroup = create_unlimited();
+  for (const CgroupSetting& setting : settings) apply(setting, *cgroup);
+  return cgroup;
+}
+
+void ParentCgroup::apply(const CgroupSetting& setting, const Cgroup& cgroup) const {
+  // The cpu controller is off until it is needed, since it slows the start of every command.
+  if (!enable_below(setting.controller)) {
+    refuse_limit(setting, fmt::format("the cgroups below {} cannot have the {} controller", path_,
+                                      setting.controller));
+  }
+  if (write_cgroup_file(cgroup.directory(), setting.file, setting.value)) return;
+  if (errno == ENOENT && setting.may_be_missing) return;
+  refuse_limit(setting, Error::from_errno(errno, fmt::format("write {}", setting.file)).message());
+}
+
+std::shared_ptr<Cgroup> ParentCgroup::create_unlimited() {
   for (;;) {
     const std::string name = fmt::format("{}{}", command_prefix, ++created_);
     if (::mkdirat(directory_->get(), name.c_str(), 0755) == 0) {

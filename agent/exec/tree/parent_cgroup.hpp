@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/tree/cgroup.hpp"
+#include "exec/tree/tree_limits.hpp"
 
 #include <boost/asio/any_io_executor.hpp>
 
@@ -34,8 +35,15 @@ class ParentCgroup {
   /// Kills all that is in the cgroup of an earlier agent's command.
   void kill_leftover(const std::string& name) const;
 
-  /// Any thread may call it.
-  std::shared_ptr<Cgroup> create();
+  /// Makes a command's cgroup, or throws if one of `settings` cannot be enforced. Any thread may
+  /// call it.
+  std::shared_ptr<Cgroup> create(const std::vector<CgroupSetting>& settings);
+
+  /// Opens the cgroup of an earlier agent's command. Null if it is gone.
+  std::shared_ptr<Cgroup> open(const std::string& name) const;
+
+  /// Retires the cgroups of all earlier agents' commands, but for those that are named.
+  void retire_all_except(const std::vector<std::string>& names) const;
 
   /// Its command has exited: it is removed once the children that it left have too.
   void retire(std::shared_ptr<Cgroup> cgroup) const;
@@ -44,6 +52,9 @@ class ParentCgroup {
   void count_memory() const;
   void leave_agent_outside();
   void add_new_memory_to_limit();
+  std::shared_ptr<Cgroup> create_unlimited();
+  bool enable_below(std::string_view controller) const;
+  void apply(const CgroupSetting& setting, const Cgroup& cgroup) const;
 
   asio::any_io_executor executor_;
   std::string path_;

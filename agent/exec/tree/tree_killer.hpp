@@ -1,6 +1,7 @@
 #pragma once
 
 #include "os/spare_descriptors.hpp"
+#include "runtime/process_list.hpp"
 
 #include <bellhop/namespaces.hpp>
 
@@ -11,6 +12,12 @@
 #include <unordered_set>
 
 namespace bellhop::agent::exec {
+
+/// Those of `processes` that are in the session of one of `leaders`, or descend from one that is.
+/// `known` are members that were found earlier: their descendants are given, and they are not.
+std::vector<ProcessInfo> tree_members(const std::unordered_set<pid_t>& leaders,
+                                      const std::vector<ProcessInfo>& processes,
+                                      std::unordered_set<pid_t> known = {});
 
 /// Kills a command with its session and all their descendants. A process that has left both the
 /// session and the family tree survives.

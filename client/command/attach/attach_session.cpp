@@ -7,6 +7,8 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 namespace bellhop::command {
 
 AttachSession::AttachSession(std::optional<StdinForwarder::Sink> input,
@@ -39,7 +41,13 @@ void AttachSession::print_notice(std::string_view message) const {
 }
 
 int AttachSession::conclude(const Outcome& outcome) const {
-  if (outcome.reason == ExitReason::out_of_memory) print_notice("the command ran out of memory");
+  if (outcome.limit == CommandLimit::memory) {
+    print_notice("the command ran out of memory, at its --memory limit");
+  } else if (outcome.reason == ExitReason::out_of_memory) {
+    print_notice("the command ran out of memory");
+  } else if (outcome.reason == ExitReason::too_many_processes) {
+    print_notice("the command was killed at its --pids-limit");
+  }
   if (outcome.reason == ExitReason::lost) print_notice("the job was lost when the agent restarted");
   const int status = exit_status(outcome);
   // A shell stops its loop at Ctrl-C only if its child died of that.
@@ -50,6 +58,8 @@ int AttachSession::conclude(const Outcome& outcome) const {
 
 int exit_status(const Outcome& outcome) {
   if (outcome.reason == ExitReason::timeout) return exit_timed_out;
+  // Its first process may have exited, even with 0, before the agent killed the rest.
+  if (outcome.reason == ExitReason::too_many_processes) return 128 + SIGKILL;
   if (outcome.exit_code >= 0 && outcome.exit_code <= 255) return outcome.exit_code;
   // The shell would see only its low byte, and could take it for success.
   throw Error(Errc::bad_reply, fmt::format("the agent gave the exit code {}", outcome.exit_code));

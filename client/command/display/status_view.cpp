@@ -89,7 +89,9 @@ std::string format_machine(const MachineReport& machine) {
   phrases.add_if(format_size(machine.memory_available_bytes), "{} of memory available")
       .add_if(format_size(machine.disk_free_bytes), "{} of disk free");
   if (machine.load) phrases.add(fmt::format("load {}", fmt::join(*machine.load, " ")));
-  return phrases.add_if(machine.oom_kills, "{} OOM kills").text();
+  return phrases.add_if(machine.oom_kills, "{} OOM kills")
+      .add("disks frozen", machine.frozen.value_or(false))
+      .text();
 }
 
 /// What is left of `all` without the fields that `known` has too.
@@ -129,7 +131,11 @@ Fields describe(const StatusReport& report) {
   show("Now", fmt::format("connections {}, calls in flight {}, commands {}", counters.connections,
                           counters.calls_in_flight, counters.jobs));
   show("So far", fmt::format("calls {}, errors {}", counters.calls_total, counters.errors_total));
-  if (report.machine) show("Machine", format_machine(*report.machine));
+  if (report.machine) {
+    show("Machine", format_machine(*report.machine));
+    for (const Bytes& warning : report.machine->warnings.value_or(std::vector<Bytes>()))
+      show("", "warning: " + warning.str());
+  }
   show("Boot", report.boot_id);
 
   CommaList limits;

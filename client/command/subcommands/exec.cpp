@@ -3,6 +3,7 @@
 #include "command/advice.hpp"
 #include "command/attach/attach_session.hpp"
 #include "command/display/output.hpp"
+#include "command/option_values.hpp"
 #include "command/standard_streams.hpp"
 #include "command/subcommand.hpp"
 #include "command/subcommands/env_file.hpp"
@@ -10,6 +11,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 #include <cstdlib>
 
 namespace bellhop::command {
@@ -27,6 +29,12 @@ void add_exec_options(po::options_description& options) {
      "set a variable, or with K alone, pass on its value here; may be repeated")
     ("env-file", po::value<Words>()->value_name("FILE"),
      "set the variables of a file of K=V lines here; may be repeated, and -e overrides it")
+    ("memory", po::value<std::string>()->value_name("SIZE"), "kill it if its tree needs more, such as 256M")
+    ("pids-limit", po::value<std::string>()->value_name("N"),
+     "kill it if its tree tries to have more processes and threads")
+    ("cpus", po::value<double>()->value_name("N"), "give its tree at most this many processors' time, such as 0.5")
+    ("kill-after", po::value<std::string>()->value_name("DURATION"),
+     "at the --timeout send SIGTERM, and kill it only this much later")
     ("name", po::value<std::string>()->value_name("JOB"),
      "with -d: the job's name, which makes the start safe to repeat")
     ("lossless", "with -d: the job waits for a reader rather than lose output");
@@ -57,6 +65,30 @@ void add_variable(Command& command, const Variable& variable) {
   }
 }
 
+void add_limits(Command& command, const Context& context) {
+  if (const auto text = context.text("memory")) {
+    const std::uint64_t bytes = parse_amount(*text, "KMGT", "memory");
+    if (bytes < 1 << 20)
+      throw UsageError(fmt::format("--memory must be 1M or more, not {}", *text));
+    command.memory(bytes);
+  }
+  if (const auto text = context.text("pids-limit")) {
+    const std::uint64_t count = parse_amount(*text, "", "pids-limit");
+    if (count == 0) throw UsageError("--pids-limit must be 1 or more");
+    command.pids(count);
+  }
+  if (context.flag("cpus")) {
+    const auto count = context.options["cpus"].as<double>();
+    if (!std::isfinite(count) || count < 0.01) throw UsageError("--cpus must be 0.01 or more");
+    command.cpus(count);
+  }
+  if (const auto text = context.text("kill-after")) {
+    if (context.timeout.value_or(Duration::zero()) == Duration::zero())
+      throw UsageError("--kill-after needs --timeout");
+    command.kill_after(parse_duration(*text));
+  }
+}
+
 Command make_command(const Context& context) {
   Command command(context.operands.front());
   for (const std::string& word : std::span(context.operands).subspan(1)) command.arg(word);
@@ -66,6 +98,7 @@ Command make_command(const Context& context) {
   if (context.flag("interactive")) command.open_stdin();
   if (context.flag("tty")) command.terminal(local_terminal_size().value_or(TerminalSize()));
   if (context.flag("lossless")) command.lossless();
+  add_limits(command, context);
   for (const std::string& path : context.words("env-file")) {
     for (const Variable& variable : read_env_file(path)) add_variable(command, variable);
   }
@@ -151,7 +184,7 @@ asio::awaitable<int> exec(const Context& context) {
 }
 
 constexpr auto exec_table = std::to_array<Subcommand>({
-    {"exec", "[-i] [-t] [-d] [-u USER] [-w DIR] [-e K=V]... [--] CMD [ARG]...",
+    {"exec", "[-i] [-t] [-d] [-u USER] [-w DIR] [-e K=V]... [OPTION]... [--] CMD [ARG]...",
      "Run a command with live output, and exit with its status",
      "bellhop exec -u worker -w /tmp -e LANG=C -- sh -c 'ls | wc -l'", 1, any_number, exec,
      add_exec_options, Subcommand::Kind::runs_command},

@@ -15,7 +15,8 @@ namespace bellhop::command {
 namespace {
 
 void add_jobs_options(po::options_description& options) {
-  options.add_options()("all,a", "show the commands of running calls too");
+  options.add_options()(
+      "all,a", "show the commands of running calls too, and those that left processes running");
 }
 
 Cell state_of(const JobInfo& job) {
@@ -25,6 +26,7 @@ Cell state_of(const JobInfo& job) {
     case ExitReason::timeout: return {"timed out", colour};
     case ExitReason::lost: return {"lost", colour};
     case ExitReason::out_of_memory: return {"out of memory", colour};
+    case ExitReason::too_many_processes: return {"too many processes", colour};
     case ExitReason::signaled: return {printable(job.outcome->signal.value_or("killed")), colour};
     default: return {fmt::format("exited {}", job.outcome->exit_code), colour};
   }
@@ -38,8 +40,10 @@ asio::awaitable<int> list_jobs(const Context& context) {
   for (const JobInfo& job : jobs) {
     if (!job.detached && !context.flag("all")) continue;
     if (context.flag("json")) print_json(methods::encode_job(job));
+    Cell state = state_of(job);
+    if (job.background) state.text += fmt::format(", {} left running", *job.background);
     rows.push_back(
-        {{printable(job.job)}, {std::to_string(job.pid)}, state_of(job), {printable(job.title)}});
+        {{printable(job.job)}, {std::to_string(job.pid)}, state, {printable(job.title)}});
   }
   if (!context.flag("json")) print_table(rows);
   co_return 0;
@@ -102,9 +106,14 @@ void add_kill_options(po::options_description& options) {
 }
 
 asio::awaitable<void> kill_job(const Context& context, const std::string& job) {
-  Signal signal(context.text("signal").value_or("SIGTERM"));
-  if (!context.flag("no-tree")) signal.tree();
-  co_await context.agent.signal(job, signal, context.bounded());
+  const std::string name = context.text("signal").value_or("SIGTERM");
+  const bool whole_tree = !context.flag("no-tree");
+  const methods::SignalParams request{{job}, json::string(name), whole_tree};
+  const methods::SignalResult result =
+      co_await context.agent.call(methods::exec_signal, request, context.bounded());
+  // Only now with `background`, so that killing a running command does not need a newer agent.
+  if (result.spared && whole_tree)
+    co_await context.agent.signal(job, Signal(name).background(), context.bounded());
   if (context.flag("json")) print_json(params("job", job));
 }
 
@@ -117,8 +126,9 @@ constexpr auto job_table = std::to_array<Subcommand>({
     {"jobs", "[-a]", "List the jobs", "bellhop jobs -a", 0, 0, list_jobs, add_jobs_options},
     {"attach", "[-i] JOB", "Show a job's output to its end, and exit with its status",
      "bellhop attach build", 1, 1, attach, add_attach_options, Subcommand::Kind::follows_job},
-    {"kill", "[-s SIGNAL] [--no-tree] JOB...", "Signal jobs, and all that they have started",
-     "bellhop kill -s INT build", 1, any_number, for_each_operand<kill_job>, add_kill_options},
+    {"kill", "[-s SIGNAL] [--no-tree] JOB...",
+     "Signal jobs, and all that they have started or left running", "bellhop kill -s INT build", 1,
+     any_number, for_each_operand<kill_job>, add_kill_options},
     {"forget", "JOB...", "Remove finished jobs, and free their names", "bellhop forget build", 1,
      any_number, for_each_operand<forget_job>},
 });

@@ -23,7 +23,12 @@ void add_restored_options(po::options_description& options) {
     ("authorized-key", po::value<Words>()->value_name("BASE64"),
      "from now on admit this key, and none from before; may be repeated")
     ("authorized-keys", po::value<Words>()->value_name("FILE"),
-     "the same for the keys in a file here, such as a .pub");
+     "the same for the keys in a file here, such as a .pub")
+    ("ip", po::value<Words>()->value_name("CIDR"),
+     "replace the network card's addresses and routes, as with 10.0.0.2/24; may be repeated")
+    ("gateway", po::value<Words>()->value_name("ADDRESS"), "the default route; one for IPv4 and one for IPv6")
+    ("dns", po::value<Words>()->value_name("ADDRESS"), "replace the name servers; may be repeated")
+    ("mac", po::value<std::string>()->value_name("ADDRESS"), "the card's new Ethernet address");
   // clang-format on
 }
 
@@ -37,18 +42,31 @@ Clone describe_clone(const Context& context) try {
   for (const std::string& path : context.words("authorized-keys")) {
     for (const PublicKey& key : PublicKey::load_all(path)) clone.authorized_key(key);
   }
+  for (const std::string& address : context.words("ip")) clone.ip(address);
+  for (const std::string& address : context.words("gateway")) clone.gateway(address);
+  for (const std::string& address : context.words("dns")) clone.dns(address);
+  if (const auto address = context.text("mac")) clone.mac(*address);
   return clone;
 } catch (const Error& error) {
   throw UsageError(error.message());
 }
 
+/// Awaits a call of the `machine` group. If the agent lacks the method, the error says what it
+/// needs.
+template <class T>
+asio::awaitable<T> machine_call(asio::awaitable<T> call, std::string_view needs) try {
+  co_return co_await std::move(call);
+} catch (const Error& error) {
+  if (error.errc() != Errc::unknown_method) throw;
+  throw Error(error.errc(), fmt::format("{}; {}", error.message(), needs));
+}
+
+constexpr std::string_view needs_group = "unless it is PID 1, it needs --enable machine";
+constexpr std::string_view needs_new_agent =
+    "it needs a newer agent, which is PID 1 or has --enable machine";
+
 asio::awaitable<int> run_machine_call(const Context& context, asio::awaitable<void> call) {
-  try {
-    co_await std::move(call);
-  } catch (const Error& error) {
-    if (error.errc() != Errc::unknown_method) throw;
-    throw Error(error.errc(), error.message() + "; unless it is PID 1, it needs --enable machine");
-  }
+  co_await machine_call(std::move(call), needs_group);
   if (context.flag("json")) print_json(json::object());
   co_return 0;
 }
@@ -56,6 +74,41 @@ asio::awaitable<int> run_machine_call(const Context& context, asio::awaitable<vo
 asio::awaitable<int> restored(const Context& context) {
   return run_machine_call(context,
                           context.agent.restored(describe_clone(context), context.bounded()));
+}
+
+void print_paths(std::string_view state, const std::vector<Bytes>& paths) {
+  for (const Bytes& path : paths) print(fmt::format("{} {}\n", state, printable(path)));
+}
+
+asio::awaitable<int> freeze(const Context& context) {
+  if (context.timeout == Duration::zero())
+    throw UsageError("--timeout must be more than zero, since every freeze must end");
+  const FreezeReport report =
+      co_await machine_call(context.agent.freeze(context.timeout), needs_new_agent);
+  if (context.flag("json")) {
+    print_json(to_json(report));
+  } else {
+    print_paths("frozen", report.frozen);
+  }
+  for (const Bytes& path : report.only_synced) {
+    print_error(
+        fmt::format("{} is synced, but its type of file system cannot be frozen", path.str()));
+  }
+  co_return 0;
+}
+
+asio::awaitable<int> thaw(const Context& context) {
+  const ThawReport report =
+      co_await machine_call(context.agent.thaw(context.bounded()), needs_new_agent);
+  if (context.flag("json")) {
+    print_json(to_json(report));
+  } else {
+    print_paths("thawed", report.thawed);
+  }
+  if (!report.expired) co_return 0;
+  command::report("the freeze had already timed out, so a copy of a disk may be inconsistent",
+                  "Copy it again, with a longer --timeout for 'bellhop freeze'.");
+  co_return exit_refused;
 }
 
 void add_shutdown_options(po::options_description& options) {
@@ -100,9 +153,14 @@ asio::awaitable<int> update(const Context& context) {
 }
 
 constexpr auto machine_table = std::to_array<Subcommand>({
-    {"restored", "[OPTION]...", "Give a restored guest the time, entropy, and a name and keys",
+    {"restored", "[OPTION]...",
+     "Give a restored guest the time, entropy, a name, keys and addresses",
      "bellhop restored --hostname clone-7 --instance clone-7", 0, 0, restored,
      add_restored_options},
+    {"freeze", "", "Sync and freeze the guest's disks until thaw, or for --timeout (default: 1m)",
+     "bellhop freeze --timeout 5m", 0, 0, freeze},
+    {"thaw", "", "Thaw them, and fail if the freeze had already timed out", "bellhop thaw", 0, 0,
+     thaw},
     {"shutdown", "[--grace DURATION]", "Shut the guest down in order",
      "bellhop shutdown --grace 10s", 0, 0, shut_down, add_shutdown_options},
     {"update", "FILE", "Replace the agent with this binary, and wait until that answers",

@@ -6,6 +6,7 @@
 #include <bellhop/file_options.hpp>
 #include <bellhop/file_streams.hpp>
 #include <bellhop/job.hpp>
+#include <bellhop/methods/stats.hpp>
 #include <bellhop/methods/status.hpp>
 #include <bellhop/process.hpp>
 #include <bellhop/scan.hpp>
@@ -29,6 +30,9 @@ class Agent : public Client {
   asio::awaitable<void> ping(CallOptions options = CallOptions()) const;
   asio::awaitable<VersionReport> version(CallOptions options = CallOptions()) const;
   asio::awaitable<StatusReport> status(CallOptions options = CallOptions()) const;
+
+  /// The guest's CPU, memory, pressure, disks and network, and what each command uses.
+  asio::awaitable<StatsReport> stats(CallOptions options = CallOptions()) const;
 
   /// Runs a command to its end. One that fails or times out is a result; one that cannot start is
   /// an error. Cancelling it kills the command's tree.
@@ -54,10 +58,12 @@ class Agent : public Client {
   asio::awaitable<Job> attach(std::string name, Job::Position from = Job::Position(),
                               const CallOptions& options = CallOptions()) const;
 
-  /// The jobs, and the commands of calls that are running, oldest first.
+  /// The jobs, the commands of running calls, and the finished commands that have left processes
+  /// running, oldest first.
   asio::awaitable<std::vector<JobInfo>> jobs(CallOptions options = CallOptions()) const;
 
-  /// Signals any of those. It does nothing to one that has finished.
+  /// Signals any of those. It does nothing to one that has finished, unless with
+  /// `Signal::background`.
   asio::awaitable<void> signal(std::string job, const Signal& signal,
                                CallOptions options = CallOptions()) const;
 
@@ -134,6 +140,16 @@ class Agent : public Client {
   asio::awaitable<void> restored(const Clone& clone = Clone(),
                                  const CallOptions& options = CallOptions()) const;
 
+  /// Syncs and freezes every writable file system on a disk, so that the disks can be copied. They
+  /// thaw by themselves after `timeout`, which is a minute by default. Repeating the call starts
+  /// that time anew.
+  asio::awaitable<FreezeReport> freeze(
+      std::optional<std::chrono::milliseconds> timeout = std::nullopt,
+      CallOptions options = CallOptions()) const;
+
+  /// Safe to repeat. Trust a copy of a disk only if the result is not `expired`.
+  asio::awaitable<ThawReport> thaw(CallOptions options = CallOptions()) const;
+
   /// Returns once the agent has agreed, and before the VM has ended. `grace` is from SIGTERM to
   /// SIGKILL, and 2 s by default.
   asio::awaitable<void> shutdown_machine(
@@ -150,6 +166,7 @@ class Agent : public Client {
   BELLHOP_TOKEN_OVERLOAD(ping, const)
   BELLHOP_TOKEN_OVERLOAD(version, const)
   BELLHOP_TOKEN_OVERLOAD(status, const)
+  BELLHOP_TOKEN_OVERLOAD(stats, const)
   BELLHOP_TOKEN_OVERLOAD(exec, const)
   BELLHOP_TOKEN_OVERLOAD(spawn, const)
   BELLHOP_TOKEN_OVERLOAD(start, const)
@@ -175,6 +192,8 @@ class Agent : public Client {
   BELLHOP_TOKEN_OVERLOAD(watch, const)
   BELLHOP_TOKEN_OVERLOAD(scan, const)
   BELLHOP_TOKEN_OVERLOAD(restored, const)
+  BELLHOP_TOKEN_OVERLOAD(freeze, const)
+  BELLHOP_TOKEN_OVERLOAD(thaw, const)
   BELLHOP_TOKEN_OVERLOAD(shutdown_machine, const)
   BELLHOP_TOKEN_OVERLOAD(update, const)
 };

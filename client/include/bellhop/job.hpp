@@ -18,9 +18,9 @@ struct JobChunk : Chunk {
 
 /// A command that outlives connections, and this handle too.
 ///
-/// When the connection is reset, `read`, `wait`, `write` and `close_stdin` wait for the guest as
-/// `connect` does and go on where they were, with no byte repeated. If one fails, the job is
-/// untouched, and reading may be tried again.
+/// When the connection is reset or the agent is updated, `read`, `wait`, `write` and `close_stdin`
+/// wait for the guest as `connect` does and go on where they were, with no byte repeated. If one
+/// fails, the job is untouched, and reading may be tried again.
 ///
 /// Any thread may use it, with one `read` or `wait` and one `write` or `close_stdin` at a time. It
 /// must stay in place while an operation on it is pending.

@@ -16,6 +16,9 @@ class Signal : public detail::Options<methods::SignalParams> {
 
   /// Also sends it to every process that the command has started.
   BELLHOP_SETTER(Signal, tree(), values_.tree = true)
+
+  /// As `tree`, and if the command has finished, sends it to the processes that it left running.
+  BELLHOP_SETTER(Signal, background(), values_.background = true)
 };
 
 }  // namespace bellhop

@@ -1,7 +1,7 @@
 #include "library/exec/job_calls.hpp"
+#include "library/exec/job_retry.hpp"
 #include "library/reject.hpp"
 #include "methods/jobs.hpp"
-#include "support/retry.hpp"
 #include "support/time.hpp"
 
 #include <bellhop/job.hpp>
@@ -19,29 +19,6 @@ using methods::output_channels;
 constexpr std::size_t job_window = 512 << 10;
 
 constexpr std::size_t input_piece_bytes = 256 << 10;
-
-/// Decides whether an operation starts again after a failure. A guest that drops each connection
-/// as soon as it is made must not keep the host dialling for ever, nor at full speed.
-class RetryPolicy {
- public:
-  asio::awaitable<void> connect(const Client& client) {
-    if (in_a_row_ > 0) co_await backoff_.pause();
-    co_await client.connect();
-  }
-
-  bool allows_retry(const Error& error) {
-    const Errc code = error.errc();
-    if (code != Errc::disconnected && code != Errc::unreachable) return false;
-    const Time now = Clock::now();
-    in_a_row_ = now - std::exchange(last_loss_, now) < std::chrono::seconds(1) ? in_a_row_ + 1 : 1;
-    return in_a_row_ < 20;
-  }
-
- private:
-  Backoff backoff_{Duration(25), Duration(25)};
-  Time last_loss_;
-  int in_a_row_ = 0;
-};
 
 std::string make_writer_name() {
   std::random_device random;
@@ -93,16 +70,17 @@ asio::awaitable<std::optional<OutputLine>> Job::read_line() {
 }
 
 asio::awaitable<std::optional<JobChunk>> Job::read_chunk() {
-  for (RetryPolicy retry; !ending_;) {
+  for (JobRetry retry; !ending_;) {
     if (!stream_) co_await retry.connect(client_);
     try {
       if (!stream_) co_await open(CallOptions());
+      retry.note_progress();
       if (std::optional<JobChunk> chunk = co_await read_attached()) co_return chunk;
     } catch (const Error& error) {
       const bool only_this_read =
           error.errc() == Errc::cancelled && error.delivery() != Delivery::answered;
       if (!only_this_read) stream_.reset();
-      if (!retry.allows_retry(error)) throw;
+      retry.check(error);
     }
   }
   co_return loss_at_end();
@@ -162,12 +140,12 @@ asio::awaitable<void> Job::send_input(std::string bytes, bool end) {
   const methods::InputParams params{{name()}, writer_, ++pieces_written_, end, pid()};
   const CallOptions options = CallOptions().deadline(Duration::zero()).body(bytes);
   std::optional<methods::InputResult> result;
-  for (RetryPolicy retry; !result;) {
+  for (JobRetry retry; !result;) {
     co_await retry.connect(client_);
     try {
       result = co_await client_.call(methods::exec_input, params, options);
     } catch (const Error& error) {
-      if (!retry.allows_retry(error)) throw;
+      retry.check(error);
     }
   }
   if (result->bytes_written < bytes.size()) {

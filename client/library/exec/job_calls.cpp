@@ -1,8 +1,10 @@
 #include "library/exec/job_calls.hpp"
 
+#include "library/exec/command_call.hpp"
 #include "library/open_as.hpp"
 #include "library/shared_deadline.hpp"
 #include "methods/jobs.hpp"
+#include "support/suspend.hpp"
 
 #include <bellhop/agent.hpp>
 
@@ -23,7 +25,10 @@ asio::awaitable<void> send_signal(const Client& client, std::string job, const S
                                   CallOptions options) {
   methods::SignalParams params = signal.values();
   params.job = std::move(job);
-  return client.call(methods::exec_signal, params, std::move(options));
+  auto sending = drop_result(client.call(methods::exec_signal, params, std::move(options)));
+  if (!params.background) return sending;
+  return needing_feature(client, methods::background_feature, "a signal for background processes",
+                         std::move(sending));
 }
 
 asio::awaitable<void> send_size(const Client& client, std::string job, TerminalSize size,
@@ -36,8 +41,9 @@ asio::awaitable<Job> Agent::start(const Command& command, std::string name,
                                   CallOptions options) const {
   methods::StartParams params = command.values();
   if (!name.empty()) params.job = std::move(name);
-  return open_as<Job>(call(methods::exec_start, params, std::move(options)), Client(*this),
-                      params.pty.has_value(), Job::Position());
+  return open_as<Job>(
+      command_call(*this, params, call(methods::exec_start, params, std::move(options))),
+      Client(*this), params.pty.has_value(), Job::Position());
 }
 
 asio::awaitable<Job> Agent::attach(std::string name, Job::Position from,

@@ -51,6 +51,22 @@ class Command : public detail::Options<methods::StartParams> {
   BELLHOP_SETTER(Command, timeout(std::chrono::milliseconds time),
                  values_.timeout_ms = time.count() < 0 ? 1 : time.count())
 
+  /// At the timeout the tree gets SIGTERM, and is killed only this much later.
+  BELLHOP_SETTER(Command, kill_after(std::chrono::milliseconds time),
+                 values_.kill_after_ms = time.count() < 0 ? 0 : time.count())
+
+  // These three limit the command's whole tree. An agent that cannot enforce one refuses the
+  // command with `unsupported`.
+
+  /// The tree is killed if it needs more memory than this, which must be 1 MiB or more.
+  BELLHOP_SETTER(Command, memory(std::uint64_t bytes), values_.memory_bytes = bytes)
+
+  /// The tree is killed if it tries to have more processes and threads than this.
+  BELLHOP_SETTER(Command, pids(std::uint64_t count), values_.pids = count)
+
+  /// The tree gets at most this many processors' time, such as 0.5.
+  BELLHOP_SETTER(Command, cpus(double count), values_.cpus = count)
+
   /// Sends standard error down the same pipe as standard output, which keeps their order.
   BELLHOP_SETTER(Command, merge_stderr(), values_.merge_stderr = true)
 

@@ -19,10 +19,16 @@ enum class ExitReason : std::uint8_t {
   signaled,
   timeout,
   out_of_memory,
-  other,  ///< One that a later agent knows.
-  lost,   ///< A job that was ended by a restart of the agent.
+  other,               ///< One that a later agent knows.
+  lost,                ///< A job that was ended by a restart of the agent.
+  too_many_processes,  ///< It tried to pass `Command::pids`.
 };
-BOOST_DESCRIBE_ENUM(ExitReason, exited, signaled, timeout, out_of_memory, other, lost)
+BOOST_DESCRIBE_ENUM(ExitReason, exited, signaled, timeout, out_of_memory, other, lost,
+                    too_many_processes)
+
+/// One of a command's own limits.
+enum class CommandLimit : std::uint8_t { memory, pids, other };
+BOOST_DESCRIBE_ENUM(CommandLimit, memory, pids, other)
 
 /// How a command ended.
 struct Outcome {
@@ -31,11 +37,22 @@ struct Outcome {
   std::optional<std::string> signal;  ///< Such as "SIGKILL".
   std::uint64_t duration_ms = 0;
   std::uint64_t cpu_ms = 0;
-  std::uint64_t peak_rss_bytes = 0;
+  std::uint64_t peak_rss_bytes = 0;  ///< Of its largest process.
+
+  /// Of its whole tree, with the files that it has cached. Only a cgroup knows it.
+  std::optional<std::uint64_t> peak_memory_bytes = {};
+
+  /// The limit that ended it. Empty if it ran out of the memory that all commands share.
+  std::optional<CommandLimit> limit = {};
+
+  /// With `Command::cpus`: for how long that limit held it back.
+  std::optional<std::uint64_t> throttled_ms = {};
 
   bool ok() const { return reason == ExitReason::exited && exit_code == 0; }
 };
-BOOST_DESCRIBE_STRUCT(Outcome, (), (exit_code, reason, signal, duration_ms, cpu_ms, peak_rss_bytes))
+BOOST_DESCRIBE_STRUCT(Outcome, (),
+                      (exit_code, reason, signal, duration_ms, cpu_ms, peak_rss_bytes,
+                       peak_memory_bytes, limit, throttled_ms))
 
 /// An outcome, with the first 1 MiB of the command's standard output and error, or less if the
 /// agent's memory budget ran out. `truncated` says that there was more.
@@ -73,8 +90,14 @@ struct ExecParams {
   std::optional<std::uint64_t> timeout_ms;
   std::optional<bool> merge_stderr;
   std::optional<std::string> user = {};
+  std::optional<std::uint64_t> kill_after_ms = {};
+  std::optional<std::uint64_t> memory_bytes = {};
+  std::optional<std::uint64_t> pids = {};
+  std::optional<double> cpus = {};
 };
-BOOST_DESCRIBE_STRUCT(ExecParams, (), (cmd, args, env, cwd, timeout_ms, merge_stderr, user))
+BOOST_DESCRIBE_STRUCT(ExecParams, (),
+                      (cmd, args, env, cwd, timeout_ms, merge_stderr, user, kill_after_ms,
+                       memory_bytes, pids, cpus))
 
 struct ExecStreamParams : ExecParams {
   std::optional<bool> takes_stdin;

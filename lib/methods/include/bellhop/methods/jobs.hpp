@@ -16,8 +16,11 @@ struct JobInfo {
   bool detached = false;  ///< It outlives connections. Otherwise it belongs to a call.
   bool running = false;
   std::optional<Outcome> outcome = {};  ///< On the wire, its fields stand beside the others.
+
+  /// Once it has finished: how many processes it has left running, if any.
+  std::optional<std::uint64_t> background = {};
 };
-BOOST_DESCRIBE_STRUCT(JobInfo, (), (job, pid, cmd, title, detached, running))
+BOOST_DESCRIBE_STRUCT(JobInfo, (), (job, pid, cmd, title, detached, running, background))
 
 namespace methods {
 
@@ -47,8 +50,9 @@ BOOST_DESCRIBE_STRUCT(AttachResult, (Outcome), (stdout_bytes, stderr_bytes))
 struct SignalParams : JobParams {
   json::value signal;  ///< A name or a number.
   std::optional<bool> tree;
+  std::optional<bool> background = {};
 };
-BOOST_DESCRIBE_STRUCT(SignalParams, (JobParams), (signal, tree))
+BOOST_DESCRIBE_STRUCT(SignalParams, (JobParams), (signal, tree, background))
 
 }  // namespace methods
 }  // namespace bellhop

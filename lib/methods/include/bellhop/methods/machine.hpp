@@ -1,11 +1,33 @@
 #pragma once
 
+#include <bellhop/bytes.hpp>
+
 #include <boost/describe/class.hpp>
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
+namespace bellhop {
+
+/// The result of a freeze. Each file system is named by a path at which it is mounted.
+struct FreezeReport {
+  std::vector<Bytes> frozen;
+  std::vector<Bytes> only_synced;  ///< Those of a type that cannot be frozen, such as vfat.
+};
+BOOST_DESCRIBE_STRUCT(FreezeReport, (), (frozen, only_synced))
+
+/// The result of a thaw.
+struct ThawReport {
+  std::vector<Bytes> thawed;
+
+  /// The last freeze had already ended at its timeout, so a copy of a disk may be inconsistent.
+  bool expired = false;
+};
+BOOST_DESCRIBE_STRUCT(ThawReport, (), (thawed, expired))
+
+}  // namespace bellhop
 
 namespace bellhop::methods {
 
@@ -15,7 +37,13 @@ struct RestoredParams {
   std::optional<std::string> hostname;
   std::optional<std::string> instance;
   std::optional<std::vector<std::string>> authorized_keys;  ///< As `PublicKey::parse` takes them.
+  std::optional<std::vector<std::string>> ip = {};
+  std::optional<std::vector<std::string>> gateway = {};
+  std::optional<std::vector<std::string>> dns = {};
+  std::optional<std::string> mac = {};
 };
-BOOST_DESCRIBE_STRUCT(RestoredParams, (), (time_ns, entropy, hostname, instance, authorized_keys))
+BOOST_DESCRIBE_STRUCT(RestoredParams, (),
+                      (time_ns, entropy, hostname, instance, authorized_keys, ip, gateway, dns,
+                       mac))
 
 }  // namespace bellhop::methods

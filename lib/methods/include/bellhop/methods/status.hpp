@@ -73,8 +73,13 @@ struct MachineReport {
   std::optional<std::uint64_t> disk_free_bytes;  ///< For a user other than root, at `--root`.
   std::optional<std::vector<double>> load;       ///< Over 1, 5 and 15 minutes.
   std::optional<std::uint64_t> oom_kills;        ///< Since the boot.
+  std::optional<bool> frozen = {};               ///< By `Agent::freeze`.
+
+  /// The steps of the boot, or of a restore, that failed without stopping it.
+  std::optional<std::vector<Bytes>> warnings = {};
 };
-BOOST_DESCRIBE_STRUCT(MachineReport, (), (memory_available_bytes, disk_free_bytes, load, oom_kills))
+BOOST_DESCRIBE_STRUCT(MachineReport, (),
+                      (memory_available_bytes, disk_free_bytes, load, oom_kills, frozen, warnings))
 
 /// The result of `status`.
 struct StatusReport : VersionReport {

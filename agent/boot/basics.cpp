@@ -1,5 +1,7 @@
-#include "machine/boot.hpp"
+#include "boot/basics.hpp"
 
+#include "boot/modules.hpp"
+#include "boot/mount.hpp"
 #include "os/fd.hpp"
 #include "os/posix.hpp"
 
@@ -14,7 +16,7 @@
 
 #include <array>
 
-namespace bellhop::agent::machine {
+namespace bellhop::agent::boot {
 namespace {
 
 struct BootMount {
@@ -39,13 +41,6 @@ constexpr auto mounts = std::to_array<BootMount>({
 
 /// As systemd sets it.
 constexpr rlim_t max_descriptors = 512 << 10;
-
-bool is_mount_point(const std::string& path) {
-  struct stat self{};
-  struct stat parent{};
-  return ::stat(path.c_str(), &self) == 0 && ::stat((path + "/..").c_str(), &parent) == 0 &&
-         self.st_dev != parent.st_dev;
-}
 
 void mount_if_missing(const BootMount& mount) {
   if (is_mount_point(mount.path)) return;
@@ -100,6 +95,14 @@ void raise_hard_descriptor_limit() {
   checked(::setrlimit(RLIMIT_NOFILE, &limit), "raise the descriptor limit");
 }
 
+template <class Step, class... Arguments>
+void attempt_step(std::vector<std::string>& failures, Step step,
+                  const Arguments&... arguments) try {
+  step(arguments...);
+} catch (const Error& error) {
+  failures.push_back(error.message());
+}
+
 }  // namespace
 
 bool claim_init() {
@@ -107,24 +110,22 @@ bool claim_init() {
   return ::getpid() == 1 && ::reboot(RB_DISABLE_CAD) == 0;
 }
 
-std::vector<std::string> boot() {
-  std::vector<std::string> warnings;
-  const auto attempt = [&](auto step, const auto&... arguments) {
-    try {
-      step(arguments...);
-    } catch (const Error& error) {
-      warnings.push_back(error.message());
-    }
-  };
-  ::umask(022);
-  for (const BootMount& mount : mounts) attempt(mount_if_missing, mount);
-  attempt(link_descriptors);
-  attempt(open_console);
-  attempt(bring_loopback_up);
-  attempt(protect_from_oom_killer);
-  attempt(protect_hard_links);
-  attempt(raise_hard_descriptor_limit);
-  return warnings;
+std::vector<std::string> mount_kernel_file_systems() {
+  std::vector<std::string> failures;
+  for (const BootMount& mount : mounts) attempt_step(failures, mount_if_missing, mount);
+  return failures;
 }
 
-}  // namespace bellhop::agent::machine
+std::vector<std::string> set_up_basics() {
+  ::umask(022);
+  std::vector<std::string> failures = mount_kernel_file_systems();
+  for (std::string& failure : load_drivers()) failures.push_back(std::move(failure));
+  for (const auto step :
+       {link_descriptors, open_console, bring_loopback_up, protect_from_oom_killer,
+        protect_hard_links, raise_hard_descriptor_limit}) {
+    attempt_step(failures, step);
+  }
+  return failures;
+}
+
+}  // namespace bellhop::agent::boot

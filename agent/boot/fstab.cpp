@@ -1,0 +1,147 @@
+#include "boot/fstab.hpp"
+
+#include "support/number.hpp"
+#include "support/words.hpp"
+
+#include <bellhop/error.hpp>
+
+#include <fmt/format.h>
+
+#include <sys/mount.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+namespace bellhop::agent::boot {
+namespace {
+
+struct FlagOption {
+  std::string_view name;
+  unsigned long set;
+  unsigned long clear = 0;
+};
+
+constexpr unsigned long user_flags = MS_NOSUID | MS_NODEV | MS_NOEXEC;
+constexpr unsigned long atime_flags = MS_NOATIME | MS_RELATIME | MS_STRICTATIME;
+
+/// Those that set and clear nothing are for programs other than the kernel.
+constexpr auto flag_options = std::to_array<FlagOption>({
+    {"ro", MS_RDONLY},
+    {"rw", 0, MS_RDONLY},
+    {"nosuid", MS_NOSUID},
+    {"suid", 0, MS_NOSUID},
+    {"nodev", MS_NODEV},
+    {"dev", 0, MS_NODEV},
+    {"noexec", MS_NOEXEC},
+    {"exec", 0, MS_NOEXEC},
+    {"sync", MS_SYNCHRONOUS},
+    {"async", 0, MS_SYNCHRONOUS},
+    {"dirsync", MS_DIRSYNC},
+    {"noatime", MS_NOATIME, atime_flags},
+    {"atime", 0, MS_NOATIME},
+    {"relatime", MS_RELATIME, atime_flags},
+    {"norelatime", 0, MS_RELATIME},
+    {"strictatime", MS_STRICTATIME, atime_flags},
+    {"nodiratime", MS_NODIRATIME},
+    {"diratime", 0, MS_NODIRATIME},
+    {"lazytime", MS_LAZYTIME},
+    {"nolazytime", 0, MS_LAZYTIME},
+    {"nosymfollow", 256},  // MS_NOSYMFOLLOW, which older versions of glibc lack.
+    {"bind", MS_BIND},
+    {"rbind", MS_BIND | MS_REC},
+    {"user", user_flags},
+    {"users", user_flags},
+    {"owner", MS_NOSUID | MS_NODEV},
+    {"group", MS_NOSUID | MS_NODEV},
+    {"defaults", 0},
+    {"nouser", 0},
+    {"_netdev", 0},
+    {"loop", 0},
+    {"sw", 0},
+});
+
+/// fstab spells white space and a backslash as three octal digits, such as `\040`.
+std::string unescape_octal(std::string_view field) {
+  std::string text;
+  while (!field.empty()) {
+    const bool may_be_escape = field.size() >= 4 && field.front() == '\\';
+    const auto byte =
+        may_be_escape ? parse_number<unsigned>(field.substr(1, 3), 255, 8) : std::nullopt;
+    text += byte ? static_cast<char>(*byte) : field.front();
+    field.remove_prefix(byte ? 4 : 1);
+  }
+  return text;
+}
+
+std::string normal_directory(const std::string& path) {
+  std::string normal = std::filesystem::path(path).lexically_normal();
+  if (normal.size() > 1 && normal.ends_with('/')) normal.pop_back();
+  return normal;
+}
+
+MountRequest parse_fstab_line(std::vector<std::string_view> fields, std::size_t line) {
+  const auto fail = [line](std::string_view complaint) {
+    return Error(Errc::io, fmt::format("/etc/fstab, line {}: {}", line, complaint));
+  };
+  if (fields.size() < 3) throw fail("expected a device, a directory and a type");
+  const bool has_stray_words = !std::all_of(
+      fields.begin() + std::min<std::ptrdiff_t>(4, std::ssize(fields)), fields.end(),
+      [](std::string_view field) { return parse_number<unsigned>(field).has_value(); });
+  if (has_stray_words) {
+    throw fail(
+        R"(only numbers may follow the options; write a space in a name as \040, and none after a comma)");
+  }
+  fields.resize(4);
+  MountRequest request{unescape_octal(fields[0]), normal_directory(unescape_octal(fields[1])),
+                       std::string(fields[2]), parse_mount_options(unescape_octal(fields[3])),
+                       line};
+  if (request.type != "swap" && request.options.is_automatic && !request.target.starts_with('/')) {
+    throw fail(fmt::format("the directory \"{}\" is not an absolute path", request.target));
+  }
+  return request;
+}
+
+}  // namespace
+
+MountOptions parse_mount_options(std::string_view text) {
+  MountOptions options;
+  while (!text.empty()) {
+    const std::string_view word = cut(text, ',');
+    if (const auto* known = std::ranges::find(flag_options, word, &FlagOption::name);
+        known != flag_options.end()) {
+      options.flags = (options.flags & ~known->clear) | known->set;
+    } else if (word == "auto" || word == "noauto") {
+      options.is_automatic = word == "auto";
+    } else if (word == "nofail") {
+      options.may_fail = true;
+    } else if (!word.empty() && !lower_case(word).starts_with("x-") &&
+               !word.starts_with("comment=")) {
+      options.data.append(options.data.empty() ? "" : ",").append(word);
+    }
+  }
+  return options;
+}
+
+std::vector<MountRequest> parse_fstab(std::string_view text) {
+  std::vector<MountRequest> requests;
+  std::size_t number = 0;
+  for (const std::string_view line : lines_of(text)) {
+    ++number;
+    std::vector<std::string_view> fields = words_of(line);
+    fields.erase(
+        std::ranges::find_if(fields, [](std::string_view field) { return field.starts_with('#'); }),
+        fields.end());
+    if (fields.empty()) continue;
+
+    MountRequest request = parse_fstab_line(std::move(fields), number);
+    if (!request.options.is_automatic || request.target == "/") continue;
+    const auto first_below = std::ranges::find_if(requests, [&](const MountRequest& earlier) {
+      return earlier.target.starts_with(request.target + '/');
+    });
+    requests.insert(first_below, std::move(request));
+  }
+  return requests;
+}
+
+}  // namespace bellhop::agent::boot

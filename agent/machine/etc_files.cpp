@@ -1,0 +1,129 @@
+#include "machine/etc_files.hpp"
+
+#include "machine/overlay_paths.hpp"
+#include "os/atomic_file.hpp"
+#include "os/directory.hpp"
+#include "os/file.hpp"
+#include "os/posix.hpp"
+#include "os/text_file.hpp"
+#include "runtime/procfs.hpp"
+#include "support/words.hpp"
+
+#include <fcntl.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace bellhop::agent::machine {
+namespace {
+
+constexpr std::string_view own_line_mark = "# added by bellhop-agent";
+
+std::string read_if_there(const std::string& path) {
+  return ::access(path.c_str(), F_OK) == 0 ? read_regular_text_file(path) : "";
+}
+
+void overwrite_in_place(const std::string& path, std::string_view text) {
+  const Fd file(
+      checked(::open(path.c_str(), O_WRONLY | O_TRUNC | O_NOFOLLOW | O_CLOEXEC), "write", path));
+  write_all(file.get(), text, path);
+}
+
+/// A link is replaced, since in an image it often leads to the file of a service that never runs.
+void replace_system_file(const std::string& path, std::string_view text, mode_t mode) {
+  const auto [parent, name] = split_path(path);
+  struct statx status{};
+  if (::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
+      (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) {
+    overwrite_in_place(path, text);
+    return;
+  }
+
+  const bool has_overlay = parent == "/etc/" && ::access(writable_etc, W_OK) == 0;
+  const std::string folder = has_overlay ? writable_etc : parent;
+  make_directories(folder);
+  const Fd directory(
+      checked(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), "open", parent));
+  AtomicFile file(directory.get(), name, path);
+  write_all(file.file().get(), text, path);
+  checked(::fchmod(file.file().get(), mode), "write", path);
+  file.publish(directory.get(), name);
+}
+
+/// Whether it can stand in /etc/hosts, where a space or a `#` would change the line's meaning.
+bool is_host_word(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](char each) {
+    return std::isalnum(static_cast<unsigned char>(each)) != 0 || contains("._-", {&each, 1});
+  });
+}
+
+bool lists_host(std::string_view hosts, std::string_view name) {
+  for (std::string_view line : lines_of(hosts)) {
+    const std::string entry = lower_case(cut(line, '#'));
+    const std::vector<std::string_view> words = words_of(entry);
+    if (!words.empty() && std::count(words.begin() + 1, words.end(), lower_case(name)) > 0)
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string hostname() {
+  utsname system{};
+  ::uname(&system);
+  return system.nodename;
+}
+
+std::string with_own_hosts(std::string_view hosts, std::string_view hostname) {
+  // The lines are trimmed, since the C library takes a carriage return for a part of the last name.
+  std::string text;
+  for (const std::string_view line : lines_of(hosts)) {
+    if (!line.ends_with(own_line_mark)) text.append(line) += '\n';
+  }
+  if (!lists_host(text, "localhost")) {
+    text += fmt::format("127.0.0.1 localhost {0}\n::1 localhost {0}\n", own_line_mark);
+  }
+  if (is_host_word(hostname) && !lists_host(text, hostname)) {
+    text += fmt::format("127.0.1.1 {} {}\n", hostname, own_line_mark);
+  }
+  return text;
+}
+
+void make_hostname_resolve() {
+  constexpr const char* path = "/etc/hosts";
+  const std::string old_text = read_if_there(path);
+  const std::string text = with_own_hosts(old_text, hostname());
+  if (text != old_text) replace_system_file(path, text, 0644);
+}
+
+void set_name_servers(const std::vector<std::string>& addresses) {
+  constexpr const char* path = "/etc/resolv.conf";
+  const std::string old_text = read_if_there(path);
+  std::string text;
+  for (const std::string& address : addresses) text += fmt::format("nameserver {}\n", address);
+  for (const std::string_view line : lines_of(old_text)) {
+    if (!line.starts_with("nameserver")) text.append(line) += '\n';
+  }
+  if (text != old_text) replace_system_file(path, text, 0644);
+}
+
+void renew_machine_id() {
+  constexpr const char* path = "/etc/machine-id";
+  constexpr const char* path_for_dbus = "/var/lib/dbus/machine-id";
+  const bool is_in_etc = ::access(path, F_OK) == 0;
+  // Usually that one is a link to the other.
+  const auto for_dbus = stat_at(AT_FDCWD, path_for_dbus, path_for_dbus);
+  const bool dbus_has_copy = for_dbus && S_ISREG(for_dbus->st_mode);
+  if (!is_in_etc && !dbus_has_copy) return;
+
+  // A machine id is a random UUID, without its dashes.
+  std::string id = read_proc_file(open_private_proc(), "sys/kernel/random/uuid");
+  if (id.empty()) throw Error(Errc::io, "the kernel gave no UUID for a new machine id");
+  std::erase(id, '-');
+  if (is_in_etc) replace_system_file(path, id + '\n', 0444);
+  if (dbus_has_copy) replace_system_file(path_for_dbus, id + '\n', 0444);
+}
+
+}  // namespace bellhop::agent::machine

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "machine/freeze_order.hpp"
+#include "runtime/log.hpp"
+#include "runtime/running_clock.hpp"
+#include "runtime/workers.hpp"
+#include "support/wakeup.hpp"
+
+#include <bellhop/methods/machine.hpp>
+
+#include <memory>
+
+namespace bellhop::agent::machine {
+
+/// Freezes the machine's writable file systems, and thaws them when asked or at a timeout. Threads
+/// do the work, so the event loop keeps answering.
+class Freezer {
+ public:
+  Freezer(asio::any_io_executor executor, RunningClock& clock, Log log)
+      : executor_(std::move(executor)), clock_(clock), log_(log) {}
+
+  /// While they are frozen, it only starts the timeout anew. If it fails, nothing stays frozen.
+  asio::awaitable<FreezeReport> freeze(Duration timeout);
+
+  /// With no freeze of its own, it thaws whatever another program or an earlier agent has frozen.
+  asio::awaitable<ThawReport> thaw();
+
+  /// Thaws only a freeze of its own.
+  asio::awaitable<void> thaw_if_frozen();
+
+  /// The same, and forgets that a freeze has expired, since that happened to the original machine.
+  asio::awaitable<void> end_for_clone();
+
+  /// Also true while a freeze or a thaw is under way.
+  bool is_frozen() const { return freeze_ != nullptr || is_freezing_ || is_thawing_; }
+
+ private:
+  class Freeze;
+
+  void set_timeout(Duration timeout);
+  asio::awaitable<void> thaw_at_timeout();
+  asio::awaitable<std::vector<Bytes>> run_thaw();
+
+  asio::any_io_executor executor_;
+  RunningClock& clock_;
+  Log log_;
+  std::shared_ptr<Freeze> freeze_;
+  FreezeReport report_;
+  std::optional<RunningClock::Timer> timer_;
+  bool is_freezing_ = false;
+  bool is_thawing_ = false;
+  bool has_expired_ = false;
+  Wakeup changed_;
+
+  // Apart, so that a thaw need not wait for a freeze that is stuck on one disk.
+  Workers freezing_thread_{"freezing", 1};
+  Workers thawing_thread_{"thawing", 1};
+};
+
+}  // namespace bellhop::agent::machine

@@ -1,0 +1,41 @@
+#include "library/exec/job_retry.hpp"
+
+namespace bellhop {
+namespace {
+
+/// Well over the grace that an agent gives its calls before an update.
+constexpr std::chrono::seconds max_stopping_time(10);
+
+constexpr int max_losses_in_a_row = 20;
+
+bool means_agent_is_stopping(const Error& error) {
+  // A `busy` at one of the agent's limits asks for a retry, and that of a stopping agent does not.
+  return error.errc() == Errc::stopped ||
+         (error.errc() == Errc::busy && error.delivery() == Delivery::answered &&
+          !error.asks_for_retry());
+}
+
+}  // namespace
+
+asio::awaitable<void> JobRetry::connect(const Client& client) {
+  if (losses_in_a_row_ > 0 || stop_) co_await backoff_.pause();
+  // An agent that is being updated keeps listening, so after a stop, the call's own dial is enough.
+  if (!stop_) co_await client.connect();
+}
+
+void JobRetry::check(const Error& error) {
+  const Time now = Clock::now();
+  if (means_agent_is_stopping(error)) {
+    if (!stop_) stop_ = {error, now + max_stopping_time};
+    if (now >= stop_->limit) throw Error(stop_->error);
+    return;
+  }
+  if (stop_ && error.errc() == Errc::unreachable) throw Error(stop_->error);
+  if (error.errc() != Errc::disconnected && error.errc() != Errc::unreachable) throw Error(error);
+
+  const bool follows_another = now - std::exchange(last_loss_, now) < std::chrono::seconds(1);
+  losses_in_a_row_ = follows_another ? losses_in_a_row_ + 1 : 1;
+  if (losses_in_a_row_ >= max_losses_in_a_row) throw Error(error);
+}
+
+}  // namespace bellhop

@@ -1,0 +1,44 @@
+"""Print the path of an ext4 image of Debian 12 with Python, which debootstrap makes once.
+
+It needs root, for chroot. Nothing is mounted on this machine.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import packages
+from host_tools import RigError, find, require, run
+
+
+def image() -> Path:
+    return packages.cached_folder("debian-root", _bootstrap) / "root.ext4"
+
+
+def _bootstrap(folder: Path) -> None:
+    require("debootstrap")
+    targets = ("indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Codename: bookworm")
+    mirror = run("apt-get", *targets).decode().split()[:1]
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        root = Path(scratch, "root")
+        # Without this capability its mounts fail, which debootstrap allows for.
+        run(
+            *("setpriv", "--bounding-set=-sys_admin", "--inh-caps=-sys_admin"),
+            *(str(find("debootstrap")), "--variant=minbase", "--include=python3-venv"),
+            *("bookworm", root, *mirror),
+        )
+        for archive in root.glob("var/cache/apt/archives/*.deb"):
+            archive.unlink()
+        for index in root.glob("var/lib/apt/lists/*_*"):
+            index.unlink()
+        # debootstrap copies these two from this machine.
+        (root / "etc/hostname").write_text("debian\n")
+        (root / "etc/resolv.conf").write_text("")
+        run("mke2fs", "-q", "-t", "ext4", "-L", "debian", "-d", root, folder / "root.ext4", "400M")
+
+
+if __name__ == "__main__":
+    try:
+        print(image())
+    except RigError as error:
+        sys.exit(f"microvm: {error}")
