@@ -1,4 +1,4 @@
-#include "library/exec/command_call.hpp"
+#include "library/command_call.hpp"
 #include "library/open_as.hpp"
 #include "methods/exec.hpp"
 #include "methods/stats.hpp"

@@ -22,11 +22,9 @@ def _bootstrap(folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         root = Path(scratch, "root")
         # Without this capability its mounts fail, which debootstrap allows for.
-        run(
-            *("setpriv", "--bounding-set=-sys_admin", "--inh-caps=-sys_admin"),
-            *(str(find("debootstrap")), "--variant=minbase", "--include=python3-venv"),
-            *("bookworm", root, *mirror),
-        )
+        confined = ["setpriv", "--bounding-set=-sys_admin", "--inh-caps=-sys_admin"]
+        options = ["--variant=minbase", "--include=python3-venv"]
+        run(*confined, str(find("debootstrap")), *options, "bookworm", root, *mirror)
         for archive in root.glob("var/cache/apt/archives/*.deb"):
             archive.unlink()
         for index in root.glob("var/lib/apt/lists/*_*"):

@@ -1,6 +1,6 @@
 #include "library/exec/job_calls.hpp"
 
-#include "library/exec/command_call.hpp"
+#include "library/command_call.hpp"
 #include "library/open_as.hpp"
 #include "library/shared_deadline.hpp"
 #include "methods/jobs.hpp"
