@@ -135,7 +135,7 @@ agent_lib = static_library(
     'runtime/params.cpp',
     'runtime/privileges.cpp',
     'runtime/process.cpp',
-    'runtime/process_list.cpp',
+    'runtime/process_table.cpp',
     'runtime/procfs.cpp',
     'runtime/reaper.cpp',
     'runtime/running_clock.cpp',

@@ -57,7 +57,7 @@ class Service {
         identity_(std::move(identity)),
         listeners_(std::move(listeners)),
         launcher_(loop_.get_executor(), reaper_, options.env, take_privileges(is_machine_init_),
-                  options.max_jobs),
+                  options.max_jobs, log_),
         jobs_(loop_.get_executor(), launcher_, exec::JobMemory(options.job_buffer_mib, *budget_),
               journal_),
         server_(loop_.get_executor(), make_registry(std::move(own)), options.server) {

@@ -36,6 +36,7 @@ constexpr auto mounts = std::to_array<BootMount>({
     {"/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=0620,ptmxmode=0666"},
     {"/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777"},
     {"/run", "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755,size=20%"},
+    {"/run/lock", "tmpfs", restrictive_flags, "mode=1777,size=1m"},
     {"/sys/fs/cgroup", "cgroup2", restrictive_flags},
 });
 

@@ -48,6 +48,8 @@ constexpr auto flag_options = std::to_array<FlagOption>({
     {"lazytime", MS_LAZYTIME},
     {"nolazytime", 0, MS_LAZYTIME},
     {"nosymfollow", 256},  // MS_NOSYMFOLLOW, which older versions of glibc lack.
+    {"iversion", MS_I_VERSION},
+    {"noiversion", 0, MS_I_VERSION},
     {"bind", MS_BIND},
     {"rbind", MS_BIND | MS_REC},
     {"user", user_flags},
@@ -59,6 +61,17 @@ constexpr auto flag_options = std::to_array<FlagOption>({
     {"_netdev", 0},
     {"loop", 0},
     {"sw", 0},
+});
+
+constexpr auto propagation_options = std::to_array<FlagOption>({
+    {"private", MS_PRIVATE},
+    {"rprivate", MS_PRIVATE | MS_REC},
+    {"shared", MS_SHARED},
+    {"rshared", MS_SHARED | MS_REC},
+    {"slave", MS_SLAVE},
+    {"rslave", MS_SLAVE | MS_REC},
+    {"unbindable", MS_UNBINDABLE},
+    {"runbindable", MS_UNBINDABLE | MS_REC},
 });
 
 /// fstab spells white space and a backslash as three octal digits, such as `\040`.
@@ -111,9 +124,12 @@ MountOptions parse_mount_options(std::string_view text) {
     if (const auto* known = std::ranges::find(flag_options, word, &FlagOption::name);
         known != flag_options.end()) {
       options.flags = (options.flags & ~known->clear) | known->set;
+    } else if (const auto* kind = std::ranges::find(propagation_options, word, &FlagOption::name);
+               kind != propagation_options.end()) {
+      options.propagation = kind->set;
     } else if (word == "auto" || word == "noauto") {
       options.is_automatic = word == "auto";
-    } else if (word == "nofail") {
+    } else if (word == "nofail" || word == "nobootwait") {
       options.may_fail = true;
     } else if (!word.empty() && !lower_case(word).starts_with("x-") &&
                !word.starts_with("comment=")) {
@@ -136,10 +152,12 @@ std::vector<MountRequest> parse_fstab(std::string_view text) {
 
     MountRequest request = parse_fstab_line(std::move(fields), number);
     if (!request.options.is_automatic || request.target == "/") continue;
-    const auto first_below = std::ranges::find_if(requests, [&](const MountRequest& earlier) {
-      return earlier.target.starts_with(request.target + '/');
-    });
-    requests.insert(first_below, std::move(request));
+    // Earlier lines that are below this one move after it. It does not move before them, since it
+    // may depend on the lines between.
+    const std::string prefix = request.target + '/';
+    requests.push_back(std::move(request));
+    std::ranges::stable_partition(
+        requests, [&](const MountRequest& each) { return !each.target.starts_with(prefix); });
   }
   return requests;
 }

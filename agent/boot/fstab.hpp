@@ -11,7 +11,8 @@ struct MountOptions {
   unsigned long flags = 0;   ///< Such as `MS_RDONLY`.
   std::string data = {};     ///< The options of the file system itself, with commas between them.
   bool is_automatic = true;  ///< False for `noauto`.
-  bool may_fail = false;     ///< `nofail`.
+  unsigned long propagation = 0;  ///< Such as `MS_SHARED`, which takes a call of its own.
+  bool may_fail = false;          ///< `nofail`.
 };
 
 MountOptions parse_mount_options(std::string_view text);

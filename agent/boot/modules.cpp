@@ -87,11 +87,18 @@ void load_module_file(const std::string& path) {
   if (errno != EEXIST) throw_errno("load the module", path);
 }
 
-std::array<std::string, 2> module_directories() {
+/// Those that exist.
+std::vector<std::string> module_directories() {
   utsname kernel{};
   ::uname(&kernel);
-  const std::string directory = fmt::format("/lib/modules/{}/", kernel.release);
-  return {directory, initramfs_path + directory};
+  std::vector<std::string> directories;
+  for (const char* root : {"", initramfs_path}) {
+    for (const char* library : {"/lib", "/usr/lib"}) {
+      std::string directory = fmt::format("{}{}/modules/{}/", root, library, kernel.release);
+      if (::access(directory.c_str(), F_OK) == 0) directories.push_back(std::move(directory));
+    }
+  }
+  return directories;
 }
 
 std::set<std::string> virtio_device_kinds() {
@@ -144,11 +151,14 @@ void load_file_system_modules(std::string_view type) {
 
 std::vector<std::string> load_drivers() {
   std::vector<std::string> failures;
-  const std::string directory = module_directories().front();
-  if (::access(directory.c_str(), F_OK) < 0) return failures;
-  if (::access((directory + "modules.dep").c_str(), F_OK) < 0) {
-    return {
-        fmt::format("no module can be loaded, since {} has no modules.dep; run depmod", directory)};
+  const std::vector<std::string> directories = module_directories();
+  if (directories.empty()) return failures;
+  const auto has_index = [](const std::string& directory) {
+    return ::access((directory + "modules.dep").c_str(), F_OK) == 0;
+  };
+  if (std::ranges::none_of(directories, has_index)) {
+    return {fmt::format("no module can be loaded, since {} has no modules.dep; run depmod",
+                        directories.front())};
   }
 
   const auto attempt = [&](std::string_view names) {

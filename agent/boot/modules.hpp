@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-/// Loads kernel modules from /lib/modules/RELEASE, of the root or of the initramfs that was left.
-/// A module that is in neither is taken to be built in.
+/// Loads kernel modules from /lib/modules/RELEASE or /usr/lib/modules/RELEASE, of the root or of
+/// the initramfs that was left. A module that is in none of those is taken to be built in.
 
 namespace bellhop::agent::boot {
 

@@ -18,6 +18,7 @@
 namespace bellhop::agent::boot {
 namespace {
 
+constexpr const char* fstab_path = "/etc/fstab";
 constexpr std::chrono::seconds max_wait_for_device(3);
 
 bool has_file_type(const std::string& path, mode_t type) {
@@ -25,10 +26,15 @@ bool has_file_type(const std::string& path, mode_t type) {
   return ::stat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
+/// A machine runs without its swap, which a stock image often names and a sandbox cannot have.
+bool may_fail(const MountRequest& request) {
+  return request.options.may_fail || request.type == "swap";
+}
+
 std::string find_source(const MountRequest& request) {
   if (!names_block_device(request.source)) return request.source;
   return find_block_device(request.source,
-                           request.options.may_fail ? Duration::zero() : max_wait_for_device);
+                           may_fail(request) ? Duration::zero() : max_wait_for_device);
 }
 
 std::string probe_type(const std::string& device) {
@@ -70,12 +76,16 @@ void apply_fstab_line(const MountRequest& request) {
     if (::swapon(source.c_str(), 0) < 0 && errno != EBUSY) throw_errno("swap to", source);
   } else if (!is_mount_point(request.target) || (request.options.flags & MS_BIND) != 0) {
     mount_file_system(request);
-  } else if (!names_block_device(request.source)) {
+  } else if (!names_block_device(request.source) &&
+             (request.options.flags != 0 || !request.options.data.empty())) {
     // Such as /proc or /dev/shm, which the agent has mounted, and for which the line has options.
     checked(::mount(nullptr, target, nullptr,
                     MS_REMOUNT | request.options.flags | restrictions_of(target),
                     request.options.data.c_str()),
             "remount", target);
+  }
+  if (const unsigned long kind = request.options.propagation; kind != 0) {
+    checked(::mount(nullptr, target, nullptr, kind, nullptr), "set the propagation of", target);
   }
 }
 
@@ -118,18 +128,22 @@ void mount_file_system(const MountRequest& request) {
         Errc::unsupported,
         fmt::format("the kernel has no {} file system, and no module for it was found", type));
   }
-  throw_errno("mount", fmt::format("{} as {} on {}", request.source, type, request.target));
+  throw_errno("mount", fmt::format("{} as {} on {}{}{}", request.source, type, request.target,
+                                   options.data.empty() ? "" : " with ", options.data));
 }
 
-void mount_fstab(Warnings& warnings) {
-  constexpr const char* path = "/etc/fstab";
-  if (::access(path, F_OK) < 0) return;
-  for (const MountRequest& request : parse_fstab(read_regular_text_file(path))) {
+std::vector<MountRequest> read_fstab() {
+  if (::access(fstab_path, F_OK) < 0) return {};
+  return parse_fstab(read_regular_text_file(fstab_path));
+}
+
+void mount_fstab(const std::vector<MountRequest>& lines, Warnings& warnings) {
+  for (const MountRequest& request : lines) {
     const auto apply = [&] {
-      naming_step(fmt::format("{}, line {}", path, request.line),
+      naming_step(fmt::format("{}, line {}", fstab_path, request.line),
                   [&] { apply_fstab_line(request); });
     };
-    if (request.options.may_fail) {
+    if (may_fail(request)) {
       warnings.attempt(apply);
     } else {
       apply();

@@ -11,7 +11,10 @@ bool is_mount_point(const std::string& path);
 /// that cannot be written is mounted read-only.
 void mount_file_system(const MountRequest& request);
 
-/// Mounts what /etc/fstab lists, and turns its swap on. Throws if a line without `nofail` fails.
-void mount_fstab(Warnings& warnings);
+/// The lines of /etc/fstab that a boot acts on; none if there is no such file.
+std::vector<MountRequest> read_fstab();
+
+/// Mounts them, and turns their swap on. Throws if a mount without `nofail` fails.
+void mount_fstab(const std::vector<MountRequest>& lines, Warnings& warnings);
 
 }  // namespace bellhop::agent::boot

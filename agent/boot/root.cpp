@@ -4,10 +4,12 @@
 #include "boot/block_devices.hpp"
 #include "boot/mount.hpp"
 #include "machine/overlay_paths.hpp"
+#include "os/file.hpp"
 #include "os/posix.hpp"
 #include "runtime/mount_table.hpp"
 #include "runtime/own_path.hpp"
 
+#include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -116,13 +118,15 @@ void overlay_root(const std::string& store, Warnings& warnings) {
 }
 
 void overlay_read_only_etc() {
-  if (!is_read_only("/etc")) return;
+  const auto has_entry = [](const char* path) { return stat_at(AT_FDCWD, path, path).has_value(); };
+  if (!is_read_only("/etc") || (has_entry("/etc/hosts") && has_entry("/etc/resolv.conf"))) return;
   make_overlay_directory();
   mount_overlay("/etc", machine::etc_overlay_store, machine::writable_etc);
   mount_file_system({machine::writable_etc, "/etc", "none", {.flags = MS_BIND | MS_RDONLY}});
 }
 
 void make_tmp_writable() {
+  if (is_mount_point("/tmp")) return;
   if (!is_read_only("/tmp") && (::access("/tmp", F_OK) == 0 || !is_read_only("/"))) return;
   mount_file_system(
       {"tmpfs", "/tmp", "tmpfs", {.flags = MS_NOSUID | MS_NODEV, .data = "mode=1777"}});

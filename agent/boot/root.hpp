@@ -19,11 +19,12 @@ void make_root_writable(const KernelCommandLine& command_line);
 /// Makes the root an overlay whose changes go to `store`, which is "tmpfs" or names a device.
 void overlay_root(const std::string& store, Warnings& warnings);
 
-/// If /etc is read-only, lays an overlay in memory over it, which stays read-only there. The agent
-/// can then write to it through `machine::writable_etc`.
+/// If /etc is read-only and lacks a file that the agent may have to write, lays an overlay in
+/// memory over it. That stays read-only there, and the agent writes through
+/// `machine::writable_etc`.
 void overlay_read_only_etc();
 
-/// Mounts a tmpfs on /tmp, if that is read-only.
+/// Mounts a tmpfs on /tmp, if that is a part of a read-only root.
 void make_tmp_writable();
 
 }  // namespace bellhop::agent::boot

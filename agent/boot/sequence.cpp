@@ -9,6 +9,8 @@
 #include "os/text_file.hpp"
 #include "support/words.hpp"
 
+#include <algorithm>
+
 namespace bellhop::agent::boot {
 namespace {
 
@@ -50,16 +52,30 @@ std::optional<std::string> set_up_root(Invocation& invocation,
   return overlay;
 }
 
+/// The agent's own mounts come before fstab's, or they would cover what that mounts below them.
+void mount_file_systems(const KernelCommandLine& command_line, Warnings& warnings) {
+  // As in systemd.
+  const bool skips_fstab =
+      contains(" no 0 off false ", " " + command_line.value("fstab").value_or("yes") + " ");
+  const std::vector<MountRequest> lines = skips_fstab ? std::vector<MountRequest>() : read_fstab();
+  const auto is_listed = [&](std::string_view path) {
+    return std::ranges::count(lines, path, &MountRequest::target) > 0;
+  };
+  if (!is_listed("/etc")) {
+    warnings.attempt(
+        [] { naming_step("files cannot be added to the read-only /etc", overlay_read_only_etc); });
+  }
+  if (!is_listed("/tmp")) warnings.attempt(make_tmp_writable);
+  mount_fstab(lines, warnings);
+  if (is_listed("/tmp")) warnings.attempt(make_tmp_writable);  // Its line may have failed.
+}
+
 }  // namespace
 
 std::optional<Options> boot_machine(Invocation& invocation, Warnings& warnings) {
   const KernelCommandLine command_line;
   const std::optional<std::string> overlay = set_up_root(invocation, command_line, warnings);
-  // Before fstab, or it would cover what that mounts below /etc.
-  warnings.attempt(
-      [] { naming_step("the files of a read-only /etc cannot be set", overlay_read_only_etc); });
-  mount_fstab(warnings);
-  warnings.attempt(make_tmp_writable);
+  mount_file_systems(command_line, warnings);
 
   std::optional<Options> options = parse_options(invocation);
   if (!options) return options;

@@ -26,7 +26,8 @@ asio::awaitable<methods::AttachResult> attach(Jobs& jobs, const methods::AttachP
     co_await call.write_at(std::move(chunk->channel), std::move(chunk->bytes), *chunk->offset);
   }
   const auto totals = job->output_buffer().totals();
-  methods::AttachResult result{process->outcome(), totals[0], totals[1]};
+  Outcome outcome = co_await process->settled_outcome();
+  methods::AttachResult result{std::move(outcome), totals[0], totals[1]};
   co_return result;
 }
 
@@ -59,7 +60,7 @@ methods::SignalResult send_signal(Jobs& jobs, const methods::SignalParams& param
     return {};
   }
   process->signal(number, params.tree.value_or(false));
-  LazyProcessList processes;
+  ProcessTable processes;
   const std::size_t spared = process->count_background(processes);
   return {spared > 0 ? std::optional(spared) : std::nullopt};
 }

@@ -68,7 +68,8 @@ asio::awaitable<ExecResult> run(Jobs& jobs, ExecParams given, std::optional<std:
   while (const std::optional<Chunk> chunk = co_await command->read()) {
     (chunk->channel == "stdout" ? out : err).add(chunk->bytes, try_reserve);
   }
-  ExecResult result{command->outcome(), out.take(), err.take(), out.truncated() || err.truncated()};
+  Outcome outcome = co_await command->settled_outcome();
+  ExecResult result{std::move(outcome), out.take(), err.take(), out.truncated() || err.truncated()};
   co_return result;
 }
 
@@ -122,7 +123,7 @@ asio::awaitable<Outcome> stream(Jobs& jobs, ExecStreamParams params, Stream& cal
     }
     co_await call.write(std::move(chunk->channel), std::move(chunk->bytes));
   }
-  co_return command->outcome();
+  co_return co_await command->settled_outcome();
 }
 
 }  // namespace

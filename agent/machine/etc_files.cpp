@@ -10,6 +10,7 @@
 #include "support/words.hpp"
 
 #include <fcntl.h>
+#include <sys/mount.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -30,25 +31,54 @@ void overwrite_in_place(const std::string& path, std::string_view text) {
   write_all(file.get(), text, path);
 }
 
-/// A link is replaced, since in an image it often leads to the file of a service that never runs.
-void replace_system_file(const std::string& path, std::string_view text, mode_t mode) {
-  const auto [parent, name] = split_path(path);
-  struct statx status{};
-  if (::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
-      (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) {
-    overwrite_in_place(path, text);
-    return;
-  }
+/// Where to write a file of the directory `parent`.
+std::string writable_directory_for(const std::string& parent) {
+  struct stat seen{};
+  struct stat writable{};
+  const bool is_own_overlay = parent == "/etc/" && ::stat("/etc", &seen) == 0 &&
+                              ::stat(writable_etc, &writable) == 0 && is_same_file(seen, writable);
+  return is_own_overlay ? writable_etc : parent;
+}
 
-  const bool has_overlay = parent == "/etc/" && ::access(writable_etc, W_OK) == 0;
-  const std::string folder = has_overlay ? writable_etc : parent;
+void replace_atomically(const std::string& path, const std::string& folder, std::string_view text,
+                        mode_t mode) {
+  const std::string name = split_path(path).name;
   make_directories(folder);
   const Fd directory(
-      checked(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), "open", parent));
+      checked(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), "open", folder));
   AtomicFile file(directory.get(), name, path);
   write_all(file.file().get(), text, path);
   checked(::fchmod(file.file().get(), mode), "write", path);
   file.publish(directory.get(), name);
+}
+
+/// Mounts a file in memory over the one at `path`. Gives false if there is none to cover.
+bool cover_with_file(const std::string& path, std::string_view text, mode_t mode) {
+  const Fd covered(::open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  if (!covered) return false;
+  const std::string copy = "/run/bellhop/files" + path;
+  replace_atomically(copy, split_path(copy).parent, text, mode);
+  checked(::mount(copy.c_str(), path_through_proc(covered).c_str(), nullptr, MS_BIND, nullptr),
+          "cover", path);
+  return true;
+}
+
+/// A link is replaced, since in an image it often leads to the file of a service that never runs.
+void replace_system_file(const std::string& path, std::string_view text, mode_t mode) try {
+  struct statx status{};
+  const bool is_mounted = ::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
+                          (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+  if (is_mounted) {
+    overwrite_in_place(path, text);
+  } else {
+    replace_atomically(path, writable_directory_for(split_path(path).parent), text, mode);
+  }
+} catch (const Error& error) {
+  // Filling the disk must not let the workload keep the snapshot's machine id. Under another init,
+  // the agent mounts nothing.
+  const bool may_cover =
+      ::getpid() == 1 && (error.errno_name() == "EROFS" || error.errno_name() == "ENOSPC");
+  if (!may_cover || !cover_with_file(path, text, mode)) throw;
 }
 
 /// Whether it can stand in /etc/hosts, where a space or a `#` would change the line's meaning.

@@ -5,6 +5,7 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/this_coro.hpp>
+#include <boost/range/adaptor/reversed.hpp>
 
 #include <mutex>
 
@@ -15,12 +16,12 @@ namespace {
 std::vector<Bytes> thaw_in_reverse(const std::vector<DiskFileSystem>& systems) {
   std::vector<Bytes> thawed;
   std::optional<Error> failure;
-  for (auto system = systems.rbegin(); system != systems.rend(); ++system) {
-    if (!system->top) continue;
-    if (thaw_file_system(system->top)) {
-      thawed.emplace_back(system->path);
+  for (const DiskFileSystem& system : boost::adaptors::reverse(systems)) {
+    if (!system.top) continue;
+    if (thaw_file_system(system.top)) {
+      thawed.emplace_back(system.path);
     } else if (errno != EINVAL) {  // Which means that it is not frozen.
-      failure = Error::from_errno(errno, "thaw " + system->path);
+      failure = Error::from_errno(errno, "thaw " + system.path);
     }
   }
   if (failure) throw Error(*failure);
@@ -85,42 +86,49 @@ asio::awaitable<FreezeReport> Freezer::freeze(Duration timeout) {
   // The thread starts now, since at the timeout there may be no memory for one.
   const auto nothing = [] {};
   co_await thawing_thread_.run(nothing);
-  while (is_freezing_ || is_thawing_) co_await changed_.wait();
-  set_timeout(timeout);
-  if (freeze_) co_return report_;
+  if (is_thawing_ || (is_freezing_ && !freeze_)) {
+    throw Error(Errc::busy, "the last freeze has yet to end").with_retry();
+  }
+  timeout_ = timeout;
+  start_timer();
+  if (!freeze_) {
+    if (expiry_was_reported_) has_expired_ = false;
+    freeze_ = std::make_shared<Freeze>();
+    failure_ = nullptr;
+    is_freezing_ = true;
+    Log::set_files_frozen(true);
+    asio::co_spawn(executor_, run_freeze(freeze_), asio::detached);
+  }
 
-  co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
-  const auto attempt = std::make_shared<Freeze>();
-  freeze_ = attempt;
-  is_freezing_ = true;
-  has_expired_ = false;
-  Log::set_files_frozen(true);
-  std::exception_ptr failure;
+  const std::shared_ptr<Freeze> attempt = freeze_;
+  while ((is_freezing_ && freeze_ == attempt) || (failure_ && is_thawing_))
+    co_await changed_.wait();
+  if (freeze_ == attempt) co_return report_;
+  if (failure_) std::rethrow_exception(failure_);
+  throw Error(Errc::timeout, "the timeout or a thaw came before the file systems had frozen");
+}
+
+asio::awaitable<void> Freezer::run_freeze(std::shared_ptr<Freeze> attempt) {
   try {
     const auto run = [attempt] { return attempt->run(); };
     report_ = co_await freezing_thread_.run(run);
   } catch (...) {
-    failure = std::current_exception();
+    failure_ = std::current_exception();
   }
   is_freezing_ = false;
   changed_.notify();
-
   if (freeze_ != attempt) {
     Log::set_files_frozen(is_frozen());
-    if (has_expired_)
-      throw Error(Errc::timeout, "the file systems did not freeze within the timeout");
-    throw Error(Errc::cancelled, "a thaw came before the file systems had frozen");
+  } else if (failure_) {
+    co_await run_thaw();
+  } else {
+    start_timer();  // The caller is to have all of the timeout, however long the sync took.
   }
-  if (failure) {
-    co_await thaw_if_frozen();
-    std::rethrow_exception(failure);
-  }
-  set_timeout(timeout);  // The caller is to have all of it, however long the sync took.
-  co_return report_;
 }
 
 asio::awaitable<ThawReport> Freezer::thaw() {
   std::vector<Bytes> thawed = co_await run_thaw();
+  expiry_was_reported_ = true;
   ThawReport report{std::move(thawed), has_expired_};
   co_return report;
 }
@@ -129,19 +137,22 @@ asio::awaitable<void> Freezer::thaw_if_frozen() {
   if (is_frozen()) co_await run_thaw();
 }
 
-asio::awaitable<void> Freezer::end_for_clone() {
+asio::awaitable<void> Freezer::thaw_clone() {
   has_expired_ = false;
-  return thaw_if_frozen();
+  co_await run_thaw();
 }
 
-void Freezer::set_timeout(Duration timeout) {
-  clock_.set(timer_.emplace(), timeout,
+void Freezer::start_timer() {
+  clock_.set(timer_.emplace(), timeout_,
              [this] { asio::co_spawn(executor_, thaw_at_timeout(), asio::detached); });
 }
 
 asio::awaitable<void> Freezer::thaw_at_timeout() {
   if (!freeze_) co_return;
-  has_expired_ = true;
+  if (!is_freezing_) {  // Otherwise the call itself fails, and nobody copies a disk.
+    has_expired_ = true;
+    expiry_was_reported_ = false;
+  }
   try {
     co_await run_thaw();
     log_(LogLevel::warning, "the freeze has timed out, so the file systems are thawed");
@@ -153,14 +164,13 @@ asio::awaitable<void> Freezer::thaw_at_timeout() {
 asio::awaitable<std::vector<Bytes>> Freezer::run_thaw() {
   while (is_thawing_) co_await changed_.wait();
   std::vector<Bytes> thawed;
-  if (!freeze_ && is_freezing_) co_return thawed;  // That freeze is undone, and will thaw the rest.
-
   co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
   timer_.reset();
   is_thawing_ = true;
   const auto undo = [&thawed, freeze = std::exchange(freeze_, nullptr)] {
     thawed = freeze ? freeze->undo() : thaw_in_reverse(list_in_freeze_order());
   };
+  changed_.notify();
   std::exception_ptr failure;
   try {
     co_await thawing_thread_.run_cleanup(undo);

@@ -19,7 +19,8 @@ class Freezer {
   Freezer(asio::any_io_executor executor, RunningClock& clock, Log log)
       : executor_(std::move(executor)), clock_(clock), log_(log) {}
 
-  /// While they are frozen, it only starts the timeout anew. If it fails, nothing stays frozen.
+  /// While they are frozen, it only starts the timeout anew. If it fails, nothing stays frozen. It
+  /// fails at the timeout even if a disk is stuck.
   asio::awaitable<FreezeReport> freeze(Duration timeout);
 
   /// With no freeze of its own, it thaws whatever another program or an earlier agent has frozen.
@@ -28,8 +29,8 @@ class Freezer {
   /// Thaws only a freeze of its own.
   asio::awaitable<void> thaw_if_frozen();
 
-  /// The same, and forgets that a freeze has expired, since that happened to the original machine.
-  asio::awaitable<void> end_for_clone();
+  /// As `thaw`, and forgets that a freeze has expired, since that happened to the original machine.
+  asio::awaitable<void> thaw_clone();
 
   /// Also true while a freeze or a thaw is under way.
   bool is_frozen() const { return freeze_ != nullptr || is_freezing_ || is_thawing_; }
@@ -37,7 +38,8 @@ class Freezer {
  private:
   class Freeze;
 
-  void set_timeout(Duration timeout);
+  asio::awaitable<void> run_freeze(std::shared_ptr<Freeze> attempt);
+  void start_timer();
   asio::awaitable<void> thaw_at_timeout();
   asio::awaitable<std::vector<Bytes>> run_thaw();
 
@@ -46,10 +48,16 @@ class Freezer {
   Log log_;
   std::shared_ptr<Freeze> freeze_;
   FreezeReport report_;
+  std::exception_ptr failure_;  // Of the last freeze.
+  Duration timeout_{};
   std::optional<RunningClock::Timer> timer_;
   bool is_freezing_ = false;
   bool is_thawing_ = false;
+
+  // A freeze that comes too late to extend the last one must not hide the gap between them. So
+  // an expiry is forgotten only at a freeze that follows a thaw.
   bool has_expired_ = false;
+  bool expiry_was_reported_ = false;
   Wakeup changed_;
 
   // Apart, so that a thaw need not wait for a freeze that is stuck on one disk.

@@ -71,11 +71,16 @@ class CardSettings {
         "set the Ethernet address of " + card_.name);
   }
 
-  void remove_addresses() {
+  enum class Which : std::uint8_t { all, ipv6_link_local };
+
+  void remove_addresses(Which which) {
     const std::string action = "remove the addresses of " + card_.name;
     for (const NetlinkMessage& entry :
          netlink_.dump(RTM_GETADDR, NetlinkMessage(ifaddrmsg{}), action)) {
-      if (entry.header<ifaddrmsg>().ifa_index == card_.index)
+      const auto address = entry.header<ifaddrmsg>();
+      const bool is_chosen = which == Which::all ||
+                             (address.ifa_family == AF_INET6 && address.ifa_scope == RT_SCOPE_LINK);
+      if (address.ifa_index == card_.index && is_chosen)
         delete_entry(netlink_, RTM_DELADDR, entry, action);
     }
   }
@@ -123,10 +128,17 @@ void configure_card(const NetworkConfig& config) {
   set_card_option(settings.card(), "ipv6", "ndisc_notify", '1');
   if (!config.addresses.empty()) {
     settings.set_up(false);  // Which also removes the card's routes.
-    settings.remove_addresses();
+    settings.remove_addresses(CardSettings::Which::all);
   }
   if (config.mac) settings.set_mac(*config.mac);
-  if (config.addresses.empty()) return;
+  if (config.addresses.empty()) {
+    // That address is made from the Ethernet address. A change of mode has the kernel make it
+    // again.
+    settings.remove_addresses(CardSettings::Which::ipv6_link_local);
+    for (const char mode : {'1', '0'})
+      set_card_option(settings.card(), "ipv6", "addr_gen_mode", mode);
+    return;
+  }
 
   // Or a router could add addresses and routes that were not asked for.
   set_card_option(settings.card(), "ipv6", "accept_ra", '0');

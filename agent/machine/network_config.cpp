@@ -6,6 +6,7 @@
 
 #include <bellhop/error.hpp>
 
+#include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
 #include <arpa/inet.h>
@@ -50,6 +51,15 @@ bool is_unicast(const IpAddress& address) {
   return first != 0xFF && address.bytes.find_first_not_of('\0') < 15;
 }
 
+/// Whether `address` is the last one of an IPv4 subnet, which stands for all of its hosts.
+bool is_broadcast(const InterfaceAddress& subnet, const IpAddress& address) {
+  if (subnet.is_v6() || subnet.prefix_length > 30 || !subnet.is_in_subnet(address)) return false;
+  const std::uint32_t host_bits = UINT32_MAX >> subnet.prefix_length;
+  return (boost::endian::load_big_u32(
+              reinterpret_cast<const unsigned char*>(address.bytes.data())) &
+          host_bits) == host_bits;
+}
+
 InterfaceAddress parse_interface_address(const std::string& given) {
   std::string_view rest = given;
   const std::optional<IpAddress> address = parse_ip(cut(rest, '/'));
@@ -59,9 +69,10 @@ InterfaceAddress parse_interface_address(const std::string& given) {
     reject_value("ip", given,
                  "is not an address with its prefix length, such as 10.0.0.2/24 or fd00::2/64");
   }
-  if (!is_unicast(*address))
+  InterfaceAddress own{*address, static_cast<std::uint8_t>(*length)};
+  if (!is_unicast(own) || is_broadcast(own, own))
     reject_value("ip", given, "is not an address that a network card can have");
-  return {*address, static_cast<std::uint8_t>(*length)};
+  return own;
 }
 
 IpAddress parse_plain_address(const char* field, const std::string& given) {
@@ -75,10 +86,13 @@ IpAddress parse_gateway(const std::string& given, const NetworkConfig& config) {
   if (std::ranges::count(config.gateways, gateway.is_v6(), &IpAddress::is_v6) > 0) {
     reject_value("gateway", given, "is the second of its family");
   }
-  const InterfaceAddress link_local{parse_ip("fe80::").value(), 10};
+  const InterfaceAddress link_local = gateway.is_v6()
+                                          ? InterfaceAddress{parse_ip("fe80::").value(), 10}
+                                          : InterfaceAddress{parse_ip("169.254.0.0").value(), 16};
   bool is_reachable = false;
   for (const InterfaceAddress& own : config.addresses) {
     if (own.bytes == gateway.bytes) reject_value("gateway", given, "is the guest's own address");
+    if (is_broadcast(own, gateway)) reject_value("gateway", given, "is a broadcast address");
     if (own.is_v6() != gateway.is_v6()) continue;
     // An address with no subnet, such as a /32, can have any gateway.
     is_reachable = is_reachable || own.is_in_subnet(gateway) || link_local.is_in_subnet(gateway) ||

@@ -102,7 +102,11 @@ asio::awaitable<void> Restorer::serve(methods::RestoredParams params, Call& call
 
   // The rest writes files. It comes last, so that a full disk cannot keep the old keys in force.
   co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
-  co_await freezer_.end_for_clone();
+  try {
+    co_await freezer_.thaw_clone();
+  } catch (const Error& error) {
+    warnings_.add("after a restore: " + error.message());
+  }
   save_if_changed();
   co_await renew_network_and_files(network, params.hostname.has_value());
 }

@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <set>
 
 namespace bellhop::agent {
 namespace {
@@ -58,6 +60,7 @@ std::vector<Mount> parse_mounts(std::string_view mountinfo) {
     const bool file_system_is_writable = fields.back().starts_with("rw");
     mounts.push_back({
         .id = parse_number<std::uint64_t>(fields[0]).value_or(0),
+        .parent = parse_number<std::uint64_t>(fields[1]).value_or(0),
         .point = unescape_mount_field(fields[4]),
         .type = std::string(dash[1]),
         .is_writable = file_system_is_writable && fields[5].starts_with("rw"),
@@ -76,6 +79,35 @@ std::vector<Mount> list_own_mounts(const Fd& proc) {
 
 std::vector<Mount> list_own_mounts() {
   return list_own_mounts(Fd(::open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC)));
+}
+
+std::vector<Mount> without_covered(const std::vector<Mount>& mounts) {
+  std::map<std::uint64_t, const Mount*> by_id;
+  std::set<std::pair<std::uint64_t, std::string_view>> places;  // A parent, and a path on it.
+  for (const Mount& mount : mounts) {
+    by_id[mount.id] = &mount;
+    if (mount.parent != mount.id) places.emplace(mount.parent, mount.point);
+  }
+  const auto is_below_sibling = [&](const Mount& mount) {
+    for (std::string_view path = mount.point; path.find('/', 1) != std::string_view::npos;) {
+      path = path.substr(0, path.rfind('/'));
+      if (places.contains({mount.parent, path})) return true;
+    }
+    return false;
+  };
+
+  std::vector<Mount> visible;
+  for (const Mount& mount : mounts) {
+    bool is_covered = places.contains({mount.id, mount.point});
+    // Counted, since the table can change while it is read, and so hold a cycle.
+    const Mount* step = &mount;
+    for (int levels = 0; step != nullptr && !is_covered && levels < 64; ++levels) {
+      is_covered = is_below_sibling(*step);
+      step = step->parent == step->id ? nullptr : by_id[step->parent];
+    }
+    if (!is_covered) visible.push_back(mount);
+  }
+  return visible;
 }
 
 dev_t parse_device_number(std::string_view text) {

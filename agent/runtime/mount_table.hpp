@@ -22,6 +22,7 @@ struct Mount {
   };
 
   std::uint64_t id = 0;
+  std::uint64_t parent = 0;  ///< The id of the mount that it is on.
   std::string point;
   std::string type;
   bool is_writable = false;
@@ -39,6 +40,9 @@ std::vector<Mount> parse_mounts(std::string_view mountinfo);
 /// The mounts that this process sees, oldest first. `proc` is an open /proc.
 std::vector<Mount> list_own_mounts(const Fd& proc);
 std::vector<Mount> list_own_mounts();
+
+/// Those whose path still leads to them, since no other mount is on it or on a directory above it.
+std::vector<Mount> without_covered(const std::vector<Mount>& mounts);
 
 /// Reads "MAJOR:MINOR". A part that is not a number counts as zero.
 dev_t parse_device_number(std::string_view text);

@@ -1,7 +1,7 @@
 #include "stats/machine_stats.hpp"
 
 #include "runtime/mount_table.hpp"
-#include "runtime/process_list.hpp"
+#include "runtime/process_table.hpp"
 #include "runtime/procfs.hpp"
 #include "support/number.hpp"
 #include "support/words.hpp"
@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 namespace bellhop::agent::stats {
@@ -100,17 +99,11 @@ std::vector<PressureStats> read_pressure() {
 
 /// Each once, at its first mount that is not covered. Other kinds might wait for a server.
 std::vector<FileSystemStats> read_file_systems() {
-  const std::vector<Mount> mounts = list_own_mounts();
-  std::map<std::string_view, const Mount*> on_top;
-  for (const Mount& mount : mounts) on_top[mount.point] = &mount;
-
   std::vector<FileSystemStats> all;
   std::set<dev_t> seen;
-  for (const Mount& mount : mounts) {
+  for (const Mount& mount : without_covered(list_own_mounts())) {
     if (all.size() == max_listed) break;
-    if (mount.kind() != Mount::Kind::local || on_top[mount.point] != &mount ||
-        seen.contains(mount.device))
-      continue;
+    if (mount.kind() != Mount::Kind::local || seen.contains(mount.device)) continue;
     struct statvfs space{};
     if (::statvfs(mount.point.c_str(), &space) < 0 || space.f_blocks == 0) continue;
     seen.insert(mount.device);

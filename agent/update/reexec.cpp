@@ -111,8 +111,10 @@ asio::awaitable<void> Reexec::run_trial(std::string program) {
   }
   trial->abandon();
   if (trial->outcome().ok() && contains(out, trial_success_line)) co_return;
+  const char* hint =
+      handover.format > 1 ? "; for an agent of 0.9.0, first let the jobs finish" : "";
   throw Error(Errc::unsupported,
-              "the new binary failed its trial: " + describe_failure(trial->outcome(), err));
+              "the new binary failed its trial: " + describe_failure(trial->outcome(), err) + hint);
 }
 
 void Reexec::pass_commands(Handover& handover, const Fd& file) const {

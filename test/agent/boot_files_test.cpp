@@ -5,6 +5,7 @@
 #include "boot/superblock.hpp"
 #include "harness/program.hpp"
 #include "machine/etc_files.hpp"
+#include "runtime/mount_table.hpp"
 
 #include <fcntl.h>
 #include <sys/mount.h>
@@ -34,6 +35,29 @@ TEST_CASE("an fstab is read as people write it, with each directory before those
   CHECK(lines[2].type == "swap");
   CHECK(boot::parse_mount_options("ro,user,exec,rw,noatime,relatime").flags ==
         (MS_NOSUID | MS_NODEV | MS_RELATIME));
+}
+
+TEST_CASE("a bind mount stays after its source when fstab is put in order") {
+  const auto lines = boot::parse_fstab(
+      "/dev/vdc /srv/x ext4\n/dev/vdb /mnt ext4\n/mnt/srv /srv none bind,rshared\n");
+  REQUIRE(lines.size() == 3);
+  CHECK(lines[0].target + " " + lines[1].target + " " + lines[2].target == "/mnt /srv /srv/x");
+  CHECK(lines[1].options.propagation == (MS_SHARED | MS_REC));
+}
+
+TEST_CASE("a mount is covered by one on its directory, or on a directory above") {
+  std::string visible;
+  for (const agent::Mount& mount :
+       agent::without_covered(agent::parse_mounts(R"(2 1 0:2 / /a/b rw - tmpfs x rw
+3 2 0:3 / /a/b/c rw - tmpfs x rw
+4 1 0:4 / /a rw - tmpfs x rw
+5 4 0:5 / /a rw - tmpfs x rw
+6 5 0:6 / /a/b rw - tmpfs x rw
+7 1 0:7 / /ab rw - tmpfs x rw
+1 1 0:1 / / rw - rootfs x rw)"))) {
+    visible += std::to_string(mount.id);
+  }
+  CHECK(visible == "5671");
 }
 
 TEST_CASE("a line of fstab that makes no sense is named") {

@@ -79,6 +79,26 @@ TEST_CASE_FIXTURE(Commands, "kill_after kills what outlasts SIGTERM") {
   }
 }
 
+TEST_CASE_FIXTURE(Commands,
+                  "kill_after reaches a child that has left the session, also at a stop") {
+  const auto start_stubborn_child = [&](std::chrono::milliseconds kill_after) {
+    Process process =
+        spawn(Command::shell(R"(setsid sh -c 'trap "" TERM; echo $$; exec sleep 600' & wait)")
+                  .timeout(1s)
+                  .kill_after(kill_after));
+    Watch child(std::stoi(read(process)));
+    CHECK(loop.wait(process.wait()).reason == ExitReason::timeout);
+    return child;
+  };
+  CHECK(start_stubborn_child(500ms).ends());
+
+  const Watch child = start_stubborn_child(10min);
+  CHECK(loop.wait(agent.jobs()).at(0).background == 1);
+  program.signal(SIGTERM);
+  CHECK(program.wait().status == 0);
+  CHECK(child.ends());
+}
+
 TEST_CASE_FIXTURE(Shell, "exec exits 124 after --kill-after, as timeout does") {
   const auto result = bellhop({"exec", "--timeout", "1s", "--kill-after", "1m", "sh", "-c",
                                "trap 'echo bye; exit' TERM; kill -STOP $$"});

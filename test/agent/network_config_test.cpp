@@ -16,7 +16,8 @@ TEST_CASE("addresses of both families are read, with their gateways") {
   CHECK(config.gateways.size() == 2);
   CHECK(config.name_servers == Words{"1.1.1.1", "fd00::53"});
   CHECK(config.mac == std::array<std::uint8_t, 6>{6, 0, 10, 0, 0, 2});
-  CHECK_NOTHROW(parse_network_config({"10.0.0.2/32"}, {"169.254.0.1"}, {}, {}));
+  CHECK_NOTHROW(parse_network_config({"10.0.0.2/32"}, {"10.9.0.1"}, {}, {}));
+  CHECK_NOTHROW(parse_network_config({"10.0.0.3/31"}, {"169.254.0.1"}, {}, {}));
 }
 
 TEST_CASE("a bad address is refused, by its name and its text") {
@@ -27,12 +28,14 @@ TEST_CASE("a bad address is refused, by its name and its text") {
                          "dhcp", "", "10.0.0.2/24/8"}) {
     CHECK(refusal({ip}) == Contains("ip \""s + ip + "\" is not an address with its prefix length"));
   }
-  for (const char* ip : {"127.0.0.2/8", "224.0.0.1/4", "0.0.0.0/8", "::1/128", "ff02::1/64"}) {
+  for (const char* ip :
+       {"127.0.0.2/8", "10.0.0.255/24", "224.0.0.1/4", "0.0.0.0/8", "::1/128", "ff02::1/64"}) {
     CHECK(refusal({ip}) == Contains("is not an address that a network card can have"));
   }
   CHECK(refusal({"10.0.0.2/24"}, {"10.0.1.1"}) ==
         Contains("gateway \"10.0.1.1\" is not in the subnet"));
   CHECK(refusal({"10.0.0.2/24"}, {"fd00::1"}) == Contains("is not in the subnet"));
+  CHECK(refusal({"10.0.0.2/24"}, {"10.0.0.255"}) == Contains("is a broadcast address"));
   CHECK(refusal({}, {"10.0.0.1"}) == Contains("of any ip that is given"));
   CHECK(refusal({"10.0.0.2/24"}, {"10.0.0.2"}) == Contains("the guest's own address"));
   CHECK(refusal({"10.0.0.2/24"}, {"10.0.0.1", "10.0.0.3"}) == Contains("the second of its family"));

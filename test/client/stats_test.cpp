@@ -8,7 +8,7 @@ namespace {
 
 TEST_CASE_FIXTURE(Shell, "stats gives the machine's figures and each command's use") {
   Job job = loop.wait(
-      agent.start(Command::shell("sleep 600 & echo; while :; do :; done"), "say \"hi\" \\"));
+      agent.start(Command::shell("sleep 600 & echo; while :; do :; done"), R"(say "hi" \)"));
   loop.wait(job.read());
   poll_until([&] { return loop.wait(agent.stats()).commands.at(0).cpu_ms > 0; });
 
@@ -40,6 +40,18 @@ TEST_CASE_FIXTURE(Shell, "stats --watch goes on with rates, and ends at its time
   CHECK(complaint({"stats", "--watch", "--prometheus"}) ==
         Contains("2 bellhop: --prometheus does not go"));
   CHECK(complaint({"stats", "--watch", "--interval", "0"}) == Contains("more than zero"));
+}
+
+TEST_CASE_FIXTURE(Shell, "a command's processor time never falls") {
+  Job job = loop.wait(
+      agent.start(Command::shell("(sh -c 'echo $$; while :; do :; done' &); exec sleep 600")));
+  const pid_t orphan = std::stoi(loop.wait(job.read()).value().bytes);
+  const auto usage = [&] { return loop.wait(agent.stats()).commands.at(0); };
+  poll_until([&] { return usage().cpu_ms >= 100; });
+  ::kill(orphan, SIGKILL);
+  poll_until([&] { return usage().pids == 1; });
+  CHECK(usage().cpu_ms >= 100);
+  loop.wait(job.signal(SIGKILL));
 }
 
 TEST_CASE("stats can be switched off") {

@@ -2,6 +2,8 @@
 #include "harness/commands.hpp"
 #include "vm/guest.hpp"
 
+#include <fmt/format.h>
+
 namespace bellhop::test {
 namespace {
 
@@ -55,11 +57,17 @@ TEST_CASE_FIXTURE(WithBystander,
 
   // This one goes off only after its command has exited, and after an update.
   sh("mkfifo -m 666 /tmp/go");
-  CHECK(run(Command::shell("f() { f | f & sleep 600; }; (read _ </tmp/go; f) &").pids(20)).ok());
+  Job late =
+      loop.wait(agent().start(Command::shell("f() { f | f & }; (read _ </tmp/go; f) &").pids(20)));
+  CHECK(loop.wait(late.wait()).ok());
   loop.wait(agent().update(another_build()));
   CHECK(loop.wait(agent().jobs()).back().background == 1);
   sh("echo >/tmp/go");
+  poll_until([&] { return loop.wait(agent().jobs()).at(1).outcome->limit == CommandLimit::pids; });
+  CHECK(bellhop({"jobs"}).out == Contains("exited 0, the rest killed at a limit"));
   check_only_bystander_is_left();
+  loop.wait(agent().shutdown_machine(0ms));
+  CHECK(last_words() == Contains("left running was killed at its pids limit"));
 }
 
 TEST_CASE_FIXTURE(WithBystander,
@@ -88,6 +96,24 @@ TEST_CASE_FIXTURE(WithBystander, "a daemon that has left its session is listed a
   CHECK(bellhop({"kill", loop.wait(agent().jobs()).back().job}).status == 0);
   check_only_bystander_is_left();
   sh("while ls -d /sys/fs/cgroup/bellhop/command-* | sed 1d | grep -q .; do :; done");
+}
+
+TEST_CASE(
+    "without a cgroup, a later session with a finished command's number is not taken for it") {
+  Guest guest({.kernel_words = "-- " + keyed("--cgroup none")});
+  guest.sh("mkfifo /tmp/go /tmp/end");
+  Job old = guest.loop.wait(
+      guest.agent().start(Command::shell("(read _ </tmp/go; exec setsid cat /tmp/end) &")));
+  guest.loop.wait(old.wait());
+  // The other session must start more than the 2 s later for which a pid is taken to be unused.
+  guest.sh(fmt::format(
+      R"(sleep 2.5; echo >/tmp/go; exec 3>/tmp/end; echo {} >/proc/sys/kernel/ns_last_pid
+                          setsid sh -c 'echo $$ >/tmp/session; sleep 600 3>&- & echo $! >/tmp/other'; true)",
+      old.pid() - 1));
+  REQUIRE(guest.sh("cat /tmp/session") == fmt::format("{}\n", old.pid()));
+  poll_until([&] { return !guest.loop.wait(guest.agent().jobs()).at(0).background; });
+  guest.loop.wait(old.signal(Signal(SIGKILL).background()));
+  CHECK_NOTHROW(guest.sh("kill -0 $(cat /tmp/other)"));
 }
 
 TEST_CASE("a limit whose controller the kernel lacks is refused, and the others hold") {

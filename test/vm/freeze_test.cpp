@@ -71,6 +71,7 @@ TEST_CASE_FIXTURE(WithLoopMount, "a freeze ends at its timeout, at a restore and
   loop.wait(agent.freeze(10min));
   loop.wait(agent.freeze(1ms));
   guest.sh("echo >/data/after-timeout");
+  loop.wait(agent.freeze(10min));  // Too late to extend it.
   const auto late = guest.bellhop({"thaw"});
   CHECK(late.status == 1);
   CHECK(late.err == Contains("the freeze had already timed out"));
@@ -81,6 +82,10 @@ TEST_CASE_FIXTURE(WithLoopMount, "a freeze ends at its timeout, at a restore and
   CHECK_FALSE(is_frozen());
   CHECK(guest.sh("echo >/inner/after-restore; cat /etc/hosts") == Contains("clone"));
   CHECK_FALSE(loop.wait(agent.thaw()).expired);
+
+  guest.sh("echo old >/etc/machine-id; fsfreeze --freeze /");
+  loop.wait(agent.restored());
+  CHECK(guest.sh("cat /etc/machine-id").size() == 33);
 
   loop.wait(agent.freeze(10min));
   guest.sh("kill 1");
@@ -94,8 +99,15 @@ TEST_CASE_FIXTURE(WithLoopMount,
   CHECK(loop.failure(agent.freeze()).message() == "freeze /data: another mount covers it");
   CHECK_FALSE(is_frozen());
 
+  // A freeze that is stuck behind a disk which another program has frozen.
+  guest.sh("umount /data; sync; fsfreeze --freeze /data; echo >/inner/unwritten");
+  CHECK(loop.failure(agent.freeze(200ms)).message() ==
+        Contains("came before the file systems had frozen"));
+  CHECK(loop.wait(agent.thaw()).thawed.at(0) == "/data");
+  poll_until([&] { return !is_frozen(); });
+
   // As after an agent that was killed during a freeze.
-  guest.sh("umount /data; fsfreeze --freeze /inner");
+  guest.sh("fsfreeze --freeze /inner");
   CHECK(loop.wait(agent.thaw()).thawed == std::vector<Bytes>{"/inner"});
 }
 

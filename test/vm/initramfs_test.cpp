@@ -30,18 +30,20 @@ TEST_CASE("an initramfs keeps modes, times and links, and may be compressed") {
     echo -n 12345 >'a b/é' && chmod 4750 'a b/é' && touch -d @1000 'a b/é'
     ln -s 'a b/é' link
     mkfifo -m 600 fifo
+    mkdir -p usr/lib && ln -s usr/lib lib
     cd ..
-    tools/initramfs root image.cpio.gz
+    modules=$(PYTHONPATH=tools/microvm python3 -Bc 'import kernel; print(kernel.for_guest().module_folder)')
+    tools/initramfs --modules "$modules" root image.cpio.gz
     tools/microvm/boot.py --dir vm --initramfs image.cpio.gz \
       --append '-- --listen vsock:1023 --no-auth' &
     export BELLHOP_ADDRESS=firecracker:$PWD/vm/vsock.sock:1023
     bellhop wait --timeout 1m
     bellhop exec stat -L -c '%a %u %s %Y' /link
-    bellhop exec stat -c '%h %F' /bin/stat /fifo
+    bellhop exec stat -c '%h %F' /bin/stat /fifo /lib
     bellhop exec stat -c %a / /tmp
     bellhop shutdown
     wait)sh");
-  CHECK(output == "4750 0 5 1000\n2 regular file\n1 fifo\n755\n1777\n");
+  CHECK(output == "4750 0 5 1000\n2 regular file\n1 fifo\n1 symbolic link\n755\n1777\n");
 }
 
 TEST_CASE("an initramfs that could not boot is refused, and an earlier one is kept") {

@@ -46,6 +46,13 @@ TEST_CASE_FIXTURE(TwoGuests, "a guest gets addresses of both families, and a clo
     CHECK(refusal.field() == "gateway");
     CHECK(guest.sh("hostname; cat /etc/machine-id") == "microvm\n" + id);
   }
+  SUBCASE("with only a new Ethernet address") {
+    guest.loop.wait(guest.agent().restored(Clone().mac("06:00:00:00:00:07")));
+    const std::string addresses = guest.sh("ip address");
+    CHECK(addresses == Contains("fe80::400:ff:fe00:7/64"));
+    CHECK_FALSE(addresses == Contains("fe80::5054"));
+    guest.sh(reach_beyond);
+  }
   SUBCASE("with new addresses") {
     for (int repeat = 0; repeat < 2; ++repeat) {
       const auto result =

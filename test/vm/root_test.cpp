@@ -57,12 +57,15 @@ TEST_CASE_FIXTURE(Disks,
            "LABEL=absent /gone ext4 nofail 0 2\r\n"
            "tmpfs /dev/shm tmpfs size=4m\r\n"
            "/inner.img /mnt auto loop\r\n"
-           "/data/other /srv none bind,ro\r\n");
+           "/data/other /srv none bind,ro\r\n"
+           "none /tmp/work tmpfs\r\n"
+           "/gone.img none swap sw\r\n");
   Guest guest(image("root=/dev/vda", "--enable update"));
 
   CHECK(guest.sh("hostname; hostname -i; ping -c1 localhost >/dev/null") == "box\n127.0.1.1\n");
-  CHECK(guest.sh("for d in / /etc /tmp /data /data/other /mnt /srv; do touch $d/new 2>&- && echo "
-                 "$d; done; true") == "/tmp\n/data\n/data/other\n");
+  CHECK(guest.sh("for d in / /etc /tmp /tmp/work /run/lock /data /data/other /mnt /srv; do touch "
+                 "$d/new 2>&- && echo "
+                 "$d; done; true") == "/tmp\n/tmp/work\n/run/lock\n/data\n/data/other\n");
   const std::string mounts = guest.sh("cat /proc/mounts");
   for (const char* mount : {"/dev/vdb /data ext4 rw,noatime", "/dev/vdc /data/other ext4 rw,noexec",
                             "/dev/vdc /srv ext4 ro,noexec", "/dev/loop0 /mnt ext4 ro",
@@ -74,7 +77,8 @@ TEST_CASE_FIXTURE(Disks,
   const std::string warnings = warnings_of(guest);
   CHECK(
       warnings.starts_with("/etc/fstab, line 5: there is no device LABEL=absent; the disks are "));
-  CHECK(std::ranges::count(warnings, '\n') == 1);
+  CHECK(warnings == Contains("line 10: swap to /gone.img"));
+  CHECK(std::ranges::count(warnings, '\n') == 2);
 
   guest.loop.wait(guest.agent().restored(Clone().hostname("clone").dns("192.0.2.53")));
   CHECK(guest.sh("hostname -i; cat /etc/resolv.conf") == "127.0.1.1\nnameserver 192.0.2.53\n");
@@ -113,12 +117,30 @@ TEST_CASE_FIXTURE(
   CHECK(output_of({"/sbin/debugfs", "-R", "cat /boots", folder / "root"}).empty());
 }
 
-TEST_CASE_FIXTURE(Disks, "files in an overlay in memory cannot take all of it") {
+TEST_CASE_FIXTURE(Disks, "a read-only root that has the agent's files can still be remounted") {
+  is_shared = false;
+  for (const char* path : {"/etc/hosts", "/etc/resolv.conf"}) add_file(path, "");
+  add_file("/etc/fstab", "nonsense\n");
+  Guest guest(image("root=/dev/vda fstab=no", "--dns 192.0.2.53"));
+  guest.loop.wait(guest.agent().restored(Clone().hostname("clone").dns("192.0.2.54")));
+  CHECK(guest.sh("hostname -i; cat /etc/resolv.conf") == "127.0.1.1\nnameserver 192.0.2.54\n");
+  guest.sh("mount -o remount,rw /; echo kept >/etc/note");
+  guest.loop.wait(guest.agent().shutdown_machine());
+  guest.last_words();
+  CHECK(output_of({"/sbin/debugfs", "-R", "cat /etc/note", folder / "root"}) == "kept\n");
+}
+
+TEST_CASE_FIXTURE(Disks,
+                  "files in an overlay in memory cannot take all of it, nor keep a clone's id") {
+  add_file("/etc/machine-id", "old\n");
   Guest guest(image("root=/dev/vda", "--overlay tmpfs"));
   CHECK(guest.sh("cat /dev/zero 2>&1 >/fill; cat /dev/zero 2>&1 >/dev/shm/fill; echo served") ==
         "cat: write error: No space left on device\ncat: write error: No space left on "
         "device\nserved\n");
   CHECK(guest.loop.wait(guest.agent().status()).machine->oom_kills == 0);
+  guest.loop.wait(guest.agent().restored(Clone().hostname("clone")));
+  CHECK(guest.sh("hostname -i; wc -c </etc/machine-id") == "127.0.1.1\n33\n");
+  CHECK(warnings_of(guest).empty());
 }
 
 TEST_CASE_FIXTURE(Disks, "a kernel with compressed modules boots, and rw makes its root writable") {

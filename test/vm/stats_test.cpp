@@ -12,7 +12,7 @@ TEST_CASE("stats agree with what a guest has done, and Prometheus takes them") {
   constexpr const char* script = R"sh(
       dd if=/dev/zero of=/file bs=1M count=8 conv=fsync 2>&-; ping -c1 -s 1000 127.0.0.1 >/dev/null
       mkdir "/odd \"$(printf '\377\n\\')"; mount -t tmpfs none /odd*; sleep 600 & echo; wait)sh";
-  Job job = guest.loop.wait(guest.agent().start(Command::shell(script), "a \"job\" \\"));
+  Job job = guest.loop.wait(guest.agent().start(Command::shell(script), R"(a "job" \)"));
   guest.loop.wait(job.read());
   const StatsReport after = stats();
 

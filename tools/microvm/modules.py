@@ -3,7 +3,7 @@
 import gzip
 import lzma
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,12 @@ from host_tools import RigError, run
 FOR_BOOT = (
     *("virtio_mmio", "virtio_pci", "vmw_vsock_virtio_transport", "virtio_blk", "virtio_net"),
     *("virtio_console", "virtio_rng", "virtio_balloon", "virtio_pmem", "nd_pmem"),
+    *("virtio_scsi", "sd_mod"),
     *("loop", "overlay", "crc32c_generic", "ext4", "erofs", "squashfs", "virtiofs"),
 )
+
+# What the kernel would ask modprobe for, so that the module itself does not list it.
+ALSO_NEEDED = {"vfat": ("nls_cp437", "nls_ascii"), "9p": ("9pnet_virtio",)}
 
 
 @dataclass(frozen=True)
@@ -45,16 +49,18 @@ def find(folder: Path, names: Iterable[str]) -> dict[str, Module]:
     return found
 
 
-def add_to(archive: Archive, folder: Path, more: Iterable[str] = ()) -> None:
+def add_to(archive: Archive, folder: Path, more: Sequence[str] = ()) -> None:
     """Add the modules for a boot, and those named in `more`, with a modules.dep for them."""
-    found = find(folder, (*FOR_BOOT, *more))
+    implied = (other for name in more for other in ALSO_NEEDED.get(name, ()))
+    found = find(folder, (*FOR_BOOT, *more, *implied))
     if not found:
         raise RigError(f"{folder} holds none of the modules for a boot; name /lib/modules/RELEASE")
     for name in more:
         if _plain(name) not in found:
             raise RigError(f"{folder} holds no module {name}")
     magic = re.search(rb"\0vermagic=(\S+)", next(iter(found.values())).code)
-    place = f"/lib/modules/{magic[1].decode() if magic else folder.name}"
+    # Not /lib, which is often a link. The kernel would not replace a directory with that.
+    place = f"/usr/lib/modules/{magic[1].decode() if magic else folder.name}"
 
     lines = []
     needed: dict[str, set[str]] = {}

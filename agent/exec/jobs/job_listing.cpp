@@ -16,10 +16,10 @@ std::vector<const Jobs::Entry*> Jobs::entries_by_age() const {
 }
 
 std::vector<JobInfo> Jobs::list() const {
-  LazyProcessList processes;
+  ProcessTable processes;
   std::vector<JobInfo> jobs;
   for (const Entry* each : entries_by_age()) {
-    ChildProcess& process = *each->process;
+    const ChildProcess& process = *each->process;
     JobInfo info = each->info;
     info.pid = process.pid();
     info.running = !process.has_exited();
@@ -35,7 +35,7 @@ std::vector<JobInfo> Jobs::list() const {
 }
 
 std::vector<CommandStats> Jobs::usage() const {
-  LazyProcessList processes;
+  ProcessTable processes;
   std::vector<CommandStats> commands;
   for (const Entry* each : entries_by_age()) {
     ChildProcess& process = *each->process;

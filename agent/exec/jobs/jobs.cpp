@@ -123,6 +123,10 @@ asio::awaitable<std::shared_ptr<Job>> Jobs::add(std::string name,
 
   const std::shared_ptr<ChildProcess> process = added.process;
   job->on_start(process);
+  // A forgotten job gives up its name only now, when another has taken it.
+  for (auto& [number, each] : left_behind_) {
+    if (each.info.job == name) each.info.job = next_name("job");
+  }
   note(added);
   make_place();
   process->when_exited([this, name](const Outcome& /*outcome*/) { on_exit(name); });
@@ -155,7 +159,7 @@ asio::awaitable<std::shared_ptr<Job>> Jobs::find(std::string name) {
 std::shared_ptr<ChildProcess> Jobs::find_process(const std::string& name) {
   if (!table_.contains(name)) {
     for (const auto& [number, each] : left_behind_) {
-      LazyProcessList processes;
+      ProcessTable processes;
       if (each.info.job == name && each.process->count_background(processes) > 0) {
         return each.process;
       }
@@ -223,6 +227,7 @@ void Jobs::note(const Entry& entry) {
 void Jobs::close() {
   closed_ = true;
   for (const Entry* each : entries_by_age()) {
+    each->process->end_grace();
     if (each->job) forget(each->info.job);
   }
 }
@@ -246,10 +251,6 @@ std::string Jobs::next_name(std::string_view kind) {
 
 Jobs::Entry& Jobs::insert(const std::string& name, const methods::ExecParams& params,
                           std::shared_ptr<Job> job) {
-  // A forgotten job gives up its name only now, when another needs it.
-  for (auto& [number, each] : left_behind_) {
-    if (job && each.info.job == name) each.info.job = next_name("job");
-  }
   JobInfo info{
       .job = name, .cmd = params.cmd, .title = title_of(params), .detached = job != nullptr};
   return table_.emplace(name, Entry{std::move(info), ++inserted_, nullptr, std::move(job)})

@@ -1,6 +1,8 @@
 #include "exec/process/background_tracker.hpp"
 
 #include <boost/asio/co_spawn.hpp>
+#include <boost/describe/enum_to_string.hpp>
+#include <fmt/format.h>
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,9 +24,19 @@ void BackgroundTracker::follow(std::shared_ptr<ChildProcess> process) {
   } else if (cgroup->is_empty()) {
     process->on_tree_end();
   } else {
-    asio::co_spawn(delay_.get_executor(), Cgroup::keep_until_empty(cgroup),
-                   [process](const std::exception_ptr& /*error*/) { process->on_tree_end(); });
+    asio::co_spawn(
+        delay_.get_executor(), Cgroup::keep_until_empty(cgroup),
+        [this, process](const std::exception_ptr& /*error*/) { on_cgroup_empty(*process); });
   }
+}
+
+void BackgroundTracker::on_cgroup_empty(ChildProcess& process) const {
+  process.on_tree_end();
+  const Outcome& outcome = process.outcome();
+  if (!outcome.limit || outcome.reason != ExitReason::exited) return;
+  log_(LogLevel::warning,
+       fmt::format("what the command with pid {} left running was killed at its {} limit",
+                   process.pid(), boost::describe::enum_to_string(*outcome.limit, "")));
 }
 
 void BackgroundTracker::check_sessions_soon() {
@@ -37,9 +49,10 @@ void BackgroundTracker::check_sessions_soon() {
 
 void BackgroundTracker::check_sessions() {
   check_is_due_ = false;
-  LazyProcessList processes;
-  spares_.lend([&] { processes.get(); });
+  ProcessTable processes;
+  spares_.lend([&] { processes.load(); });
   for (auto session = sessions_.begin(); session != sessions_.end();) {
+    session->process->tree()->note_members(processes);
     const std::vector<pid_t> members = session->process->tree()->members(processes);
     if (members.empty()) {
       session->process->on_tree_end();
@@ -51,7 +64,7 @@ void BackgroundTracker::check_sessions() {
   }
 }
 
-/// The session lasts at least as long as any one of its members.
+/// The tree lasts at least as long as any one of its members.
 void BackgroundTracker::watch_member(Session& session, pid_t member) {
   const auto pidfd = static_cast<int>(::syscall(SYS_pidfd_open, member, 0));
   if (pidfd < 0) {
@@ -64,7 +77,6 @@ void BackgroundTracker::watch_member(Session& session, pid_t member) {
                         weak = std::weak_ptr(session.process)](boost::system::error_code error) {
     const std::shared_ptr<ChildProcess> process = weak.lock();
     if (error || !process || !process->tree()) return;
-    process->tree()->note_member_exit();
     session.member.close();
     check_sessions_soon();
   };

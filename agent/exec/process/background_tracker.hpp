@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/process/child_process.hpp"
+#include "runtime/log.hpp"
 
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -13,8 +14,8 @@ namespace bellhop::agent::exec {
 /// then calls its `on_tree_end`. It wakes only when a process has exited.
 class BackgroundTracker {
  public:
-  BackgroundTracker(const asio::any_io_executor& executor, SpareDescriptors& spares)
-      : spares_(spares), delay_(executor) {}
+  BackgroundTracker(const asio::any_io_executor& executor, SpareDescriptors& spares, Log log)
+      : spares_(spares), log_(log), delay_(executor) {}
 
   void follow(std::shared_ptr<ChildProcess> process);
 
@@ -24,11 +25,13 @@ class BackgroundTracker {
     asio::posix::stream_descriptor member;  // A pidfd, while one is being watched.
   };
 
+  void on_cgroup_empty(ChildProcess& process) const;
   void check_sessions_soon();
   void check_sessions();
   void watch_member(Session& session, pid_t member);
 
   SpareDescriptors& spares_;
+  Log log_;
   std::list<Session> sessions_;
   asio::steady_timer delay_;
   bool check_is_due_ = false;

@@ -4,12 +4,17 @@
 #include "methods/jobs.hpp"
 #include "runtime/process.hpp"
 
+#include <boost/asio/this_coro.hpp>
+
 #include <sys/wait.h>
 
 #include <algorithm>
 
 namespace bellhop::agent::exec {
 namespace {
+
+constexpr Duration settling_step(200);
+constexpr std::chrono::seconds max_settling_time(2);
 
 std::uint64_t in_milliseconds(Clock::duration duration) {
   return static_cast<std::uint64_t>(std::chrono::duration_cast<Duration>(duration).count());
@@ -116,6 +121,8 @@ void ChildProcess::on_timer() {
     timed_out_ = kill();
   } else if (still_runs()) {
     timed_out_ = true;
+    ProcessTable processes;
+    tree_->note_members(processes);  // Before SIGTERM ends the parents that they are traced by.
     for (const int number : {SIGTERM, SIGCONT}) tree_->signal(number);
     set_timer(kill_after_);
   }
@@ -138,7 +145,7 @@ void ChildProcess::on_exit(const Exit& exit) {
   if (tree_->cgroup()) record_cgroup_figures(*tree_->cgroup());
 
   has_exited_ = true;
-  tree_->note_member_exit();
+  tree_->on_leader_exit();
   if (!timed_out_) timer_.reset();  // After a timeout, the rest of the tree is still to be killed.
   input_.close();
   terminal_.reset();
@@ -147,7 +154,38 @@ void ChildProcess::on_exit(const Exit& exit) {
   if (when_exited_) std::exchange(when_exited_, nullptr)(outcome_);
 }
 
+void ChildProcess::end_grace() {
+  if (timed_out_ && timer_) on_timer();
+}
+
+void ChildProcess::note_limit_of_background() {
+  if (outcome_.limit || !tree_ || !tree_->cgroup()) return;
+  const Cgroup& cgroup = *tree_->cgroup();
+  if (process_limit_watch_ && cgroup.hit_process_limit()) {
+    outcome_.limit = CommandLimit::pids;
+  } else if (cgroup.hit_memory_limit() && cgroup.oom_kills() > 0U) {
+    outcome_.limit = CommandLimit::memory;
+  }
+}
+
+asio::awaitable<Outcome> ChildProcess::settled_outcome() {
+  if (!has_exited_ || !process_limit_watch_) co_return outcome_;
+  asio::steady_timer pause(co_await asio::this_coro::executor);
+  const Time limit = Clock::now() + max_settling_time;
+  for (std::uint64_t peak = 0; tree_ && !outcome_.limit && Clock::now() < limit;) {
+    const Cgroup& cgroup = *tree_->cgroup();
+    const std::uint64_t now =
+        cgroup.number("pids.peak").value_or(cgroup.number("pids.current").value_or(0));
+    if (now <= std::exchange(peak, now)) break;
+    pause.expires_after(settling_step);
+    co_await pause.async_wait(asio::use_awaitable);
+    note_limit_of_background();
+  }
+  co_return outcome_;
+}
+
 void ChildProcess::on_tree_end() {
+  if (outcome_.reason == ExitReason::exited) note_limit_of_background();
   timer_.reset();
   process_limit_watch_.reset();
   tree_.reset();

@@ -73,7 +73,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   void signal_with_background(int number);
 
   /// How many background processes it has. Zero while it runs.
-  std::size_t count_background(LazyProcessList& processes) const {
+  std::size_t count_background(ProcessTable& processes) const {
     return has_exited_ && tree_ ? tree_->members(processes).size() : 0;
   }
 
@@ -96,6 +96,13 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   /// Once it has exited.
   const Outcome& outcome() const { return outcome_; }
 
+  /// The same, for a caller that has read all output. A fork bomb's first process exits at once, so
+  /// under a limit on processes this waits a moment while their number still grows.
+  asio::awaitable<Outcome> settled_outcome();
+
+  /// Kills now what `kill_after` would kill later.
+  void end_grace();
+
   /// Kills the command's tree if it still runs, and ends `read`. Call it when no caller is left.
   void abandon();
 
@@ -105,6 +112,7 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   void set_timer(Duration wait);
   void on_timer();
   void record_cgroup_figures(const Cgroup& cgroup);
+  void note_limit_of_background();
   ExitReason reason_for(int status) const;
   bool still_runs();
   bool kill();

@@ -43,7 +43,7 @@ class StartGuard {
 }  // namespace
 
 Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
-                   Privileges privileges, std::size_t max_jobs)
+                   Privileges privileges, std::size_t max_jobs, Log log)
     : executor_(executor),
       reaper_(reaper),
       additions_(std::move(additions)),
@@ -51,6 +51,7 @@ Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Enviro
       max_jobs_(max_jobs),
       clock_(executor, timeout_step),
       killer_(executor),
+      background_(executor, killer_.spares(), log),
       workers_("starting commands", 4) {}
 
 asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::start(

@@ -11,7 +11,7 @@ namespace bellhop::agent::exec {
 class Launcher {
  public:
   Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
-           Privileges privileges, std::size_t max_jobs);
+           Privileges privileges, std::size_t max_jobs, Log log);
 
   /// From now on each command gets a cgroup: see `ParentCgroup`. `inherited` names the cgroups of
   /// the commands that will be adopted.
@@ -80,7 +80,7 @@ class Launcher {
   std::optional<ParentCgroup> cgroups_;
   RunningClock clock_;
   TreeKiller killer_;
-  BackgroundTracker background_{executor_, killer_.spares()};
+  BackgroundTracker background_;
   OomKillCounter oom_kills_;
   Workers workers_;
 };

@@ -1,6 +1,6 @@
 #include "exec/tree/leftover.hpp"
 
-#include "runtime/process_list.hpp"
+#include "runtime/process_table.hpp"
 
 #include <unistd.h>
 

@@ -1,9 +1,10 @@
 #include "exec/tree/tree_killer.hpp"
 
+#include "runtime/process_table.hpp"
+
 #include <boost/asio/post.hpp>
 
-#include <unistd.h>
-
+#include <algorithm>
 #include <csignal>
 
 namespace bellhop::agent::exec {
@@ -15,8 +16,15 @@ constexpr int max_rounds = 16;
 /// Signals each member that is not yet among the `reached`, and says whether there was any.
 bool signal_new_members(const std::unordered_set<pid_t>& leaders, int signal,
                         std::unordered_set<pid_t>& reached) {
+  ProcessTable processes;
+  std::vector<pid_t> roots(reached.begin(), reached.end());
+  for (const pid_t leader : leaders) {
+    // Where `vfork` is only a `fork`, as under TSan, a new leader may have no session yet.
+    roots.push_back(leader);
+    std::ranges::copy(processes.session_members(leader), std::back_inserter(roots));
+  }
   const std::size_t before = reached.size();
-  for (const ProcessInfo& member : tree_members(leaders, list_processes(), reached)) {
+  for (const ProcessInfo& member : processes.with_descendants(std::move(roots))) {
     if (reached.insert(member.pid).second) ::kill(member.pid, signal);
   }
   return reached.size() > before;
@@ -24,37 +32,11 @@ bool signal_new_members(const std::unordered_set<pid_t>& leaders, int signal,
 
 }  // namespace
 
-std::vector<ProcessInfo> tree_members(const std::unordered_set<pid_t>& leaders,
-                                      const std::vector<ProcessInfo>& processes,
-                                      std::unordered_set<pid_t> known) {
-  const pid_t own_pid = ::getpid();
-  std::vector<ProcessInfo> members;
-  // Pids wrap around, so a child may be listed before its parent.
-  for (std::size_t before = SIZE_MAX; before != members.size();) {
-    before = members.size();
-    for (const ProcessInfo& process : processes) {
-      // Where `vfork` is only a `fork`, as under TSan, a new leader may have no session yet.
-      const bool is_member = leaders.contains(process.pid) || leaders.contains(process.session) ||
-                             known.contains(process.parent);
-      // An earlier agent's command may be what started this agent.
-      if (is_member && process.pid != own_pid && known.insert(process.pid).second) {
-        members.push_back(process);
-      }
-    }
-  }
-  return members;
-}
-
 void TreeKiller::kill(pid_t leader) {
   // Stopped first, because the children of a process that dies can no longer be traced to it.
   ::kill(-leader, SIGSTOP);
   if (leaders_.empty()) asio::post(executor_, [this] { sweep(); });
   leaders_.insert(leader);
-}
-
-void TreeKiller::signal(pid_t leader, int number) {
-  std::unordered_set<pid_t> reached;
-  if (!signal_new_members({leader}, number, reached)) ::kill(-leader, number);
 }
 
 void TreeKiller::sweep() {

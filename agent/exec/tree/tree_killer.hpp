@@ -1,7 +1,6 @@
 #pragma once
 
 #include "os/spare_descriptors.hpp"
-#include "runtime/process_list.hpp"
 
 #include <bellhop/namespaces.hpp>
 
@@ -13,12 +12,6 @@
 
 namespace bellhop::agent::exec {
 
-/// Those of `processes` that are in the session of one of `leaders`, or descend from one that is.
-/// `known` are members that were found earlier: their descendants are given, and they are not.
-std::vector<ProcessInfo> tree_members(const std::unordered_set<pid_t>& leaders,
-                                      const std::vector<ProcessInfo>& processes,
-                                      std::unordered_set<pid_t> known = {});
-
 /// Kills a command with its session and all their descendants. A process that has left both the
 /// session and the family tree survives.
 class TreeKiller {
@@ -28,9 +21,6 @@ class TreeKiller {
   /// Stops the leader's process group now, and kills the tree shortly. Finding a tree means reading
   /// all of /proc, so the commands of a lost connection share one sweep.
   void kill(pid_t leader);
-
-  /// Sends any signal to each member, now.
-  static void signal(pid_t leader, int number);
 
   /// From now on nothing is killed, because the machine is shutting down.
   void disable() { armed_ = false; }

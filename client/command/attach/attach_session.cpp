@@ -45,7 +45,7 @@ int AttachSession::conclude(const Outcome& outcome) const {
     print_notice("the command ran out of memory, at its --memory limit");
   } else if (outcome.reason == ExitReason::out_of_memory) {
     print_notice("the command ran out of memory");
-  } else if (outcome.reason == ExitReason::too_many_processes) {
+  } else if (outcome.limit == CommandLimit::pids) {
     print_notice("the command was killed at its --pids-limit");
   }
   if (outcome.reason == ExitReason::lost) print_notice("the job was lost when the agent restarted");
@@ -59,7 +59,7 @@ int AttachSession::conclude(const Outcome& outcome) const {
 int exit_status(const Outcome& outcome) {
   if (outcome.reason == ExitReason::timeout) return exit_timed_out;
   // Its first process may have exited, even with 0, before the agent killed the rest.
-  if (outcome.reason == ExitReason::too_many_processes) return 128 + SIGKILL;
+  if (outcome.limit) return 128 + SIGKILL;
   if (outcome.exit_code >= 0 && outcome.exit_code <= 255) return outcome.exit_code;
   // The shell would see only its low byte, and could take it for success.
   throw Error(Errc::bad_reply, fmt::format("the agent gave the exit code {}", outcome.exit_code));

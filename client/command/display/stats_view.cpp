@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 namespace bellhop::command {
 namespace {
@@ -44,16 +45,15 @@ class Interval {
   double milliseconds_;
 };
 
-/// The entry of that name, or one of zeros.
+/// The entries of a list by their name. One that is not there reads as zeros.
 template <class Entry, class Name>
-Entry find_earlier(const std::vector<Entry>& entries, Name Entry::* name, const Entry& wanted) {
-  const auto found = std::ranges::find_if(entries, [&](const Entry& each) {
-    return std::string_view(each.*name) == std::string_view(wanted.*name);
-  });
-  return found == entries.end() ? Entry() : *found;
+std::map<std::string_view, Entry> by_name(const std::vector<Entry>& entries, Name Entry::* name) {
+  std::map<std::string_view, Entry> found;
+  for (const Entry& entry : entries) found.emplace(entry.*name, entry);
+  return found;
 }
 
-/// The first and the last column hold text, and those between hold figures.
+/// Every heading but the first is aligned to the right, as figures are.
 Rows table_with(std::initializer_list<const char*> headings) {
   Rows rows(1);
   for (const char* heading : headings) rows[0].push_back({heading, Colour::bold, !rows[0].empty()});
@@ -115,8 +115,9 @@ void print_file_systems(const StatsReport& report) {
 
 void print_disks(const StatsReport& report, const Interval& interval) {
   Rows rows = table_with({"DISK", "READ", "WRITTEN", "BUSY"});
+  auto earlier = by_name(interval.before().disks, &DiskStats::name);
   for (const DiskStats& each : report.disks) {
-    const DiskStats before = find_earlier(interval.before().disks, &DiskStats::name, each);
+    const DiskStats& before = earlier[each.name];
     rows.push_back({{printable(each.name)},
                     interval.bytes(each.read_bytes, before.read_bytes),
                     interval.bytes(each.written_bytes, before.written_bytes),
@@ -127,8 +128,9 @@ void print_disks(const StatsReport& report, const Interval& interval) {
 
 void print_network(const StatsReport& report, const Interval& interval) {
   Rows rows = table_with({"INTERFACE", "RECEIVED", "SENT", "ERRORS"});
+  auto earlier = by_name(interval.before().network, &NetworkStats::name);
   for (const NetworkStats& each : report.network) {
-    const NetworkStats before = find_earlier(interval.before().network, &NetworkStats::name, each);
+    const NetworkStats& before = earlier[each.name];
     rows.push_back({{printable(each.name)},
                     interval.bytes(each.received_bytes, before.received_bytes),
                     interval.bytes(each.sent_bytes, before.sent_bytes),
@@ -139,8 +141,9 @@ void print_network(const StatsReport& report, const Interval& interval) {
 
 void print_commands(const StatsReport& report, const Interval& interval) {
   Rows rows = table_with({"JOB", "CPU", "MEMORY", "PIDS", "COMMAND"});
+  auto earlier = by_name(interval.before().commands, &CommandStats::job);
   for (const CommandStats& each : report.commands) {
-    const CommandStats before = find_earlier(interval.before().commands, &CommandStats::job, each);
+    const CommandStats& before = earlier[each.job];
     rows.push_back({{printable(each.job)},
                     interval.time(each.cpu_ms, before.cpu_ms),
                     figure_cell(bytes_text(each.memory_bytes)),

@@ -41,6 +41,9 @@ asio::awaitable<int> list_jobs(const Context& context) {
     if (!job.detached && !context.flag("all")) continue;
     if (context.flag("json")) print_json(methods::encode_job(job));
     Cell state = state_of(job);
+    if (job.outcome && job.outcome->limit && job.outcome->reason == ExitReason::exited) {
+      state.text += ", the rest killed at a limit";
+    }
     if (job.background) state.text += fmt::format(", {} left running", *job.background);
     rows.push_back(
         {{printable(job.job)}, {std::to_string(job.pid)}, state, {printable(job.title)}});

@@ -58,16 +58,21 @@ asio::awaitable<int> show_stats(const Context& context) {
   const Duration interval = watch_interval(context);
   asio::steady_timer pause(co_await asio::this_coro::executor);
   for (std::optional<StatsReport> earlier;;) {
-    json::value result;
     try {
-      result = co_await context.agent.call(std::string(methods::stats.name), context.bounded());
+      const json::value result =
+          co_await context.agent.call(std::string(methods::stats.name), context.bounded());
+      earlier = show_report(context, result, earlier);
     } catch (const Error& error) {
       if (earlier && Clock::now() >= context.limit()) co_return 0;
-      if (error.errc() != Errc::unknown_method) throw;
-      throw Error(error.errc(),
-                  error.message() + "; it needs a newer agent, without --disable stats");
+      if (error.errc() == Errc::unknown_method) {
+        throw Error(error.errc(),
+                    error.message() + "; it needs a newer agent, without --disable stats");
+      }
+      // An update or a snapshot costs a watch only this one report.
+      const Errc code = error.errc();
+      if (!earlier || (code != Errc::busy && code != Errc::stopped && code != Errc::disconnected))
+        throw;
     }
-    earlier = show_report(context, result, earlier);
     if (!context.flag("watch")) co_return 0;
 
     pause.expires_at(std::min(Clock::now() + interval, context.limit()));

@@ -42,13 +42,14 @@ struct Outcome {
   /// Of its whole tree, with the files that it has cached. Only a cgroup knows it.
   std::optional<std::uint64_t> peak_memory_bytes = {};
 
-  /// The limit that ended it. Empty if it ran out of the memory that all commands share.
+  /// The limit that ended it, or the processes that it left running. Empty if it ran out of the
+  /// memory that all commands share.
   std::optional<CommandLimit> limit = {};
 
   /// With `Command::cpus`: for how long that limit held it back.
   std::optional<std::uint64_t> throttled_ms = {};
 
-  bool ok() const { return reason == ExitReason::exited && exit_code == 0; }
+  bool ok() const { return reason == ExitReason::exited && exit_code == 0 && !limit; }
 };
 BOOST_DESCRIBE_STRUCT(Outcome, (),
                       (exit_code, reason, signal, duration_ms, cpu_ms, peak_rss_bytes,

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 namespace bellhop::agent {
@@ -23,19 +24,25 @@ struct ProcessInfo {
 /// Nothing if there is no such process.
 std::optional<ProcessInfo> read_process(pid_t pid);
 
-/// Empty without /proc.
-std::vector<ProcessInfo> list_processes();
-
-/// Lists the processes when first asked, so that several users share one pass over /proc.
-class LazyProcessList {
+/// All processes but this one, with indexes. It reads /proc when it is first asked, so that several
+/// users share one pass. Without /proc it is empty.
+class ProcessTable {
  public:
-  const std::vector<ProcessInfo>& get() {
-    if (!list_) list_ = list_processes();
-    return *list_;
-  }
+  void load();
+
+  /// Null if there is no such process.
+  const ProcessInfo* find(pid_t pid);
+
+  std::vector<pid_t> session_members(pid_t session);
+
+  /// Those of `roots` that exist, and all their descendants, each once.
+  std::vector<ProcessInfo> with_descendants(std::vector<pid_t> roots);
 
  private:
-  std::optional<std::vector<ProcessInfo>> list_;
+  bool is_loaded_ = false;
+  std::unordered_map<pid_t, ProcessInfo> by_pid_;
+  std::unordered_map<pid_t, std::vector<pid_t>> by_session_;
+  std::unordered_map<pid_t, std::vector<pid_t>> by_parent_;
 };
 
 /// The present, on the scale of `ProcessInfo::started`.

@@ -1,4 +1,4 @@
-#include "runtime/process_list.hpp"
+#include "runtime/process_table.hpp"
 
 #include "runtime/procfs.hpp"
 #include "support/number.hpp"
@@ -10,6 +10,8 @@
 
 #include <climits>
 #include <ctime>
+#include <unordered_set>
+#include <utility>
 
 namespace bellhop::agent {
 
@@ -35,12 +37,40 @@ std::optional<ProcessInfo> read_process(pid_t pid) {
   };
 }
 
-std::vector<ProcessInfo> list_processes() {
-  std::vector<ProcessInfo> processes;
+void ProcessTable::load() {
+  if (std::exchange(is_loaded_, true)) return;
+  // An earlier agent's command may be what started this agent, which is not to signal itself.
+  const pid_t own_pid = ::getpid();
   for (const std::string& name : list_proc_directory("/proc")) {
-    const auto pid = parse_number<unsigned>(name, INT_MAX);
-    if (!pid) continue;
-    if (const auto process = read_process(static_cast<pid_t>(*pid))) processes.push_back(*process);
+    const auto pid = static_cast<pid_t>(parse_number<unsigned>(name, INT_MAX).value_or(0));
+    const auto process = pid != 0 && pid != own_pid ? read_process(pid) : std::nullopt;
+    if (!process) continue;
+    by_pid_.emplace(pid, *process);
+    by_session_[process->session].push_back(pid);
+    by_parent_[process->parent].push_back(pid);
+  }
+}
+
+const ProcessInfo* ProcessTable::find(pid_t pid) {
+  load();
+  const auto found = by_pid_.find(pid);
+  return found == by_pid_.end() ? nullptr : &found->second;
+}
+
+std::vector<pid_t> ProcessTable::session_members(pid_t session) {
+  load();
+  return by_session_[session];
+}
+
+std::vector<ProcessInfo> ProcessTable::with_descendants(std::vector<pid_t> roots) {
+  std::vector<ProcessInfo> processes;
+  std::unordered_set<pid_t> seen;
+  for (std::size_t next = 0; next < roots.size(); ++next) {
+    const ProcessInfo* process = find(roots[next]);
+    if (process == nullptr || !seen.insert(process->pid).second) continue;
+    processes.push_back(*process);
+    const std::vector<pid_t>& children = by_parent_[process->pid];
+    roots.insert(roots.end(), children.begin(), children.end());
   }
   return processes;
 }
