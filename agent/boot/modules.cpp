@@ -28,8 +28,7 @@ struct NamedModules {
   std::string_view modules;
 };
 
-/// By the device's number in the virtio specification. vsock is last, since from then on each dial
-/// of a waiting host takes time from the boot.
+/// By the device's number in the virtio specification.
 constexpr auto virtio_drivers = std::to_array<NamedModules>({
     {"0x0003", "virtio_console"},
     {"0x0002", "virtio_blk"},
@@ -38,8 +37,9 @@ constexpr auto virtio_drivers = std::to_array<NamedModules>({
     {"0x0001", "virtio_net"},
     {"0x0004", "virtio_rng"},
     {"0x0005", "virtio_balloon"},
-    {"0x0013", "vmw_vsock_virtio_transport"},
 });
+
+constexpr NamedModules vsock_driver{"0x0013", "vmw_vsock_virtio_transport"};
 
 /// Any other file system needs only the module of its own name. The kernel would ask modprobe for
 /// the checksums and character sets, so `modules.dep` does not list them.
@@ -69,7 +69,7 @@ bool is_loaded(const std::string& name) {
 
 /// The words `NAME.PARAMETER=VALUE` of the kernel's command line, as modprobe passes them on.
 std::string module_parameters(const std::string& name) {
-  const KernelCommandLine command_line;
+  static const KernelCommandLine command_line;
   std::string parameters;
   for (std::string_view word : command_line.words()) {
     if (module_name(cut(word, '.')) == name && !word.empty())
@@ -147,6 +147,10 @@ void load_file_system_modules(std::string_view type) {
        words_of(known != file_system_modules.end() ? known->modules : type)) {
     load_module(name);
   }
+}
+
+void load_vsock_driver() {
+  if (virtio_device_kinds().contains(std::string(vsock_driver.name))) load_module(vsock_driver.modules);
 }
 
 std::vector<std::string> load_drivers() {

@@ -86,6 +86,7 @@ std::optional<Options> boot_machine(Invocation& invocation, Warnings& warnings) 
   warnings.attempt([&] { set_first_hostname(command_line); });
   warnings.attempt(machine::make_hostname_resolve);
   machine::configure_network(options->network);
+  warnings.attempt(load_vsock_driver);
   return options;
 }
 
