@@ -28,6 +28,8 @@
 
 #include <bellhop/agent_main.hpp>
 
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
 #include <boost/asio/post.hpp>
 #include <fmt/format.h>
 
@@ -185,10 +187,10 @@ class Service {
     co_await std::move(stopping);
   }
 
-  asio::awaitable<void> thaw_before_stopping() try {
-    co_await freezer_.thaw_if_frozen();
-  } catch (const Error& error) {
-    log_(LogLevel::error, error.message());
+  /// A disk that is stuck must not keep the agent from stopping, so this waits only so long.
+  asio::awaitable<void> thaw_before_stopping() {
+    if (freezer_.is_frozen()) asio::co_spawn(loop_, freezer_.thaw_if_frozen(), asio::detached);
+    return poll_until([this] { return !freezer_.is_frozen(); });
   }
 
   asio::awaitable<void> start_main_job() { return main_job_.start(options_.run, on_main_end()); }

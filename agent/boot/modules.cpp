@@ -150,7 +150,8 @@ void load_file_system_modules(std::string_view type) {
 }
 
 void load_vsock_driver() {
-  if (virtio_device_kinds().contains(std::string(vsock_driver.name))) load_module(vsock_driver.modules);
+  if (virtio_device_kinds().contains(std::string(vsock_driver.name)))
+    load_module(vsock_driver.modules);
 }
 
 std::vector<std::string> load_drivers() {

@@ -19,8 +19,8 @@ void load_module(std::string_view name);
 /// Loads what a file system of this type needs.
 void load_file_system_modules(std::string_view type);
 
-/// Loads the drivers of the machine's virtio devices, but for vsock. It goes on after each failure, and gives the
-/// messages.
+/// Loads the drivers of the machine's virtio devices, but for vsock. It goes on after each failure,
+/// and gives the messages.
 std::vector<std::string> load_drivers();
 
 /// Call it last, since from then on each dial of a waiting host takes time from the boot.

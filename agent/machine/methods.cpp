@@ -59,8 +59,10 @@ asio::awaitable<void> ask_init_to_shut_down(exec::Launcher& launcher, Call& call
 
 asio::awaitable<void> shut_down(const Dependencies& parts, methods::ShutdownParams params,
                                 Call& call) {
-  co_await parts.freezer.thaw_if_frozen();
-  if (::getpid() != 1) co_return co_await ask_init_to_shut_down(parts.launcher, call);
+  if (::getpid() != 1) {
+    co_await parts.freezer.thaw_if_frozen();  // Init may have to write before it stops the agent.
+    co_return co_await ask_init_to_shut_down(parts.launcher, call);
+  }
   const Duration grace =
       params.grace_ms ? from_milliseconds(*params.grace_ms) : Lifecycle::default_grace;
   // The caller may hang up as soon as it has its answer, which would cut its commands' grace short.
