@@ -65,7 +65,7 @@ TEST_CASE("bash completes commands, flags and their values") {
       _bellhop "$COMP_WORDS" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
       printf %s "${COMPREPLY[*]}")sh");
   };
-  CHECK(offer("bellhop sta") == "status stat");
+  CHECK(offer("bellhop sta") == "status stats stat");
   CHECK(offer("bellhop -c firecracker : /v.sock : 1023 --json -k key pu") == "push pull");
   CHECK(offer("bellhop help ex") == "exec");
   CHECK(offer("bellhop --tr") == "--trace");
