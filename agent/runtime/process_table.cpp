@@ -1,5 +1,6 @@
 #include "runtime/process_table.hpp"
 
+#include "os/posix.hpp"
 #include "runtime/procfs.hpp"
 #include "support/number.hpp"
 #include "support/words.hpp"
@@ -37,18 +38,22 @@ std::optional<ProcessInfo> read_process(pid_t pid) {
   };
 }
 
-void ProcessTable::load() {
-  if (std::exchange(is_loaded_, true)) return;
+bool ProcessTable::load() {
+  if (std::exchange(is_loaded_, true)) return is_complete_;
   // An earlier agent's command may be what started this agent, which is not to signal itself.
   const pid_t own_pid = ::getpid();
+  errno = 0;
   for (const std::string& name : list_proc_directory("/proc")) {
     const auto pid = static_cast<pid_t>(parse_number<unsigned>(name, INT_MAX).value_or(0));
     const auto process = pid != 0 && pid != own_pid ? read_process(pid) : std::nullopt;
+    if (is_out_of_descriptors(errno)) is_complete_ = false;
     if (!process) continue;
     by_pid_.emplace(pid, *process);
     by_session_[process->session].push_back(pid);
     by_parent_[process->parent].push_back(pid);
   }
+  if (is_out_of_descriptors(errno)) is_complete_ = false;
+  return is_complete_;
 }
 
 const ProcessInfo* ProcessTable::find(pid_t pid) {

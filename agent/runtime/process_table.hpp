@@ -28,7 +28,8 @@ std::optional<ProcessInfo> read_process(pid_t pid);
 /// users share one pass. Without /proc it is empty.
 class ProcessTable {
  public:
-  void load();
+  /// Gives false if it lacks some processes, because no descriptor was free to read them.
+  bool load();
 
   /// Null if there is no such process.
   const ProcessInfo* find(pid_t pid);
@@ -40,6 +41,7 @@ class ProcessTable {
 
  private:
   bool is_loaded_ = false;
+  bool is_complete_ = true;
   std::unordered_map<pid_t, ProcessInfo> by_pid_;
   std::unordered_map<pid_t, std::vector<pid_t>> by_session_;
   std::unordered_map<pid_t, std::vector<pid_t>> by_parent_;

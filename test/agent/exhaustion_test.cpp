@@ -67,10 +67,6 @@ TEST_CASE_FIXTURE(Drained, "wherever descriptors run out, a call says so and lea
     while (loop.wait(stream.read())) continue;
   };
   const std::vector<std::pair<std::string, std::function<void()>>> operations = {
-      {"exec", [&] { CHECK(loop.wait(agent.exec(Command{"cat"}, "in")).out == "in"); }},
-      {"as a user", [&] { CHECK(run(Command{"true"}.user(std::to_string(::getuid()))).ok()); }},
-      {"on a terminal", [&] { read_all(spawn(Command{"true"}.terminal())); }},
-      {"job", [&] { read_all(start(Command{"true"})); }},
       {"stat", [&] { CHECK(loop.wait(agent.stat(files / "tree"))); }},
       {"list", [&] { CHECK(loop.wait(agent.list(files / "tree")).size() == 1); }},
       {"read", [&] { CHECK(loop.wait(agent.read_file(files / "tree/a/b/file")) == "bytes"); }},
@@ -90,6 +86,11 @@ TEST_CASE_FIXTURE(Drained, "wherever descriptors run out, a call says so and lea
          while (loop.wait(scan.read())) continue;
          if (scan.summary().partial) throw Error::from_errno(EMFILE, "scan");
        }},
+      // Last, since the agent reads /proc soon after a command, which upsets `leave`.
+      {"exec", [&] { CHECK(loop.wait(agent.exec(Command{"cat"}, "in")).out == "in"); }},
+      {"as a user", [&] { CHECK(run(Command{"true"}.user(std::to_string(::getuid()))).ok()); }},
+      {"on a terminal", [&] { read_all(spawn(Command{"true"}.terminal())); }},
+      {"job", [&] { read_all(start(Command{"true"})); }},
   };
 
   const std::size_t usual = descriptors_of(program.pid());

@@ -50,7 +50,11 @@ void BackgroundTracker::check_sessions_soon() {
 void BackgroundTracker::check_sessions() {
   check_is_due_ = false;
   ProcessTable processes;
-  spares_.lend([&] { processes.load(); });
+  // The spare descriptors are not used here, since another thread could take one that a kill needs.
+  if (!processes.load()) {
+    check_sessions_soon();
+    return;
+  }
   for (auto session = sessions_.begin(); session != sessions_.end();) {
     session->process->tree()->note_members(processes);
     const std::vector<pid_t> members = session->process->tree()->members(processes);

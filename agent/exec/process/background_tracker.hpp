@@ -14,8 +14,7 @@ namespace bellhop::agent::exec {
 /// then calls its `on_tree_end`. It wakes only when a process has exited.
 class BackgroundTracker {
  public:
-  BackgroundTracker(const asio::any_io_executor& executor, SpareDescriptors& spares, Log log)
-      : spares_(spares), log_(log), delay_(executor) {}
+  BackgroundTracker(const asio::any_io_executor& executor, Log log) : log_(log), delay_(executor) {}
 
   void follow(std::shared_ptr<ChildProcess> process);
 
@@ -30,7 +29,6 @@ class BackgroundTracker {
   void check_sessions();
   void watch_member(Session& session, pid_t member);
 
-  SpareDescriptors& spares_;
   Log log_;
   std::list<Session> sessions_;
   asio::steady_timer delay_;

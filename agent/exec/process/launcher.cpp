@@ -51,7 +51,7 @@ Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Enviro
       max_jobs_(max_jobs),
       clock_(executor, timeout_step),
       killer_(executor),
-      background_(executor, killer_.spares(), log),
+      background_(executor, log),
       workers_("starting commands", 4) {}
 
 asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::start(
