@@ -35,7 +35,7 @@ TEST_CASE_FIXTURE(Commands,
   const Watch sleeper(std::stoi(Transcript(loop, first).out));
   CHECK(loop.wait(agent.jobs()).at(0).background == 1);
   loop.wait(agent.remove_job("web"));
-  loop.failure(agent.start(Command{"/nonexistent"}, "web"));
+  loop.failure(agent.start(Command{"true"}.user("no-such-user"), "web"));
   CHECK(job_names() == "web ");
 
   Job second = start(Command{"sleep", "600"}, "web");

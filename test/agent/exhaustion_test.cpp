@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(Drained, "wherever descriptors run out, a call says so and lea
 }
 
 TEST_CASE_FIXTURE(Drained, "with no descriptor left, a caller is told so, and the agent rests") {
-  const Agent second(loop.executor(), socket);
+  const Agent second(loop.executor(), socket, impatient());
   leave(0);
   const Error refusal = loop.failure(second.ping());
   CHECK(refusal.name() == "too_many_clients");
@@ -146,7 +146,7 @@ TEST_CASE("a key file that there is no descriptor to read is not taken for a ref
   const PrivateKey key = PrivateKey::generate();
   folder.write("keys", "ssh-ed25519 " + key.public_key().word());
   Drained guest({"--authorized-keys", folder / "keys"}, {BELLHOP_AGENT}, ConnectOptions().key(key));
-  const Agent owner(guest.loop.executor(), guest.socket, ConnectOptions().key(key));
+  const Agent owner(guest.loop.executor(), guest.socket, impatient().key(key));
   guest.leave(1);
   CHECK(guest.loop.failure(owner.ping()).name() == "too_many_clients");
   guest.set_limit(std::nullopt);
