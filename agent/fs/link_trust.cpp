@@ -59,9 +59,9 @@ std::optional<UntrustedLink> UntrustedLink::check(const FileCallContext& context
   if (link.st_uid != 0 && link.st_uid != own) return UntrustedLink(link.st_uid, std::nullopt);
   if (own != 0 || is_pseudo(directory.get())) return std::nullopt;
 
-  const auto open_directory = find_ancestor(context, directory, others_can_rearrange);
-  if (!open_directory) return std::nullopt;
-  return UntrustedLink(open_directory->st_uid, open_directory);
+  const auto changeable_directory = find_ancestor(context, directory, others_can_rearrange);
+  if (!changeable_directory) return std::nullopt;
+  return UntrustedLink(changeable_directory->st_uid, changeable_directory);
 }
 
 bool UntrustedLink::may_lead_to(const FileCallContext& context, const Fd& directory,
@@ -69,21 +69,22 @@ bool UntrustedLink::may_lead_to(const FileCallContext& context, const Fd& direct
   // A user's own directory in /proc holds files that only root may open.
   const bool is_theirs =
       target != nullptr && user_ != 0 && target->st_uid == user_ && !is_pseudo(directory.get());
-  if (is_theirs || !open_directory_) return is_theirs;
+  if (is_theirs || !changeable_directory_) return is_theirs;
 
   // Whoever can move the link can as well move what is beside it, except in a sticky directory of
   // root's. There it may lead only to a free name or a directory that others can look into anyway.
-  const bool is_sticky = open_directory_->st_uid == 0 && (open_directory_->st_mode & S_ISVTX) != 0;
+  const bool is_sticky =
+      changeable_directory_->st_uid == 0 && (changeable_directory_->st_mode & S_ISVTX) != 0;
   if (is_sticky && target != nullptr && !is_public_directory(*target)) return false;
   const auto ends_search = [&](const struct stat& each, bool /*is_the_first*/) {
-    return is_same_file(each, *open_directory_) || (is_sticky && !is_public_directory(each));
+    return is_same_file(each, *changeable_directory_) || (is_sticky && !is_public_directory(each));
   };
   const auto found = find_ancestor(context, directory, ends_search);
-  return found && is_same_file(*found, *open_directory_);
+  return found && is_same_file(*found, *changeable_directory_);
 }
 
 std::string UntrustedLink::describe() const {
-  if (!open_directory_)
+  if (!changeable_directory_)
     return fmt::format("a link of user {} to something that is not theirs", user_);
   return "a link that another user could have moved there, and that leads out of their reach";
 }

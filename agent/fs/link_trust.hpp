@@ -8,45 +8,50 @@
 #include <string>
 
 /// Decides which links a file call may follow, so that the workload cannot redirect a call that
-/// runs as root. Each step can block.
+/// runs as root. These functions make blocking system calls, so call them on a worker thread.
 namespace bellhop::agent::fs {
 
-/// A symbolic link that another user made, or could have moved to where it is.
+/// A symbolic link whose target another user may have chosen. There are two kinds:
+///
+/// - A link that the user owns. It may lead only to something that this user owns.
+/// - A link that root owns, below a directory that the user can change, so that the user could have
+///   moved it there. It may also lead to something else below that directory.
 class UntrustedLink {
  public:
-  /// Gives nothing if the link in `directory` may lead anywhere.
+  /// Examines `link`, which is in `directory`. Returns nothing if the link is trusted.
   static std::optional<UntrustedLink> check(const FileCallContext& context, const Fd& directory,
                                             const struct stat& link);
 
-  /// Whether it may lead to `target`, which is `directory` or a name in it. A null target is a name
-  /// that is free.
+  /// Whether the call may follow the link to `target`, which is `directory` or an entry of it.
+  /// `target` is null if that entry does not exist yet.
   bool may_lead_to(const FileCallContext& context, const Fd& directory,
                    const struct stat* target) const;
 
-  /// Such as "a link of user 1000 to something that is not theirs".
+  /// The reason for a refusal, such as "a link of user 1000 to something that is not theirs".
   std::string describe() const;
 
-  /// The user who chose where it leads, or 0 if it could be one of several.
+  /// The user who owns the link or could have moved it. It is 0 if several users could have, as in
+  /// /tmp.
   uid_t user() const { return user_; }
 
-  /// Whether it is root's, and so was at most moved by that user.
-  bool is_roots() const { return open_directory_.has_value(); }
+  /// Whether it is of the second kind.
+  bool belongs_to_root() const { return changeable_directory_.has_value(); }
 
  private:
-  UntrustedLink(uid_t user, std::optional<struct stat> open_directory)
-      : user_(user), open_directory_(open_directory) {}
+  UntrustedLink(uid_t user, std::optional<struct stat> changeable_directory)
+      : user_(user), changeable_directory_(changeable_directory) {}
 
   uid_t user_;
 
-  /// For a link of root's: the nearest directory above it that another user can change.
-  std::optional<struct stat> open_directory_;
+  /// For the second kind: the nearest directory above it that another user can change.
+  std::optional<struct stat> changeable_directory_;
 };
 
-/// Whether another user may have given `file` a name of their own choosing. The kernel prevents
+/// Whether another user may have made a hard link to `file`. The kernel prevents
 /// that unless `fs.protected_hardlinks` is off.
 bool may_be_hard_linked_by_others(const struct stat& file);
 
-/// Throws if `file` may be such a hard link, and another user could have made its name in
+/// Throws if `file` may be such a hard link, and another user could have created its entry in
 /// `directory`.
 void refuse_planted_hard_link(int directory, const struct stat& file, const std::string& path);
 

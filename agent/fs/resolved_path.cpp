@@ -245,7 +245,7 @@ Fd open_judging_links(const FileCallContext& context, const std::string& path, i
 Fd open_to_read(const FileCallContext& context, const std::string& path, int flags) try {
   return open_judging_links(context, path, flags);
 } catch (const RefusedLink& refusal) {
-  if (!refusal.link.is_roots()) throw;
+  if (!refusal.link.belongs_to_root()) throw;
   return open_as_user_behind(refusal, context, path, flags);
 }
 

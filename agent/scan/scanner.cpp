@@ -88,7 +88,7 @@ void Scanner::open_root() {
   waiting_.remove_if([this](Stage& stage) {
     if (scope_.is_running_machine || !stage.needs_running_machine) return false;
     stage.audit.does_not_apply("it needs the running machine, and this is an image");
-    report_.add(stage.audit.verdict());
+    report_.add(stage.audit.result());
     return true;
   });
 }
@@ -99,7 +99,7 @@ std::string Scanner::advance() {
   try {
     while (!is_done()) {
       const Time now = Clock::now();
-      if (call_.is_over() || now >= scope_.end_of_budget) throw Interrupted();
+      if (call_.is_over() || now >= scope_.deadline) throw Interrupted();
       if (now >= end_of_slice || report_.pending_bytes() >= slice_bytes) break;
       step();
     }
@@ -127,7 +127,7 @@ void Scanner::step() {
   } else if (std::ranges::any_of(stage.checks, is_for_entries)) {
     walking_.splice(walking_.end(), waiting_, waiting_.begin());
   } else {
-    report_.add(stage.audit.verdict());
+    report_.add(stage.audit.result());
     waiting_.pop_front();
   }
 }
@@ -152,7 +152,7 @@ void Scanner::step_walk() {
 }
 
 void Scanner::end_walk() {
-  for (const Stage& stage : walking_) report_.add(stage.audit.verdict());
+  for (const Stage& stage : walking_) report_.add(stage.audit.result());
   walking_.clear();
   walk_.reset();
 }

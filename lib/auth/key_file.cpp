@@ -68,17 +68,17 @@ std::string add_armour(std::string_view bytes) {
 }
 
 /// Signing with a public half that is not the seed's own can give the seed away.
-void check_halves(const Secret& secret, const PublicKey& claimed) {
+void check_halves(const SecretKey& secret, const PublicKey& claimed) {
   start_sodium();
   PublicKey::Raw raw{};
-  Secret derived{};
+  SecretKey derived{};
   ::crypto_sign_seed_keypair(raw.data(), derived.data(), secret.data());
   if (derived != secret || raw != claimed.raw()) ssh::reject_damaged();
 }
 
 }  // namespace
 
-Secret decode_key_file(std::string_view text) {
+SecretKey decode_key_file(std::string_view text) {
   const std::string bytes = remove_armour(text);
   ssh::Reader file(bytes);
   if (file.take(magic.size()) != magic) ssh::reject_damaged();
@@ -93,13 +93,13 @@ Secret decode_key_file(std::string_view text) {
   inner.take(8);   // A number twice, which tells a wrong passphrase.
   inner.string();  // The type,
   inner.string();  // and the public key again.
-  const auto secret = to_array<Secret>(inner.string());
+  const auto secret = to_array<SecretKey>(inner.string());
   if (!secret) ssh::reject_damaged();
   check_halves(*secret, claimed);
   return *secret;
 }
 
-std::string encode_key_file(const Secret& secret, std::string_view comment) {
+std::string encode_key_file(const SecretKey& secret, std::string_view comment) {
   start_sodium();
   PublicKey::Raw raw{};
   ::crypto_sign_ed25519_sk_to_pk(raw.data(), secret.data());

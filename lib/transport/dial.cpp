@@ -89,7 +89,7 @@ void Dial::abort() {
 
 void Dial::send_request_line() {
   // The VMM takes the line from a single read, and a new socket's buffer has room for all of it.
-  request_line_ = firecracker::greeting(address_.port());
+  request_line_ = firecracker::connect_request(address_.port());
   socket_.async_write_some(asio::buffer(request_line_),
                            then([this](std::size_t) { read_answer(); }));
 }
@@ -105,7 +105,7 @@ void Dial::take_answer() {
   const std::string_view received(answer_.data(), answer_size_);
   std::optional<std::size_t> length;
   try {
-    length = firecracker::measure_answer(received);
+    length = firecracker::reply_length(received);
   } catch (const Error& error) {
     fail(error);
     return;

@@ -55,7 +55,7 @@ class Dial : public std::enable_shared_from_this<Dial> {
   bool aborted_ = false;
   bool found_backlog_full_ = false;
   std::string request_line_;
-  std::array<char, firecracker::max_answer_bytes> answer_{};
+  std::array<char, firecracker::max_reply_bytes> answer_{};
   std::size_t answer_size_ = 0;
 };
 

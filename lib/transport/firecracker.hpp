@@ -5,15 +5,16 @@
 #include <string>
 #include <string_view>
 
-/// The greeting by which Firecracker and Cloud Hypervisor join a Unix socket to a guest's port.
+/// The handshake on the Unix socket of Firecracker and Cloud Hypervisor. The host sends the line
+/// `CONNECT <port>`, and the VMM replies `OK <number>`. All later bytes come from the guest's port.
 namespace bellhop::transport::firecracker {
 
-inline constexpr std::size_t max_answer_bytes = 64;
+inline constexpr std::size_t max_reply_bytes = 64;
 
-std::string greeting(std::uint32_t port);
+std::string connect_request(std::uint32_t port);
 
-/// The length of the answer at the start of `received`, or nothing until its line is whole. What
-/// follows it is the guest's. Throws `bad_reply` for anything but `OK`.
-std::optional<std::size_t> measure_answer(std::string_view received);
+/// The length of the VMM's reply at the start of `received`, or nothing if its line is not yet
+/// complete. Throws `bad_reply` for anything but `OK`.
+std::optional<std::size_t> reply_length(std::string_view received);
 
 }  // namespace bellhop::transport::firecracker

@@ -36,12 +36,12 @@ void feed_public_key(std::string_view text) {
 
 /// The verdict must not depend on where the reads fall.
 void feed_firecracker(std::string_view input) {
-  using transport::firecracker::measure_answer;
-  const auto whole = attempt([&] { return measure_answer(input); });
+  using transport::firecracker::reply_length;
+  const auto whole = attempt([&] { return reply_length(input); });
   for (std::size_t size = 0; size <= input.size(); ++size) {
-    const auto part = attempt([&] { return measure_answer(input.substr(0, size)); });
+    const auto part = attempt([&] { return reply_length(input.substr(0, size)); });
     if (part && !*part) {
-      expect(size < transport::firecracker::max_answer_bytes);
+      expect(size < transport::firecracker::max_reply_bytes);
       continue;
     }
     expect(part == whole);

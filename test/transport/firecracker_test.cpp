@@ -10,7 +10,7 @@
 namespace bellhop::test {
 namespace {
 
-using transport::firecracker::measure_answer;
+using transport::firecracker::reply_length;
 
 struct FakeVmm {
   ScriptedPeer accept() {
@@ -28,11 +28,11 @@ struct FakeVmm {
 TEST_CASE("the VMM's answer is a line that starts with OK") {
   constexpr std::string_view answer = "OK 1073741824\n";
   for (std::size_t size = 0; size < answer.size(); ++size) {
-    CHECK_FALSE(measure_answer(answer.substr(0, size)));
+    CHECK_FALSE(reply_length(answer.substr(0, size)));
   }
-  CHECK(measure_answer("OK 1\nmore\n") == 5);
+  CHECK(reply_length("OK 1\nmore\n") == 5);
   for (const std::string& wrong : {"NO"s, "OK\n"s, "\n"s, "OK " + std::string(61, '1') + "\n"}) {
-    CHECK(failure_of([&] { measure_answer(wrong); }).name() == "bad_reply");
+    CHECK(failure_of([&] { reply_length(wrong); }).name() == "bad_reply");
   }
 }
 

@@ -5,8 +5,8 @@
 
 namespace bellhop {
 
-/// All of bellhop-agent, as the body of `main`, with `own` methods beside its usual ones. Their
-/// names start with `x.`. The interceptors of `own` apply to the agent's methods too.
+/// Runs the whole of bellhop-agent; call it from `main`. It also serves your methods in `own`,
+/// whose names must start with `x.`. The interceptors of `own` apply to the agent's methods too.
 ///
 /// It gives the exit status. As a machine's PID 1 it does not return, but ends the VM.
 ///
@@ -14,15 +14,17 @@ namespace bellhop {
 /// before any thread starts.
 int agent_main(int argc, char** argv, Registry own = Registry());
 
-/// Whether this run only tests that the program could take over from an agent that still serves.
-/// `main` must then go on to `agent_main`, and should change nothing on its way.
+/// Before an update, the running agent starts the new program once as a test, and keeps serving
+/// meanwhile. This is true in that test run. `main` must still call `agent_main`, but should not
+/// take a port or a lock, or change files.
 bool is_update_trial();
 
 /// For a handler inside `agent_main`: runs a command to its end, as the method `exec` does, even if
 /// that is disabled. `input` is its standard input.
 ///
-/// The command is under the agent's limits, and its tree is killed when `call` ends. That includes
-/// the call's deadline, which is 30 s unless the method or its caller sets another.
+/// The command is under the agent's limits. It is killed, with all that it has started, when `call`
+/// ends. A call also ends at its deadline, which is 30 s unless the method or its caller sets
+/// another.
 asio::awaitable<ExecResult> run_command(Call& call, const Command& command,
                                         std::string input = std::string());
 

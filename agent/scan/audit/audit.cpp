@@ -20,13 +20,13 @@ constexpr std::size_t max_to_report = 1 << 20;
 void Audit::begin(std::string_view check_id, std::string_view fix) {
   check_id_ = check_id;
   fix_ = fix;
-  spent_ = 0;
-  lines_before_ = report_.pending_bytes();
+  input_bytes_ = 0;
+  report_bytes_at_begin_ = report_.pending_bytes();
 }
 
-void Audit::find(Severity severity, std::string_view subject, std::string message,
-                 std::string_view fix) {
-  if (report_.pending_bytes() - lines_before_ > max_to_report) throw OverLimit();
+void Audit::add_finding(Severity severity, std::string_view subject, std::string message,
+                        std::string_view fix) {
+  if (report_.pending_bytes() - report_bytes_at_begin_ > max_to_report) throw OverLimit();
   report_.add({std::string(stage_), std::string(check_id_), severity,
                subject.substr(0, methods::max_scan_subject_bytes), std::move(message),
                std::string(fix.empty() ? fix_ : fix)});
@@ -42,13 +42,13 @@ void Audit::skip_unreadable(std::string_view path) {
   skip("could not read", path, std::generic_category().message(errno));
 }
 
-void Audit::spend(std::size_t bytes) {
-  if (scope_.call.is_over() || Clock::now() >= scope_.end_of_budget) throw Interrupted();
-  spent_ += bytes;
-  if (spent_ > max_to_read) throw OverLimit();
+void Audit::count_input(std::size_t bytes) {
+  if (scope_.call.is_over() || Clock::now() >= scope_.deadline) throw Interrupted();
+  input_bytes_ += bytes;
+  if (input_bytes_ > max_to_read) throw OverLimit();
 }
 
-ScanStage Audit::verdict() const {
+ScanStage Audit::result() const {
   const std::string name(stage_);
   if (!skipped_.empty()) return {name, ScanStageState::partial, skipped_.describe()};
   return {name, not_applicable_ ? ScanStageState::unavailable : ScanStageState::complete,

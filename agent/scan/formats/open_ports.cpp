@@ -63,7 +63,7 @@ void name_holder(Audit& audit, Fd descriptors, std::string_view pid, std::vector
   constexpr std::string_view prefix = "socket:[";
   DirectoryReader reader(std::move(descriptors), "a process");
   while (const auto name = reader.next()) {
-    audit.spend(0);
+    audit.count_input(0);
     std::array<char, 32> buffer{};
     const ssize_t size =
         ::readlinkat(reader.fd(), std::string(*name).c_str(), buffer.data(), buffer.size());

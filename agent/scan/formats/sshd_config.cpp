@@ -62,7 +62,7 @@ Arguments split_arguments(Audit& audit, std::string_view line) {
   while (!(line = trim(line)).empty() && !line.starts_with('#')) {
     std::optional<std::string> argument = cut_argument(line);
     if (!argument) return {};
-    audit.spend(sizeof(Criterion));
+    audit.count_input(sizeof(Criterion));
     arguments.push_back(std::move(*argument));
   }
   return arguments;
@@ -102,7 +102,7 @@ class SshdReader {
       if (line.find('\0') != std::string_view::npos) skip_line(audit_, place);
       const std::string keyword = cut_keyword(line);
       if (keyword != keyword_ && keyword != "match" && keyword != "include") continue;
-      audit_.spend(weight_of(place));
+      audit_.count_input(weight_of(place));
       if (!take(keyword, split_arguments(audit_, line), place, outer, depth))
         skip_line(audit_, place);
     }

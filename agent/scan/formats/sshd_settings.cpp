@@ -39,7 +39,7 @@ Applies check(Audit& audit, const Criterion& criterion, const Names& names) {
   bool fits = false;
   for (std::string_view rest = criterion.patterns; !rest.empty();) {
     std::string_view pattern = cut(rest, ',');
-    audit.spend((1 + pattern.size()) * (1 + names.size()));
+    audit.count_input((1 + pattern.size()) * (1 + names.size()));
     const bool is_negative = pattern.starts_with('!');
     if (is_negative) pattern.remove_prefix(1);
     const bool fits_this = (pattern == "*" && all_have_one) || fits_any(pattern, names);
@@ -93,7 +93,7 @@ void add_deciding_lines(Audit& audit, const std::vector<SshdLine>& lines, const 
   std::vector<std::set<Criterion>> earlier;
   for (std::size_t index = 0; index < lines.size(); ++index) {
     if (!lines[index].match) continue;
-    audit.spend(earlier.size());
+    audit.count_input(earlier.size());
     auto open = open_criteria(audit, *lines[index].match, login);
     const auto takes_all = [&](const auto& other) { return std::ranges::includes(*open, other); };
     if (!open || std::ranges::any_of(earlier, takes_all)) continue;

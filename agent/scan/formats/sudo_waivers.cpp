@@ -86,7 +86,7 @@ std::vector<const SudoMember*> admitted_by(Audit& audit, const SudoMember& membe
   for (std::vector pending = {std::pair(&member, member.is_negated)}; !pending.empty();) {
     const auto [next, is_negated] = pending.back();
     pending.pop_back();
-    audit.spend(sizeof(void*));
+    audit.count_input(sizeof(void*));
     const auto alias = aliases.find(next->name);
     if (alias == aliases.end()) {
       if (!is_negated) admitted.push_back(next);

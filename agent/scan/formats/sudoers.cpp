@@ -169,15 +169,15 @@ class SudoersParser {
   }
 
   bool add(SudoMember member, SudoList& list) {
-    audit_.spend(sizeof member + member.name.size() + member.arguments.size());
+    audit_.count_input(sizeof member + member.name.size() + member.arguments.size());
     list.push_back(std::move(member));
     return !list.back().name.empty();
   }
 
   void add(SudoGrant grant) {
     if (grant.commands.empty()) return;
-    audit_.spend(sizeof grant + path_.size() +
-                 sizeof(SudoMember) * (grant.users.size() + grant.commands.size()));
+    audit_.count_input(sizeof grant + path_.size() +
+                       sizeof(SudoMember) * (grant.users.size() + grant.commands.size()));
     sudoers_.grants.push_back(std::move(grant));
   }
 

@@ -38,7 +38,7 @@ Fd open_quietly(int directory, const std::string& name, int flags, std::uint64_t
 }
 
 std::optional<Located> locate(Audit& audit, const std::string& path, LastLink last) {
-  audit.spend(cost_of_a_name);
+  audit.count_input(cost_of_a_name);
   const int flags = O_PATH | (last == LastLink::kept ? O_NOFOLLOW : 0);
   Located file{open_resolving(audit.scope().root.get(), path, flags, inside_root), {}};
   if (file.place && ::fstat(file.place.get(), &file.status) == 0) return file;
@@ -75,7 +75,7 @@ std::optional<std::string> read_lines(Audit& audit, const std::string& path) {
       audit.skip_unreadable(path);
       return std::nullopt;
     }
-    audit.spend(static_cast<std::size_t>(count));
+    audit.count_input(static_cast<std::size_t>(count));
     text.append(block.data(), static_cast<std::size_t>(count));
   }
   audit.skip("read only the first MiB of", path);
@@ -85,7 +85,7 @@ std::optional<std::string> read_lines(Audit& audit, const std::string& path) {
 
 std::vector<std::string> names_in(Audit& audit, const std::string& directory,
                                   const std::string& pattern) {
-  audit.spend(cost_of_a_name);
+  audit.count_input(cost_of_a_name);
   std::vector<std::string> names;
   Fd opened = open_quietly(audit.scope().root.get(), directory, O_DIRECTORY, inside_root);
   if (!opened) {
@@ -96,7 +96,7 @@ std::vector<std::string> names_in(Audit& audit, const std::string& directory,
   while (const auto next = reader.next()) {
     std::string name(*next);
     const bool matches = ::fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD) == 0;
-    audit.spend(matches ? cost_of_a_name + directory.size() : 1);
+    audit.count_input(matches ? cost_of_a_name + directory.size() : 1);
     if (matches) names.push_back(std::move(name));
   }
   std::ranges::sort(names);
@@ -111,7 +111,7 @@ std::vector<std::string> expand(Audit& audit, std::string_view pattern) {
     for (const std::string& directory : std::exchange(paths, {})) {
       for (const std::string& match :
            is_literal ? std::vector{name} : names_in(audit, directory, name)) {
-        audit.spend(paths.emplace_back(join_path(directory, match)).size());
+        audit.count_input(paths.emplace_back(join_path(directory, match)).size());
       }
     }
   }

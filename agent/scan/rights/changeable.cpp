@@ -87,7 +87,8 @@ class Tracer {
     reported_.insert(path);
     const std::string onward =
         path == goal_ ? "" : fmt::format(", and so {} {}", verb_, audit_.mention(goal_));
-    audit_.find(severity_, path, fmt::format("{} can change this{}, {}.", *who, onward, role_));
+    audit_.add_finding(severity_, path,
+                       fmt::format("{} can change this{}, {}.", *who, onward, role_));
   }
 
   Audit& audit_;

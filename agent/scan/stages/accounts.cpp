@@ -22,7 +22,7 @@ void check_passwords(Audit& audit, Severity severity, Judge check) {
     for_each_row(audit, table, [&](const Row& row) {
       std::optional<std::string> message = check(row.password);
       if (message && reported.emplace(row.name).second)
-        audit.find(severity, row.name, std::move(*message));
+        audit.add_finding(severity, row.name, std::move(*message));
     });
   }
 }
@@ -70,16 +70,16 @@ void weak_hash(Audit& audit) {
 void unshadowed_hash(Audit& audit) {
   for_each_row(audit, "/etc/passwd", [&](const Row& user) {
     if (!contains(user.password, "$") && !is_des(user.password)) return;
-    audit.find(Severity::high, user.name,
-               "Its password's hash stands where every user can read it.");
+    audit.add_finding(Severity::high, user.name,
+                      "Its password's hash stands where every user can read it.");
   });
 }
 
 void extra_root(Audit& audit) {
   for_each_row(audit, "/etc/passwd", [&](const Row& user) {
     if (user.id != 0U || user.name == "root") return;
-    audit.find(Severity::high, user.name,
-               "This account has uid 0, and so is root by another name.");
+    audit.add_finding(Severity::high, user.name,
+                      "This account has uid 0, and so is root by another name.");
   });
 }
 
@@ -87,7 +87,7 @@ void readable_shadow(Audit& audit) {
   for (const char* path : {"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-"}) {
     const std::optional<Located> file = locate(audit, path);
     if (const auto who = file ? who_else_may(audit, Right::read, *file, path) : std::nullopt) {
-      audit.find(Severity::high, path, *who + " can read this file of password hashes.");
+      audit.add_finding(Severity::high, path, *who + " can read this file of password hashes.");
     }
   }
 }
@@ -101,9 +101,10 @@ void writable_file(Audit& audit) {
 
 void sudo_without_password(Audit& audit) {
   for_each_sudo_waiver(audit, [&](const SudoWaiver& waiver) {
-    audit.find(waiver.covers_any_command ? Severity::high : Severity::medium, waiver.user,
-               fmt::format("By {}, sudo asks it for no password{}.", audit.mention(waiver.path),
-                           waiver.covers_any_command ? "" : " to run certain programs"));
+    audit.add_finding(
+        waiver.covers_any_command ? Severity::high : Severity::medium, waiver.user,
+        fmt::format("By {}, sudo asks it for no password{}.", audit.mention(waiver.path),
+                    waiver.covers_any_command ? "" : " to run certain programs"));
   });
 }
 

@@ -16,15 +16,15 @@ void machine_id(Audit& audit) {
     const std::string text = read_lines(audit, path).value_or("");
     const std::string_view id = trim(text);
     if (id.size() < digits || id.find_first_not_of('0') == std::string_view::npos) continue;
-    audit.find(Severity::medium, path,
-               "Every clone would have this machine id, and what is derived from it.");
+    audit.add_finding(Severity::medium, path,
+                      "Every clone would have this machine id, and what is derived from it.");
   }
 }
 
 void find_filled(Audit& audit, const std::vector<std::string>& patterns, Severity severity,
                  const char* message) {
   for (const auto& [path, file] : distinct_files(audit, patterns)) {
-    if (S_ISREG(file.st_mode) && file.st_size > 0) audit.find(severity, path, message);
+    if (S_ISREG(file.st_mode) && file.st_size > 0) audit.add_finding(severity, path, message);
   }
 }
 

@@ -52,7 +52,8 @@ void set_id_file(Audit& audit, Entry& entry) {
     severity = is_usual ? Severity::low : Severity::medium;
     remark = is_usual ? "it is a usual helper" : "it is none of the usual helpers";
   }
-  audit.find(severity, entry.path(), fmt::format("Whoever runs it gets {}; {}.", rights, remark));
+  audit.add_finding(severity, entry.path(),
+                    fmt::format("Whoever runs it gets {}; {}.", rights, remark));
 }
 
 void world_writable(Audit& audit, Entry& entry) {
@@ -62,9 +63,10 @@ void world_writable(Audit& audit, Entry& entry) {
       {"/", "/root", "/usr", "/usr/local", "/usr/local/bin", "/usr/local/sbin"});
   const bool root_trusts_it = std::ranges::count(on_roots_way, entry.path()) > 0 ||
                               entry.is_within("/etc") || is_in_system_directory(entry);
-  audit.find(root_trusts_it ? Severity::high : Severity::medium, entry.path(),
-             entry.is_file() ? "Every user can change this file."
-                             : "Every user can replace or remove what this directory holds.");
+  audit.add_finding(root_trusts_it ? Severity::high : Severity::medium, entry.path(),
+                    entry.is_file()
+                        ? "Every user can change this file."
+                        : "Every user can replace or remove what this directory holds.");
 }
 
 /// The permitted and inheritable sets, from the attribute that holds them.
@@ -102,10 +104,11 @@ void capabilities(Audit& audit, Entry& entry) {
   const auto* const worst = std::ranges::find_if(
       powerful_capabilities, [&](auto each) { return (granted >> each.first & 1U) != 0; });
   if (worst != powerful_capabilities.end()) {
-    audit.find(is_usual_helper(entry) ? Severity::low : Severity::high, entry.path(),
-               fmt::format("Whoever runs it gets {}, which is as good as root.", worst->second));
+    audit.add_finding(
+        is_usual_helper(entry) ? Severity::low : Severity::high, entry.path(),
+        fmt::format("Whoever runs it gets {}, which is as good as root.", worst->second));
   } else {
-    audit.find(
+    audit.add_finding(
         is_in_system_directory(entry) ? Severity::low : Severity::medium, entry.path(),
         fmt::format("Whoever runs it gets some of root's capabilities (mask {:#x}).", granted));
   }

@@ -50,8 +50,8 @@ void sysctl(Audit& audit) {
     if (!text) continue;  // This kernel was built without what it guards.
     const std::optional<unsigned> value = parse_number<unsigned>(trim(*text));
     if (value && *value >= setting.minimum && *value <= setting.maximum) continue;
-    audit.find(setting.severity, setting.name, fmt::format("{}.", setting.danger),
-               fmt::format("Set the sysctl to {}.", setting.minimum));
+    audit.add_finding(setting.severity, setting.name, fmt::format("{}.", setting.danger),
+                      fmt::format("Set the sysctl to {}.", setting.minimum));
   }
 }
 
@@ -63,7 +63,7 @@ void cpu_vulnerability(Audit& audit) {
     const std::string state = lower_case(text);
     if (!contains(state, "vulnerable") && !state.starts_with("unknown")) continue;
     const bool is_open = !contains(state, "mitigation:") && !state.starts_with("unknown");
-    audit.find(
+    audit.add_finding(
         is_open ? Severity::medium : Severity::low, split_path(path).name,
         fmt::format("The kernel says of this flaw in the processor: {}.", printable(trim(text))));
   }
@@ -75,9 +75,10 @@ void no_vmgenid(Audit& audit) {
       !expand(audit, "/sys/bus/*/drivers/vmgenid/*/driver").empty()) {
     return;
   }
-  audit.find(Severity::medium, "vmgenid",
-             "No VMGenID device tells the kernel of a restore, so clones start with the same "
-             "random numbers.");
+  audit.add_finding(
+      Severity::medium, "vmgenid",
+      "No VMGenID device tells the kernel of a restore, so clones start with the same "
+      "random numbers.");
 }
 
 constexpr auto kernel_table = std::to_array<Check>({

@@ -21,7 +21,7 @@ void find_shared_without(Audit& audit, unsigned long option, Severity severity,
     if (::fstatvfs(directory->place.get(), &mount) < 0) {
       audit.skip_unreadable(path);
     } else if ((mount.f_flag & option) == 0) {
-      audit.find(severity, path, message);
+      audit.add_finding(severity, path, message);
     }
   }
 }
@@ -42,10 +42,11 @@ void host_share(Audit& audit) {
   for (const Mount& mount : parse_mounts(read_lines(audit, table).value_or(""))) {
     if (!mount.is_writable) continue;
     if (mount.kind() == Mount::Kind::host_share) {
-      audit.find(Severity::high, mount.point,
-                 fmt::format("The guest can write to its host through this {} share.", mount.type));
+      audit.add_finding(
+          Severity::high, mount.point,
+          fmt::format("The guest can write to its host through this {} share.", mount.type));
     } else if (mount.kind() == Mount::Kind::network) {
-      audit.find(
+      audit.add_finding(
           Severity::medium, mount.point,
           fmt::format("The guest can write to another machine through this {} share.", mount.type));
     }

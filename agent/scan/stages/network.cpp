@@ -13,7 +13,7 @@ void listener(Audit& audit) {
   for (const OpenPort& port : open_ports(audit)) {
     const std::string who = port.process.empty() ? "The kernel or an unseen process"
                                                  : "The process " + audit.mention(port.process);
-    audit.find(Severity::medium, port.address, who + " listens beyond loopback.");
+    audit.add_finding(Severity::medium, port.address, who + " listens beyond loopback.");
   }
 }
 
@@ -29,8 +29,8 @@ void control_socket(Audit& audit) {
   for (const auto& [path, status] : distinct_files(audit, patterns)) {
     const auto socket = S_ISSOCK(status.st_mode) ? locate(audit, path) : std::nullopt;
     if (const auto who = socket ? who_else_may(audit, Right::write, *socket, path) : std::nullopt) {
-      audit.find(Severity::high, path,
-                 *who + " can use this control socket, which is as good as root.");
+      audit.add_finding(Severity::high, path,
+                        *who + " can use this control socket, which is as good as root.");
     }
   }
 }

@@ -89,10 +89,10 @@ void private_key(Audit& audit, Entry& entry) {
     const bool is_text = !head.empty() && head.find('\0') == std::string_view::npos;
     if (is_text) entry.admit_unread_rest(audit);
   } else if (is_where_samples_are(entry)) {
-    audit.find(Severity::medium, entry.path(),
-               "It holds a private key, which here is often a package's sample.");
+    audit.add_finding(Severity::medium, entry.path(),
+                      "It holds a private key, which here is often a package's sample.");
   } else {
-    audit.find(Severity::high, entry.path(), "It holds a private key.");
+    audit.add_finding(Severity::high, entry.path(), "It holds a private key.");
   }
 }
 

@@ -137,7 +137,8 @@ void credentials(Audit& audit, Entry& entry) {
       return keys.empty() || std::ranges::any_of(keys, [&](auto key) { return sets(line, key); });
     };
     if (!any_line(audit, entry, holds_secret)) continue;
-    audit.find(Severity::high, path, fmt::format("It holds credentials for {}.", store.tool));
+    audit.add_finding(Severity::high, path,
+                      fmt::format("It holds credentials for {}.", store.tool));
   }
 }
 
@@ -170,10 +171,10 @@ void env_file(Audit& audit, Entry& entry) {
     return suggests_secret(name) || has_url_with_secret(line);
   });
   if (sets_secret) {
-    audit.find(Severity::high, entry.path(), "It sets a variable that looks like a secret.");
+    audit.add_finding(Severity::high, entry.path(), "It sets a variable that looks like a secret.");
   } else if (sets_any) {
-    audit.find(Severity::low, entry.path(),
-               "It sets variables, and such files often hold secrets.");
+    audit.add_finding(Severity::low, entry.path(),
+                      "It sets variables, and such files often hold secrets.");
   }
 }
 

@@ -19,7 +19,7 @@ void find_yes(Audit& audit, const SshdSetting& setting, Severity severity, std::
     const bool is_for_some = line.match && !line.match->empty();
     const std::string source =
         line.number == 0 ? "By default" : fmt::format("By line {}", line.number);
-    audit.find(
+    audit.add_finding(
         severity, line.path,
         fmt::format("{}, sshd {}{}.", source, what, is_for_some ? " where a Match applies" : ""));
   }

@@ -11,8 +11,9 @@ namespace bellhop {
 
 /// A connection to a server in the guest. Dropping it before `wait` has completed aborts it.
 ///
-/// Any thread may use it, and reading and writing may go on at once. It must stay in place while an
-/// operation on it is pending. It is also an Asio `AsyncStream`, so Beast or TLS can run over it.
+/// Any thread may use it, and reading and writing may go on at once. Do not move or destroy it
+/// while an operation is pending. It is also an Asio `AsyncStream`, so Beast or TLS can run over
+/// it.
 class Tunnel {
  public:
   using executor_type = asio::any_io_executor;
@@ -27,7 +28,7 @@ class Tunnel {
   /// The next bytes, or nothing once the server has closed its side. Cancelling it loses none.
   asio::awaitable<std::optional<std::string>> read();
 
-  /// Cancelling it may leave a part sent.
+  /// Sends all of `bytes`. If it is cancelled, some of them may already have been sent.
   template <detail::Token Token = asio::use_awaitable_t<>>
   auto write(std::string bytes, Token&& token = Token()) {
     return stream_.write("data", std::move(bytes), std::forward<Token>(token));
@@ -46,8 +47,9 @@ class Tunnel {
   BELLHOP_TOKEN_OVERLOAD(read)
   BELLHOP_TOKEN_OVERLOAD(wait)
 
-  // As a stream. The signature is `void(error_code, std::size_t)`. The error is `asio::error::eof`
-  // at the end, `operation_aborted` after a cancellation, and otherwise an `Errc`.
+  // The `AsyncStream` interface. The completion signature is `void(error_code, std::size_t)`. The
+  // error is `asio::error::eof` at the end, `operation_aborted` after a cancellation, and otherwise
+  // an `Errc`.
 
   template <class Buffers, class Token = asio::use_awaitable_t<>>
   auto async_read_some(const Buffers& buffers, Token&& token = Token()) {
