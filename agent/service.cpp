@@ -154,7 +154,7 @@ class Service {
     }
     status::add_methods(registry,
                         {server_, launcher_, disk_, freezer_, warnings_, listeners_.auto_selected});
-    stats::add_methods(registry, jobs_);
+    stats::add_methods(registry, jobs_, options_.groups.at("exec"));
     exec::add_methods(registry, jobs_, launcher_.clock(), optional_buffers_);
     forward::add_methods(registry);
     fs::add_methods(registry, root_, listing_cache_, optional_buffers_);
@@ -296,7 +296,8 @@ class Service {
   Lifecycle lifecycle_{loop_, log_, is_machine_init_};
   Reaper reaper_{loop_.get_executor()};
   exec::Launcher launcher_;
-  machine::Freezer freezer_{loop_.get_executor(), launcher_.clock(), log_};
+  machine::Freezer freezer_{loop_.get_executor(), launcher_.clock(), log_,
+                            [this] { jobs_.interrupt_waits(); }};
   exec::Journal journal_{loop_.get_executor(), log_};
   exec::Jobs jobs_;
   exec::MainJob main_job_{loop_.get_executor(), jobs_};

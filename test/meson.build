@@ -58,6 +58,7 @@ test_files = [
   'client/file_commands_test.cpp',
   'client/hostile_pull_test.cpp',
   'client/job_commands_test.cpp',
+  'client/job_retry_test.cpp',
   'client/job_test.cpp',
   'client/lying_agent_test.cpp',
   'client/machine_test.cpp',

@@ -1,5 +1,6 @@
 #include "boot/fstab.hpp"
 
+#include "runtime/mount_table.hpp"
 #include "support/number.hpp"
 #include "support/words.hpp"
 
@@ -74,23 +75,14 @@ constexpr auto propagation_options = std::to_array<FlagOption>({
     {"runbindable", MS_UNBINDABLE | MS_REC},
 });
 
-/// fstab spells white space and a backslash as three octal digits, such as `\040`.
-std::string unescape_octal(std::string_view field) {
-  std::string text;
-  while (!field.empty()) {
-    const bool may_be_escape = field.size() >= 4 && field.front() == '\\';
-    const auto byte =
-        may_be_escape ? parse_number<unsigned>(field.substr(1, 3), 255, 8) : std::nullopt;
-    text += byte ? static_cast<char>(*byte) : field.front();
-    field.remove_prefix(byte ? 4 : 1);
-  }
-  return text;
-}
-
 std::string normal_directory(const std::string& path) {
   std::string normal = std::filesystem::path(path).lexically_normal();
   if (normal.size() > 1 && normal.ends_with('/')) normal.pop_back();
   return normal;
+}
+
+bool is_within(const std::string& path, const std::string& directory) {
+  return path.starts_with('/') && (path + '/').starts_with(directory + '/');
 }
 
 MountRequest parse_fstab_line(std::vector<std::string_view> fields, std::size_t line) {
@@ -113,6 +105,24 @@ MountRequest parse_fstab_line(std::vector<std::string_view> fields, std::size_t 
     throw fail(fmt::format("the directory \"{}\" is not an absolute path", request.target));
   }
   return request;
+}
+
+/// Earlier lines that are below the new one move after it, and so do the lines that depend on
+/// those. The new line does not move before them, since it may depend on the lines between.
+void add_in_mount_order(std::vector<MountRequest>& requests, MountRequest added) {
+  std::vector<MountRequest> kept;
+  std::vector<MountRequest> moved;
+  for (MountRequest& request : requests) {
+    const auto is_needed = [&](const MountRequest& earlier) {
+      return is_within(request.source, earlier.target) || is_within(request.target, earlier.target);
+    };
+    const bool must_move =
+        request.target.starts_with(added.target + '/') || std::ranges::any_of(moved, is_needed);
+    (must_move ? moved : kept).push_back(std::move(request));
+  }
+  kept.push_back(std::move(added));
+  std::ranges::move(moved, std::back_inserter(kept));
+  requests = std::move(kept);
 }
 
 }  // namespace
@@ -152,12 +162,7 @@ std::vector<MountRequest> parse_fstab(std::string_view text) {
 
     MountRequest request = parse_fstab_line(std::move(fields), number);
     if (!request.options.is_automatic || request.target == "/") continue;
-    // Earlier lines that are below this one move after it. It does not move before them, since it
-    // may depend on the lines between.
-    const std::string prefix = request.target + '/';
-    requests.push_back(std::move(request));
-    std::ranges::stable_partition(
-        requests, [&](const MountRequest& each) { return !each.target.starts_with(prefix); });
+    add_in_mount_order(requests, std::move(request));
   }
   return requests;
 }

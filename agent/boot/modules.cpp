@@ -1,8 +1,8 @@
 #include "boot/modules.hpp"
 
-#include "boot/kernel_command_line.hpp"
 #include "os/directory.hpp"
 #include "os/posix.hpp"
+#include "runtime/kernel_command_line.hpp"
 #include "runtime/own_path.hpp"
 #include "runtime/procfs.hpp"
 #include "support/words.hpp"

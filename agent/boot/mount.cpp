@@ -32,7 +32,9 @@ bool may_fail(const MountRequest& request) {
 }
 
 std::string find_source(const MountRequest& request) {
-  if (!names_block_device(request.source)) return request.source;
+  // A share is named by a tag, which by custom is often `/dev/root`.
+  const bool is_share = request.type == "virtiofs" || request.type == "9p";
+  if (is_share || !names_block_device(request.source)) return request.source;
   return find_block_device(request.source,
                            may_fail(request) ? Duration::zero() : max_wait_for_device);
 }
@@ -42,13 +44,6 @@ std::string probe_type(const std::string& device) {
   if (const auto found = read_superblock(disk)) return found->type;
   throw Error(Errc::io,
               device + " holds no file system of a known type; make one, as with mkfs.ext4");
-}
-
-/// The flags of a mount that restrict it. A remount would otherwise clear them.
-unsigned long restrictions_of(const std::string& path) {
-  struct statvfs status{};
-  checked(::statvfs(path.c_str(), &status), "examine", path);
-  return status.f_flag & (MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC);
 }
 
 void mount_bind(const MountRequest& request) {
@@ -92,10 +87,16 @@ void apply_fstab_line(const MountRequest& request) {
 }  // namespace
 
 bool is_mount_point(const std::string& path) {
-  struct stat self{};
-  struct stat parent{};
-  return ::stat(path.c_str(), &self) == 0 && ::stat((path + "/..").c_str(), &parent) == 0 &&
-         self.st_dev != parent.st_dev;
+  // Device numbers would not tell, since each btrfs subvolume has its own.
+  struct statx status{};
+  return ::statx(AT_FDCWD, path.c_str(), 0, 0, &status) == 0 &&
+         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
+unsigned long restrictions_of(const std::string& path) {
+  struct statvfs status{};
+  checked(::statvfs(path.c_str(), &status), "examine", path);
+  return status.f_flag & (MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC);
 }
 
 void mount_file_system(const MountRequest& request) {

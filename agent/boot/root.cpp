@@ -67,7 +67,9 @@ void mount_overlay(const std::string& lower, const std::string& store, const std
   // Without `redirect_dir`, renaming a directory of the image would fail with EXDEV.
   const std::string data =
       fmt::format("lowerdir={},upperdir={},workdir={}/work,redirect_dir=on", lower, upper, store);
-  mount_file_system({"overlay", target, "overlay", {.data = data}});
+  // The kernel goes by the overlay's flags, and not by those of its layers.
+  const unsigned long flags = restrictions_of(lower) & ~static_cast<unsigned long>(MS_RDONLY);
+  mount_file_system({"overlay", target, "overlay", {.flags = flags, .data = data}});
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "boot/kernel_command_line.hpp"
+#include "runtime/kernel_command_line.hpp"
 #include "runtime/warnings.hpp"
 
 /// The steps of a boot that change the root file system, or make a part of it writable. Each throws

@@ -85,7 +85,8 @@ std::optional<Options> boot_machine(Invocation& invocation, Warnings& warnings) 
   }
   warnings.attempt([&] { set_first_hostname(command_line); });
   warnings.attempt(machine::make_hostname_resolve);
-  machine::configure_network(options->network);
+  machine::configure_card(options->network);
+  machine::set_name_servers(options->network.name_servers);
   warnings.attempt(load_vsock_driver);
   return options;
 }

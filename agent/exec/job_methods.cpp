@@ -60,8 +60,7 @@ methods::SignalResult send_signal(Jobs& jobs, const methods::SignalParams& param
     return {};
   }
   process->signal(number, params.tree.value_or(false));
-  ProcessTable processes;
-  const std::size_t spared = process->count_background(processes);
+  const std::size_t spared = process->count_background_for_signal();
   return {spared > 0 ? std::optional(spared) : std::nullopt};
 }
 

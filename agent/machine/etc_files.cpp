@@ -4,6 +4,7 @@
 #include "os/atomic_file.hpp"
 #include "os/directory.hpp"
 #include "os/file.hpp"
+#include "os/overwrite.hpp"
 #include "os/posix.hpp"
 #include "os/text_file.hpp"
 #include "runtime/procfs.hpp"
@@ -26,9 +27,8 @@ std::string read_if_there(const std::string& path) {
 }
 
 void overwrite_in_place(const std::string& path, std::string_view text) {
-  const Fd file(
-      checked(::open(path.c_str(), O_WRONLY | O_TRUNC | O_NOFOLLOW | O_CLOEXEC), "write", path));
-  write_all(file.get(), text, path);
+  const Fd file(checked(::open(path.c_str(), O_WRONLY | O_NOFOLLOW | O_CLOEXEC), "write", path));
+  overwrite(file, text.size(), [text](std::uint64_t offset) { return text.substr(offset); }, path);
 }
 
 /// Where to write a file of the directory `parent`.
@@ -129,6 +129,7 @@ void make_hostname_resolve() {
 }
 
 void set_name_servers(const std::vector<std::string>& addresses) {
+  if (addresses.empty()) return;
   constexpr const char* path = "/etc/resolv.conf";
   const std::string old_text = read_if_there(path);
   std::string text;

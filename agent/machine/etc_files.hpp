@@ -17,7 +17,7 @@ std::string with_own_hosts(std::string_view hosts, std::string_view hostname);
 /// Applies that to /etc/hosts, with the present hostname.
 void make_hostname_resolve();
 
-/// Replaces the servers in /etc/resolv.conf, and keeps its other lines.
+/// Replaces the servers in /etc/resolv.conf, and keeps its other lines. With none, it does nothing.
 void set_name_servers(const std::vector<std::string>& addresses);
 
 /// Gives the machine a new random id, if the image has a file for one.

@@ -43,6 +43,8 @@ int device_depth(const Fd& sysfs, dev_t device, int levels_left) {
       O_RDONLY | O_CLOEXEC));
   loop_info64 status{};
   if (::ioctl(loop.get(), LOOP_GET_STATUS64, &status) < 0) return 1;
+  // For a file on btrfs or in an overlay, that is no real device, so it could be on any of them.
+  if (major(status.lo_device) == 0) return max_device_depth;
   return 1 + device_depth(sysfs, status.lo_device, levels_left - 1);
 }
 

@@ -12,20 +12,24 @@
 namespace bellhop::agent::machine {
 namespace {
 
-/// Takes them in the order of freezing, and gives the paths of those that were frozen.
-std::vector<Bytes> thaw_in_reverse(const std::vector<DiskFileSystem>& systems) {
-  std::vector<Bytes> thawed;
+constexpr std::chrono::seconds interrupt_interval(1);
+
+/// Takes them in the order of freezing.
+ThawReport thaw_in_reverse(const std::vector<DiskFileSystem>& systems) {
+  ThawReport report;
   std::optional<Error> failure;
   for (const DiskFileSystem& system : boost::adaptors::reverse(systems)) {
     if (!system.top) continue;
     if (thaw_file_system(system.top)) {
-      thawed.emplace_back(system.path);
-    } else if (errno != EINVAL) {  // Which means that it is not frozen.
+      report.thawed.emplace_back(system.path);
+    } else if (errno == EINVAL) {  // Which means that it is not frozen.
+      report.ended_early = true;
+    } else {
       failure = Error::from_errno(errno, "thaw " + system.path);
     }
   }
   if (failure) throw Error(*failure);
-  return thawed;
+  return report;
 }
 
 }  // namespace
@@ -42,6 +46,7 @@ class Freezer::Freeze {
       throw Error(Errc::io, fmt::format("freeze {}: another mount covers it", system.path));
     }
     for (DiskFileSystem& system : systems) {
+      if (!begin(system)) break;
       // EBUSY means that it is frozen already, as after an agent that was killed.
       if (freeze_file_system(system.top) || errno == EBUSY) {
         report.frozen.emplace_back(system.path);
@@ -56,7 +61,7 @@ class Freezer::Freeze {
     return report;
   }
 
-  std::vector<Bytes> undo() {
+  ThawReport undo() {
     std::unique_lock lock(mutex_);
     is_undone_ = true;
     const std::vector<DiskFileSystem> frozen = std::exchange(frozen_, {});
@@ -64,7 +69,20 @@ class Freezer::Freeze {
     return thaw_in_reverse(frozen);
   }
 
+  /// The path of the file system that it is freezing. A thaw of that one would wait for its sync.
+  std::string current_path() {
+    const std::scoped_lock lock(mutex_);
+    return current_path_;
+  }
+
  private:
+  /// Gives false if the freeze has been undone.
+  bool begin(const DiskFileSystem& system) {
+    const std::scoped_lock lock(mutex_);
+    if (!is_undone_) current_path_ = system.path;
+    return !is_undone_;
+  }
+
   /// Gives false, and thaws it again, if the freeze has meanwhile been undone.
   bool keep(DiskFileSystem system) {
     std::unique_lock lock(mutex_);
@@ -79,30 +97,30 @@ class Freezer::Freeze {
 
   std::mutex mutex_;
   std::vector<DiskFileSystem> frozen_;
+  std::string current_path_;
   bool is_undone_ = false;
 };
 
 asio::awaitable<FreezeReport> Freezer::freeze(Duration timeout) {
+  const auto is_ending = [this] { return is_thawing_ || (freezing_ && !freeze_); };
   // The thread starts now, since at the timeout there may be no memory for one.
   const auto nothing = [] {};
-  co_await thawing_thread_.run(nothing);
-  if (is_thawing_ || (is_freezing_ && !freeze_)) {
-    throw Error(Errc::busy, "the last freeze has yet to end").with_retry();
-  }
+  if (!is_ending()) co_await thawing_thread_.run(nothing);
+  if (is_ending()) throw Error(Errc::busy, "the last freeze has yet to end").with_retry();
   timeout_ = timeout;
   start_timer();
   if (!freeze_) {
     if (expiry_was_reported_) has_expired_ = false;
     freeze_ = std::make_shared<Freeze>();
     failure_ = nullptr;
-    is_freezing_ = true;
+    freezing_ = freeze_;
+    interrupt_commands_soon();
     Log::set_files_frozen(true);
     asio::co_spawn(executor_, run_freeze(freeze_), asio::detached);
   }
 
   const std::shared_ptr<Freeze> attempt = freeze_;
-  while ((is_freezing_ && freeze_ == attempt) || (failure_ && is_thawing_))
-    co_await changed_.wait();
+  while ((freezing_ && freeze_ == attempt) || (failure_ && is_thawing_)) co_await changed_.wait();
   if (freeze_ == attempt) co_return report_;
   if (failure_) std::rethrow_exception(failure_);
   throw Error(Errc::timeout, "the timeout or a thaw came before the file systems had frozen");
@@ -115,7 +133,8 @@ asio::awaitable<void> Freezer::run_freeze(std::shared_ptr<Freeze> attempt) {
   } catch (...) {
     failure_ = std::current_exception();
   }
-  is_freezing_ = false;
+  freezing_.reset();
+  interrupt_timer_.reset();
   changed_.notify();
   if (freeze_ != attempt) {
     Log::set_files_frozen(is_frozen());
@@ -127,9 +146,9 @@ asio::awaitable<void> Freezer::run_freeze(std::shared_ptr<Freeze> attempt) {
 }
 
 asio::awaitable<ThawReport> Freezer::thaw() {
-  std::vector<Bytes> thawed = co_await run_thaw();
+  ThawReport report = co_await run_thaw();
   expiry_was_reported_ = true;
-  ThawReport report{std::move(thawed), has_expired_};
+  if (has_expired_) report.ended_early = true;
   co_return report;
 }
 
@@ -142,6 +161,16 @@ asio::awaitable<void> Freezer::thaw_clone() {
   co_await run_thaw();
 }
 
+/// The kernel's freeze waits for each write that is under way, holds all new writes meanwhile, and
+/// cannot be cancelled. A `splice` from an empty pipe is such a write for as long as the pipe stays
+/// empty. Once interrupted, it starts again and waits for the thaw like any other write.
+void Freezer::interrupt_commands_soon() {
+  clock_.set(interrupt_timer_.emplace(), interrupt_interval, [this] {
+    interrupt_commands_();
+    interrupt_commands_soon();
+  });
+}
+
 void Freezer::start_timer() {
   clock_.set(timer_.emplace(), timeout_,
              [this] { asio::co_spawn(executor_, thaw_at_timeout(), asio::detached); });
@@ -149,26 +178,36 @@ void Freezer::start_timer() {
 
 asio::awaitable<void> Freezer::thaw_at_timeout() {
   if (!freeze_) co_return;
-  if (!is_freezing_) {  // Otherwise the call itself fails, and nobody copies a disk.
+  if (!freezing_) {  // Otherwise the call itself fails, and nobody copies a disk.
     has_expired_ = true;
     expiry_was_reported_ = false;
   }
   try {
     co_await run_thaw();
-    log_(LogLevel::warning, "the freeze has timed out, so the file systems are thawed");
+    log_(LogLevel::warning, freezing_
+                                ? fmt::format("the freeze has timed out while it waits for {}",
+                                              freezing_->current_path())
+                                : "the freeze has timed out, so the file systems are thawed");
   } catch (const Error& error) {
     log_(LogLevel::error, error.message());
   }
 }
 
-asio::awaitable<std::vector<Bytes>> Freezer::run_thaw() {
+asio::awaitable<ThawReport> Freezer::run_thaw() {
   while (is_thawing_) co_await changed_.wait();
-  std::vector<Bytes> thawed;
+  ThawReport report;
   co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
   timer_.reset();
   is_thawing_ = true;
-  const auto undo = [&thawed, freeze = std::exchange(freeze_, nullptr)] {
-    thawed = freeze ? freeze->undo() : thaw_in_reverse(list_in_freeze_order());
+  const auto undo = [&report, freeze = std::exchange(freeze_, nullptr), freezing = freezing_] {
+    if (freeze) {
+      report = freeze->undo();
+      return;
+    }
+    std::vector<DiskFileSystem> systems = list_in_freeze_order();
+    const std::string stuck = freezing ? freezing->current_path() : "";  // Its thread will thaw it.
+    std::erase_if(systems, [&](const DiskFileSystem& system) { return system.path == stuck; });
+    report = thaw_in_reverse(systems);
   };
   changed_.notify();
   std::exception_ptr failure;
@@ -181,7 +220,7 @@ asio::awaitable<std::vector<Bytes>> Freezer::run_thaw() {
   Log::set_files_frozen(is_frozen());
   changed_.notify();
   if (failure) std::rethrow_exception(failure);
-  co_return thawed;
+  co_return report;
 }
 
 }  // namespace bellhop::agent::machine

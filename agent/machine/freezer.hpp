@@ -8,6 +8,7 @@
 
 #include <bellhop/methods/machine.hpp>
 
+#include <functional>
 #include <memory>
 
 namespace bellhop::agent::machine {
@@ -16,8 +17,13 @@ namespace bellhop::agent::machine {
 /// do the work, so the event loop keeps answering.
 class Freezer {
  public:
-  Freezer(asio::any_io_executor executor, RunningClock& clock, Log log)
-      : executor_(std::move(executor)), clock_(clock), log_(log) {}
+  /// `interrupt_commands` is called while a freeze is slow: see `interrupt_commands_soon`.
+  Freezer(asio::any_io_executor executor, RunningClock& clock, Log log,
+          std::function<void()> interrupt_commands)
+      : executor_(std::move(executor)),
+        clock_(clock),
+        log_(log),
+        interrupt_commands_(std::move(interrupt_commands)) {}
 
   /// While they are frozen, it only starts the timeout anew. If it fails, nothing stays frozen. It
   /// fails at the timeout even if a disk is stuck.
@@ -33,25 +39,28 @@ class Freezer {
   asio::awaitable<void> thaw_clone();
 
   /// Also true while a freeze or a thaw is under way.
-  bool is_frozen() const { return freeze_ != nullptr || is_freezing_ || is_thawing_; }
+  bool is_frozen() const { return freeze_ || freezing_ || is_thawing_; }
 
  private:
   class Freeze;
 
   asio::awaitable<void> run_freeze(std::shared_ptr<Freeze> attempt);
+  void interrupt_commands_soon();
   void start_timer();
   asio::awaitable<void> thaw_at_timeout();
-  asio::awaitable<std::vector<Bytes>> run_thaw();
+  asio::awaitable<ThawReport> run_thaw();
 
   asio::any_io_executor executor_;
   RunningClock& clock_;
   Log log_;
-  std::shared_ptr<Freeze> freeze_;
+  std::function<void()> interrupt_commands_;
+  std::shared_ptr<Freeze> freeze_;    // Until it is thawed.
+  std::shared_ptr<Freeze> freezing_;  // Until its thread returns, which may be after the thaw.
   FreezeReport report_;
   std::exception_ptr failure_;  // Of the last freeze.
   Duration timeout_{};
   std::optional<RunningClock::Timer> timer_;
-  bool is_freezing_ = false;
+  std::optional<RunningClock::Timer> interrupt_timer_;
   bool is_thawing_ = false;
 
   // A freeze that comes too late to extend the last one must not hide the gap between them. So

@@ -1,6 +1,5 @@
 #include "machine/network.hpp"
 
-#include "machine/etc_files.hpp"
 #include "machine/netlink.hpp"
 #include "os/posix.hpp"
 #include "runtime/procfs.hpp"
@@ -121,7 +120,14 @@ class CardSettings {
   Netlink netlink_;
 };
 
+}  // namespace
+
+void require_card_for(const NetworkConfig& config) {
+  if (config.needs_card()) find_first_card();
+}
+
 void configure_card(const NetworkConfig& config) {
+  if (!config.needs_card()) return;
   CardSettings settings;
   // The neighbours are told of a new Ethernet address, and need not wait for the old one to expire.
   set_card_option(settings.card(), "ipv4", "arp_notify", '1');
@@ -159,17 +165,6 @@ void configure_card(const NetworkConfig& config) {
           return own.is_in_subnet(gateway);
         }));
   }
-}
-
-}  // namespace
-
-void require_card_for(const NetworkConfig& config) {
-  if (config.needs_card()) find_first_card();
-}
-
-void configure_network(const NetworkConfig& config) {
-  if (config.needs_card()) configure_card(config);
-  if (!config.name_servers.empty()) set_name_servers(config.name_servers);
 }
 
 void flush_neighbours() {

@@ -9,9 +9,9 @@ namespace bellhop::agent::machine {
 /// Throws `not_found` if `config` needs a card, and the guest has none.
 void require_card_for(const NetworkConfig& config);
 
-/// New addresses replace all of the card's addresses and routes. It can block, since it writes
-/// /etc/resolv.conf.
-void configure_network(const NetworkConfig& config);
+/// Sets the addresses, gateways and Ethernet address that `config` has. New addresses replace all
+/// of the card's addresses and routes.
+void configure_card(const NetworkConfig& config);
 
 /// Forgets the Ethernet addresses that the kernel has learned, since a clone has other neighbours.
 void flush_neighbours();

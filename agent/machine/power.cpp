@@ -1,6 +1,7 @@
 #include "machine/power.hpp"
 
 #include "machine/unmount.hpp"
+#include "runtime/kernel_command_line.hpp"
 #include "runtime/procfs.hpp"
 #include "support/words.hpp"
 
@@ -25,10 +26,9 @@ using namespace std::chrono_literals;
 constexpr std::chrono::seconds time_to_sync = 60s;
 
 /// The letter by which `reboot=` chooses how an x86 kernel resets the machine, or 0.
-char reboot_method(std::string_view command_line) {
+char reboot_method(const KernelCommandLine& command_line) {
   char method = 0;
-  for (std::string_view word : words_of(command_line)) {
-    if (word == "--") break;
+  for (std::string_view word : command_line.words()) {
     if (cut(word, '=') != "reboot") continue;
     // The kernel reads the first letter of each item, as in `reboot=warm,kbd`.
     while (!word.empty()) {
@@ -40,7 +40,7 @@ char reboot_method(std::string_view command_line) {
 }
 
 bool must_reboot_to_end() {
-  const char method = reboot_method(read_proc_file(open_private_proc(), "cmdline"));
+  const char method = reboot_method(KernelCommandLine());
   if (method == 'k') return true;
 #ifdef __x86_64__
   // Only ACPI can power an x86 VM off, and Firecracker's cannot. This table's header names the VMM.

@@ -16,6 +16,7 @@
 
 #include <climits>
 #include <ctime>
+#include <functional>
 
 namespace bellhop::agent::machine {
 namespace {
@@ -100,31 +101,50 @@ asio::awaitable<void> Restorer::serve(methods::RestoredParams params, Call& call
   }
   if (identity != identity_) apply_identity(std::move(identity), call);
 
-  // The rest writes files. It comes last, so that a full disk cannot keep the old keys in force.
+  // The rest can block or fail. It comes last, so that a full disk cannot keep the old keys in
+  // force.
   co_await asio::this_coro::reset_cancellation_state(asio::disable_cancellation());
+  co_await renew_network_and_files(network, params.hostname.has_value());
+}
+
+/// Runs every step even after one has failed, so that the clone keeps as little of the snapshot as
+/// it can. It throws the first failure of a step that the caller asked for; others are warnings.
+asio::awaitable<void> Restorer::renew_network_and_files(const NetworkConfig& network,
+                                                        bool has_new_hostname) {
   try {
     co_await freezer_.thaw_clone();
   } catch (const Error& error) {
     warnings_.add("after a restore: " + error.message());
   }
-  save_if_changed();
-  co_await renew_network_and_files(network, params.hostname.has_value());
-}
+  std::exception_ptr failure;
+  try {
+    save_if_changed();
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
 
-asio::awaitable<void> Restorer::renew_network_and_files(const NetworkConfig& network,
-                                                        bool has_new_hostname) {
-  // The caller did not ask for these, so a failure is only a warning.
-  std::vector<void (*)()> steps = {flush_neighbours, renew_machine_id};
-  if (has_new_hostname) steps.push_back(make_hostname_resolve);
-  for (const auto step : steps) {
+  struct Step {
+    std::function<void()> run;
+    bool was_asked_for = false;
+  };
+  // The card comes first, since it does not wait for a disk.
+  std::vector<Step> steps = {{[&network] { configure_card(network); }, true},
+                             {flush_neighbours},
+                             {renew_machine_id},
+                             {[&network] { set_name_servers(network.name_servers); }, true}};
+  if (has_new_hostname) steps.push_back({make_hostname_resolve});
+  for (const Step& step : steps) {
     try {
-      co_await worker_.run(step);
+      co_await worker_.run(step.run);
     } catch (const Error& error) {
-      warnings_.add("after a restore: " + error.message());
+      if (step.was_asked_for && !failure) {
+        failure = std::current_exception();
+      } else {
+        warnings_.add("after a restore: " + error.message());
+      }
     }
   }
-  const auto configure = [&network] { configure_network(network); };
-  if (network.needs_card() || !network.name_servers.empty()) co_await worker_.run(configure);
+  if (failure) std::rethrow_exception(failure);
 }
 
 Identity Restorer::identity_after(const methods::RestoredParams& params) const {

@@ -28,18 +28,19 @@ constexpr auto network_types = std::to_array<std::string_view>(
     {"afs", "beegfs", "ceph", "cifs", "coda", "fuse.glusterfs", "fuse.sshfs", "gfs2", "lustre",
      "nfs", "nfs4", "ocfs2", "pvfs2", "smb3"});
 
-/// The kernel spells a space, a tab, a newline and a backslash in octal.
-std::string unescape_mount_field(std::string_view field) {
-  std::string text(cut(field, '\\'));
-  while (field.size() >= 3) {
-    text += static_cast<char>(parse_number<unsigned>(field.substr(0, 3), 255, 8).value_or('?'));
-    field.remove_prefix(3);
-    text += cut(field, '\\');
+}  // namespace
+
+std::string unescape_octal(std::string_view field) {
+  std::string text;
+  while (!field.empty()) {
+    const bool may_be_escape = field.size() >= 4 && field.front() == '\\';
+    const auto byte =
+        may_be_escape ? parse_number<unsigned>(field.substr(1, 3), 255, 8) : std::nullopt;
+    text += byte ? static_cast<char>(*byte) : field.front();
+    field.remove_prefix(byte ? 4 : 1);
   }
   return text;
 }
-
-}  // namespace
 
 Mount::Kind Mount::kind() const {
   if (std::ranges::count(pseudo_types, type) > 0) return Kind::pseudo;
@@ -61,12 +62,12 @@ std::vector<Mount> parse_mounts(std::string_view mountinfo) {
     mounts.push_back({
         .id = parse_number<std::uint64_t>(fields[0]).value_or(0),
         .parent = parse_number<std::uint64_t>(fields[1]).value_or(0),
-        .point = unescape_mount_field(fields[4]),
+        .point = unescape_octal(fields[4]),
         .type = std::string(dash[1]),
         .is_writable = file_system_is_writable && fields[5].starts_with("rw"),
         .file_system_is_writable = file_system_is_writable,
         .device = parse_device_number(fields[2]),
-        .source = unescape_mount_field(dash[2]),
+        .source = unescape_octal(dash[2]),
     });
   }
   return mounts;

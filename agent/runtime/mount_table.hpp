@@ -33,6 +33,10 @@ struct Mount {
   Kind kind() const;
 };
 
+/// Decodes a field of mountinfo or fstab. Both write white space and a backslash as three octal
+/// digits, such as `\040`.
+std::string unescape_octal(std::string_view field);
+
 /// From the text of /proc/self/mountinfo. Asking a file system itself what it is would wait for its
 /// server.
 std::vector<Mount> parse_mounts(std::string_view mountinfo);

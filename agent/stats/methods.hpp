@@ -8,7 +8,7 @@ class Jobs;
 
 namespace bellhop::agent::stats {
 
-/// Adds `stats`.
-void add_methods(Registry& registry, const exec::Jobs& jobs);
+/// Adds `stats`. Without `shows_titles` it leaves out command lines, which may hold secrets.
+void add_methods(Registry& registry, const exec::Jobs& jobs, bool shows_titles);
 
 }  // namespace bellhop::agent::stats

@@ -22,7 +22,7 @@ struct UsageError : std::runtime_error {
 
 /// The connection, the options and the operands that a subcommand runs with.
 struct Context {
-  std::string_view name;
+  std::string_view name;  ///< Of the subcommand.
   Agent agent;
   po::variables_map options;
   Words operands;
@@ -30,29 +30,32 @@ struct Context {
   Time started = Clock::now();
   std::optional<Address> address = {};
 
+  /// Whether the option `name` was given.
   bool flag(const char* name) const { return options.contains(name); }
 
+  /// The value of an option that takes one.
   std::optional<std::string> text(const char* name) const {
     return flag(name) ? std::optional(options[name].as<std::string>()) : std::nullopt;
   }
 
+  /// The values of an option that may be repeated.
   Words words(const char* name) const { return flag(name) ? options[name].as<Words>() : Words(); }
 
   /// When `--timeout` runs out.
-  Time limit() const { return timeout ? expiry(started, *timeout) : never; }
+  Time deadline() const { return timeout ? expiry(started, *timeout) : never; }
 
-  /// `options`, with what is left of `--timeout` as their deadline.
+  /// Adds what is left of `--timeout` to the options of a call.
   template <class Options = CallOptions>
-  Options bounded(Options options = Options()) const {
-    if (timeout) options.deadline(time_left(limit()));
-    return options;
+  Options with_deadline(Options call_options = Options()) const {
+    if (timeout) call_options.deadline(time_left(deadline()));
+    return call_options;
   }
 
-  /// The same, and with the user of `-u`.
+  /// Also adds the user of `-u`, which only file calls take.
   template <class Options>
-  Options for_files(Options options = Options()) const {
-    if (const auto user = text("user")) options.user(*user);
-    return bounded(std::move(options));
+  Options with_user_and_deadline(Options call_options = Options()) const {
+    if (const auto user = text("user")) call_options.user(*user);
+    return with_deadline(std::move(call_options));
   }
 };
 

@@ -1,10 +1,10 @@
 // The readers of what a boot depends on. The vm suite tests the boot itself.
 #include "boot/fstab.hpp"
-#include "boot/kernel_command_line.hpp"
 #include "boot/modules.hpp"
 #include "boot/superblock.hpp"
 #include "harness/program.hpp"
 #include "machine/etc_files.hpp"
+#include "runtime/kernel_command_line.hpp"
 #include "runtime/mount_table.hpp"
 
 #include <fcntl.h>
@@ -43,6 +43,14 @@ TEST_CASE("a bind mount stays after its source when fstab is put in order") {
   REQUIRE(lines.size() == 3);
   CHECK(lines[0].target + " " + lines[1].target + " " + lines[2].target == "/mnt /srv /srv/x");
   CHECK(lines[1].options.propagation == (MS_SHARED | MS_REC));
+
+  std::string order;
+  for (const boot::MountRequest& line :
+       boot::parse_fstab("/dev/vdc /data/x ext4\n/data/x /srv none bind\nnone /srv/y tmpfs\n"
+                         "/data/xy /opt none bind\n/dev/vdb /data ext4\n")) {
+    order += line.target + ' ';
+  }
+  CHECK(order == "/opt /data /data/x /srv /srv/y ");
 }
 
 TEST_CASE("a mount is covered by one on its directory, or on a directory above") {
@@ -70,13 +78,13 @@ TEST_CASE("a line of fstab that makes no sense is named") {
 }
 
 TEST_CASE("the kernel's parameters end at the --, and the last of a name counts") {
-  const boot::KernelCommandLine line(
+  const agent::KernelCommandLine line(
       R"(root=/dev/vda rw "root=LABEL=my disk" hostname=a hostname= -- ro root=x)");
   CHECK(line.value("root") == "LABEL=my disk");
   CHECK_FALSE(line.value("hostname"));
   CHECK(line.wants_writable_root());
-  CHECK_FALSE(boot::KernelCommandLine("rw ro").wants_writable_root());
-  CHECK_FALSE(boot::KernelCommandLine("").wants_writable_root());
+  CHECK_FALSE(agent::KernelCommandLine("rw ro").wants_writable_root());
+  CHECK_FALSE(agent::KernelCommandLine("").wants_writable_root());
 }
 
 TEST_CASE("a module is loaded after all that it depends on") {

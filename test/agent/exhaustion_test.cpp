@@ -141,6 +141,16 @@ TEST_CASE_FIXTURE(Drained, "with no descriptor left, a kill still finds the whol
   set_limit(std::nullopt);
 }
 
+TEST_CASE_FIXTURE(Drained, "with no descriptor left, a kill finds what a command left running") {
+  const Watch child(
+      std::stoi(loop.wait(agent.exec(Command::shell("sleep 600 & echo $!"))).out.str()));
+  const std::string name = loop.wait(agent.jobs()).at(0).job;
+  leave(0);
+  loop.wait(agent.call("exec.signal", params("job", name, "signal", "KILL", "background", true)));
+  CHECK(child.ends());
+  set_limit(std::nullopt);
+}
+
 TEST_CASE("a key file that there is no descriptor to read is not taken for a refusal") {
   const Folder folder;
   const PrivateKey key = PrivateKey::generate();

@@ -54,6 +54,11 @@ TEST_CASE_FIXTURE(Shell, "a command's processor time never falls") {
   loop.wait(job.signal(SIGKILL));
 }
 
+TEST_CASE("stats shows no command line where exec is off") {
+  RunningAgent running({"--disable", "exec", "--run", "sleep 600"});
+  CHECK(running.loop.wait(running.agent.stats()).commands.at(0).title == "");
+}
+
 TEST_CASE("stats can be switched off") {
   RunningAgent running({"--disable", "stats"});
   CHECK(running.loop.failure(running.agent.stats()).name() == "unknown_method");

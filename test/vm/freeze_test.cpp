@@ -11,7 +11,7 @@ struct WithLoopMount {
     make_ext4(disks / "data", "64M");
     make_ext4(disks / "inner", "8M");
     return {.kernel_words = "-- " + keyed("--enable update"),
-            .files = {disks / "inner:/inner.img"},
+            .files = {disks / "inner:/inner.img", BELLHOP_SPLICE_COPY ":/bin/splice-copy"},
             .rig_options = {"--root=" + (disks / "root"), "--disk=" + (disks / "data")}};
   }
 
@@ -74,14 +74,19 @@ TEST_CASE_FIXTURE(WithLoopMount, "a freeze ends at its timeout, at a restore and
   loop.wait(agent.freeze(10min));  // Too late to extend it.
   const auto late = guest.bellhop({"thaw"});
   CHECK(late.status == 1);
-  CHECK(late.err == Contains("the freeze had already timed out"));
+  CHECK(late.err == Contains("the freeze had already ended"));
 
   loop.wait(agent.freeze(10min));
   guest.reset_connections();
   loop.wait(agent.restored(Clone().hostname("clone")));
   CHECK_FALSE(is_frozen());
   CHECK(guest.sh("echo >/inner/after-restore; cat /etc/hosts") == Contains("clone"));
-  CHECK_FALSE(loop.wait(agent.thaw()).expired);
+  loop.wait(agent.freeze(10min));
+  CHECK_FALSE(loop.wait(agent.thaw()).ended_early);
+  CHECK(loop.wait(agent.thaw()).ended_early);  // As for the second of two callers.
+  loop.wait(agent.freeze(10min));
+  guest.sh("fsfreeze --unfreeze /data");
+  CHECK(loop.wait(agent.thaw()).ended_early);
 
   guest.sh("echo old >/etc/machine-id; fsfreeze --freeze /");
   loop.wait(agent.restored());
@@ -91,6 +96,34 @@ TEST_CASE_FIXTURE(WithLoopMount, "a freeze ends at its timeout, at a restore and
   guest.sh("kill 1");
   guest.last_words();
   check_is_clean(disks / "data");
+}
+
+TEST_CASE_FIXTURE(WithLoopMount, "a command that waits in a splice does not hold a freeze up") {
+  Process copy =
+      loop.wait(agent.spawn(Command::shell("exec splice-copy >/data/copy").open_stdin()));
+  loop.wait(copy.write("before "));
+  guest.sh(
+      "until [ -s /data/copy ] && grep -q '^State:.S' /proc/$(pidof splice-copy)/status; do :; "
+      "done");
+  CHECK(loop.wait(agent.freeze(30s)).frozen.size() == 3);
+  CHECK_FALSE(loop.wait(agent.thaw()).ended_early);
+
+  loop.wait(copy.write("after"));
+  copy.close_stdin();
+  CHECK(loop.wait(copy.wait()).ok());
+  CHECK(guest.sh("cat /data/copy") == "before after");
+}
+
+TEST_CASE_FIXTURE(WithLoopMount, "a thaw answers while a freeze is stuck in a sync") {
+  // The loop device's writes wait for /data, which the thaw cannot reach while it is covered.
+  guest.sh("sync; fsfreeze --freeze /data; echo >/inner/unwritten");
+  CHECK(loop.failure(agent.freeze(200ms)).name() == "timeout");
+  guest.sh("mount -t tmpfs cover /data");
+  CHECK(loop.wait(agent.thaw()).thawed.empty());
+  CHECK(is_frozen());
+
+  guest.sh("umount /data; fsfreeze --unfreeze /data");
+  poll_until([&] { return !is_frozen(); });
 }
 
 TEST_CASE_FIXTURE(WithLoopMount,

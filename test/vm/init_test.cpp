@@ -91,6 +91,16 @@ TEST_CASE("a clone's saved keys hold for one boot, and fail closed") {
         Contains("cannot use this clone's"));
 }
 
+TEST_CASE("a clone whose identity cannot be saved still gets its machine id and name servers") {
+  Guest guest(under_busybox("--enable machine"));
+  guest.sh("echo old >/etc/machine-id; mkdir -p /run/bellhop; mount -t tmpfs -o ro - /run/bellhop");
+  const Error error =
+      guest.loop.failure(guest.agent().restored(Clone().instance("seven").dns("192.0.2.53")));
+  CHECK(error.message() == Contains("would not outlast a restart"));
+  CHECK(guest.sh("cat /etc/machine-id").size() == 33);
+  CHECK(guest.sh("cat /etc/resolv.conf") == "nameserver 192.0.2.53\n");
+}
+
 TEST_CASE("the restored.json of 0.9.0 opens") {
   Guest guest(under_busybox("--enable machine"));
   // It counts only for the boot that it names.

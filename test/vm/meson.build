@@ -42,6 +42,8 @@ bridge_exe = executable(
   override_options: quick_to_build,
 )
 
+splice_copy_exe = executable('splice-copy', 'splice_copy.cpp', link_args: '-static')
+
 guest_lib = static_library(
   'guest',
   'guest.cpp',
@@ -54,7 +56,10 @@ vm_tests_exe = executable(
   'bellhop-vm-tests',
   vm_files,
   'no_vsock_test.cpp',
-  cpp_args: '-DBELLHOP_VSOCK_BRIDGE="@0@"'.format(bridge_exe.full_path()),
+  cpp_args: [
+    '-DBELLHOP_SPLICE_COPY="@0@"'.format(splice_copy_exe.full_path()),
+    '-DBELLHOP_VSOCK_BRIDGE="@0@"'.format(bridge_exe.full_path()),
+  ],
   link_with: [guest_lib, harness_lib],
   dependencies: test_dep,
   override_options: quick_to_build,
@@ -66,7 +71,7 @@ foreach file : get_option('vsock') ? vm_files : ['no_vsock_test.cpp']
     vm_tests_exe,
     args: '--source-file=*/' + file,
     suite: 'vm',
-    depends: [agent_manifest, bellhop_exe, bridge_exe, vm_depends],
+    depends: [agent_manifest, bellhop_exe, bridge_exe, splice_copy_exe, vm_depends],
     timeout: 600,
     # They are the longest, and one that began last would leave the other cores idle.
     priority: file == 'debian_test.cpp' ? 2 : 1,

@@ -101,7 +101,8 @@ TEST_CASE_FIXTURE(
   add_file("/etc/agent.conf", "overlay = LABEL=changes\n");
   std::string image_hash;
   for (const char* expected : {"boot\n", "boot\nboot\n"}) {
-    Guest guest(image("root=/dev/vda rw", "--config /etc/agent.conf"));
+    Guest guest(image("root=/dev/vda rw rootflags=nosuid", "--config /etc/agent.conf"));
+    CHECK(guest.sh("cat /proc/mounts") == Contains("overlay / overlay rw,nosuid,"));
     CHECK(guest.sh("echo boot >>/boots; cat /boots") == expected);
     CHECK(guest.sh("hostname; stat -c %a / /tmp") == "localhost\n755\n1777\n");
     CHECK(warnings_of(guest).empty());

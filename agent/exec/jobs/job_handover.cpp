@@ -10,10 +10,13 @@
 namespace bellhop::agent::exec {
 
 bool Jobs::has_unfinished_job() const {
-  return std::ranges::any_of(table_, [](const auto& each) {
-    const std::shared_ptr<Job>& job = each.second.job;
-    return job && (job->is_recording() || job->owes_output());
-  });
+  const auto is_unfinished = [](const auto& each) {
+    const Entry& entry = each.second;
+    return (entry.process && entry.process->is_in_grace()) ||
+           (entry.job && (entry.job->is_recording() || entry.job->owes_output()));
+  };
+  return std::ranges::any_of(table_, is_unfinished) ||
+         std::ranges::any_of(left_behind_, is_unfinished);
 }
 
 std::vector<FinishedJob> Jobs::finished() {

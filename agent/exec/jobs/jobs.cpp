@@ -159,8 +159,7 @@ asio::awaitable<std::shared_ptr<Job>> Jobs::find(std::string name) {
 std::shared_ptr<ChildProcess> Jobs::find_process(const std::string& name) {
   if (!table_.contains(name)) {
     for (const auto& [number, each] : left_behind_) {
-      ProcessTable processes;
-      if (each.info.job == name && each.process->count_background(processes) > 0) {
+      if (each.info.job == name && each.process->count_background_for_signal() > 0) {
         return each.process;
       }
     }
@@ -182,6 +181,13 @@ void Jobs::remove(const std::string& name) {
 bool Jobs::any_runs_detached() const {
   return std::ranges::any_of(
       table_, [](const auto& each) { return each.second.job && !each.second.job->has_exited(); });
+}
+
+void Jobs::interrupt_waits() const {
+  for (const Entry* each : entries_by_age()) {
+    const std::optional<ProcessTree>& tree = each->process->tree();
+    if (tree && tree->cgroup()) tree->cgroup()->interrupt_waits();
+  }
 }
 
 /// For a later agent. It calls a running job lost.

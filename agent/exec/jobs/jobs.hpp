@@ -63,7 +63,11 @@ class Jobs {
 
   bool any_runs_detached() const;
 
-  /// Whether any job is still recording output, or is lossless and has unread output.
+  /// Calls `Cgroup::interrupt_waits` for each command that has a cgroup.
+  void interrupt_waits() const;
+
+  /// Whether any job is still recording output, is lossless and has unread output, or is due the
+  /// SIGKILL of its `kill_after`.
   bool has_unfinished_job() const;
 
   /// The finished jobs, oldest first, without their output.

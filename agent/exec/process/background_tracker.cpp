@@ -33,7 +33,10 @@ void BackgroundTracker::follow(std::shared_ptr<ChildProcess> process) {
 void BackgroundTracker::on_cgroup_empty(ChildProcess& process) const {
   process.on_tree_end();
   const Outcome& outcome = process.outcome();
-  if (!outcome.limit || outcome.reason != ExitReason::exited) return;
+  if (!outcome.limit || outcome.reason == ExitReason::out_of_memory ||
+      outcome.reason == ExitReason::too_many_processes) {
+    return;  // Either no limit has struck, or it struck the command itself.
+  }
   log_(LogLevel::warning,
        fmt::format("what the command with pid {} left running was killed at its {} limit",
                    process.pid(), boost::describe::enum_to_string(*outcome.limit, "")));
@@ -56,14 +59,13 @@ void BackgroundTracker::check_sessions() {
     return;
   }
   for (auto session = sessions_.begin(); session != sessions_.end();) {
-    session->process->tree()->note_members(processes);
-    const std::vector<pid_t> members = session->process->tree()->members(processes);
+    const std::vector<KnownProcess>& members = session->process->tree()->note_members(processes);
     if (members.empty()) {
       session->process->on_tree_end();
       session = sessions_.erase(session);
       continue;
     }
-    if (!session->member.is_open()) watch_member(*session, members.front());
+    if (!session->member.is_open()) watch_member(*session, members.front().pid);
     ++session;
   }
 }

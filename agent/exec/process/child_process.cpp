@@ -28,16 +28,22 @@ int exit_code_of(int status) {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+/// Whether neither a timeout nor a limit has struck the command, or what it left running.
+bool ended_without_limit(const Outcome& outcome) {
+  return !outcome.limit &&
+         (outcome.reason == ExitReason::exited || outcome.reason == ExitReason::signaled);
+}
+
 Child inherit_child(pid_t pid, const SavedProcess& saved) {
   Child child{pid, Time(std::chrono::nanoseconds(saved.started_ns)), {}};
-  child.ends.input = inherit_descriptor(saved.input);
+  child.stdio.input = inherit_descriptor(saved.input);
   if (saved.outputs.size() == 2) {
-    child.ends.output = inherit_descriptor(saved.outputs[0].descriptor);
-    child.ends.errors = inherit_descriptor(saved.outputs[1].descriptor);
+    child.stdio.output = inherit_descriptor(saved.outputs[0].descriptor);
+    child.stdio.errors = inherit_descriptor(saved.outputs[1].descriptor);
   }
   if (const auto& terminal = saved.terminal) {
-    child.ends.terminal = {inherit_descriptor(terminal->master),
-                           inherit_descriptor(terminal->slave)};
+    child.stdio.terminal = {inherit_descriptor(terminal->master),
+                            inherit_descriptor(terminal->slave)};
   }
   return child;
 }
@@ -51,13 +57,13 @@ ChildProcess::ChildProcess(const asio::any_io_executor& executor, Child child,
       pid_(child.pid),
       started_(child.started),
       tree_(std::move(tree)),
-      has_terminal_(child.ends.terminal),
+      has_terminal_(child.stdio.terminal),
       terminal_(has_terminal_
-                    ? std::make_shared<Terminal>(executor, std::move(*child.ends.terminal))
+                    ? std::make_shared<Terminal>(executor, std::move(*child.stdio.terminal))
                     : nullptr),
-      input_(executor, std::move(child.ends.input), terminal_) {
-  outputs_[0] = std::make_shared<OutputPipe>(executor, std::move(child.ends.output));
-  outputs_[1] = std::make_shared<OutputPipe>(executor, std::move(child.ends.errors));
+      input_(executor, std::move(child.stdio.input), terminal_) {
+  outputs_[0] = std::make_shared<OutputPipe>(executor, std::move(child.stdio.output));
+  outputs_[1] = std::make_shared<OutputPipe>(executor, std::move(child.stdio.errors));
 }
 
 ChildProcess::ChildProcess(const asio::any_io_executor& executor, const FinishedJob& summary,
@@ -155,11 +161,11 @@ void ChildProcess::on_exit(const Exit& exit) {
 }
 
 void ChildProcess::end_grace() {
-  if (timed_out_ && timer_) on_timer();
+  if (is_in_grace()) on_timer();
 }
 
 void ChildProcess::note_limit_of_background() {
-  if (outcome_.limit || !tree_ || !tree_->cgroup()) return;
+  if (!ended_without_limit(outcome_) || !tree_ || !tree_->cgroup()) return;
   const Cgroup& cgroup = *tree_->cgroup();
   if (process_limit_watch_ && cgroup.hit_process_limit()) {
     outcome_.limit = CommandLimit::pids;
@@ -169,7 +175,7 @@ void ChildProcess::note_limit_of_background() {
 }
 
 asio::awaitable<Outcome> ChildProcess::settled_outcome() {
-  if (!has_exited_ || !process_limit_watch_) co_return outcome_;
+  if (!has_exited_ || !process_limit_watch_ || !ended_without_limit(outcome_)) co_return outcome_;
   asio::steady_timer pause(co_await asio::this_coro::executor);
   const Time limit = Clock::now() + max_settling_time;
   for (std::uint64_t peak = 0; tree_ && !outcome_.limit && Clock::now() < limit;) {
@@ -185,7 +191,7 @@ asio::awaitable<Outcome> ChildProcess::settled_outcome() {
 }
 
 void ChildProcess::on_tree_end() {
-  if (outcome_.reason == ExitReason::exited) note_limit_of_background();
+  note_limit_of_background();
   timer_.reset();
   process_limit_watch_.reset();
   tree_.reset();

@@ -77,6 +77,11 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
     return has_exited_ && tree_ ? tree_->members(processes).size() : 0;
   }
 
+  /// The same, even when the agent is out of descriptors. It is only for sending a signal.
+  std::size_t count_background_for_signal() const {
+    return has_exited_ && tree_ ? tree_->count_for_signal() : 0;
+  }
+
   bool has_exited() const { return has_exited_; }
 
   /// Empty after `on_tree_end`.
@@ -99,6 +104,9 @@ class ChildProcess : public std::enable_shared_from_this<ChildProcess> {
   /// The same, for a caller that has read all output. A fork bomb's first process exits at once, so
   /// under a limit on processes this waits a moment while their number still grows.
   asio::awaitable<Outcome> settled_outcome();
+
+  /// Whether it has had SIGTERM at its timeout, and its tree has yet to get SIGKILL.
+  bool is_in_grace() const { return timed_out_ && timer_; }
 
   /// Kills now what `kill_after` would kill later.
   void end_grace();

@@ -9,19 +9,20 @@
 
 namespace bellhop::agent::exec {
 
-/// A process that has just started.
+/// The result of `spawn`: a running process, and the means to talk to it.
 struct Child {
   pid_t pid = 0;
   Time started;
-  ParentEnds ends;
+  ParentEnds stdio;  ///< The agent's ends of its standard input, output and error.
 };
 
-/// Starts a process in a session of its own, and in `cgroup` unless that is null. On failure it
-/// throws an error that names the program, the directory or the user, with that param as its field.
+/// Starts a process in a session of its own, and in `cgroup` unless that is null. If the program,
+/// the directory or the user is at fault, the error names it, and its `field` is that param of
+/// `exec`.
 ///
-/// It blocks until the child has called `execve`, which the workload can put off by stopping it.
-/// So call it on a worker thread, where signals are blocked too, as `vfork` needs. Until then,
-/// `starting` has the child's pid.
+/// It blocks until the child has called `execve`, and the workload can delay that by sending the
+/// child SIGSTOP. So call it on a worker thread, where signals are blocked too, as `vfork` needs.
+/// While it blocks, `starting` holds the child's pid, so that another thread can signal the child.
 Child spawn(const SpawnSpec& spec, const Privileges& to_drop, const Cgroup* cgroup,
             std::atomic<pid_t>& starting);
 

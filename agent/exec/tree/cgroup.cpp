@@ -7,6 +7,7 @@
 #include "support/words.hpp"
 
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/this_coro.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
@@ -24,6 +25,8 @@ constexpr int deepest_nesting = 32;
 
 /// Eight bytes for each pid that Linux can have.
 constexpr std::size_t max_process_list = 32 << 20;
+
+constexpr std::chrono::milliseconds wait_for_descriptor(250);
 
 Fd open_cgroup(const Fd& parent, const std::string& name) {
   return Fd(::openat(parent.get(), name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -105,6 +108,15 @@ void Cgroup::kill() {
   kill_each();
 }
 
+void Cgroup::interrupt_waits() const {
+  if (read_proc_file(directory_, "cgroup.freeze") != "0") return;  // It is meant to stay frozen.
+  // Opened once, so that a lack of descriptors cannot leave it frozen.
+  const Fd control(::openat(directory_.get(), "cgroup.freeze", O_WRONLY | O_CLOEXEC));
+  for (const char* state : {"1", "0"}) {
+    if (::write(control.get(), state, 1) < 0) return;
+  }
+}
+
 std::optional<std::uint64_t> Cgroup::oom_kills() const {
   return figure_in(read_proc_file(directory_, "memory.events"), "oom_kill");
 }
@@ -140,7 +152,13 @@ bool Cgroup::is_empty() const {
 
 asio::awaitable<void> Cgroup::keep_until_empty(std::shared_ptr<Cgroup> cgroup) {
   const auto executor = co_await asio::this_coro::executor;
-  const int file = ::openat(cgroup->directory_.get(), "cgroup.events", O_RDONLY | O_CLOEXEC);
+  int file = -1;
+  for (asio::steady_timer pause(executor);;) {
+    file = ::openat(cgroup->directory_.get(), "cgroup.events", O_RDONLY | O_CLOEXEC);
+    if (file >= 0 || !is_out_of_descriptors(errno)) break;
+    pause.expires_after(wait_for_descriptor);
+    co_await pause.async_wait(asio::use_awaitable);
+  }
   asio::posix::stream_descriptor events(executor, checked(file, "open cgroup.events"));
   for (;;) {
     // The kernel signals a change from what this descriptor last read.

@@ -38,6 +38,10 @@ class Cgroup {
   std::vector<pid_t> members() const;
   void kill();
 
+  /// Pauses its processes and resumes them at once. Each system call that is waiting is then
+  /// interrupted, as by SIGSTOP and SIGCONT, but no parent is told.
+  void interrupt_waits() const;
+
   /// Nothing without the memory controller.
   std::optional<std::uint64_t> oom_kills() const;
 

@@ -78,7 +78,7 @@ bool ParentCgroup::enable_below(std::string_view controller) const {
 
 /// A cgroup that holds a process cannot hand a controller down, and a service's holds the agent.
 void ParentCgroup::count_memory() const {
-  if (enable_memory_below(*directory_) || errno != EBUSY) return;
+  if (enable_memory_below(*directory_)) return;
   if (read_proc_file(*directory_, "cgroup.procs") != std::to_string(::getpid())) return;
   ::mkdirat(directory_->get(), "agent", 0755);
   write_cgroup_file(*directory_, "agent/cgroup.procs", "0");

@@ -50,23 +50,28 @@ bool ProcessTree::owns_session(ProcessTable& processes) const {
          std::ranges::any_of(state_.members, is_in_session);
 }
 
-std::vector<ProcessInfo> ProcessTree::session_members(ProcessTable& processes) const {
+std::vector<ProcessInfo> ProcessTree::session_members_and_zombies(ProcessTable& processes) const {
   std::vector<pid_t> roots;
   if (owns_session(processes)) roots = processes.session_members(leader_);
   if (has_leader()) roots.push_back(leader_);  // Under TSan, it may have no session yet.
   for (const KnownProcess& known : state_.members) {
     if (find_known(processes, known) != nullptr) roots.push_back(known.pid);
   }
-  std::vector<ProcessInfo> members = processes.with_descendants(std::move(roots));
+  return processes.with_descendants(std::move(roots));
+}
+
+std::vector<ProcessInfo> ProcessTree::session_members(ProcessTable& processes) const {
+  std::vector<ProcessInfo> members = session_members_and_zombies(processes);
   std::erase_if(members, [](const ProcessInfo& process) { return process.has_exited; });
   return members;
 }
 
-void ProcessTree::note_members(ProcessTable& processes) {
-  if (cgroup_) return;
+const std::vector<KnownProcess>& ProcessTree::note_members(ProcessTable& processes) {
+  if (cgroup_) return state_.members;
   const std::vector<ProcessInfo> members = session_members(processes);
   state_.members.clear();
   for (const ProcessInfo& member : members) state_.members.push_back({member.pid, member.started});
+  return state_.members;
 }
 
 std::vector<pid_t> ProcessTree::members(ProcessTable& processes) const {
@@ -74,6 +79,15 @@ std::vector<pid_t> ProcessTree::members(ProcessTable& processes) const {
   std::vector<pid_t> pids;
   for (const ProcessInfo& process : session_members(processes)) pids.push_back(process.pid);
   return pids;
+}
+
+std::size_t ProcessTree::count_for_signal() const {
+  std::size_t count = 0;
+  killer_.spares().lend([&] {
+    ProcessTable processes;
+    count = members(processes).size();
+  });
+  return count;
 }
 
 void ProcessTree::signal(int number) const {
@@ -127,7 +141,7 @@ CommandUsage ProcessTree::usage(ProcessTable& processes) {
 
   std::vector<ProcessInfo> summed;
   if (!cgroup_) {
-    summed = session_members(processes);
+    summed = session_members_and_zombies(processes);  // A zombie's time is not yet its parent's.
   } else if (!memory || !tasks) {
     for (const pid_t pid : cgroup_->members()) {
       summed.push_back(read_process(pid).value_or(ProcessInfo()));
@@ -137,7 +151,7 @@ CommandUsage ProcessTree::usage(ProcessTable& processes) {
   for (const ProcessInfo& process : summed) {
     sum.cpu_time += process.cpu_time;
     sum.resident_pages += process.resident_pages;
-    sum.threads += process.threads;
+    if (!process.has_exited) sum.threads += process.threads;
   }
   // The sum falls when a member exits that no other member reaps, but a total must not.
   const std::uint64_t summed_ms = sum.cpu_time * 1000 / ticks_per_second();

@@ -44,12 +44,15 @@ class ProcessTree {
 
   void on_leader_exit() { state_.leader_exited_at = ticks_since_boot(); }
 
-  /// Without a cgroup, remembers the present members. They then stay in the tree even if they leave
-  /// the session and lose their parents.
-  void note_members(ProcessTable& processes);
+  /// Without a cgroup, remembers the present members and returns them. They then stay in the tree
+  /// even if they leave the session and lose their parents.
+  const std::vector<KnownProcess>& note_members(ProcessTable& processes);
 
   /// The processes that have not exited.
   std::vector<pid_t> members(ProcessTable& processes) const;
+
+  /// The number of `members`. Like a signal, it works when the agent is out of descriptors.
+  std::size_t count_for_signal() const;
 
   void signal(int number) const;
 
@@ -67,6 +70,7 @@ class ProcessTree {
  private:
   bool has_leader() const { return !state_.leader_exited_at; }
   bool owns_session(ProcessTable& processes) const;
+  std::vector<ProcessInfo> session_members_and_zombies(ProcessTable& processes) const;
   std::vector<ProcessInfo> session_members(ProcessTable& processes) const;
 
   pid_t leader_;

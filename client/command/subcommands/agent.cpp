@@ -12,7 +12,7 @@ namespace bellhop::command {
 namespace {
 
 asio::awaitable<int> ping(const Context& context) {
-  const json::value result = co_await context.agent.call("ping", context.bounded());
+  const json::value result = co_await context.agent.call("ping", context.with_deadline());
   if (context.flag("json")) {
     print_json(result);
   } else {
@@ -31,7 +31,7 @@ asio::awaitable<int> wait(const Context& context) {
 // These two ask for JSON, not a typed report, so that a later agent's fields show.
 
 asio::awaitable<int> status(const Context& context) {
-  const json::value report = co_await context.agent.call("status", context.bounded());
+  const json::value report = co_await context.agent.call("status", context.with_deadline());
   if (context.flag("json")) {
     print_json(report);
   } else {
@@ -41,7 +41,7 @@ asio::awaitable<int> status(const Context& context) {
 }
 
 asio::awaitable<int> show_version(const Context& context) {
-  const json::value report = co_await context.agent.call("version", context.bounded());
+  const json::value report = co_await context.agent.call("version", context.with_deadline());
   if (context.flag("json")) {
     print_json(report);
   } else {

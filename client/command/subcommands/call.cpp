@@ -34,7 +34,7 @@ json::value parse_params(const Words& operands) {
 asio::awaitable<bool> is_stream(const Context& context) {
   const std::string& method = context.operands[0];
   const auto server =
-      co_await context.agent.call<ServerInfo>("hello", json::object(), context.bounded());
+      co_await context.agent.call<ServerInfo>("hello", json::object(), context.with_deadline());
   if (std::ranges::count(server.methods, method) == 0) {
     throw Error(Errc::unknown_method, fmt::format("the server has no method `{}`{}", method,
                                                   did_you_mean(method, server.methods)));
@@ -59,7 +59,8 @@ void show_chunk(const Chunk& chunk, bool as_json) {
 
 asio::awaitable<void> call_stream(const Context& context, const json::value& given) {
   const bool as_json = context.flag("json");
-  ClientStream stream = co_await context.agent.open(context.operands[0], given, context.bounded());
+  ClientStream stream =
+      co_await context.agent.open(context.operands[0], given, context.with_deadline());
   // To end its input unasked would be an act of its own, such as emptying a file.
   if (stream.takes_input() && !context.flag("input")) {
     throw UsageError("this stream takes input, so it was cancelled: name its channel with -i");
@@ -89,7 +90,7 @@ asio::awaitable<void> call_stream(const Context& context, const json::value& giv
 
 asio::awaitable<void> call_unary(const Context& context, const json::value& given) {
   const Reply reply =
-      co_await context.agent.call<Reply>(context.operands[0], given, context.bounded());
+      co_await context.agent.call<Reply>(context.operands[0], given, context.with_deadline());
   print_json(reply.result);
   if (!reply.body.empty()) {
     print_error(fmt::format("the response's body of {} bytes is not shown", reply.body.size()));

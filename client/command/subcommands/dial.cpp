@@ -98,12 +98,12 @@ class RawConnection {
 
 asio::awaitable<int> dial(const Context& context) {
   require_standard_input();
-  RawConnection line(*context.address, context.limit());
+  RawConnection line(*context.address, context.deadline());
   StdinForwarder stdin_forwarder({[&](std::string bytes) { return line.write(std::move(bytes)); },
                                   [&] { return line.end(); }, [&] { line.shut_down(SHUT_RDWR); }});
   std::exception_ptr failure;
   try {
-    line.copy_to_output(context.limit());
+    line.copy_to_output(context.deadline());
   } catch (const Error&) {
     failure = std::current_exception();
   }

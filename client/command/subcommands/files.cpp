@@ -47,8 +47,8 @@ std::string name_text(std::string_view name, const FileEntry& entry) {
 }
 
 asio::awaitable<FileEntry> look_up(const Context& context, const std::string& path, bool follow) {
-  const auto entry =
-      co_await context.agent.stat(path, context.for_files(StatOptions().follow(follow)));
+  const auto entry = co_await context.agent.stat(
+      path, context.with_user_and_deadline(StatOptions().follow(follow)));
   if (!entry) throw Error::from_errno(ENOENT, path).with_delivery(Delivery::answered);
   co_return *entry;
 }
@@ -80,7 +80,8 @@ void print_entries(const Context& context, std::span<const DirEntry> entries) {
 asio::awaitable<void> list(const Context& context, const std::string& path) {
   FileEntry itself = co_await look_up(context, path, false);
   if (itself.type == FileType::symlink && !context.flag("long")) {
-    const auto target = co_await context.agent.stat(path, context.for_files<StatOptions>());
+    const auto target =
+        co_await context.agent.stat(path, context.with_user_and_deadline<StatOptions>());
     if (target && target->is_dir) itself = *target;
   }
   if (!itself.is_dir) {
@@ -91,7 +92,7 @@ asio::awaitable<void> list(const Context& context, const std::string& path) {
 
   // Page by page, so that a directory of any size takes little memory.
   Pager pager(context.agent, path, context.text("user"));
-  std::vector<DirEntry> entries = co_await pager.next(context.bounded());
+  std::vector<DirEntry> entries = co_await pager.next(context.with_deadline());
   const bool for_a_program = context.flag("json");
   if (context.operands.size() > 1 && !for_a_program) print(printable(path) + ":\n");
   for (std::size_t empty_pages = 0;;) {
@@ -104,7 +105,7 @@ asio::awaitable<void> list(const Context& context, const std::string& path) {
     }
     print_entries(context, entries);
     if (pager.is_done()) co_return;
-    entries = co_await pager.next(context.bounded());
+    entries = co_await pager.next(context.with_deadline());
   }
 }
 
@@ -130,8 +131,8 @@ asio::awaitable<void> stat(const Context& context, const std::string& path) {
 }
 
 asio::awaitable<void> cat(const Context& context, const std::string& path) {
-  const FilePart part = co_await context.agent.read_part(path, 0, methods::first_read_bytes,
-                                                         context.for_files<ReadOptions>());
+  const FilePart part = co_await context.agent.read_part(
+      path, 0, methods::first_read_bytes, context.with_user_and_deadline<ReadOptions>());
   if (part.eof) co_return print(part.bytes);
 
   // From its start, since a second read could find another version of the file.
@@ -140,7 +141,7 @@ asio::awaitable<void> cat(const Context& context, const std::string& path) {
 }
 
 asio::awaitable<int> watch(const Context& context) {
-  auto options = context.for_files<WatchOptions>();
+  auto options = context.with_user_and_deadline<WatchOptions>();
   if (context.flag("recursive")) options.recursive();
   FileWatch changes = co_await context.agent.watch(context.operands.front(), options);
   if (!context.flag("quiet")) print_error("watching " + context.operands.front());

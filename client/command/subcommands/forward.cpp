@@ -47,7 +47,7 @@ asio::awaitable<int> forward(const Context& context) {
   for (const std::string& word : context.operands) routes.push_back(parse_route(word));
 
   // So that a wrong address or key shows now, and not at the first connection.
-  const VersionReport report = co_await context.agent.version(context.bounded());
+  const VersionReport report = co_await context.agent.version(context.with_deadline());
   if (std::ranges::count(report.methods, "forward") == 0) {
     throw Error(Errc::unknown_method, "the agent has no method `forward`; it has that disabled");
   }
@@ -62,7 +62,7 @@ asio::awaitable<int> forward(const Context& context) {
   for (const Route& route : routes) announce(context, route);
   for (const auto& forwarder : forwarders) forwarder->start();
 
-  asio::steady_timer end(executor, context.limit());
+  asio::steady_timer end(executor, context.deadline());
   co_await end.async_wait(asio::use_awaitable);
   for (const auto& forwarder : forwarders) forwarder->stop();
   context.agent.close();

@@ -33,7 +33,7 @@ Cell state_of(const JobInfo& job) {
 }
 
 asio::awaitable<int> list_jobs(const Context& context) {
-  const std::vector<JobInfo> jobs = co_await context.agent.jobs(context.bounded());
+  const std::vector<JobInfo> jobs = co_await context.agent.jobs(context.with_deadline());
   Rows rows(1);
   for (const char* name : {"JOB", "PID", "STATE", "COMMAND"})
     rows[0].push_back({name, Colour::bold});
@@ -41,7 +41,9 @@ asio::awaitable<int> list_jobs(const Context& context) {
     if (!job.detached && !context.flag("all")) continue;
     if (context.flag("json")) print_json(methods::encode_job(job));
     Cell state = state_of(job);
-    if (job.outcome && job.outcome->limit && job.outcome->reason == ExitReason::exited) {
+    if (job.outcome && job.outcome->limit &&
+        (job.outcome->reason == ExitReason::exited ||
+         job.outcome->reason == ExitReason::signaled)) {
       state.text += ", the rest killed at a limit";
     }
     if (job.background) state.text += fmt::format(", {} left running", *job.background);
@@ -113,15 +115,15 @@ asio::awaitable<void> kill_job(const Context& context, const std::string& job) {
   const bool whole_tree = !context.flag("no-tree");
   const methods::SignalParams request{{job}, json::string(name), whole_tree};
   const methods::SignalResult result =
-      co_await context.agent.call(methods::exec_signal, request, context.bounded());
+      co_await context.agent.call(methods::exec_signal, request, context.with_deadline());
   // Only now with `background`, so that killing a running command does not need a newer agent.
   if (result.spared && whole_tree)
-    co_await context.agent.signal(job, Signal(name).background(), context.bounded());
+    co_await context.agent.signal(job, Signal(name).background(), context.with_deadline());
   if (context.flag("json")) print_json(params("job", job));
 }
 
 asio::awaitable<void> forget_job(const Context& context, const std::string& job) {
-  co_await context.agent.remove_job(job, context.bounded());
+  co_await context.agent.remove_job(job, context.with_deadline());
   if (context.flag("json")) print_json(params("job", job));
 }
 

@@ -73,7 +73,7 @@ asio::awaitable<int> run_machine_call(const Context& context, asio::awaitable<vo
 
 asio::awaitable<int> restored(const Context& context) {
   return run_machine_call(context,
-                          context.agent.restored(describe_clone(context), context.bounded()));
+                          context.agent.restored(describe_clone(context), context.with_deadline()));
 }
 
 void print_paths(std::string_view state, const std::vector<Bytes>& paths) {
@@ -99,15 +99,16 @@ asio::awaitable<int> freeze(const Context& context) {
 
 asio::awaitable<int> thaw(const Context& context) {
   const ThawReport report =
-      co_await machine_call(context.agent.thaw(context.bounded()), needs_new_agent);
+      co_await machine_call(context.agent.thaw(context.with_deadline()), needs_new_agent);
   if (context.flag("json")) {
     print_json(to_json(report));
   } else {
     print_paths("thawed", report.thawed);
   }
-  if (!report.expired) co_return 0;
-  command::report("the freeze had already timed out, so a copy of a disk may be inconsistent",
-                  "Copy it again, with a longer --timeout for 'bellhop freeze'.");
+  if (!report.ended_early) co_return 0;
+  command::report(
+      "the freeze had already ended, so a copy of a disk may be inconsistent",
+      "Copy it again. If the freeze timed out, give 'bellhop freeze' a longer --timeout.");
   co_return exit_refused;
 }
 
@@ -119,7 +120,7 @@ void add_shutdown_options(po::options_description& options) {
 asio::awaitable<int> shut_down(const Context& context) {
   std::optional<Duration> grace;
   if (const auto text = context.text("grace")) grace = parse_duration(*text);
-  return run_machine_call(context, context.agent.shutdown_machine(grace, context.bounded()));
+  return run_machine_call(context, context.agent.shutdown_machine(grace, context.with_deadline()));
 }
 
 std::string read_binary(const std::string& path) try {
@@ -139,7 +140,8 @@ std::string read_binary(const std::string& path) try {
 asio::awaitable<int> update(const Context& context) {
   VersionReport report;
   try {
-    report = co_await context.agent.update(read_binary(context.operands[0]), context.bounded());
+    report =
+        co_await context.agent.update(read_binary(context.operands[0]), context.with_deadline());
   } catch (const Error& error) {
     if (error.errc() != Errc::unknown_method) throw;
     throw Error(error.errc(), error.message() + "; it needs --enable update");
@@ -159,8 +161,7 @@ constexpr auto machine_table = std::to_array<Subcommand>({
      add_restored_options},
     {"freeze", "", "Sync and freeze the guest's disks until thaw, or for --timeout (default: 1m)",
      "bellhop freeze --timeout 5m", 0, 0, freeze},
-    {"thaw", "", "Thaw them, and fail if the freeze had already timed out", "bellhop thaw", 0, 0,
-     thaw},
+    {"thaw", "", "Thaw them, and fail if the freeze had already ended", "bellhop thaw", 0, 0, thaw},
     {"shutdown", "[--grace DURATION]", "Shut the guest down in order",
      "bellhop shutdown --grace 10s", 0, 0, shut_down, add_shutdown_options},
     {"update", "FILE", "Replace the agent with this binary, and wait until that answers",

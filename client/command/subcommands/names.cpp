@@ -30,26 +30,27 @@ std::optional<std::uint32_t> id_of(const Context& context, const char* flag) {
 /// As `mv` and `ln` have it: inside `named` if that is a directory, and otherwise there.
 asio::awaitable<std::string> place_for(const Context& context, const std::string& source,
                                        const std::string& named) {
-  const auto entry = co_await context.agent.stat(named, context.for_files<StatOptions>());
+  const auto entry =
+      co_await context.agent.stat(named, context.with_user_and_deadline<StatOptions>());
   if (entry && entry->is_dir) co_return join_path(named, split_path(source).name);
   if (context.operands.size() > 2) throw Error::from_errno(ENOTDIR, "move several into " + named);
   co_return named;
 }
 
 asio::awaitable<void> make_directory(const Context& context, const std::string& path) {
-  auto options = context.for_files<MkdirOptions>();
+  auto options = context.with_user_and_deadline<MkdirOptions>();
   if (context.flag("parents")) options.parents();
   if (const auto mode = mode_of(context)) options.mode(*mode);
   return context.agent.mkdir(path, options);
 }
 
 asio::awaitable<void> remove_path(const Context& context, const std::string& path) {
-  auto options = context.for_files<RemoveOptions>();
+  auto options = context.with_user_and_deadline<RemoveOptions>();
   if (context.flag("recursive")) options.recursive();
   // Looked at first, since the method also takes an empty directory, and an unknown user is
   // `not_found` too.
-  const auto entry =
-      co_await context.agent.stat(path, context.for_files(StatOptions().follow(false)));
+  const auto entry = co_await context.agent.stat(
+      path, context.with_user_and_deadline(StatOptions().follow(false)));
   if (!entry && context.flag("force")) co_return;
   if (entry && entry->is_dir && !context.flag("recursive") && !context.flag("dir")) {
     throw Error::from_errno(EISDIR, "remove " + path).with_delivery(Delivery::answered);
@@ -74,16 +75,17 @@ asio::awaitable<void> move_path(const Context& context, const std::string& from)
                         [](const std::string& path) { return split_path(path).name; });
   if (*first != from) refuse("it would replace " + *first);
 
-  const auto itself = context.for_files(StatOptions().follow(false));
+  const auto itself = context.with_user_and_deadline(StatOptions().follow(false));
   const auto source = co_await context.agent.stat(from, itself);
   if (source && source->type == FileType::symlink) {
     // An entry does not say which file it is, but two seldom agree to the nanosecond.
     const auto old = co_await context.agent.stat(to, itself);
     std::optional<FileEntry> target;
-    if (old) target = co_await context.agent.stat(from, context.for_files<StatOptions>());
+    if (old)
+      target = co_await context.agent.stat(from, context.with_user_and_deadline<StatOptions>());
     if (target && to_json(*target) == to_json(*old)) refuse("it is a link to that file");
   }
-  auto options = context.for_files<RenameOptions>();
+  auto options = context.with_user_and_deadline<RenameOptions>();
   if (context.flag("no-clobber")) options.no_replace();
   co_await context.agent.rename(from, to, options);
 }
@@ -93,14 +95,14 @@ asio::awaitable<int> make_link(const Context& context) {
   const std::string& target = context.operands[0];
   std::string path = context.operands[1];
   if (!context.flag("no-target-directory")) path = co_await place_for(context, target, path);
-  auto options = context.for_files<SymlinkOptions>();
+  auto options = context.with_user_and_deadline<SymlinkOptions>();
   if (context.flag("force")) options.force();
   co_await context.agent.symlink(target, path, options);
   co_return 0;
 }
 
 asio::awaitable<void> set_attributes(const Context& context, const std::string& path) {
-  auto attributes = context.for_files<Attributes>();
+  auto attributes = context.with_user_and_deadline<Attributes>();
   if (const auto mode = mode_of(context)) attributes.mode(*mode);
   if (const auto uid = id_of(context, "uid")) attributes.uid(*uid);
   if (const auto gid = id_of(context, "gid")) attributes.gid(*gid);

@@ -58,7 +58,7 @@ asio::awaitable<T> with_idle_timeout(const Context& context, const TransferOptio
 asio::awaitable<TransferReport> push_stream(const Context& context, const LocalStream& input,
                                             const std::string& remote,
                                             const TransferOptions& options) {
-  auto writing = context.for_files<WriteOptions>();
+  auto writing = context.with_user_and_deadline<WriteOptions>();
   if (options.values().sha256) writing.sha256(*options.values().sha256);
   Upload upload =
       co_await with_idle_timeout(context, options, context.agent.upload(remote, writing));
@@ -68,7 +68,7 @@ asio::awaitable<TransferReport> push_stream(const Context& context, const LocalS
   const bool is_typed = ::isatty(input.descriptor) == 1;
   Fd file;
   std::optional<ReadCheck> check = check_if_regular(input, file);
-  for (std::string bytes; !(bytes = read_input(input, context.limit())).empty();) {
+  for (std::string bytes; !(bytes = read_input(input, context.deadline())).empty();) {
     if (check) check->add(bytes);
     progress.bytes += bytes.size();
     co_await with_idle_timeout(context, options, upload.write(std::exchange(bytes, {})));
@@ -84,7 +84,8 @@ asio::awaitable<void> pull_to_stream(const Context& context, const std::string& 
                                      const LocalStream& output, const TransferOptions& options) {
   const detail::TransferValues& wanted = options.values();
   Download download = co_await with_idle_timeout(
-      context, options, context.agent.download(remote, context.for_files<DownloadOptions>()));
+      context, options,
+      context.agent.download(remote, context.with_user_and_deadline<DownloadOptions>()));
   const auto check_size = [&](std::uint64_t size) {
     if (size <= wanted.max_bytes.value_or(size)) return;
     throw Error(Errc::too_large, fmt::format("{} has more than the {} bytes that max-bytes allows",

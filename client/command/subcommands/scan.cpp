@@ -22,7 +22,7 @@ Severity parse_severity(const std::string& name) {
 ScanOptions scan_options(const Context& context) {
   if (context.flag("allow-partial") && !context.flag("fail-on"))
     throw UsageError("--allow-partial needs --fail-on");
-  auto options = context.bounded<ScanOptions>();
+  auto options = context.with_deadline<ScanOptions>();
   if (const auto root = context.text("root")) options.root(*root);
   for (const std::string& stage : context.words("stage")) options.stage(stage);
   if (context.flag("redact")) options.redact();

@@ -60,10 +60,10 @@ asio::awaitable<int> show_stats(const Context& context) {
   for (std::optional<StatsReport> earlier;;) {
     try {
       const json::value result =
-          co_await context.agent.call(std::string(methods::stats.name), context.bounded());
+          co_await context.agent.call(std::string(methods::stats.name), context.with_deadline());
       earlier = show_report(context, result, earlier);
     } catch (const Error& error) {
-      if (earlier && Clock::now() >= context.limit()) co_return 0;
+      if (earlier && Clock::now() >= context.deadline()) co_return 0;
       if (error.errc() == Errc::unknown_method) {
         throw Error(error.errc(),
                     error.message() + "; it needs a newer agent, without --disable stats");
@@ -75,9 +75,9 @@ asio::awaitable<int> show_stats(const Context& context) {
     }
     if (!context.flag("watch")) co_return 0;
 
-    pause.expires_at(std::min(Clock::now() + interval, context.limit()));
+    pause.expires_at(std::min(Clock::now() + interval, context.deadline()));
     co_await pause.async_wait(asio::use_awaitable);
-    if (Clock::now() >= context.limit()) co_return 0;
+    if (Clock::now() >= context.deadline()) co_return 0;
   }
 }
 

@@ -15,7 +15,7 @@ namespace bellhop::command {
 namespace {
 
 TransferOptions transfer_options(const Context& context) {
-  auto options = context.for_files<TransferOptions>();
+  auto options = context.with_user_and_deadline<TransferOptions>();
   for (const std::string& pattern : context.words("exclude")) options.exclude(pattern);
   if (const auto text = context.text("max-bytes")) {
     options.max_bytes(parse_amount(*text, "KMGT", "max-bytes"));
@@ -63,7 +63,8 @@ asio::awaitable<TransferReport> push_from(const Context& context, Fd stream,
   const std::string& local = context.operands[0];
   std::string remote = context.operands[1];
   if (local != "-") {  // It has a name, and so can go into a directory.
-    const auto entry = co_await context.agent.stat(remote, context.for_files<StatOptions>());
+    const auto entry =
+        co_await context.agent.stat(remote, context.with_user_and_deadline<StatOptions>());
     if (entry && entry->is_dir) remote = join_path(remote, split_path(local).name);
   }
   const LocalStream input{stream.get(), local == "-" ? "standard input" : local};

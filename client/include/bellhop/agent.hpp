@@ -147,7 +147,7 @@ class Agent : public Client {
       std::optional<std::chrono::milliseconds> timeout = std::nullopt,
       CallOptions options = CallOptions()) const;
 
-  /// Safe to repeat. Trust a copy of a disk only if the result is not `expired`.
+  /// Do not trust a copy of a disk if the result has `ended_early`. A repeat is safe, but has that.
   asio::awaitable<ThawReport> thaw(CallOptions options = CallOptions()) const;
 
   /// Returns once the agent has agreed, and before the VM has ended. `grace` is from SIGTERM to

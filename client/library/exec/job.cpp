@@ -74,7 +74,6 @@ asio::awaitable<std::optional<JobChunk>> Job::read_chunk() {
     if (!stream_) co_await retry.connect(client_);
     try {
       if (!stream_) co_await open(CallOptions());
-      retry.note_progress();
       if (std::optional<JobChunk> chunk = co_await read_attached()) co_return chunk;
     } catch (const Error& error) {
       const bool only_this_read =

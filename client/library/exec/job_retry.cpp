@@ -6,6 +6,9 @@ namespace {
 /// Well over the grace that an agent gives its calls before an update.
 constexpr std::chrono::seconds max_stopping_time(10);
 
+/// An agent that has kept a call open for this long was serving, and not stopping for good.
+constexpr std::chrono::seconds min_serving_time(1);
+
 constexpr int max_losses_in_a_row = 20;
 
 bool means_agent_is_stopping(const Error& error) {
@@ -21,10 +24,13 @@ asio::awaitable<void> JobRetry::connect(const Client& client) {
   if (losses_in_a_row_ > 0 || stop_) co_await backoff_.pause();
   // An agent that is being updated keeps listening, so after a stop, the call's own dial is enough.
   if (!stop_) co_await client.connect();
+  attempt_start_ = Clock::now();
 }
 
-void JobRetry::check(const Error& error) {
-  const Time now = Clock::now();
+void JobRetry::check(const Error& error, Time now) {
+  const bool lasted = now - std::exchange(attempt_start_, now) >= min_serving_time;
+  if (lasted && error.errc() != Errc::unreachable) stop_.reset();
+
   if (means_agent_is_stopping(error)) {
     if (!stop_) stop_ = {error, now + max_stopping_time};
     if (now >= stop_->limit) throw Error(stop_->error);

@@ -17,10 +17,7 @@ class JobRetry {
   asio::awaitable<void> connect(const Client& client);
 
   /// Throws unless the operation is to start again after `error`.
-  void check(const Error& error);
-
-  /// The agent has answered, so it was not stopping for good.
-  void note_progress() { stop_.reset(); }
+  void check(const Error& error, Time now = Clock::now());
 
  private:
   /// The first sign that the agent is stopping, which may be for an update or for good.
@@ -30,6 +27,7 @@ class JobRetry {
   };
 
   Backoff backoff_{Duration(25), Duration(25)};
+  Time attempt_start_ = Clock::now();
   Time last_loss_;
   int losses_in_a_row_ = 0;
   std::optional<Stop> stop_;

@@ -22,10 +22,11 @@ BOOST_DESCRIBE_STRUCT(FreezeReport, (), (frozen, only_synced))
 struct ThawReport {
   std::vector<Bytes> thawed;
 
-  /// The last freeze had already ended at its timeout, so a copy of a disk may be inconsistent.
-  bool expired = false;
+  /// A disk was no longer frozen, as after the timeout or another thaw. So a copy of it may be
+  /// inconsistent.
+  bool ended_early = false;
 };
-BOOST_DESCRIBE_STRUCT(ThawReport, (), (thawed, expired))
+BOOST_DESCRIBE_STRUCT(ThawReport, (), (thawed, ended_early))
 
 }  // namespace bellhop
 

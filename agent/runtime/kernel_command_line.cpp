@@ -1,11 +1,11 @@
-#include "boot/kernel_command_line.hpp"
+#include "runtime/kernel_command_line.hpp"
 
 #include "runtime/procfs.hpp"
 #include "support/words.hpp"
 
 #include <utility>
 
-namespace bellhop::agent::boot {
+namespace bellhop::agent {
 
 KernelCommandLine::KernelCommandLine()
     : KernelCommandLine(read_proc_file(open_private_proc(), "cmdline")) {}
@@ -42,4 +42,4 @@ bool KernelCommandLine::wants_writable_root() const {
   return is_writable;
 }
 
-}  // namespace bellhop::agent::boot
+}  // namespace bellhop::agent

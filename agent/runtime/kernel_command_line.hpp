@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace bellhop::agent::boot {
+namespace bellhop::agent {
 
 /// The kernel's own parameters, which are the words of its command line before any `--`.
 class KernelCommandLine {
@@ -27,4 +27,4 @@ class KernelCommandLine {
   std::vector<std::string> words_;
 };
 
-}  // namespace bellhop::agent::boot
+}  // namespace bellhop::agent
