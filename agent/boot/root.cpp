@@ -112,7 +112,7 @@ void overlay_root(const std::string& store, Warnings& warnings) {
   }
   // Other machines may share the image, so not even its superblock is to be written again.
   if (!is_read_only("/")) {
-    checked(::mount(nullptr, "/", nullptr, MS_REMOUNT | MS_RDONLY, nullptr),
+    checked(::mount(nullptr, "/", nullptr, MS_REMOUNT | MS_RDONLY | restrictions_of("/"), nullptr),
             "make the image read-only");
   }
   mount_overlay("/", machine::overlay_store, next_root);

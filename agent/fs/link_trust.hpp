@@ -13,25 +13,26 @@ namespace bellhop::agent::fs {
 
 /// A symbolic link whose target another user may have chosen. There are two kinds:
 ///
-/// - A link that the user owns. It may lead only to something that this user owns.
+/// - A link that the user owns. It is followed only to a target that this user owns.
 /// - A link that root owns, below a directory that the user can change, so that the user could have
-///   moved it there. It may also lead to something else below that directory.
+///   moved it there. It is followed only to a target that this user owns, or that is below the same
+///   directory.
 class UntrustedLink {
  public:
   /// Examines `link`, which is in `directory`. Returns nothing if the link is trusted.
   static std::optional<UntrustedLink> check(const FileCallContext& context, const Fd& directory,
                                             const struct stat& link);
 
-  /// Whether the call may follow the link to `target`, which is `directory` or an entry of it.
-  /// `target` is null if that entry does not exist yet.
+  /// Whether the call may follow the link to `target`. `directory` holds the target, or is the
+  /// target. `target` is null if it does not exist yet.
   bool may_lead_to(const FileCallContext& context, const Fd& directory,
                    const struct stat* target) const;
 
   /// The reason for a refusal, such as "a link of user 1000 to something that is not theirs".
   std::string describe() const;
 
-  /// The user who owns the link or could have moved it. It is 0 if several users could have, as in
-  /// /tmp.
+  /// The user who owns the link or could have moved it. In a directory of root's that others may
+  /// write to, such as /tmp, no single user is known, and this is 0.
   uid_t user() const { return user_; }
 
   /// Whether it is of the second kind.

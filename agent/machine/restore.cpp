@@ -116,11 +116,11 @@ asio::awaitable<void> Restorer::renew_network_and_files(const NetworkConfig& net
   } catch (const Error& error) {
     warnings_.add("after a restore: " + error.message());
   }
-  std::exception_ptr failure;
+  std::exception_ptr failure_to_save;
   try {
     save_if_changed();
   } catch (const Error&) {
-    failure = std::current_exception();
+    failure_to_save = std::current_exception();
   }
 
   struct Step {
@@ -128,11 +128,15 @@ asio::awaitable<void> Restorer::renew_network_and_files(const NetworkConfig& net
     bool was_asked_for = false;
   };
   // The card comes first, since it does not wait for a disk.
-  std::vector<Step> steps = {{[&network] { configure_card(network); }, true},
-                             {flush_neighbours},
-                             {renew_machine_id},
-                             {[&network] { set_name_servers(network.name_servers); }, true}};
+  std::vector<Step> steps;
+  if (network.needs_card()) steps.push_back({[&network] { configure_card(network); }, true});
+  steps.push_back({flush_neighbours});
+  steps.push_back({renew_machine_id});
   if (has_new_hostname) steps.push_back({make_hostname_resolve});
+  if (!network.name_servers.empty()) {
+    steps.push_back({[&network] { set_name_servers(network.name_servers); }, true});
+  }
+  std::exception_ptr failure;
   for (const Step& step : steps) {
     try {
       co_await worker_.run(step.run);
@@ -145,6 +149,8 @@ asio::awaitable<void> Restorer::renew_network_and_files(const NetworkConfig& net
     }
   }
   if (failure) std::rethrow_exception(failure);
+  // Last, since its message says that all else is set.
+  if (failure_to_save) std::rethrow_exception(failure_to_save);
 }
 
 Identity Restorer::identity_after(const methods::RestoredParams& params) const {

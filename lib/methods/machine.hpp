@@ -32,7 +32,7 @@ struct ShutdownParams {
 BOOST_DESCRIBE_STRUCT(ShutdownParams, (), (grace_ms))
 
 inline constexpr Method<RestoredParams> machine_restored{"machine.restored", {.group = "machine"}};
-/// It has no deadline, since `timeout_ms` bounds it.
+/// It has no deadline, since `timeout_ms` also limits how long the freezing may take.
 inline constexpr Method<FreezeParams, FreezeReport> machine_freeze{
     "machine.freeze", {.group = "machine", .deadline = std::chrono::seconds(0)}};
 /// It must be served even when calls that wait for the thaw have made the agent busy.

@@ -99,6 +99,10 @@ TEST_CASE("a clone whose identity cannot be saved still gets its machine id and 
   CHECK(error.message() == Contains("would not outlast a restart"));
   CHECK(guest.sh("cat /etc/machine-id").size() == 33);
   CHECK(guest.sh("cat /etc/resolv.conf") == "nameserver 192.0.2.53\n");
+
+  guest.sh("rm /etc/resolv.conf; mkdir /etc/resolv.conf");
+  CHECK(guest.loop.failure(guest.agent().restored(Clone().dns("192.0.2.54"))).message() ==
+        Contains("/etc/resolv.conf"));
 }
 
 TEST_CASE("the restored.json of 0.9.0 opens") {

@@ -16,9 +16,9 @@ struct Child {
   ParentEnds stdio;  ///< The agent's ends of its standard input, output and error.
 };
 
-/// Starts a process in a session of its own, and in `cgroup` unless that is null. If the program,
-/// the directory or the user is at fault, the error names it, and its `field` is that param of
-/// `exec`.
+/// Starts a process in a session of its own, and in `cgroup` unless that is null. It throws
+/// `Error`. If the program, the directory or the user is at fault, `Error::field` names that
+/// request param.
 ///
 /// It blocks until the child has called `execve`, and the workload can delay that by sending the
 /// child SIGSTOP. So call it on a worker thread, where signals are blocked too, as `vfork` needs.

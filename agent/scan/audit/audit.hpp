@@ -22,7 +22,7 @@ struct Scope {
   const Call& call;
   Time deadline;  ///< When the scan's time budget runs out.
   Fd root = {};
-  bool is_running_machine = false;
+  bool is_running_machine = false;  ///< The root is the live system, and not an image.
 
   /// The owner of the files that count as root's. It is 0, unless the agent's own user unpacked the
   /// image and so owns them.
