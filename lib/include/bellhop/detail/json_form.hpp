@@ -134,16 +134,16 @@ struct NoJsonForm {
                 "BOOST_DESCRIBE_ENUM, or give it Boost.JSON's tag_invoke");
 };
 
-/// Whether the codec can map `T`. If it cannot, this gives one compiler error that names the type
-/// at fault, and the caller skips the code that would give hundreds more.
 template <Direction direction, class T>
-constexpr bool check_json_form() {
+inline constexpr bool has_json_form =
+    boost::mp11::mp_empty<decltype(find_unsupported<direction, T>())>::value;
+
+/// Gives one compiler error that names the type at fault. Call it in place of the code that would
+/// give hundreds more.
+template <Direction direction, class T>
+void report_no_json_form() {
   using Unsupported = decltype(find_unsupported<direction, T>());
-  if constexpr (boost::mp11::mp_empty<Unsupported>::value) {
-    return true;
-  } else {
-    return sizeof(NoJsonForm<boost::mp11::mp_front<Unsupported>>) == 0;
-  }
+  static_cast<void>(sizeof(NoJsonForm<boost::mp11::mp_front<Unsupported>>));
 }
 
 }  // namespace bellhop::detail
