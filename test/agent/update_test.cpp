@@ -260,10 +260,13 @@ TEST_CASE_FIXTURE(Updatable, "a t host is asked for its binary once, and that ta
 
 TEST_CASE("an update loses no output of --run's children that its reader has yet to take") {
   const Turnstile output;
-  Updatable running({"--run", "sh -c '(seq 60000; echo end) &'"},
+  // The child waits, since a job does not end while its own output is stuck.
+  const Turnstile go;
+  Updatable running({"--run", "sh -c '(read -r _ <" + go.path() + "; seq 60000; echo end) &'"},
                     {"sh", "-c", R"(exec "$@" >"$0")", output.path()});
   Job main = running.loop.wait(running.agent.attach("main"));
   running.loop.wait(main.wait());
+  go.let_one_through();
   for (const char* mark : {"second", "third"})
     running.loop.wait(running.agent.update(another_build(mark)));
   CHECK((output_of({"sed", "/end/q", output.path()}) == numbers_to(60'000) + "end\n"));
