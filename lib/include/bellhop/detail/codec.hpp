@@ -264,7 +264,7 @@ void decode(const json::value& from, const JsonPath& path, T& into) {
 
 template <class T>
 json::value encode_checked(const T& from, const Encoding& how) {
-  if constexpr (has_json_form<Direction::to_json, T>) {
+  if constexpr (has_json_form<Direction::to_json, T>()) {
     return detail::encode(from, how);
   } else {
     report_no_json_form<Direction::to_json, T>();
@@ -275,7 +275,7 @@ json::value encode_checked(const T& from, const Encoding& how) {
 template <class T>
 T decode_checked(const json::value& from, DecodeMode mode) {
   T value{};
-  if constexpr (has_json_form<Direction::from_json, T>) {
+  if constexpr (has_json_form<Direction::from_json, T>()) {
     detail::decode(from, JsonPath{mode}, value);
   } else {
     report_no_json_form<Direction::from_json, T>();

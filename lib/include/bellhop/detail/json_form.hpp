@@ -135,8 +135,10 @@ struct NoJsonForm {
 };
 
 template <Direction direction, class T>
-inline constexpr bool has_json_form =
-    boost::mp11::mp_empty<decltype(find_unsupported<direction, T>())>::value;
+constexpr bool has_json_form() {
+  using Unsupported = decltype(find_unsupported<direction, T>());
+  return boost::mp11::mp_empty<Unsupported>::value;
+}
 
 /// Gives one compiler error that names the type at fault. Call it in place of the code that would
 /// give hundreds more.

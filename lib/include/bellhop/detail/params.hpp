@@ -46,7 +46,7 @@ Params encode_params(T&& params) {
 
   // A struct is written straight to text, since a tree would cost a tenth of a small call. If that
   // fails, the tree is built after all, so that the call reports the fault when it starts.
-  if constexpr (Struct<Plain> && has_json_form<Direction::to_json, Plain>) {
+  if constexpr (Struct<Plain> && has_json_form<Direction::to_json, Plain>()) {
     std::string text = write_object(&params, write_fields<Plain>);
     if (!text.empty()) return {.text = std::move(text)};
   }
