@@ -157,7 +157,7 @@ class Service {
     stats::add_methods(registry, jobs_, options_.groups.at("exec"));
     exec::add_methods(registry, jobs_, launcher_.clock(), optional_buffers_);
     forward::add_methods(registry);
-    fs::add_methods(registry, root_, listing_cache_, optional_buffers_);
+    fs::add_methods(registry, root_, listing_cache_, partial_uploads_, optional_buffers_);
     scan::add_methods(registry);
     machine::add_methods(registry, {server_, lifecycle_, launcher_, identity_, freezer_, warnings_,
                                     is_machine_init_});
@@ -304,6 +304,7 @@ class Service {
   status::DiskStatus disk_{loop_.get_executor(), options_.root};
   fs::Root root_ = update::open_root(invocation_, options_);
   fs::ListingCache listing_cache_{loop_.get_executor(), *budget_};
+  fs::PartialUploads partial_uploads_{loop_.get_executor()};
   exec::CommandRunner own_commands_{jobs_, *budget_, optional_buffers_};
   update::Reexec reexec_{{invocation_, options_, identity_, server_, listeners_.auto_selected,
                           root_, jobs_, launcher_, main_job_, warnings_}};
@@ -329,7 +330,8 @@ void run_service(Invocation& invocation, Options options, Warnings& warnings, Re
   if (options.groups.at("machine")) options.server.announce_feature(methods::network_feature);
   if (options.groups.at("fs")) {
     options.server.announce_feature(methods::force_feature)
-        .announce_feature(methods::no_replace_feature);
+        .announce_feature(methods::no_replace_feature)
+        .announce_feature(methods::copy_feature);
   }
   if (options.groups.at("compat")) options.server.custom_protocol(&compat::detect_envelope);
   // PID 1 holds its port from before any workload runs, and for good.

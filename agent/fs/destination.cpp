@@ -2,7 +2,9 @@
 
 #include "fs/link_trust.hpp"
 #include "fs/path_lock.hpp"
+#include "methods/file_metadata.hpp"
 #include "methods/fs.hpp"
+#include "os/extents.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 #include "os/xattrs.hpp"
@@ -19,11 +21,11 @@ namespace {
 constexpr int careful_flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
 constexpr int write_flags = O_WRONLY | careful_flags;
 
-const std::string& path_to_write(const methods::UploadParams& params) {
+std::string path_to_write(const FileCallContext& context, const methods::UploadParams& params) {
   check_mode(params.mode);
   if (params.force == true && params.append == true)
     reject_param("force", "cannot go with `append`");
-  const std::string& path = absolute_path(params.path, "path");
+  std::string path = context.absolute(params.path, "path");
   if (path.ends_with('/')) throw Error::from_errno(EISDIR, "write " + path);
   return path;
 }
@@ -34,7 +36,7 @@ Destination::Destination(const FileCallContext& context, const methods::UploadPa
                          ResolvedPath::Parents if_asked)
     : context_(context),
       params_(params),
-      path_(path_to_write(params)),
+      path_(path_to_write(context, params)),
       place_(
           context, path_,
           {.parents = params.parents.value_or(false) ? if_asked : ResolvedPath::Parents::required,
@@ -78,6 +80,9 @@ void Destination::write(AtomicFile& new_file) {
     if (!may_write_instead(error)) throw;
     const auto size = static_cast<std::uint64_t>(stat_of(new_file.file(), path_).st_size);
     write_in_place(size, file_source(new_file.file(), path_));
+    if (params_.sparse == true && has_holes(new_file.file(), size, path_)) {
+      refusals_.emplace_back(holes_filled_in_place);
+    }
   }
 }
 
@@ -202,10 +207,11 @@ std::optional<struct stat> Destination::old_file() const {
                                                                   : place_.existing();
 }
 
-void Destination::finish(const Fd& file, const std::optional<struct stat>& old) const {
+void Destination::finish(const Fd& file, const std::optional<struct stat>& old) {
   // New contents must not inherit a privilege that was given to the old.
-  const mode_t mode = params_.mode.value_or(old ? old->st_mode & 01777U : 0644U);
-  if ((stat_of(file, path_).st_mode & 07777U) != mode && ::fchmod(file.get(), mode) < 0) {
+  std::optional<std::uint32_t> mode = params_.mode.value_or(old ? old->st_mode & 01777U : 0644U);
+  if (params_.preserve) refusals_ = preserve(file, *params_.preserve, mode, path_);
+  if ((stat_of(file, path_).st_mode & 07777U) != mode && ::fchmod(file.get(), *mode) < 0) {
     // In another user's file, the kernel has already dropped the bits that grant something.
     if (errno != EPERM || params_.mode || !old) throw_errno("set the mode of", path_);
   }

@@ -31,6 +31,9 @@ class Destination {
   void append(const AtomicFile& new_file);
   void write_to_kernel(std::string_view bytes) const;
 
+  /// What the operation could not keep.
+  const methods::Refusals& refusals() const { return refusals_; }
+
  private:
   void replace_with(AtomicFile& new_file);
   bool may_write_instead(const Error& error) const;
@@ -40,13 +43,14 @@ class Destination {
   void require_right_to_set(const struct stat& old) const;
   Fd open_existing(int flags) const;
   std::optional<struct stat> old_file() const;
-  void finish(const Fd& file, const std::optional<struct stat>& old) const;
+  void finish(const Fd& file, const std::optional<struct stat>& old);
   void keep_name(const Fd& file);
 
   const FileCallContext& context_;
   const methods::UploadParams& params_;
-  const std::string& path_;
+  std::string path_;
   ResolvedPath place_;
+  methods::Refusals refusals_;
 };
 
 }  // namespace bellhop::agent::fs

@@ -49,6 +49,10 @@ class FileCallContext {
     if (failure) std::rethrow_exception(failure);
   }
 
+  /// Checks the param `field`, and gives its absolute form. A relative path starts at the user's
+  /// home.
+  std::string absolute(const Bytes& path, std::string_view field) const;
+
   /// Opens a path inside the root. See `open_resolving`.
   Fd try_open(const std::string& path, int flags, std::uint64_t resolve = 0) const;
 
@@ -75,6 +79,7 @@ class FileCallContext {
   Call& call_;
   std::optional<std::string> user_;
   std::optional<Credentials> credentials_;
+  std::optional<std::string> users_home_;
   bool has_begun_ = false;
   std::size_t reserved_ = 0;
 };

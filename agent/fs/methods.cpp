@@ -1,5 +1,6 @@
 #include "fs/methods.hpp"
 
+#include "fs/attributes.hpp"
 #include "fs/names.hpp"
 #include "fs/read.hpp"
 #include "fs/streams.hpp"
@@ -19,15 +20,6 @@ struct Files {
   const Root& root;
   Workers workers{"file calls", 8};
 };
-
-asio::awaitable<StatResult> serve_stat(FileCallContext& context, const StatParams& params,
-                                       Call& /*call*/) {
-  return context.run([&] {
-    const std::optional<FileEntry> entry = stat(context, params);
-    if (entry && entry->target) context.reserve_up_to(6 * entry->target->size());  // Once escaped.
-    return StatResult{entry};
-  });
-}
 
 asio::awaitable<ListResult> serve_list(FileCallContext& context, const ListParams& params,
                                        ListingCache& listing_cache) {
@@ -77,12 +69,11 @@ asio::awaitable<WriteResult> serve_write(FileCallContext& context, const WritePa
       body = from_base64(*params.bytes);
     }
     if (!body) reject_param("bytes", "is not valid base64");
-    write(context, as_upload(params), *body);
-    return WriteResult{body->size()};
+    return write(context, as_upload(params), *body);
   });
 }
 
-/// A handler that gives `serve` the call's actor.
+/// A handler that gives `serve` the call's context.
 template <class Params, class Context, class Serve>
 auto with_context(std::shared_ptr<Files> files, Serve serve) {
   using Work = std::invoke_result_t<Serve, FileCallContext&, const Params&, Context&>;
@@ -99,36 +90,35 @@ auto handler(std::shared_ptr<Files> files,
   return with_context<Params, Context>(std::move(files), serve);
 }
 
-template <class Work, class Params>
-auto handler(std::shared_ptr<Files> files,
-             Work (*serve)(FileCallContext&, const Params&, Stream&, MemoryBudget&),
-             MemoryBudget& budget) {
-  return with_context<Params, Stream>(
-      std::move(files),
-      [serve, &budget](FileCallContext& context, const Params& params, Stream& call) {
-        return serve(context, params, call, budget);
-      });
-}
-
-/// For a method that is one trip to a thread, and has no result.
-template <class Params>
-auto handler(std::shared_ptr<Files> files, void (*change)(FileCallContext&, const Params&)) {
+/// For a method that is one trip to a thread.
+template <class Result, class Params>
+auto handler(std::shared_ptr<Files> files, Result (*work)(FileCallContext&, const Params&)) {
   return with_context<Params, Call>(
-      std::move(files), [change](FileCallContext& context, const Params& params, Call& /*call*/) {
-        return context.run([&, change] { change(context, params); });
+      std::move(files), [work](FileCallContext& context, const Params& params, Call& /*call*/) {
+        return context.run([&, work] { return work(context, params); });
       });
 }
 
 }  // namespace
 
 void add_methods(Registry& registry, const Root& root, ListingCache& listing_cache,
-                 MemoryBudget& optional_buffers) {
+                 PartialUploads& uploads, MemoryBudget& optional_buffers) {
   const auto files = std::make_shared<Files>(root);
   const auto list_page = [&listing_cache](FileCallContext& context, const ListParams& params,
                                           Call& /*call*/) {
     return serve_list(context, params, listing_cache);
   };
-  registry.add(fs_stat, handler(files, serve_stat));
+  const auto send = [&](FileCallContext& context, const DownloadParams& params, Stream& call) {
+    return download(context, params, call, optional_buffers);
+  };
+  const auto receive = [&](FileCallContext& context, const UploadParams& params, Stream& call) {
+    return upload(context, params, call, optional_buffers, uploads);
+  };
+  const auto set = [](FileCallContext& context, const SetParams& params, Call& call) {
+    if (params.recursive == true) call.set_default_deadline(long_file_call);
+    return context.run([&] { return set_attributes(context, params); });
+  };
+  registry.add(fs_stat, handler(files, fs::stat));
   registry.add(fs_list, with_context<ListParams, Call>(files, list_page));
   registry.add(fs_read, handler(files, serve_read));
   registry.add(fs_write, handler(files, serve_write));
@@ -136,9 +126,12 @@ void add_methods(Registry& registry, const Root& root, ListingCache& listing_cac
   registry.add(fs_remove, handler(files, fs::remove));
   registry.add(fs_rename, handler(files, fs::rename));
   registry.add(fs_symlink, handler(files, make_link));
-  registry.add(fs_set, handler(files, set_attributes));
-  registry.add(fs_download, handler(files, download, optional_buffers));
-  registry.add(fs_upload, handler(files, upload, optional_buffers));
+  registry.add(fs_link, handler(files, make_hard_link));
+  registry.add(fs_mknod, handler(files, make_special_file));
+  registry.add(fs_set, with_context<SetParams, Call>(files, set));
+  registry.add(fs_hash, handler(files, fs::hash));
+  registry.add(fs_download, with_context<DownloadParams, Stream>(files, send));
+  registry.add(fs_upload, with_context<UploadParams, Stream>(files, receive));
   registry.add(fs_watch, handler(files, watch));
 }
 

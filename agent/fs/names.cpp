@@ -4,6 +4,7 @@
 #include "fs/move.hpp"
 #include "fs/path_lock.hpp"
 #include "fs/remove_tree.hpp"
+#include "methods/file_metadata.hpp"
 #include "methods/fs.hpp"
 #include "os/atomic_file.hpp"
 #include "os/file.hpp"
@@ -22,39 +23,13 @@ void require_name(const ResolvedPath& place, std::string_view field) {
   if (place.name() == ".") reject_param(field, "cannot be the root, or end in `.` or `..`");
 }
 
-/// Gives what is there. As anywhere, a path that ends in a slash means a directory.
-const struct stat& require_existing(const ResolvedPath& place, std::string_view action,
-                                    const std::string& path) {
-  const auto& existing = place.existing();
-  if (existing && (S_ISDIR(existing->st_mode) || !path.ends_with('/'))) return *existing;
-  throw Error::from_errno(existing ? ENOTDIR : ENOENT, fmt::format("{} {}", action, path));
-}
-
-void set_mode(const ResolvedPath& place, mode_t mode, std::string_view path) {
-  if (::fchmodat(place.directory(), place.name().c_str(), mode, AT_SYMLINK_NOFOLLOW) == 0) return;
-  if (errno != EOPNOTSUPP) throw_errno("set the mode of", path);
-
-  // Before Linux 6.6 that takes /proc. Without it, only what is safe to open can be changed.
-  const auto status = stat_at(place.directory(), place.name().c_str(), path);
-  if (status && !S_ISDIR(status->st_mode)) require_regular(*status, "set the mode of", path);
-  const Fd file = open_resolving(place.directory(), place.name(),
-                                 O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-  if (!file || ::fchmod(file.get(), mode) < 0) throw_errno("set the mode of", path);
-}
-
-/// To the kernel, the last id means "no change".
-std::uint32_t id_to_set(std::optional<std::uint32_t> id, std::string_view field) {
-  if (id == UINT32_MAX) reject_param(field, fmt::format("must be below {}", UINT32_MAX));
-  return id.value_or(UINT32_MAX);
-}
-
 /// The umask has taken some bits, and `mkdir` ignores the set-id ones.
 void complete_mode(const ResolvedPath& place, mode_t mode, std::string_view path) {
-  const Fd made =
-      open_resolving(place.directory(), place.name(), O_PATH | O_DIRECTORY | O_NOFOLLOW);
+  const Fd made = open_for_metadata(place.directory(), place.name().c_str(), S_IFDIR);
   if (!made) throw_errno("open", path);
-  mode |= stat_of(made, path).st_mode & S_ISGID;  // From its parent.
-  if (::chmod(path_through_proc(made).c_str(), mode) < 0) set_mode(place, mode, path);
+  const mode_t old = stat_of(made, path).st_mode;
+  if (!S_ISDIR(old)) throw Error::from_errno(ENOTDIR, fmt::format("create {}", path));
+  set_mode(made, mode | (old & S_ISGID), path);  // That bit is from its parent.
 }
 
 /// Gives 0, or the reason for its failure.
@@ -70,7 +45,7 @@ int rename_entry(int directory, const char* name, const ResolvedPath& to, bool n
 }
 
 void try_make_directory(const FileCallContext& context, const methods::MkdirParams& params) {
-  const std::string& path = absolute_path(params.path, "path");
+  const std::string path = context.absolute(params.path, "path");
   const bool parents = params.parents.value_or(false);
   ResolvedPath place(
       context, path,
@@ -102,10 +77,10 @@ void make_directory(FileCallContext& context, const methods::MkdirParams& params
 }
 
 void remove(FileCallContext& context, const methods::RemoveParams& params) {
-  const std::string& path = absolute_path(params.path, "path");
+  const std::string path = context.absolute(params.path, "path");
   const ResolvedPath place(context, path, {});
   require_name(place, "path");
-  const bool is_directory = S_ISDIR(require_existing(place, "remove", path).st_mode);
+  const bool is_directory = S_ISDIR(place.require_existing("remove", path).st_mode);
   const bool is_tree = is_directory && params.recursive.value_or(false);
   if (is_tree) empty_tree(context, place, path);
 
@@ -117,14 +92,14 @@ void remove(FileCallContext& context, const methods::RemoveParams& params) {
 }
 
 void rename(FileCallContext& context, const methods::RenameParams& params) {
-  const std::string& old_path = absolute_path(params.from, "from");
-  const std::string& new_path = absolute_path(params.to, "to");
+  const std::string old_path = context.absolute(params.from, "from");
+  const std::string new_path = context.absolute(params.to, "to");
   const ResolvedPath from(context, old_path, {});
   const ResolvedPath to(context, new_path, {});
   require_name(from, "from");
   require_name(to, "to");
   const std::string both = fmt::format("{} to {}", old_path, new_path);
-  if (!S_ISDIR(require_existing(from, "rename", old_path).st_mode) && new_path.ends_with('/')) {
+  if (!S_ISDIR(from.require_existing("rename", old_path).st_mode) && new_path.ends_with('/')) {
     throw Error::from_errno(ENOTDIR, "rename " + both);
   }
 
@@ -142,7 +117,7 @@ void rename(FileCallContext& context, const methods::RenameParams& params) {
 }
 
 void make_link(FileCallContext& context, const methods::SymlinkParams& params) {
-  const std::string& path = absolute_path(params.path, "path");
+  const std::string path = context.absolute(params.path, "path");
   const std::string& target = without_nul(params.target.str(), "target");
   if (target.empty()) reject_param("target", "is empty");
   if (path.ends_with('/')) throw Error::from_errno(ENOTDIR, "create the link " + path);
@@ -157,30 +132,30 @@ void make_link(FileCallContext& context, const methods::SymlinkParams& params) {
   }
 }
 
-void set_attributes(FileCallContext& context, const methods::SetParams& params) {
-  check_mode(params.mode);
-  const uid_t uid = id_to_set(params.uid, "uid");
-  const gid_t gid = id_to_set(params.gid, "gid");
-  const std::string& path = absolute_path(params.path, "path");
+void make_hard_link(FileCallContext& context, const methods::LinkParams& params) {
+  const std::string path = context.absolute(params.path, "path");
+  const std::string target_path = context.absolute(params.target, "target");
+  const std::string attempt = fmt::format("link {} to {}", path, target_path);
+  if (path.ends_with('/')) throw Error::from_errno(ENOTDIR, attempt);
+  const ResolvedPath target(context, target_path, {});
   const ResolvedPath place(context, path, {});
-  if (S_ISLNK(require_existing(place, "change", path).st_mode) && params.mode) {
-    throw Error(Errc::unsupported, fmt::format("set the mode of {}: a link has none", path));
-  }
-
-  refuse_planted_hard_link(place.directory(), *place.existing(), path);
+  refuse_planted_hard_link(target.directory(), target.require_existing("link to", target_path),
+                           target_path);
 
   const PathLock turn(context, place, path);
-  const char* name = place.name().c_str();
-  if (params.uid || params.gid) {  // First, since it clears set-id bits.
-    checked(::fchownat(place.directory(), name, uid, gid, AT_SYMLINK_NOFOLLOW), "set the owner of",
-            path);
-  }
-  if (params.mtime_ns) {
-    checked(::utimensat(place.directory(), name, modified_at(*params.mtime_ns).data(),
-                        AT_SYMLINK_NOFOLLOW),
-            "set the time of", path);
-  }
-  if (params.mode) set_mode(place, *params.mode, path);
+  const auto create = [&](const char* name) {
+    return ::linkat(target.directory(), target.name().c_str(), place.directory(), name, 0);
+  };
+  publish_name(place.directory(), place.name(), create, attempt);
+}
+
+void make_special_file(FileCallContext& context, const methods::MknodParams& params) {
+  const std::string path = context.absolute(params.path, "path");
+  if (path.ends_with('/')) throw Error::from_errno(ENOTDIR, "create " + path);
+  const ResolvedPath place(context, path, {});
+
+  const PathLock turn(context, place, path);
+  publish_special_file(params.special, place.directory(), place.name(), path);
 }
 
 }  // namespace bellhop::agent::fs

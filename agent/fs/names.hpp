@@ -3,7 +3,7 @@
 #include "fs/file_call_context.hpp"
 #include "methods/fs.hpp"
 
-/// The file operations that create, remove, rename or set attributes. None follows a link at the
+/// The file operations that create, remove or rename. None follows a link at the
 /// end of its path.
 namespace bellhop::agent::fs {
 
@@ -11,6 +11,7 @@ void make_directory(FileCallContext& context, const methods::MkdirParams& params
 void remove(FileCallContext& context, const methods::RemoveParams& params);
 void rename(FileCallContext& context, const methods::RenameParams& params);
 void make_link(FileCallContext& context, const methods::SymlinkParams& params);
-void set_attributes(FileCallContext& context, const methods::SetParams& params);
+void make_hard_link(FileCallContext& context, const methods::LinkParams& params);
+void make_special_file(FileCallContext& context, const methods::MknodParams& params);
 
 }  // namespace bellhop::agent::fs

@@ -3,7 +3,10 @@
 #include "fs/resolved_path.hpp"
 #include "fs/splice.hpp"
 #include "methods/file_entry.hpp"
+#include "methods/file_metadata.hpp"
 #include "methods/fs.hpp"
+#include "os/content_hash.hpp"
+#include "os/extents.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 #include "runtime/params.hpp"
@@ -24,7 +27,7 @@ constexpr std::size_t min_step = 4096;
 /// queue and a socket hold, so the check at the end comes after they have all arrived.
 constexpr std::size_t copied_tail = 2 << 20;
 
-constexpr std::uint64_t last_offset = INT64_MAX - 2 * methods::max_read_bytes;
+constexpr std::uint64_t last_offset = INT64_MAX - ContentHash::step_bytes;
 
 std::uint64_t checked_offset(std::optional<std::uint64_t> offset) {
   if (offset > last_offset) reject_param("offset", "is past any file");
@@ -58,6 +61,22 @@ Fd open_to_describe(const FileCallContext& context, const std::string& path, int
   }
 }
 
+/// Attributes are part of what a file holds, so the links on the way are judged as for a read.
+std::optional<methods::FileDetails> details_at(const FileCallContext& context,
+                                               const std::string& path, int flags,
+                                               methods::XattrSet set) {
+  const Fd found = open_to_read(context, path, flags);
+  const struct stat status = stat_of(found, path);
+  Fd readable;
+  if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) try {
+      readable =
+          open_to_read(context, path, (flags & O_NOFOLLOW) | O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    } catch (const Error& error) {
+      if (error.errno_name() != "EACCES") throw;
+    }
+  return details_of(readable ? readable : found, status, set, path);
+}
+
 Contents read_once(FileCallContext& context, const Fd& file, std::uint64_t offset,
                    std::size_t length, const std::string& path) {
   const struct stat status = stat_of_regular_file(file, path);
@@ -84,19 +103,39 @@ Contents read_once(FileCallContext& context, const Fd& file, std::uint64_t offse
 
 }  // namespace
 
-std::optional<FileEntry> stat(const FileCallContext& context, const methods::StatParams& params) {
-  const std::string& path = absolute_path(params.path, "path");
+methods::StatResult stat(FileCallContext& context, const methods::StatParams& params) {
+  const std::string path = context.absolute(params.path, "path");
   const int flags = O_PATH | (params.follow.value_or(true) ? 0 : O_NOFOLLOW);
+  methods::StatResult result;
+  if (params.path != path) result.absolute_path = path;
   try {
-    return entry_of(open_to_describe(context, path, flags), path);
+    result.entry = entry_of(open_to_describe(context, path, flags), path);
+    if (params.details) result.details = details_at(context, path, flags, *params.details);
   } catch (const Error& error) {
     if (!is_missing(error)) throw;
-    return std::nullopt;
+    result.entry.reset();
   }
+
+  const std::size_t target_bytes = result.entry ? result.entry->target.value_or("").size() : 0;
+  const std::size_t detail_bytes = result.details ? memory_of(*result.details) : 0;
+  context.reserve_up_to(6 * (target_bytes + detail_bytes));  // Once escaped.
+  return result;
+}
+
+methods::HashResult hash(FileCallContext& context, const methods::HashParams& params) {
+  const std::string path = context.absolute(params.path, "path");
+  const std::uint64_t length = params.len.value_or(ContentHash::step_bytes);
+  if (length > ContentHash::step_bytes) {
+    reject_param("len", fmt::format("is at most {}", ContentHash::step_bytes));
+  }
+  const std::uint64_t offset = checked_offset(params.offset);
+  const Fd file = open_regular(context, path);
+  stat_of_regular_file(file, path);
+  return {hash_range(file, offset, length, path)};
 }
 
 Contents read(FileCallContext& context, const methods::ReadParams& params) {
-  const std::string& path = absolute_path(params.path, "path");
+  const std::string path = context.absolute(params.path, "path");
   const std::size_t length = params.len.value_or(methods::max_read_bytes);
   if (length > methods::max_read_bytes) {
     reject_param("len", fmt::format("is at most {}", methods::max_read_bytes));
@@ -116,7 +155,7 @@ Contents read(FileCallContext& context, const methods::ReadParams& params) {
 
 Reader::Reader(FileCallContext& context, const methods::DownloadParams& params)
     : context_(context),
-      path_(absolute_path(params.path, "path")),
+      path_(context.absolute(params.path, "path")),
       offset_(checked_offset(params.offset)),
       file_(open_regular(context, path_)),
       status_(stat_of_regular_file(file_, path_)),
@@ -124,6 +163,10 @@ Reader::Reader(FileCallContext& context, const methods::DownloadParams& params)
       check_(file_, status_, offset_, path_) {
   if (is_pseudo(file_.get())) start_.size_unknown = true;
   end_ = start_.size_unknown ? last_offset : start_.size;
+  if (params.sparse == true && !start_.size_unknown && has_holes(file_, end_, path_)) {
+    start_.sparse = true;
+  }
+  data_end_ = start_.sparse ? offset_ : end_;
   may_splice_ = end_ > copied_tail && is_fit_to_splice(file_);
   context.reserve_up_to(std::min<std::uint64_t>(end_, limits::max_data_bytes));
 }
@@ -131,13 +174,15 @@ Reader::Reader(FileCallContext& context, const methods::DownloadParams& params)
 Reader::Piece Reader::read(MemoryBudget* for_pipes) {
   Piece piece;
   if (is_done()) return piece;
-  if (for_pipes != nullptr && may_splice_ && end_ - offset_ > copied_tail) {
-    piece.piped = splice_at(file_, offset_, end_ - offset_ - copied_tail, *for_pipes);
+  if (offset_ == data_end_ && skip_hole()) piece.offset = offset_;
+  // In a file with holes, each run of data may be the last, and so ends in a copied tail.
+  if (for_pipes != nullptr && may_splice_ && !piece.offset && data_end_ - offset_ > copied_tail) {
+    piece.piped = splice_at(file_, offset_, data_end_ - offset_ - copied_tail, *for_pipes);
   }
   if (piece.piped.owner) {
     check_.add_unseen(piece.size());
   } else {
-    const auto size = std::min<std::uint64_t>(end_ - offset_, limits::max_data_bytes);
+    const auto size = std::min<std::uint64_t>(data_end_ - offset_, limits::max_data_bytes);
     piece.bytes = read_at(file_, offset_, size, path_);
     if (piece.size() < size) end_ = offset_ + piece.size();
     check_.add(piece.bytes);
@@ -145,6 +190,13 @@ Reader::Piece Reader::read(MemoryBudget* for_pipes) {
   offset_ += piece.size();
   if (is_done()) check_.finish([this] { context_.throw_if_cancelled(); });
   return piece;
+}
+
+bool Reader::skip_hole() {
+  const Extent data = next_data(file_, {offset_, end_}, path_);
+  check_.add_hole(data.begin - offset_);
+  data_end_ = data.end;
+  return data.begin > std::exchange(offset_, data.begin);
 }
 
 }  // namespace bellhop::agent::fs

@@ -10,8 +10,9 @@
 /// The file operations that describe or read a file.
 namespace bellhop::agent::fs {
 
-/// Gives nothing if there is no such file.
-std::optional<FileEntry> stat(const FileCallContext& context, const methods::StatParams& params);
+methods::StatResult stat(FileCallContext& context, const methods::StatParams& params);
+
+methods::HashResult hash(FileCallContext& context, const methods::HashParams& params);
 
 /// Bytes that were read from a file, with the file's size.
 struct Contents {
@@ -36,6 +37,7 @@ class Reader {
   struct Piece {
     std::string bytes;
     PipedBytes piped;
+    std::optional<std::uint64_t> offset;  ///< If a hole comes before it. It is then in memory.
 
     std::size_t size() const { return bytes.size() + piped.size; }
   };
@@ -45,14 +47,18 @@ class Reader {
   bool is_done() const { return offset_ >= end_; }
 
  private:
+  /// Moves on to the next data, and says whether that passed over a hole.
+  bool skip_hole();
+
   const FileCallContext& context_;
-  const std::string& path_;
+  std::string path_;
   std::uint64_t offset_;
   Fd file_;
   struct stat status_;
   methods::DownloadStart start_;
   ReadCheck check_;
   std::uint64_t end_ = 0;
+  std::uint64_t data_end_ = 0;  // Where the next hole that is to be left out begins.
   bool may_splice_ = false;
 };
 

@@ -214,6 +214,12 @@ ResolvedPath::ResolvedPath(const FileCallContext& context, const std::string& pa
   Walk(*this, context, path, way).run();
 }
 
+const struct stat& ResolvedPath::require_existing(std::string_view action,
+                                                  const std::string& path) const {
+  if (existing_ && (S_ISDIR(existing_->st_mode) || !path.ends_with('/'))) return *existing_;
+  throw Error::from_errno(existing_ ? ENOTDIR : ENOENT, fmt::format("{} {}", action, path));
+}
+
 Fd ResolvedPath::open_found(const FileCallContext& context, int flags,
                             const std::string& path) const {
   if (!existing_) throw Error::from_errno(ENOENT, "open " + path);

@@ -48,6 +48,9 @@ class ResolvedPath {
   /// The file that had the name when the path was resolved, if any.
   const std::optional<struct stat>& existing() const { return existing_; }
 
+  /// The same, or it throws that `action` failed. A `path` that ends in a slash means a directory.
+  const struct stat& require_existing(std::string_view action, const std::string& path) const;
+
   /// For reading: opens what was found, unless the name has since passed to another user's file.
   Fd open_found(const FileCallContext& context, int flags, const std::string& path) const;
 

@@ -21,6 +21,12 @@ constexpr std::size_t more_window = 1536 << 10;
 constexpr std::size_t max_batch = 1 << 20;
 constexpr std::size_t max_pieces = 64;
 
+asio::awaitable<void> send_piece(Stream& call, Reader::Piece piece) {
+  if (piece.piped.owner) return call.write_piped("data", std::move(piece.piped));
+  if (!piece.offset || piece.bytes.empty()) return call.write("data", std::move(piece.bytes));
+  return call.write_at("data", std::move(piece.bytes), *piece.offset);
+}
+
 asio::awaitable<void> send_file(FileCallContext& context, const methods::DownloadParams& params,
                                 Stream& call, MemoryBudget& optional_buffers,
                                 std::optional<Reader>& reader, std::uint64_t& sent) {
@@ -37,43 +43,89 @@ asio::awaitable<void> send_file(FileCallContext& context, const methods::Downloa
     Reader::Piece piece = co_await context.run(read);
     if (start) call.start(*std::exchange(start, std::nullopt));
     sent += piece.size();
-    auto writing = piece.piped.owner ? call.write_piped("data", std::move(piece.piped))
-                                     : call.write("data", std::move(piece.bytes));
+    auto writing = send_piece(call, std::move(piece));
     co_await std::move(writing);
   } while (reader);
 }
 
-asio::awaitable<void> receive_file(FileCallContext& context, const methods::UploadParams& params,
-                                   Stream& call, MemoryReservation& more,
-                                   std::optional<UploadWriter>& writer, std::uint64_t& received) {
-  std::uint64_t written = 0;
-  std::vector<std::string> pieces;
-  const auto begin = [&] { writer.emplace(context, params); };
-  const auto add = [&] {
-    for (const std::string& piece : pieces) writer->add(piece);
-  };
-  const auto finish = [&] {
-    add();
-    writer->finish();
-    writer.reset();
-  };
+/// Serves one call of `fs.upload`.
+class Receiver {
+ public:
+  Receiver(FileCallContext& context, const methods::UploadParams& params, Stream& call,
+           MemoryBudget& optional_buffers)
+      : context_(context), params_(params), call_(call), more_(&optional_buffers) {}
 
-  call.accept_input("data");
-  co_await context.run(begin);
-  while (std::optional<Chunk> chunk = co_await call.read()) {
-    received += chunk->bytes.size();
-    pieces.push_back(std::move(chunk->bytes));
-    if (received >= large_upload && more.bytes() == 0 && more.try_grow(more_window + max_batch)) {
-      call.widen_input(more_window);
-    }
-    const bool has_room = received - written < max_batch && pieces.size() < max_pieces;
-    if (more.bytes() > 0 && has_room) continue;
-    co_await context.run(add);
-    pieces.clear();
-    written = received;
+  asio::awaitable<methods::WriteResult> run(PartialUploads& uploads) {
+    call_.accept_input("data");
+    claim_ = uploads.claim(params_);
+    co_await context_.holding(claim_, receive_and_release(uploads));
+    if (more_.bytes() > 0) trim_heap();
+    co_return *result_;
   }
-  co_await context.run(finish);
-}
+
+ private:
+  asio::awaitable<void> receive_and_release(PartialUploads& uploads) {
+    try {
+      co_await receive();
+    } catch (...) {
+      uploads.release(*claim_, call_.has_lost_connection());
+      throw;
+    }
+    // Its file is closed. It is kept in case the response is lost.
+    uploads.release(*claim_, true);
+    claim_.reset();
+  }
+
+  asio::awaitable<void> receive() {
+    std::optional<UploadWriter> writer;
+    const auto begin = [&] { writer.emplace(context_, params_, *claim_); };
+    const auto add = [&] { writer->add(pieces_); };
+    const auto finish = [&] {
+      add();
+      if (pieces_.empty()) result_ = writer->finish();
+    };
+
+    co_await context_.run(begin);
+    methods::UploadStart start;
+    if (params_.upload_id) start.offset = writer->first_offset();
+    call_.start(start);
+
+    while (std::optional<Chunk> chunk = co_await call_.read()) {
+      if (queue(std::move(*chunk))) continue;
+      while (!pieces_.empty()) {
+        co_await context_.run(add);
+        if (!pieces_.empty()) call_.progress({});
+      }
+      queued_bytes_ = 0;
+    }
+    while (!result_) {
+      co_await context_.run(finish);
+      if (!result_) call_.progress({});
+    }
+  }
+
+  /// Gives whether there is room to queue more before the pieces are written.
+  bool queue(Chunk chunk) {
+    received_bytes_ += chunk.bytes.size();
+    queued_bytes_ += chunk.bytes.size();
+    pieces_.push_back(std::move(chunk));
+    if (received_bytes_ >= large_upload && more_.bytes() == 0 &&
+        more_.try_grow(more_window + max_batch)) {
+      call_.widen_input(more_window);
+    }
+    return more_.bytes() > 0 && queued_bytes_ < max_batch && pieces_.size() < max_pieces;
+  }
+
+  FileCallContext& context_;
+  const methods::UploadParams& params_;
+  Stream& call_;
+  MemoryReservation more_;
+  std::optional<PartialUploads::Claim> claim_;
+  std::deque<Chunk> pieces_;
+  std::uint64_t received_bytes_ = 0;
+  std::size_t queued_bytes_ = 0;
+  std::optional<methods::WriteResult> result_;
+};
 
 asio::awaitable<void> send_events(FileCallContext& context, const methods::WatchParams& params,
                                   Stream& call, std::optional<Watcher>& watcher) {
@@ -108,14 +160,10 @@ asio::awaitable<methods::DownloadResult> download(FileCallContext& context,
 
 asio::awaitable<methods::WriteResult> upload(FileCallContext& context,
                                              const methods::UploadParams& params, Stream& call,
-                                             MemoryBudget& optional_buffers) {
-  MemoryReservation more(&optional_buffers);
-  std::optional<UploadWriter> writer;
-  methods::WriteResult result;
-  co_await context.holding(writer,
-                           receive_file(context, params, call, more, writer, result.bytes_written));
-  if (more.bytes() > 0) trim_heap();
-  co_return result;
+                                             MemoryBudget& optional_buffers,
+                                             PartialUploads& uploads) {
+  Receiver receiver(context, params, call, optional_buffers);
+  co_return co_await receiver.run(uploads);
 }
 
 asio::awaitable<void> watch(FileCallContext& context, const methods::WatchParams& params,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fs/file_call_context.hpp"
+#include "fs/partial_uploads.hpp"
 #include "methods/fs.hpp"
 
 #include <bellhop/memory_budget.hpp>
@@ -15,7 +16,8 @@ asio::awaitable<methods::DownloadResult> download(FileCallContext& context,
 
 asio::awaitable<methods::WriteResult> upload(FileCallContext& context,
                                              const methods::UploadParams& params, Stream& call,
-                                             MemoryBudget& optional_buffers);
+                                             MemoryBudget& optional_buffers,
+                                             PartialUploads& uploads);
 
 asio::awaitable<void> watch(FileCallContext& context, const methods::WatchParams& params,
                             Stream& call);

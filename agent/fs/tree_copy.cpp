@@ -1,6 +1,7 @@
 #include "fs/tree_copy.hpp"
 
 #include "os/directory.hpp"
+#include "os/extents.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 #include "os/xattrs.hpp"
@@ -18,7 +19,7 @@ namespace {
 /// Each level holds a descriptor and a directory's buffer.
 constexpr int max_move_depth = 128;
 
-constexpr std::size_t move_piece_bytes = 256 << 10;
+constexpr std::size_t move_piece_bytes = 64 << 10;
 constexpr std::size_t copied_entry_bytes = 128;
 
 Fd open_entry(int directory, const std::string& name, int flags, const std::string& path) {
@@ -125,23 +126,13 @@ void TreeCopy::copy_directory(const Source& source, const Fd& original, const st
 
 void TreeCopy::copy_contents(const Fd& original, const Fd& copy, const struct stat& status,
                              const std::string& path) const {
-  for (off_t offset = 0; offset < status.st_size;) {
-    offset = ::lseek(original.get(), offset, SEEK_DATA);
-    if (offset < 0 && errno == ENXIO) break;  // The rest is a hole.
-    const off_t hole =
-        checked(::lseek(original.get(), checked(offset, "read", path), SEEK_HOLE), "read", path);
-    checked(::lseek(copy.get(), offset, SEEK_SET), "copy", path);
-
-    for (const off_t end = std::min(hole, status.st_size); offset < end;) {
-      context_.throw_if_cancelled();
-      const std::size_t size = std::min(static_cast<std::size_t>(end - offset), move_piece_bytes);
-      const std::string bytes = read_at(original, static_cast<std::uint64_t>(offset), size, path);
-      if (bytes.empty()) throw Error(Errc::io, path + " has changed meanwhile");
-      write_all(copy.get(), bytes, "the copy of " + path);
-      offset += std::ssize(bytes);
-    }
-  }
-  checked(::ftruncate(copy.get(), status.st_size), "copy", path);
+  const auto size = static_cast<std::uint64_t>(status.st_size);
+  const std::string copy_name = "the copy of " + path;
+  read_data(original, {0, size}, path, [&](std::uint64_t offset, std::string_view bytes) {
+    context_.throw_if_cancelled();
+    write_at(copy, offset, bytes, copy_name);
+  });
+  set_size(copy, size, copy_name);
 }
 
 /// The owner comes first, since a change of owner removes set-id bits and capabilities.

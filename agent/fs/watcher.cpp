@@ -33,12 +33,15 @@ bool is_gone(int reason) { return reason == ENOENT || reason == ENOTDIR || reaso
 
 Watcher::Watcher(FileCallContext& context, const methods::WatchParams& params)
     : context_(context),
-      path_(absolute_path(params.path, "path")),
+      path_(context.absolute(params.path, "path")),
+      given_path_(params.path.str()),
       is_recursive_(params.recursive.value_or(false)),
       watches_(path_) {
   context.reserve_up_to(watcher_bytes);
   top_ = stat_of(open_judging_links(context, path_, O_PATH), path_);
-  while (path_.size() > 1 && path_.ends_with('/')) path_.pop_back();
+  for (std::string* path : {&path_, &given_path_}) {
+    while (path->size() > 1 && path->ends_with('/')) path->pop_back();
+  }
 
   // The parent tells of a file that is replaced, and of a directory that is removed while some
   // process is in it. Neither would say so itself.
@@ -227,7 +230,7 @@ FileEventKind Watcher::kind_of(const WatchSet::Event& event) const {
 
 void Watcher::report_event(FileEventKind kind, const std::string& path) {
   if (has_ended_) return;
-  const FileEvent event{kind, join_path(path_, path)};
+  const FileEvent event{kind, join_path(given_path_, path)};
   const std::string line = json::serialize(to_json(event)) + '\n';
   if (std::string_view(lines_).substr(last_line_) == line) return;
   last_line_ = lines_.size();

@@ -52,6 +52,7 @@ class Watcher {
 
   FileCallContext& context_;
   std::string path_;
+  std::string given_path_;  // For events. It may be relative.
   bool is_recursive_;
   WatchSet watches_;
 

@@ -93,6 +93,12 @@ Account account_named(std::string_view name) {
   return *account;
 }
 
+gid_t group_named(std::string_view name) {
+  const std::optional<gid_t> gid = find_group(name);
+  if (!gid) throw_unknown("group", name);
+  return *gid;
+}
+
 std::vector<gid_t> groups_of(std::string_view name, gid_t first) {
   std::vector<gid_t> groups = {first};
   search_groups([&](const group& entry) {
@@ -116,6 +122,23 @@ std::optional<gid_t> find_group(std::string_view group) {
   return gid;
 }
 
+Owner find_owner(const std::string& owner) try {
+  if (owner.empty() || owner == ":") reject_param("owner", "must name a user or a group");
+  const std::size_t colon = owner.find(':');
+  Owner found;
+  if (colon != 0) {
+    const Credentials user = *account_named(owner.substr(0, colon)).credentials;
+    found.uid = user.uid;
+    if (colon != std::string::npos) found.gid = user.gid;
+  }
+  if (colon != std::string::npos && colon + 1 < owner.size()) {
+    found.gid = group_named(owner.substr(colon + 1));
+  }
+  return found;
+} catch (const Error& error) {
+  throw error.with_field("owner");
+}
+
 Account find_account(const std::optional<std::string>& user) {
   if (!user) {
     const Account own = own_account();
@@ -128,12 +151,7 @@ Account find_account(const std::optional<std::string>& user) {
   const std::size_t colon = user->find(':');
   Account account = account_named(user->substr(0, colon));
   Credentials& wanted = *account.credentials;
-  if (colon != std::string::npos) {
-    const std::string group = user->substr(colon + 1);
-    const std::optional<gid_t> gid = find_group(group);
-    if (!gid) throw_unknown("group", group);
-    wanted.gid = *gid;
-  }
+  if (colon != std::string::npos) wanted.gid = group_named(user->substr(colon + 1));
   wanted.groups = groups_of(account.name, wanted.gid);
 
   // Only root may set its groups, even to what they are.

@@ -28,6 +28,16 @@ struct Account {
 /// no entry gets the gid of the same number. Throws `not_found` for a name that has none.
 Account find_account(const std::optional<std::string>& user);
 
+/// The ids that a file is to be given. One that is left out stays as it is.
+struct Owner {
+  std::optional<uid_t> uid;
+  std::optional<gid_t> gid;
+};
+
+/// Reads an `owner` param as chown does: `USER`, `USER:GROUP`, `:GROUP`, or `USER:` for the user's
+/// own group. Each is a name or a number.
+Owner find_owner(const std::string& owner);
+
 /// Finds a group by its number or its name.
 std::optional<gid_t> find_group(std::string_view group);
 

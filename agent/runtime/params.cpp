@@ -26,6 +26,20 @@ const std::string& absolute_path(const Bytes& path, std::string_view field) {
   return without_nul(path.str(), field);
 }
 
+std::string path_from_home(const Bytes& path, std::string_view field,
+                           const std::function<std::string()>& find_home) {
+  if (path.empty()) reject_param(field, "is empty");
+  if (path.str().starts_with('/')) return absolute_path(path, field);
+
+  std::string whole = find_home();
+  if (!whole.starts_with('/')) whole.insert(0, "/");
+  std::string_view rest = path;
+  if (rest != "~" && !whole.ends_with('/')) whole += '/';
+  if (rest == "~" || rest.starts_with("~/")) rest.remove_prefix(rest == "~" ? 1 : 2);
+  const Bytes joined = whole.append(rest);
+  return absolute_path(joined, field);
+}
+
 void check_mode(std::optional<std::uint32_t> mode) {
   if (mode > 07777U) reject_param("mode", "holds more than permission bits");
 }

@@ -3,6 +3,7 @@
 #include <bellhop/bytes.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,11 @@ const std::string& without_nul(const std::string& text, std::string_view field);
 void without_nul(std::string&& text, std::string_view field) = delete;
 
 const std::string& absolute_path(const Bytes& path, std::string_view field);
+
+/// The absolute form of a path. One that is relative, or is `~` or starts with `~/`, begins at the
+/// directory that `find_home` gives.
+std::string path_from_home(const Bytes& path, std::string_view field,
+                           const std::function<std::string()>& find_home);
 
 void check_mode(std::optional<std::uint32_t> mode);
 

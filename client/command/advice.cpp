@@ -2,8 +2,6 @@
 
 #include "support/words.hpp"
 
-#include <algorithm>
-
 namespace bellhop::command {
 namespace {
 
@@ -31,23 +29,10 @@ std::string_view advice_on_admission(const Error& error, const Context& context)
   return "Call as a user whom the agent's --peer-auth admits.";
 }
 
-bool is_relative(const std::string& path) { return !path.starts_with('/'); }
-
-/// Whether the agent has refused a path, and a relative one was given for it.
-bool is_about_relative_path(const Error& error, const Context& context) {
-  if (error.errc() != Errc::invalid_params) return false;
-  const std::string& field = error.field();
-  if (field == "cwd") return is_relative(context.text("workdir").value_or("/"));
-  if (field == "root") return is_relative(context.text("root").value_or("/"));
-  if ((field != "path" && field != "from" && field != "to") || context.name == "call") return false;
-  // The other operands of these two are paths on the host.
-  if (context.name == "push") return is_relative(context.operands.back());
-  if (context.name == "pull") return is_relative(context.operands.front());
-  return std::ranges::any_of(context.operands, is_relative);
-}
-
 std::string_view advice_on_files(const Error& error, const Context& context) {
-  if (is_about_relative_path(error, context)) return "A path in the guest starts with a slash.";
+  if (error.errc() == Errc::invalid_params && error.field() == "root") {
+    return "A path in the guest starts with a slash.";
+  }
   // Without an errno, it is the agent's rule for links that refused, and not the kernel.
   if (error.errc() == Errc::permission_denied && error.delivery() == Delivery::answered &&
       error.errno_name().empty() && error.field().empty() && context.name != "forward" &&

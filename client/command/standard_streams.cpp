@@ -54,13 +54,25 @@ void require_standard_input() { require_open_for(O_RDONLY, STDIN_FILENO, "standa
 
 void require_standard_output() { require_open_for(O_WRONLY, STDOUT_FILENO, "standard output"); }
 
+bool is_input_stream(const std::string& operand) {
+  struct stat status{};
+  return operand == "-" || descriptor_named(operand) ||
+         (::stat(operand.c_str(), &status) == 0 && is_stream(status));
+}
+
+/// Never through a link, which may be one that the guest left in an earlier pull.
+bool is_output_stream(const std::string& operand) {
+  struct stat status{};
+  return operand == "-" || descriptor_named(operand) ||
+         (::lstat(operand.c_str(), &status) == 0 && is_stream(status));
+}
+
 std::optional<Fd> open_input_stream(const std::string& operand) {
   if (operand == "-") return copy_of(O_RDONLY, STDIN_FILENO, "standard input");
   if (const auto descriptor = descriptor_named(operand))
     return copy_of(O_RDONLY, *descriptor, operand);
 
-  struct stat status{};
-  if (::stat(operand.c_str(), &status) < 0 || !is_stream(status)) return std::nullopt;
+  if (!is_input_stream(operand)) return std::nullopt;
   // Without waiting for a FIFO's writer, so that --timeout bounds that wait too.
   return Fd(checked(::open(operand.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC), "open",
                     operand));
@@ -71,7 +83,6 @@ std::optional<Fd> open_output_stream(const std::string& operand) {
   if (const auto descriptor = descriptor_named(operand))
     return copy_of(O_WRONLY, *descriptor, operand);
 
-  // Never through a link, which may be one that the guest left in an earlier pull.
   struct stat status{};
   if (::lstat(operand.c_str(), &status) < 0 || !is_stream(status)) return std::nullopt;
   struct stat directory{};

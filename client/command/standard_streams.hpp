@@ -12,8 +12,12 @@ namespace bellhop::command {
 void require_standard_input();
 void require_standard_output();
 
-/// These open a local operand that is a stream and not a file to copy: `-`, a name of a descriptor
-/// such as /dev/stdout or /dev/fd/63, a FIFO or a device. They give nothing for any other.
+/// Whether a local operand is a stream and not a file to copy: `-`, a name of a descriptor such as
+/// /dev/stdout or /dev/fd/63, a FIFO or a device.
+bool is_input_stream(const std::string& operand);
+bool is_output_stream(const std::string& operand);
+
+/// These open such an operand, and give nothing for any other.
 std::optional<Fd> open_input_stream(const std::string& operand);
 std::optional<Fd> open_output_stream(const std::string& operand);
 

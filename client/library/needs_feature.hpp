@@ -5,7 +5,8 @@
 namespace bellhop {
 
 /// Throws `unsupported`, which says that `what` needs a newer agent, if `hello` lacks `feature`.
-asio::awaitable<void> require_feature(Client client, std::string feature, std::string what);
+asio::awaitable<void> require_feature(Client client, std::string feature, std::string what,
+                                      CallOptions options = CallOptions());
 
 /// Awaits a call that has params of a newer release. An older agent refuses those only as unknown,
 /// so this gives the real reason.

@@ -1,5 +1,7 @@
 #include "methods/file_entry.hpp"
 
+#include "methods/file_metadata.hpp"
+#include "os/directory.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 
@@ -44,16 +46,29 @@ FileEntry entry_of(const Fd& file, std::string_view path) {
   return entry;
 }
 
-std::optional<FileEntry> entry_at(int directory, const char* name, std::string_view path) {
-  const auto status = stat_at(directory, name, path);
-  if (!status) return std::nullopt;
-  if (!S_ISLNK(status->st_mode)) return entry_of(*status);
+std::optional<methods::ListEntry> entry_at(int directory, std::string name,
+                                           std::optional<methods::XattrSet> details,
+                                           std::string_view directory_path) {
+  const auto fail_unless_gone = [&] {
+    const int reason = errno;
+    if (reason != ENOENT)
+      throw Error::from_errno(reason, "stat " + join_path(directory_path, name));
+    return std::nullopt;
+  };
+  struct stat status{};
+  if (::fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) < 0)
+    return fail_unless_gone();
+  const bool is_link = S_ISLNK(status.st_mode);
+  if (!details && !is_link) return {{{entry_of(status), std::move(name)}}};
 
-  // Through a descriptor, so that the status and the target are those of one and the same link.
-  const Fd link(::openat(directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
-  if (link) return entry_of(link, path);
-  if (errno != ENOENT) throw_errno("stat", path);
-  return std::nullopt;
+  const Fd file = open_for_metadata(directory, name.c_str(), status.st_mode);
+  if (!file) return fail_unless_gone();
+  // Through the descriptor, so that the status and the target are those of one and the same link.
+  if (is_link) status = stat_of(file, name);
+  methods::ListEntry entry{{entry_of(status), std::move(name)}};
+  if (entry.type == FileType::symlink) entry.target = read_link(file);
+  if (details) entry.details = details_of(file, status, *details, entry.name);
+  return entry;
 }
 
 }  // namespace bellhop

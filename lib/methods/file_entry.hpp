@@ -1,8 +1,7 @@
 #pragma once
 
+#include "methods/fs.hpp"
 #include "os/fd.hpp"
-
-#include <bellhop/methods/fs.hpp>
 
 #include <sys/stat.h>
 
@@ -11,8 +10,11 @@ namespace bellhop {
 
 FileEntry entry_of(const Fd& file, std::string_view path);
 
-/// Follows no link. Gives nothing if there is no such name.
-std::optional<FileEntry> entry_at(int directory, const char* name, std::string_view path);
+/// Follows no link. Gives nothing if there is no such name. With `details`, the entry has those
+/// too.
+std::optional<methods::ListEntry> entry_at(int directory, std::string name,
+                                           std::optional<methods::XattrSet> details,
+                                           std::string_view directory_path);
 
 /// Without the target of a link.
 FileEntry entry_of(const struct stat& status);

@@ -10,6 +10,8 @@
 namespace bellhop::methods {
 
 inline constexpr std::size_t max_read_bytes = 2 << 20;
+inline constexpr std::uint64_t max_list_page = 10'000;
+inline constexpr std::size_t max_listed_paths = 32;
 
 /// In the `features` of an agent whose writes and links take `force`.
 inline constexpr const char* force_feature = "fs.force";
@@ -20,12 +22,42 @@ inline constexpr std::size_t first_read_bytes = 128 << 10;
 /// In the `features` of an agent whose renames take `no_replace`.
 inline constexpr const char* no_replace_feature = "fs.no_replace";
 
+/// In the `features` of an agent that has all that a faithful copy of a tree needs.
+inline constexpr const char* copy_feature = "fs.copy";
+
 /// The default deadline of one file call that may have much to do.
 inline constexpr std::chrono::minutes long_file_call(10);
 
-/// On the wire it is `exists`, with the fields of the entry beside that.
+enum class SpecialType : std::uint8_t { fifo, socket, character_device, block_device };
+BOOST_DESCRIBE_ENUM(SpecialType, fifo, socket, character_device, block_device)
+
+/// A FIFO, a socket or a device.
+struct SpecialFile {
+  SpecialType type = SpecialType::fifo;
+  std::uint32_t device_major = 0;
+  std::uint32_t device_minor = 0;
+
+  bool operator==(const SpecialFile&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(SpecialFile, (), (type, device_major, device_minor))
+
+/// What a copy needs to know of a file beyond its `FileEntry`. Most files have none of it.
+struct FileDetails {
+  std::optional<std::string> inode = {};  ///< For a file with several names: the same under each.
+  std::optional<SpecialFile> special = {};
+  std::optional<bool> sparse = {};
+  std::optional<std::vector<Xattr>> xattrs = {};  ///< Sorted by name.
+  std::optional<Bytes> xattrs_error = {};         ///< Why some of them are missing.
+
+  bool operator==(const FileDetails&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(FileDetails, (), (inode, special, sparse, xattrs, xattrs_error))
+
+/// On the wire it is `exists`, with the fields of the entry and the others beside that.
 struct StatResult {
   std::optional<FileEntry> entry;
+  std::optional<FileDetails> details = {};
+  std::optional<Bytes> absolute_path = {};  ///< If the path was not given so.
 };
 void tag_invoke(json::value_from_tag tag, json::value& into, const StatResult& result);
 StatResult tag_invoke(json::value_to_tag<StatResult> tag, const json::value& from);
@@ -35,14 +67,57 @@ struct ListParams {
   std::optional<Bytes> after;
   std::optional<std::uint64_t> limit;
   std::optional<std::string> user = {};
+  std::optional<XattrSet> details = {};
+  std::optional<std::vector<Bytes>> more_paths = {};
 };
-BOOST_DESCRIBE_STRUCT(ListParams, (), (path, after, limit, user))
+BOOST_DESCRIBE_STRUCT(ListParams, (), (path, after, limit, user, details, more_paths))
+
+/// An entry of a directory, with its details if those were asked for.
+struct ListEntry : DirEntry {
+  std::optional<FileDetails> details = {};
+};
+
+/// The fields that few entries have, for the entry at `index`.
+struct RareFields {
+  std::uint32_t index = 0;
+  std::optional<Bytes> target;
+  std::optional<FileDetails> details;
+};
+BOOST_DESCRIBE_STRUCT(RareFields, (), (index, target, details))
+
+/// A page with details, as an array for each field. To compare two large trees would otherwise
+/// spend half its time on JSON objects.
+struct ListColumns {
+  void add(ListEntry entry);
+
+  /// Throws `bad_reply` if the arrays do not fit together.
+  std::vector<ListEntry> take_entries();
+
+  std::vector<Bytes> name;
+  std::vector<FileType> type;
+  std::vector<std::uint64_t> size;
+  std::vector<std::uint32_t> mode;
+  std::vector<std::uint32_t> uid;
+  std::vector<std::uint32_t> gid;
+  std::vector<std::int64_t> mtime_ns;
+  std::vector<RareFields> rare;
+};
+BOOST_DESCRIBE_STRUCT(ListColumns, (), (name, type, size, mode, uid, gid, mtime_ns, rare))
+
+/// The start of one of the `more_paths` of a listing.
+struct FirstPage {
+  ListColumns columns;
+  std::optional<Bytes> next;
+};
+BOOST_DESCRIBE_STRUCT(FirstPage, (), (columns, next))
 
 struct ListResult {
   std::vector<DirEntry> entries;
   std::optional<Bytes> next;
+  std::optional<ListColumns> columns = {};  ///< With `details`, in place of `entries`.
+  std::optional<std::vector<FirstPage>> more_pages = {};  ///< As many as there was room for.
 };
-BOOST_DESCRIBE_STRUCT(ListResult, (), (entries, next))
+BOOST_DESCRIBE_STRUCT(ListResult, (), (entries, next, columns, more_pages))
 
 struct ReadParams {
   Bytes path;
@@ -70,14 +145,56 @@ struct WriteParams {
   std::optional<bool> sync;
   std::optional<std::string> user = {};
   std::optional<bool> force = {};
+  std::optional<Preserve> preserve = {};
 };
 BOOST_DESCRIBE_STRUCT(WriteParams, (),
-                      (path, bytes, mode, mtime_ns, parents, append, sync, user, force))
+                      (path, bytes, mode, mtime_ns, parents, append, sync, user, force, preserve))
+
+/// For each part of a `Preserve` that was refused, a sentence that says why.
+using Refusals = std::vector<Bytes>;
 
 struct WriteResult {
   std::uint64_t bytes_written = 0;
+  std::optional<Refusals> not_kept = {};
 };
-BOOST_DESCRIBE_STRUCT(WriteResult, (), (bytes_written))
+BOOST_DESCRIBE_STRUCT(WriteResult, (), (bytes_written, not_kept))
+
+struct SetResult {
+  std::optional<Refusals> not_kept = {};
+};
+BOOST_DESCRIBE_STRUCT(SetResult, (), (not_kept))
+
+struct UploadStart {
+  std::optional<std::uint64_t> offset = {};  ///< With an `upload_id`: where the bytes are to go on.
+};
+BOOST_DESCRIBE_STRUCT(UploadStart, (), (offset))
+
+struct HashParams {
+  Bytes path;
+  std::optional<std::uint64_t> offset = {};
+  std::optional<std::uint64_t> len = {};
+  std::optional<std::string> user = {};
+};
+BOOST_DESCRIBE_STRUCT(HashParams, (), (path, offset, len, user))
+
+struct HashResult {
+  std::string hash;
+};
+BOOST_DESCRIBE_STRUCT(HashResult, (), (hash))
+
+struct LinkParams {
+  Bytes path;
+  Bytes target;  ///< The path of the file that gets another name.
+  std::optional<std::string> user = {};
+};
+BOOST_DESCRIBE_STRUCT(LinkParams, (), (path, target, user))
+
+struct MknodParams {
+  Bytes path;
+  SpecialFile special;
+  std::optional<std::string> user = {};
+};
+BOOST_DESCRIBE_STRUCT(MknodParams, (), (path, special, user))
 
 struct DownloadResult {
   std::uint64_t bytes_read = 0;
@@ -86,14 +203,21 @@ BOOST_DESCRIBE_STRUCT(DownloadResult, (), (bytes_read))
 
 /// All of a write but its bytes.
 inline UploadParams as_upload(const WriteParams& write) {
-  return {write.path,   write.mode, write.mtime_ns, write.parents,
-          write.append, write.sync, write.user,     write.force};
+  return {.path = write.path,
+          .mode = write.mode,
+          .mtime_ns = write.mtime_ns,
+          .parents = write.parents,
+          .append = write.append,
+          .sync = write.sync,
+          .user = write.user,
+          .force = write.force,
+          .preserve = write.preserve};
 }
 
-/// The params of a write whose bytes are the body. It has no `size` or `sha256`.
+/// The params of a write whose bytes are the body. It lacks those that only an upload has.
 inline WriteParams as_write(const UploadParams& upload) {
   return {upload.path,   std::nullopt, upload.mode, upload.mtime_ns, upload.parents,
-          upload.append, upload.sync,  upload.user, upload.force};
+          upload.append, upload.sync,  upload.user, upload.force,    upload.preserve};
 }
 
 inline constexpr MethodTraits fs_traits{.group = "fs", .retry_when_busy = true};
@@ -108,10 +232,14 @@ inline constexpr Method<RemoveParams> fs_remove{"fs.remove", fs_traits};
 inline constexpr Method<RenameParams> fs_rename{"fs.rename",
                                                 {.group = "fs", .deadline = long_file_call}};
 inline constexpr Method<SymlinkParams> fs_symlink{"fs.symlink", fs_traits};
-inline constexpr Method<SetParams> fs_set{"fs.set", fs_traits};
+inline constexpr Method<LinkParams> fs_link{"fs.link", fs_traits};
+inline constexpr Method<MknodParams> fs_mknod{"fs.mknod", fs_traits};
+inline constexpr Method<SetParams, SetResult> fs_set{"fs.set", fs_traits};
+inline constexpr Method<HashParams, HashResult> fs_hash{"fs.hash", fs_traits};
 inline constexpr StreamMethod<DownloadParams, DownloadResult, DownloadStart> fs_download{
     "fs.download", fs_traits};
-inline constexpr StreamMethod<UploadParams, WriteResult> fs_upload{"fs.upload", fs_traits};
+inline constexpr StreamMethod<UploadParams, WriteResult, UploadStart> fs_upload{"fs.upload",
+                                                                                fs_traits};
 inline constexpr MessageMethod<WatchParams, void, FileEvent> fs_watch{"fs.watch", fs_traits,
                                                                       "events"};
 

@@ -112,17 +112,23 @@ void AtomicFile::take_temporary_name(int directory,
   throw Error(Errc::busy, fmt::format("create {}: every temporary name is taken", path_));
 }
 
-void publish_link(const std::string& target, int directory, const std::string& name,
-                  std::string_view path) {
-  if (::symlinkat(target.c_str(), directory, name.c_str()) == 0) return;
-  if (errno != EEXIST) throw_errno("create the link", path);
+void publish_name(int directory, const std::string& name,
+                  const std::function<int(const char*)>& create, std::string_view attempt) {
+  if (create(name.c_str()) == 0) return;
+  if (errno != EEXIST) throw_errno(attempt);
   const std::string beside = temporary_name(~std::hash<std::string>()(name));
   ::unlinkat(directory, beside.c_str(), 0);  // A process that was killed may have left it.
-  checked(::symlinkat(target.c_str(), directory, beside.c_str()), "create the link", path);
-  if (::renameat(directory, beside.c_str(), directory, name.c_str()) == 0) return;
-  const int reason = errno;
+  checked(create(beside.c_str()), attempt);
+  const int reason = ::renameat(directory, beside.c_str(), directory, name.c_str()) < 0 ? errno : 0;
+  // Also after a success, since a rename between two names of one file leaves both.
   ::unlinkat(directory, beside.c_str(), 0);
-  throw Error::from_errno(reason, fmt::format("create the link {}", path));
+  if (reason != 0) throw Error::from_errno(reason, attempt);
+}
+
+void publish_link(const std::string& target, int directory, const std::string& name,
+                  std::string_view path) {
+  const auto create = [&](const char* as) { return ::symlinkat(target.c_str(), directory, as); };
+  publish_name(directory, name, create, fmt::format("create the link {}", path));
 }
 
 }  // namespace bellhop

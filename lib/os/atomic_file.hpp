@@ -45,7 +45,13 @@ class AtomicFile {
 /// Removes a regular file on which no process holds a `flock`, and says whether it did.
 bool remove_if_abandoned(int directory, const char* name);
 
-/// Makes a link, in one step that replaces whatever has its name but a directory.
+/// Makes a link or a special file, in one step that replaces whatever has its name but a directory.
+/// `create` is a system call that makes it under the name that it is given. `attempt` is for
+/// errors.
+void publish_name(int directory, const std::string& name,
+                  const std::function<int(const char* name)>& create, std::string_view attempt);
+
+/// The same for a symbolic link.
 void publish_link(const std::string& target, int directory, const std::string& name,
                   std::string_view path);
 

@@ -70,6 +70,32 @@ std::string read_at(const Fd& file, std::uint64_t offset, std::size_t size, std:
   return bytes;
 }
 
+void write_at(const Fd& file, std::uint64_t offset, std::string_view bytes, std::string_view path) {
+  checked(::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET), "write", path);
+  write_all(file.get(), bytes, path);
+}
+
+void set_size(const Fd& file, std::uint64_t size, std::string_view path) {
+  checked(::ftruncate(file.get(), static_cast<off_t>(size)), "write", path);
+}
+
+Fd open_for_metadata(int directory, const char* name, mode_t mode) {
+  constexpr int flags = O_NOFOLLOW | O_CLOEXEC;
+  if (S_ISREG(mode) || S_ISDIR(mode)) {
+    Fd file(::openat(directory, name, flags | O_RDONLY | O_NONBLOCK | O_NOCTTY));
+    if (file) return file;
+  }
+  return Fd(::openat(directory, name, flags | O_PATH));
+}
+
+void set_mode(const Fd& file, mode_t mode, std::string_view path) {
+  if (::fchmod(file.get(), mode) == 0) return;
+  if (errno == EBADF && ::chmod(path_through_proc(file).c_str(), mode) == 0) return;
+  // ENOENT would blame the file, where it is /proc that is missing.
+  throw Error::from_errno(errno == ENOENT ? EOPNOTSUPP : errno,
+                          fmt::format("set the mode of {}", path));
+}
+
 std::array<timespec, 2> modified_at(std::int64_t nanoseconds) {
   constexpr std::int64_t per_second = 1'000'000'000;
   timespec time{nanoseconds / per_second, nanoseconds % per_second};

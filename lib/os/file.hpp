@@ -35,6 +35,20 @@ std::optional<std::string> read_link(const Fd& link);
 /// `size` bytes, or fewer at the end of the file.
 std::string read_at(const Fd& file, std::uint64_t offset, std::size_t size, std::string_view path);
 
+/// Writes all of `bytes` at `offset`. What lies between the end of the file and there is a hole.
+void write_at(const Fd& file, std::uint64_t offset, std::string_view bytes, std::string_view path);
+
+/// Cuts a file off, or ends it with a hole.
+void set_size(const Fd& file, std::uint64_t size, std::string_view path);
+
+/// Opens what has this name and `mode`, to read or change its metadata. It follows no link. What
+/// is not safe to open or may not be read gets an `O_PATH` descriptor, which serves only with
+/// /proc. Gives an empty descriptor, with `errno` set, if it fails.
+Fd open_for_metadata(int directory, const char* name, mode_t mode);
+
+/// `fchmod` that also takes an `O_PATH` descriptor.
+void set_mode(const Fd& file, mode_t mode, std::string_view path);
+
 /// For `futimens` and `utimensat`, to set only the time of modification.
 std::array<timespec, 2> modified_at(std::int64_t nanoseconds);
 

@@ -49,7 +49,7 @@ void overwrite(const Fd& file, std::uint64_t size, const ByteSource& source,
     write_all(file.get(), bytes, path);
     offset += bytes.size();
   }
-  checked(::ftruncate(file.get(), static_cast<off_t>(size)), "write", path);
+  set_size(file, size, path);
 }
 
 }  // namespace bellhop

@@ -34,6 +34,10 @@ bool may_be_planted(const struct stat& directory, const struct stat& file);
 /// directory.
 void begin_spool(std::optional<AtomicFile>& new_file, const std::string& path);
 
+/// For the report of a copy.
+inline constexpr const char* holes_filled_in_place =
+    "keep its holes: it had to be written in place";
+
 /// The space is taken first, so that a full disk leaves the old contents whole.
 void overwrite(const Fd& file, std::uint64_t size, const ByteSource& source, std::string_view path);
 

@@ -1,5 +1,6 @@
 #include "os/read_check.hpp"
 
+#include "os/extents.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 
@@ -18,7 +19,6 @@
 namespace bellhop {
 namespace {
 
-constexpr std::size_t checksum_block_bytes = 64;
 constexpr std::size_t checked_tail_bytes = 4096;
 
 /// To read a file of this size twice costs little.
@@ -53,31 +53,23 @@ bool status_shows_changes(const Fd& file, const struct stat& status) {
          !is_on(file.get(), {TMPFS_MAGIC}) && !may_have_a_writer(file);
 }
 
-}  // namespace
-
-void Checksum::add(std::string_view bytes) {
-  if (!partial_block_.empty()) {
-    const std::string_view head = bytes.substr(0, checksum_block_bytes - partial_block_.size());
-    partial_block_ += head;
-    bytes.remove_prefix(head.size());
-    if (partial_block_.size() < checksum_block_bytes) return;
-    add_blocks(partial_block_);
-  }
-  const std::size_t whole = bytes.size() - bytes.size() % checksum_block_bytes;
-  add_blocks(bytes.substr(0, whole));
-  partial_block_ = bytes.substr(whole);
+std::uint64_t mix(std::uint64_t lane, std::uint64_t word) {
+  return std::rotl((lane ^ word) * 0x9e3779b97f4a7c15, 29);
 }
+
+}  // namespace
 
 /// The lanes are independent, so the processor works on all at once. `std::hash` has one, and would
 /// be the slowest step of a download.
-void Checksum::add_blocks(std::string_view blocks) {
+void Checksum::add_block(std::uint64_t offset, std::string_view block) {
   auto lanes = lanes_;
-  for (const char* next = blocks.begin(); next != blocks.end();) {
+  lanes[0] = mix(lanes[0], offset);
+  for (const char* next = block.begin(); next != block.end();) {
 #pragma GCC unroll 8
     for (std::uint64_t& lane : lanes) {
       std::uint64_t word = 0;
       std::memcpy(&word, std::exchange(next, next + sizeof word), sizeof word);
-      lane = std::rotl((lane ^ word) * 0x9e3779b97f4a7c15, 29);
+      lane = mix(lane, word);
     }
   }
   lanes_ = lanes;
@@ -93,7 +85,7 @@ ReadCheck::ReadCheck(const Fd& file, const struct stat& status, std::uint64_t of
 
 void ReadCheck::add(std::string_view bytes) {
   if (count_ == 0) tail_ = read_tail();
-  sum_.add(bytes);
+  sum_.add(offset_ + count_, bytes);
   count_ += bytes.size();
 }
 
@@ -103,15 +95,26 @@ void ReadCheck::add_unseen(std::uint64_t count) {
   count_ += count;
 }
 
+void ReadCheck::add_hole(std::uint64_t count) {
+  if (count == 0) return;
+  if (count_ == 0) tail_ = read_tail();
+  has_holes_ = true;
+  count_ += count;
+}
+
 void ReadCheck::finish(const std::function<void()>& on_step) const {
   if (!may_have_changed()) return;
   if (stat_of(file_, path_).st_size < status_.st_size) throw_changed();
   if (count_ == 0) return;
 
-  Checksum again;
-  add_range(again, offset_, count_, on_step);
+  SparseHash<Checksum> again;
+  for (Extent data{offset_, offset_}; data.end < offset_ + count_;) {
+    data = {data.end, offset_ + count_};
+    if (has_holes_) data = next_data(file_, data, path_);
+    add_range(again, data.begin, data.end - data.begin, on_step);
+  }
   // Without the tail, a longer file with the same start would pass, cut to the old size.
-  if (again != sum_ || read_tail() != tail_) throw_changed();
+  if (again.result() != sum_.result() || read_tail() != tail_) throw_changed();
 }
 
 void ReadCheck::check_whole(std::string_view bytes) {
@@ -128,13 +131,13 @@ bool ReadCheck::may_have_changed() const {
   return now.st_size != status_.st_size || change_time(now) != change_time(status_);
 }
 
-void ReadCheck::add_range(Checksum& sum, std::uint64_t offset, std::uint64_t count,
+void ReadCheck::add_range(SparseHash<Checksum>& sum, std::uint64_t offset, std::uint64_t count,
                           const std::function<void()>& on_step) const {
   for (const std::uint64_t end = offset + count; offset < end; offset += recheck_step_bytes) {
     const auto size = std::min<std::uint64_t>(end - offset, recheck_step_bytes);
     const std::string bytes = read_at(file_, offset, size, path_);
     if (bytes.size() < size) throw_changed();
-    sum.add(bytes);
+    sum.add(offset, bytes);
     if (on_step) on_step();
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "os/fd.hpp"
+#include "support/sparse_hash.hpp"
 
 #include <bellhop/error.hpp>
 
@@ -19,17 +20,14 @@ struct FileChanged : Error {
   using Error::Error;
 };
 
-/// A quick hash that notices a changed file. It does not depend on how the bytes are cut up.
+/// A quick hash that notices a changed file, for a `SparseHash`.
 class Checksum {
  public:
-  void add(std::string_view bytes);
+  void add_block(std::uint64_t offset, std::string_view block);
   bool operator==(const Checksum&) const = default;
 
  private:
-  void add_blocks(std::string_view blocks);
-
   std::array<std::uint64_t, 8> lanes_{1, 2, 3, 4, 5, 6, 7, 8};
-  std::string partial_block_;
 };
 
 /// Makes sure that what is read from a regular file is all of one version of it.
@@ -48,6 +46,9 @@ class ReadCheck {
   /// The same for bytes that were passed on unseen, which it reads for itself.
   void add_unseen(std::uint64_t count);
 
+  /// Notes a hole that was passed over.
+  void add_hole(std::uint64_t count);
+
   /// Throws `FileChanged` unless the bytes are of one version. `on_step` is called throughout a
   /// long check.
   void finish(const std::function<void()>& on_step = {}) const;
@@ -57,7 +58,7 @@ class ReadCheck {
 
  private:
   bool may_have_changed() const;
-  void add_range(Checksum& sum, std::uint64_t offset, std::uint64_t count,
+  void add_range(SparseHash<Checksum>& sum, std::uint64_t offset, std::uint64_t count,
                  const std::function<void()>& on_step) const;
   std::string read_tail() const;
   [[noreturn]] void throw_changed() const;
@@ -68,7 +69,8 @@ class ReadCheck {
   std::uint64_t offset_;
   std::string path_;
   std::uint64_t count_ = 0;
-  Checksum sum_;
+  bool has_holes_ = false;
+  SparseHash<Checksum> sum_;
   std::string tail_;
 };
 

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace bellhop {
 
 ContentCheck::ContentCheck(std::string path, std::optional<std::uint64_t> size,
@@ -22,6 +24,16 @@ void ContentCheck::add(std::string_view bytes) {
   bytes_seen_ += bytes.size();
   if (size_ && bytes_seen_ > *size_) reject_size("more");
   if (hash_) hash_->add(bytes);
+}
+
+void ContentCheck::add_zeros_up_to(std::uint64_t offset) {
+  constexpr std::size_t piece_bytes = 64 << 10;
+  constexpr int max_pieces = 1024;
+  if (size_ && offset > *size_) reject_size("more");
+  if (!hash_) bytes_seen_ = std::max(bytes_seen_, offset);
+  for (int pieces = 0; pieces < max_pieces && bytes_seen_ < offset; ++pieces) {
+    add(std::string(std::min<std::uint64_t>(offset - bytes_seen_, piece_bytes), '\0'));
+  }
 }
 
 void ContentCheck::finish() {

@@ -18,6 +18,8 @@ class ContentCheck {
 
   /// Throws `io` as soon as there are too many bytes.
   void add(std::string_view bytes);
+  /// The same for a hole. To hash a long one takes time, so a call may add only its first part.
+  void add_zeros_up_to(std::uint64_t offset);
   /// Throws `io` unless all is as expected.
   void finish();
 

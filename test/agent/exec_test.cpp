@@ -51,7 +51,7 @@ TEST_CASE_FIXTURE(Commands, "a command that cannot start is an error that names 
   CHECK(complaint(Command{"no-such"}) == Contains("not_found cmd: run no-such"));
   CHECK(complaint(Command{home / "plain"}) == Contains("permission_denied cmd: run /"));
   CHECK(complaint(Command{"true"}.cwd(home / "gone")) == Contains("not_found cwd: enter /"));
-  CHECK(complaint(Command{"true"}.cwd("relative")) == Contains("invalid_params cwd"));
+  CHECK(complaint(Command{"true"}.cwd("")) == Contains("invalid_params cwd"));
   CHECK(complaint(Command{"true", "a\0b"s}) == Contains("invalid_params args"));
   CHECK(complaint(Command{"true"}.env("A=B", "")) == Contains("invalid_params env"));
   CHECK(loop.wait(agent.status()).counters.jobs == 0);

@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(Names, "rename replaces a name, and moves a link and not its t
   CHECK(root.read("b") == "1");
   CHECK(stat("/moved", false).target == Bytes("caf\xe9"));
   CHECK(refusal_of(agent.rename("/b", "/c/")) == "io ENOTDIR");
-  CHECK(refusal_of(agent.rename("/b", "c")) == "invalid_params to");
+  CHECK(refusal_of(agent.rename("/b", "")) == "invalid_params to");
   CHECK(refusal_of(agent.symlink("", "/c")) == "invalid_params target");
   CHECK(refusal_of(agent.symlink("a\0b"s, "/c")) == "invalid_params target");
   CHECK(root.names() == "b moved");

@@ -181,7 +181,7 @@ TEST_CASE_FIXTURE(Files, "what cannot be read or written says why") {
   CHECK(cause("/") == "io EISDIR");
   CHECK(cause("/loop") == "io ELOOP");
   CHECK(cause("/fifo") == "unsupported ");
-  CHECK(cause("relative") == "invalid_params path");
+  CHECK(cause("") == "invalid_params path");
   CHECK(cause("/a\0b"s) == "invalid_params path");
 }
 

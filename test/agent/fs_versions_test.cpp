@@ -162,9 +162,9 @@ TEST_CASE("a read in one piece is checked too, also within one tick of the clock
 TEST_CASE("a checksum depends on every byte, and not on how they are cut up") {
   const std::string bytes = noise(300);
   const auto sum_of = [](std::string_view all, std::size_t step) {
-    Checksum sum;
-    for (std::size_t at = 0; at < all.size(); at += step) sum.add(all.substr(at, step));
-    return sum;
+    SparseHash<Checksum> sum;
+    for (std::size_t at = 0; at < all.size(); at += step) sum.add(at, all.substr(at, step));
+    return sum.result();
   };
   for (std::size_t index = 0; index < bytes.size(); ++index) {
     std::string changed = bytes;

@@ -16,7 +16,8 @@ TEST_CASE_FIXTURE(Shell, "push and pull say what they left out, and --json has i
         "bellhop: skipped t/p\\x1b: it is a FIFO, a socket or a device\n"
         "bellhop: left out 1 that --exclude matched\n");
   CHECK(json::parse(result.out) == R"({"destination":"back","files":1,"directories":1,"links":0,
-                                       "bytes":2,"skipped":[]})"_json);
+                                       "special_files":0,"bytes":2,"unchanged":0,"deleted":0,
+                                       "skipped":[],"not_kept":[],"changes":[]})"_json);
   CHECK(files.read("back/a") == "1\n");
 }
 
@@ -27,6 +28,58 @@ TEST_CASE_FIXTURE(Shell, "a pull that could not read everything exits 1") {
   CHECK(result.status == 1);
   CHECK(result.err == Contains("/t/secret: permission denied\n"));
   CHECK(paths_below(files / "back") == "a");
+}
+
+TEST_CASE_FIXTURE(Shell, "a dry run lists what an update then does") {
+  const auto result = script(R"(set -e; mkdir -p t/d; echo 1 >t/a; echo 2 >t/b; echo 3 >t/c
+    bellhop push -p t $PWD/new/; echo 4 >>t/a; chmod 600 t/b; rm t/c; touch t/d/e t/log new/t/kept
+    touch -d @1 t t/d new/t new/t/d; printf '\357\273\277log\r\nkept\r\n' >ignore
+    for dry in -n --json; do
+      bellhop push $dry --update --delete --exclude-from ignore t $PWD/new | sed "s|$PWD/||"
+    done)");
+  CHECK(result.err == "bellhop: left out 1 that --exclude matched\n");
+  CHECK(result.out ==
+        Contains("replace new/t/a\nmetadata new/t/b\nremove new/t/c\ncreate new/t/d/e\n{"));
+  CHECK(
+      result.out ==
+      Contains(
+          R"("files":3,"directories":2,"links":0,"special_files":0,"bytes":4,"unchanged":0,"deleted":1)"));
+  CHECK(paths_below(files / "new/t") == "a b d d/e kept");
+}
+
+TEST_CASE_FIXTURE(Shell, "push and pull take several sources, but no stream among them") {
+  const auto result = script(
+      "set -e; mkdir d; touch a d/b; bellhop push -p a d $PWD/x/y; "
+      "bellhop pull -p $PWD/x/y/a $PWD/x/y/d/b back");
+  CHECK(result.err.empty());
+  CHECK(paths_below(files.path()) == "a back back/a back/b d d/b x x/y x/y/a x/y/d x/y/d/b");
+  CHECK(complaint({"push", files / "a", "-", files / "d"}) == Contains("2 bellhop: - is a stream"));
+  CHECK(complaint({"pull", files / "a", files / "a", "-"}) == Contains("several sources"));
+  CHECK(complaint({"push", "-n", "-", files / "a"}) == Contains("cannot go with --dry-run"));
+}
+
+TEST_CASE_FIXTURE(Shell, "what a copy lacks is said, and fails only an archive" * needs_root()) {
+  const auto result = script(R"(chmod 777 .; mkdir t; touch t/tool; chmod 4755 t/tool
+    bellhop pull $PWD/t back; echo $?; bellhop push -a -u 61001 t $PWD/there; echo $?)");
+  CHECK(result.out == "0\n1\n");
+  CHECK(result.err == Contains("/t/tool differs: only an archive keeps its set-id bits\n"));
+  CHECK(result.err == Contains("t/tool differs: set the owner 0:0: operation not permitted\n"));
+  CHECK(output_of({"stat", "-c%a", files / "there/tool"}) == "755\n");
+}
+
+TEST_CASE_FIXTURE(Shell, "ls and set take whole trees") {
+  REQUIRE(script("mkdir -p t/a/b t/.git; touch t/z.c t/a/y.c t/a/b/x.c t/.git/w.c t/a/.env; "
+                 "ln -s a t/link")
+              .status == 0);
+  const std::string top = files / "t";
+  CHECK(output({"ls", "-R", top}) == "a\na/b\na/b/x.c\na/y.c\nlink\nz.c\n");
+  CHECK(output({"ls", "--depth", "2", "-a", "--glob", "*.c", top}) == ".git/w.c\na/y.c\nz.c\n");
+  CHECK(output({"ls", "-R", "--glob", ".env", "--glob", "b/", top}) == "a/.env\na/b\n");
+  CHECK(complaint({"ls", "--depth", "0", top}) == Contains("2 bellhop: --depth takes 1 or more"));
+
+  output({"set", "-R", "--mode", "750", "--owner", std::to_string(::geteuid()), top});
+  CHECK(output_of({"find", top, "!", "-perm", "750"}) == top + "/link\n");
+  CHECK(complaint({"set", "--owner", "no-such-user", top}) == Contains("there is no user"));
 }
 
 TEST_CASE_FIXTURE(Shell, "a dash is standard input or output") {
@@ -64,8 +117,10 @@ TEST_CASE_FIXTURE(Shell, "a pull that runs out of room, or is killed, leaves the
   files.write("copy/large", "old");
   CHECK(script("ulimit -f 100; bellhop pull $PWD/large copy").err == Contains("file too large"));
 
+  // To hash the hole takes a minute, and the hash is wrong, so this pull can never land.
   std::filesystem::resize_file(files / "large", std::uint64_t{20} << 30U);
-  Console console(command({"pull", files / "large", files / "copy"}));
+  Console console(
+      command({"pull", "--sha256", std::string(64, '0'), files / "large", files / "copy"}));
   console.expect(" left");
   console.program.signal(SIGKILL);
   console.program.wait();

@@ -9,6 +9,7 @@
 namespace bellhop::test {
 namespace {
 
+using methods::ListEntry;
 using methods::ListParams;
 using methods::ListResult;
 
@@ -16,9 +17,15 @@ FileEntry entry(FileType type, std::uint64_t size = 0, std::optional<Bytes> targ
   return {size, 0777, type == FileType::dir, type, 0, 0, 0, std::move(target)};
 }
 
-DirEntry listed(std::string name, FileType type, std::uint64_t size = 0,
-                std::optional<Bytes> target = {}) {
-  return {entry(type, size, std::move(target)), std::move(name)};
+ListEntry listed(std::string name, FileType type, std::uint64_t size = 0,
+                 std::optional<Bytes> target = {}) {
+  return {{entry(type, size, std::move(target)), std::move(name)}};
+}
+
+ListResult page_of(const std::vector<ListEntry>& entries) {
+  ListResult page{{}, {}, methods::ListColumns()};
+  for (const ListEntry& entry : entries) page.columns->add(entry);
+  return page;
 }
 
 /// An agent whose /top holds whatever the test says, and a pull of that into `host`.
@@ -57,6 +64,8 @@ struct LyingGuest {
 
   asio::awaitable<void> send(Stream& call) {
     call.start(announced);
+    for (const std::uint64_t offset : offsets) co_await call.write_at("data", sent, offset);
+    if (!offsets.empty()) co_return;
     do co_await call.write("data", sent);
     while (repeats);
     if (breaks_off) throw Error(Errc::busy, "later");
@@ -65,9 +74,9 @@ struct LyingGuest {
     if (stalls) co_await for_ever.async_wait(asio::use_awaitable);
   }
 
-  void holds(const std::vector<DirEntry>& entries) {
+  void holds(const std::vector<ListEntry>& entries) {
     list = [entries](const ListParams& params) {
-      return params.path == "/top" ? ListResult{entries, {}} : ListResult{};
+      return params.path == "/top" ? page_of(entries) : ListResult{};
     };
   }
 
@@ -97,6 +106,7 @@ struct LyingGuest {
   std::function<ListResult(const ListParams&)> list;
   methods::DownloadStart announced{entry(FileType::file)};
   std::string sent;
+  std::vector<std::uint64_t> offsets;
   bool keeps_to_length = true;
   bool repeats = false;
   bool breaks_off = false;
@@ -106,7 +116,8 @@ struct LyingGuest {
   Folder home;
   Folder host;
   Loop loop;
-  Server server{loop.executor(), methods()};
+  Server server{loop.executor(), methods(),
+                ServerOptions().announce_feature(methods::copy_feature)};
   Agent agent{loop.executor(), home / "guest.sock"};
 };
 
@@ -124,8 +135,8 @@ TEST_CASE_FIXTURE(LyingGuest, "a pull refuses a name that is a path, before it w
 }
 
 TEST_CASE_FIXTURE(LyingGuest, "a pull writes no file beneath a link") {
-  const DirEntry link = listed("a", FileType::symlink, 0, host / "outside");
-  const DirEntry directory = listed("a", FileType::dir);
+  const ListEntry link = listed("a", FileType::symlink, 0, host / "outside");
+  const ListEntry directory = listed("a", FileType::dir);
   ListResult beneath{{listed("victim", FileType::file)}, {}};
   SUBCASE("by its name") {
     holds({link, listed("a/victim", FileType::file)});
@@ -149,7 +160,7 @@ TEST_CASE_FIXTURE(LyingGuest, "a pull writes no file beneath a link") {
     CHECK(loop.failure(agent.pull("/top/.", host / "copy/a")).message() == Contains("add a slash"));
   }
   SUBCASE("by a link that says it is a directory") {
-    DirEntry both = link;
+    ListEntry both = link;
     both.is_dir = true;
     list = [&](const ListParams& params) {
       return params.path == "/top" ? ListResult{{both}, {}} : beneath;
@@ -182,6 +193,63 @@ TEST_CASE_FIXTURE(LyingGuest, "a pull refuses a file that is not as long as anno
     CHECK(complaint() == Contains("than the 68719476736 bytes that max-bytes allows"));
   }
   check_file_is_old();
+}
+
+TEST_CASE_FIXTURE(LyingGuest, "no hole takes a pull past its limit or its file") {
+  offers_file(1 << 20, "abc");
+  announced.sparse = true;
+  const auto complaint_at = [&](std::vector<std::uint64_t> given) {
+    offsets = std::move(given);
+    return complaint(TransferOptions().max_bytes(2 << 20));
+  };
+  CHECK(complaint_at({1ULL << 50U}) == Contains("than the 1048576 bytes it announced"));
+  CHECK(complaint_at({5000, 0}) == "bad_reply: the agent sent the pieces of /top out of order");
+  announced.size = 1ULL << 50U;
+  CHECK(complaint_at({0}) == Contains("bytes that max-bytes allows"));
+  check_file_is_old();
+}
+
+TEST_CASE_FIXTURE(LyingGuest, "a hard link counts as a file, and names only what was pulled") {
+  const auto name_of_one = [](ListEntry entry) {
+    entry.details = {.inode = "../outside/victim"};
+    return entry;
+  };
+  sent = "12345";
+  announced.size = 5;
+  holds({name_of_one(listed("a", FileType::file, 5)), name_of_one(listed("b", FileType::file, 0)),
+         name_of_one(listed("c", FileType::symlink, 0, host / "outside/victim")),
+         name_of_one(listed("d", FileType::symlink, 0, "x"))});
+  CHECK(complaint(TransferOptions().max_bytes(9)) == Contains("bytes that max-bytes allows"));
+  std::filesystem::remove_all(host / "copy");
+  loop.wait(pull(TransferOptions().max_bytes(10)));
+  CHECK(host.read("copy/b") == "12345");
+  CHECK(std::filesystem::is_symlink(host / "copy/d"));
+  CHECK(std::filesystem::hard_link_count(host / "outside/victim") == 1);
+}
+
+TEST_CASE_FIXTURE(LyingGuest, "a pull takes no privilege, whatever details the guest sends") {
+  ListEntry tool = listed("tool", FileType::file);
+  tool.mode = 0177777;
+  tool.details = {.special = methods::SpecialFile(),
+                  .xattrs = {{{"security.capability", sample_capabilities()},
+                              {"system.posix_acl_access", sample_acl()},
+                              {"trusted.x", "1"},
+                              {"user.a\0b"s, "1"},
+                              {"user.x", "1"}}}};
+  ListEntry disk = listed("disk", FileType::other);
+  disk.details = {.special = methods::SpecialFile{methods::SpecialType::block_device, 254, 0}};
+  holds({disk, tool});
+  loop.wait(pull());
+  CHECK(paths_below(host / "copy") == "tool");
+  CHECK(xattrs_of(host / "copy/tool") == "user.x=1 ");
+  CHECK(output_of({"stat", "-c%a", host / "copy/tool"}) == "1777\n");
+
+  list = [&](const ListParams& /*params*/) {
+    ListResult page = page_of({tool});
+    page.columns->size.clear();
+    return page;
+  };
+  CHECK(complaint() == "bad_reply: the columns of a listing do not fit together");
 }
 
 TEST_CASE_FIXTURE(LyingGuest, "a pull refuses a tree without end") {
@@ -230,6 +298,7 @@ TEST_CASE_FIXTURE(LyingGuest, "a pull does not wait for ever on a guest that sta
   }
   SUBCASE("starting again and again") {
     breaks_off = true;
+    announced.size_unknown = true;
     CHECK(complaint() == "io: the copy of /top keeps breaking off");
   }
   SUBCASE("a callback that throws") {

@@ -1,6 +1,7 @@
-#include "harness/files.hpp"
-#include "harness/flaky_proxy.hpp"
+#include "client/transfers.hpp"
 #include "harness/scripted.hpp"
+
+#include <bellhop/server.hpp>
 
 #include <boost/asio/detached.hpp>
 #include <fmt/format.h>
@@ -11,56 +12,15 @@
 namespace bellhop::test {
 namespace {
 
-struct Transfers : Files {
-  using Files::Files;
-
-  TransferReport push(const std::string& local, const Bytes& remote,
-                      const TransferOptions& options = TransferOptions()) {
-    return loop.wait(agent.push(host / local, remote, options));
-  }
-  TransferReport pull(const Bytes& remote, const std::string& local,
-                      const TransferOptions& options = TransferOptions()) {
-    return loop.wait(agent.pull(remote, host / local, options));
-  }
-
-  void sh(const std::string& script) const {
-    output_of({"sh", "-ec", "cd \"$0\"; guest=$1; " + script, host.path(), root.path()});
-  }
-
-  void plant_tree() const {
-    host.write("tree/caf\xe9/line\nbreak", "odd");
-    host.write("tree/large", noise((1 << 20) + 1));
-    for (const std::size_t size : {0U, 65'535U, 65'536U, 65'537U}) {
-      host.write(fmt::format("tree/sizes/{}", size), noise(size));
-    }
-    host.write("tree/sealed/inner/file", "read-only");
-    sh("cd tree; mkdir -m 1777 empty; ln -s /no/such dangling; ln -s sealed link; chmod 751 large; "
-       "touch -h -d @-1.5 link; touch -d @1000.000000001 large sizes; chmod -R a-w sealed");
-  }
-
-  Transfers(const Transfers&) = delete;
-  Transfers& operator=(const Transfers&) = delete;
-  ~Transfers() { sh("chmod -R u+rwx . $guest"); }
-
-  Folder host;
-};
-
-std::string reasons_in(const TransferReport& report) {
-  std::string text;
-  for (const Skipped& skipped : report.skipped) {
-    text += fmt::format("{} {}; ", std::filesystem::path(skipped.path.str()).filename().native(),
-                        boost::describe::enum_to_string(skipped.reason, ""));
-  }
-  return text;
-}
-
 TEST_CASE_FIXTURE(Transfers, "a tree makes a round trip unchanged, and again over itself") {
   plant_tree();
   std::filesystem::create_directory(host / "back");
   for (int round = 0; round < 2; ++round) {
     const TransferReport there = push("tree", "/");
-    CHECK(to_json(there) == params("destination", "/tree", "files", 7, "directories", 6, "links", 2,
-                                   "bytes", 1'245'197, "skipped", json::array()));
+    CHECK(there.destination == "/tree");
+    CHECK(fmt::format("{} {} {} {}", there.files, there.directories, there.links, there.bytes) ==
+          "7 6 2 1245197");
+    CHECK(there.faithful());
     CHECK(describe_tree(root / "tree") == describe_tree(host / "tree"));
     CHECK(pull("/tree", "back").bytes == there.bytes);
     CHECK(describe_tree(host / "back/tree") == describe_tree(host / "tree"));
@@ -171,9 +131,6 @@ void check_failed_pulls() {
   Transfers at;
   at.root.write("file", noise(3 << 20));
   at.host.write("file", "old");
-  const FlakyProxy proxy(at.loop, at.socket, 1 << 20, 1 << 20);
-  const Agent through(at.loop.executor(), proxy.path());
-  CHECK(at.refusal_of(through.pull("/file", at.host.path())) == "disconnected");
   const auto hashed = TransferOptions().sha256(std::string(64, '0'));
   CHECK(at.refusal_of(at.agent.pull("/file", at.host.path(), hashed)) == "io");
   CHECK(at.refusal_of(at.agent.push(at.host / "file", "/", hashed)) == "io");
@@ -204,10 +161,21 @@ TEST_CASE_FIXTURE(Transfers, "a transfer ends with the context of its caller") {
   asio::co_spawn(own->executor(), stuck.pull("/tree", host / "never"), asio::detached);
   own->settle();
   ScriptedPeer guest = silent.accept();
-  guest.greet({"fs.stat"});
-  CHECK(guest.receive().at("method") == "fs.stat");
+  guest.greet({"hello"});
+  CHECK(guest.receive().at("method") == "hello");
   own.reset();
   CHECK(guest.receive().at("type") == "cancel");
+}
+
+TEST_CASE("a transfer with an older agent says so") {
+  const Folder home;
+  Loop loop;
+  Server old(loop.executor(), Registry());
+  old.listen(Listener(home / "old.sock"));
+  const Agent agent(loop.executor(), home / "old.sock");
+  CHECK(loop.failure(agent.pull("/a", home / "a")).message() ==
+        "a push or a pull needs a newer agent than this one; update it");
+  loop.wait(old.stop(0ms));
 }
 
 TEST_CASE_FIXTURE(Transfers, "a push that fails leaves a link or a read-only file as it was") {

@@ -61,7 +61,8 @@ TEST_CASE_FIXTURE(Shell, "an error says what to do next") {
   CHECK(complaint({"exec", "-d", "--name", "nap", "true"}) == Contains("with 'bellhop forget'."));
   CHECK(complaint({"mkdir", files / "a/b"}) == Contains("add -p."));
   CHECK(complaint({"cat", files.path()}) == Contains("'bellhop pull' copies it."));
-  CHECK(complaint({"ls", "home"}) == Contains("A path in the guest starts with a slash."));
+  CHECK(complaint({"scan", "--root", "home"}) ==
+        Contains("A path in the guest starts with a slash."));
   CHECK(complaint({"rm", files.path()}) == Contains("To remove a tree, add -r."));
   CHECK(complaint({"call", "x.none"}) == Contains("'bellhop status' lists the methods"));
   socket = files / "none.sock";

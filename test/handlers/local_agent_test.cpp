@@ -13,7 +13,7 @@ namespace {
 struct LocalAgent {
   Registry make_registry() {
     Registry registry;
-    agent::fs::add_methods(registry, root, listings, budget);
+    agent::fs::add_methods(registry, root, listings, uploads, budget);
     agent::scan::add_methods(registry);
     return registry;
   }
@@ -28,6 +28,7 @@ struct LocalAgent {
   Loop loop;
   agent::fs::Root root{files.path()};
   agent::fs::ListingCache listings{loop.executor(), budget};
+  agent::fs::PartialUploads uploads{loop.executor()};
   LocalClient client{loop.executor(), make_registry()};
 };
 

@@ -12,6 +12,7 @@ struct Splice {
   LocalSocket near;
   LocalSocket far;
   std::size_t bytes_left;
+  std::shared_ptr<std::size_t> bytes_carried;
 };
 
 asio::awaitable<void> carry(Splice& splice, LocalSocket& from, LocalSocket& to) {
@@ -20,15 +21,18 @@ asio::awaitable<void> carry(Splice& splice, LocalSocket& from, LocalSocket& to) 
     std::size_t count = co_await from.async_read_some(asio::buffer(buffer), asio::use_awaitable);
     count = std::min(count, splice.bytes_left);
     splice.bytes_left -= count;
+    *splice.bytes_carried += count;
     co_await asio::async_write(to, asio::buffer(buffer, count), asio::use_awaitable);
   }
 }
 
 }  // namespace
 
-FlakyProxy::FlakyProxy(Loop& loop, std::string target, std::size_t min_bytes, std::size_t max_bytes)
+FlakyProxy::FlakyProxy(Loop& loop, std::string target, std::size_t min_bytes, std::size_t max_bytes,
+                       unsigned seed)
     : loop_(loop),
       target_(std::move(target)),
+      random_(seed),
       lifetimes_(min_bytes, max_bytes),
       acceptor_(loop.executor(), path()) {
   asio::co_spawn(loop.executor(), accept_all(), asio::detached);
@@ -42,9 +46,9 @@ FlakyProxy::~FlakyProxy() {
 asio::awaitable<void> FlakyProxy::accept_all() {
   for (;;) {
     LocalSocket near = co_await acceptor_.async_accept(asio::use_awaitable);
-    ++connections_;
+    if (++connections_ > 1 && on_reconnect_) on_reconnect_();
     const auto splice = std::make_shared<Splice>(
-        Splice{std::move(near), LocalSocket(loop_.executor()), lifetimes_(random_)});
+        Splice{std::move(near), LocalSocket(loop_.executor()), lifetimes_(random_), bytes_});
     splice->far.connect(target_);
     const auto cut = [splice](const std::exception_ptr&) {
       splice->near.close();

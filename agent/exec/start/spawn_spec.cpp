@@ -101,7 +101,7 @@ SpawnSpec make_spawn_spec(const methods::ExecStreamParams& command, const Enviro
   spec.programs = search(program, path == environment.end() ? default_path : path->second.c_str());
 
   if (command.cwd) {
-    spec.directories = {absolute_path(*command.cwd, "cwd")};
+    spec.directories = {path_from_home(*command.cwd, "cwd", [&] { return account.home; })};
   } else {
     spec.directories = {account.home, "/"};
   }

@@ -5,7 +5,9 @@
 #include "command/subcommands/each_operand.hpp"
 #include "command/subcommands/piped_transfer.hpp"
 #include "library/fs/pager.hpp"
+#include "library/tree/tree_walker.hpp"
 #include "methods/fs.hpp"
+#include "support/words.hpp"
 
 #include <fmt/format.h>
 
@@ -58,7 +60,8 @@ Colour colour_of(const FileEntry& entry) {
   return entry.is_dir ? Colour::blue : Colour::plain;
 }
 
-void print_entries(const Context& context, std::span<const DirEntry> entries) {
+template <class Entries>
+void print_entries(const Context& context, const Entries& entries) {
   Rows rows;
   for (const DirEntry& entry : entries) {
     if (context.flag("json")) {
@@ -77,6 +80,45 @@ void print_entries(const Context& context, std::span<const DirEntry> entries) {
   print_table(rows, " ");
 }
 
+bool lists_trees(const Context& context) {
+  return context.flag("recursive") || context.flag("depth") || context.flag("glob");
+}
+
+ListTreeOptions tree_options(const Context& context) {
+  auto options = context.with_user_and_deadline<ListTreeOptions>();
+  if (const auto text = context.text("depth")) {
+    options.depth(parse_amount(*text, "", "depth"));
+    if (options.values().depth == 0) throw UsageError("--depth takes 1 or more");
+  } else if (!context.flag("recursive")) {
+    options.depth(1);
+  }
+  const Words globs = context.words("glob");
+  for (const std::string& glob : globs) options.glob(glob);
+  // As in a shell, a glob that spells out the dot finds a hidden name.
+  const auto names_hidden = [](const std::string& glob) {
+    return (glob.starts_with('.') && !glob.starts_with("./")) || contains(glob, "/.");
+  };
+  if (!context.flag("all") && !context.flag("json") && std::ranges::none_of(globs, names_hidden)) {
+    options.skip_hidden();
+  }
+  return options;
+}
+
+/// It goes on past a directory that cannot be listed, and fails at the end.
+asio::awaitable<void> list_tree(const Context& context, const std::string& path) {
+  if (context.operands.size() > 1 && !context.flag("json")) print(printable(path) + ":\n");
+  std::size_t unreadable = 0;
+  for (tree::TreeWalker walker(context.agent, path, tree_options(context)); !walker.is_done();) {
+    const TreeListing part = co_await walker.next(context.with_deadline());
+    print_entries(context, part.entries);
+    for (const Skipped& skipped : part.skipped) print_error(skipped.message.value().str());
+    unreadable += part.skipped.size();
+  }
+  if (unreadable == 0) co_return;
+  throw Error(Errc::io, fmt::format("the listing of {} is not whole", path))
+      .with_delivery(Delivery::answered);
+}
+
 asio::awaitable<void> list(const Context& context, const std::string& path) {
   FileEntry itself = co_await look_up(context, path, false);
   if (itself.type == FileType::symlink && !context.flag("long")) {
@@ -85,14 +127,15 @@ asio::awaitable<void> list(const Context& context, const std::string& path) {
     if (target && target->is_dir) itself = *target;
   }
   if (!itself.is_dir) {
-    const DirEntry entry{itself, path};
-    print_entries(context, {&entry, 1});
+    print_entries(context, std::array{DirEntry{itself, path}});
     co_return;
   }
 
+  if (lists_trees(context)) co_return co_await list_tree(context, path);
+
   // Page by page, so that a directory of any size takes little memory.
   Pager pager(context.agent, path, context.text("user"));
-  std::vector<DirEntry> entries = co_await pager.next(context.with_deadline());
+  std::vector<methods::ListEntry> entries = co_await pager.next(context.with_deadline());
   const bool for_a_program = context.flag("json");
   if (context.operands.size() > 1 && !for_a_program) print(printable(path) + ":\n");
   for (std::size_t empty_pages = 0;;) {
@@ -163,6 +206,12 @@ asio::awaitable<int> watch(const Context& context) {
 void add_ls_options(po::options_description& options) {
   options.add_options()("long,l", "show mode, owner, size and time too");
   options.add_options()("all,a", "show names that start with a dot, as --json always does");
+  options.add_options()("recursive,R", "list all that is below too, each by its path from PATH");
+  options.add_options()("depth", po::value<std::string>()->value_name("N"),
+                        "as -R, but only this many levels");
+  options.add_options()(
+      "glob", po::value<Words>()->value_name("GLOB"),
+      "show only paths that end in this, such as '*.py' or 'src/**/*.c'; may be repeated");
   add_user_option(options);
 }
 
@@ -178,8 +227,8 @@ void add_watch_options(po::options_description& options) {
 }
 
 constexpr auto file_table = std::to_array<Subcommand>({
-    {"ls", "[-l] [-a] [PATH]...", "List directories", "bellhop ls -l /etc", 0, any_number,
-     list_each, add_ls_options},
+    {"ls", "[-l] [-a] [-R] [PATH]...", "List directories or trees", "bellhop ls -l /etc", 0,
+     any_number, list_each, add_ls_options},
     {"stat", "[-L] PATH...", "Describe files", "bellhop stat -L /bin/sh", 1, any_number,
      for_each_operand<stat>, add_stat_options},
     {"cat", "PATH...", "Copy files to standard output", "bellhop cat /proc/version", 1, any_number,

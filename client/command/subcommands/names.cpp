@@ -109,9 +109,14 @@ asio::awaitable<void> set_attributes(const Context& context, const std::string& 
   if (const auto seconds = number_of(context, "mtime", UINT32_MAX, 10, "seconds since 1970")) {
     attributes.mtime_ns(std::int64_t{*seconds} * 1'000'000'000);
   }
+  if (const auto owner = context.text("owner")) attributes.owner(*owner);
+  if (context.flag("recursive")) attributes.recursive();
   const methods::SetParams& wanted = attributes.values();
-  if (!wanted.mode && !wanted.uid && !wanted.gid && !wanted.mtime_ns) {
-    throw UsageError("set needs --mode, --uid, --gid or --mtime");
+  if (!wanted.mode && !wanted.uid && !wanted.gid && !wanted.mtime_ns && !wanted.owner) {
+    throw UsageError("set needs --mode, --owner, --uid, --gid or --mtime");
+  }
+  if (wanted.owner && (wanted.uid || wanted.gid)) {
+    throw UsageError("--owner cannot go with --uid or --gid");
   }
   return context.agent.set_attributes(path, attributes);
 }
@@ -149,9 +154,13 @@ void add_ln_options(po::options_description& options) {
 
 void add_set_options(po::options_description& options) {
   options.add_options()("mode,m", value_named("OCTAL"), "the mode");
+  options.add_options()(
+      "owner", value_named("NAME[:GROUP]"),
+      "the owner and perhaps the group, by the guest's names; :GROUP is the group alone");
   options.add_options()("uid", value_named("N"), "the owner");
   options.add_options()("gid", value_named("N"), "the group");
   options.add_options()("mtime", value_named("SECONDS"), "the time of modification, since 1970");
+  options.add_options()("recursive,R", "change all that directories hold too");
   add_user_option(options);
 }
 
@@ -166,7 +175,7 @@ constexpr auto name_table = std::to_array<Subcommand>({
     {"ln", "-s [-f] [-T] TARGET PATH", "Make a symbolic link",
      "bellhop ln -s /srv/app /srv/current", 2, 2, make_link, add_ln_options},
     {"set", "OPTION... PATH...", "Change the mode, owner or time of files, or of links themselves",
-     "bellhop set --mode 700 --uid 1000 /srv/app", 1, any_number, for_each_operand<set_attributes>,
+     "bellhop set -R --owner worker: /srv/app", 1, any_number, for_each_operand<set_attributes>,
      add_set_options},
 });
 

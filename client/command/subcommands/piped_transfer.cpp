@@ -1,7 +1,8 @@
 #include "command/subcommands/piped_transfer.hpp"
 
-#include "command/attach/watchdog.hpp"
 #include "command/display/progress_bar.hpp"
+#include "command/subcommands/stream_fetcher.hpp"
+#include "command/subcommands/stream_sender.hpp"
 #include "os/file.hpp"
 #include "os/poll.hpp"
 #include "os/posix.hpp"
@@ -37,20 +38,11 @@ std::optional<ReadCheck> check_if_regular(const LocalStream& stream, Fd& file) {
   return ReadCheck(file, status, static_cast<std::uint64_t>(offset), stream.name);
 }
 
-/// Bounds one wait for the guest, and not the time that this process spends on its own streams.
-template <class T>
-asio::awaitable<T> with_idle_timeout(const Context& context, const TransferOptions& options,
-                                     asio::awaitable<T> step) {
-  const Duration patience = options.values().patience;
-  // NOLINTNEXTLINE(misc-const-correctness): its own timer changes it.
-  Watchdog watchdog(co_await asio::this_coro::executor, context.agent, patience,
-                    Watchdog::OnSlowLink::waits);
-  try {
-    co_return co_await std::move(step);
-  } catch (const Error&) {
-    if (!watchdog.ran_out()) throw;
-    throw Error(Errc::timeout, fmt::format("nothing has moved for {} ms", patience.count()));
-  }
+void check_size(std::uint64_t size, std::string_view name, const TransferOptions& options) {
+  const std::uint64_t maximum = options.values().max_bytes.value_or(size);
+  if (size <= maximum) return;
+  throw Error(Errc::too_large,
+              fmt::format("{} has more than the {} bytes that max-bytes allows", name, maximum));
 }
 
 }  // namespace
@@ -58,10 +50,11 @@ asio::awaitable<T> with_idle_timeout(const Context& context, const TransferOptio
 asio::awaitable<TransferReport> push_stream(const Context& context, const LocalStream& input,
                                             const std::string& remote,
                                             const TransferOptions& options) {
-  auto writing = context.with_user_and_deadline<WriteOptions>();
-  if (options.values().sha256) writing.sha256(*options.values().sha256);
-  Upload upload =
-      co_await with_idle_timeout(context, options, context.agent.upload(remote, writing));
+  methods::UploadParams params{
+      .path = remote, .user = context.text("user"), .sha256 = options.values().sha256};
+  if (options.values().parents) params.parents = true;
+  StreamSender sender(context, options.values().patience, std::move(params));
+  co_await sender.open();
 
   ProgressBar bar;
   TransferProgress progress{.counting = false};
@@ -70,38 +63,31 @@ asio::awaitable<TransferReport> push_stream(const Context& context, const LocalS
   std::optional<ReadCheck> check = check_if_regular(input, file);
   for (std::string bytes; !(bytes = read_input(input, context.deadline())).empty();) {
     if (check) check->add(bytes);
-    progress.bytes += bytes.size();
-    co_await with_idle_timeout(context, options, upload.write(std::exchange(bytes, {})));
+    check_size(progress.bytes += bytes.size(), input.name, options);
+    co_await sender.write(bytes);
     if (!is_typed) bar.show(progress);
   }
   if (check) check->finish();
-  co_await with_idle_timeout(context, options, upload.finish());
+  co_await sender.finish();
   TransferReport report{.destination = remote, .files = 1, .bytes = progress.bytes};
   co_return report;
 }
 
 asio::awaitable<void> pull_to_stream(const Context& context, const std::string& remote,
                                      const LocalStream& output, const TransferOptions& options) {
-  const detail::TransferValues& wanted = options.values();
-  Download download = co_await with_idle_timeout(
-      context, options,
-      context.agent.download(remote, context.with_user_and_deadline<DownloadOptions>()));
-  const auto check_size = [&](std::uint64_t size) {
-    if (size <= wanted.max_bytes.value_or(size)) return;
-    throw Error(Errc::too_large, fmt::format("{} has more than the {} bytes that max-bytes allows",
-                                             remote, *wanted.max_bytes));
-  };
+  StreamFetcher fetcher(context, options.values().patience, remote);
+  co_await fetcher.open();
   TransferProgress progress{.counting = false};
-  if (!download.size_unknown()) {
-    check_size(progress.total_bytes = download.entry().size);
+  if (!fetcher.download().size_unknown()) {
+    check_size(progress.total_bytes = fetcher.download().entry().size, remote, options);
     progress.total_entries = 1;
   }
 
   ProgressBar bar;
-  ContentCheck check(std::string(output.name), std::nullopt, wanted.sha256);
+  ContentCheck check(std::string(output.name), std::nullopt, options.values().sha256);
   const bool has_bar = output.shows_progress && ::isatty(output.descriptor) != 1;
-  while (const auto bytes = co_await with_idle_timeout(context, options, download.read())) {
-    check_size(progress.bytes += bytes->size());
+  while (const auto bytes = co_await fetcher.read()) {
+    check_size(progress.bytes += bytes->size(), remote, options);
     check.add(*bytes);
     write_all(output.descriptor, *bytes, output.name);
     if (has_bar) bar.show(progress);

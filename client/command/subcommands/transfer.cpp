@@ -1,5 +1,5 @@
-#include "command/display/output.hpp"
 #include "command/display/progress_bar.hpp"
+#include "command/display/transfer_view.hpp"
 #include "command/option_values.hpp"
 #include "command/standard_streams.hpp"
 #include "command/subcommand.hpp"
@@ -17,6 +17,13 @@ namespace {
 TransferOptions transfer_options(const Context& context) {
   auto options = context.with_user_and_deadline<TransferOptions>();
   for (const std::string& pattern : context.words("exclude")) options.exclude(pattern);
+  for (const std::string& file : context.words("exclude-from")) options.exclude_from(file);
+  if (context.flag("archive")) options.archive();
+  if (context.flag("update")) options.update();
+  if (context.flag("checksum")) options.checksum();
+  if (context.flag("delete")) options.delete_extra();
+  if (context.flag("dry-run")) options.dry_run();
+  if (context.flag("parents")) options.parents();
   if (const auto text = context.text("max-bytes")) {
     options.max_bytes(parse_amount(*text, "KMGT", "max-bytes"));
   }
@@ -30,24 +37,21 @@ TransferOptions transfer_options(const Context& context) {
   return options;
 }
 
-int conclude(const Context& context, const TransferReport& report) {
-  std::size_t excluded = 0;
-  for (const Skipped& skipped : report.skipped) {
-    if (skipped.reason == SkipReason::excluded) {
-      ++excluded;
-    } else if (skipped.message) {
-      print_error(fmt::format("skipped {}: {}", skipped.path.str(), skipped.message->str()));
-    } else {
-      print_error(
-          fmt::format("skipped {}: it is a FIFO, a socket or a device", skipped.path.str()));
+int conclude(const Context& context, const TransferOptions& options, const TransferReport& report) {
+  show_transfer_report(report, options, context.flag("json"));
+  return report.complete() && (report.faithful() || !context.flag("archive")) ? 0 : exit_refused;
+}
+
+/// Refuses what only a file or a tree can do.
+void check_use_of_stream(const Context& context, const std::string& stream) {
+  if (context.operands.size() > 2) {
+    throw UsageError(fmt::format("{} is a stream, and cannot go with several sources", stream));
+  }
+  for (const char* flag : {"archive", "update", "checksum", "delete", "dry-run"}) {
+    if (context.flag(flag)) {
+      throw UsageError(fmt::format("{} is a stream, and cannot go with --{}", stream, flag));
     }
   }
-  if (context.flag("json")) {
-    print_json(to_json(report));
-  } else if (excluded > 0) {
-    print_error(fmt::format("left out {} that --exclude matched", excluded));
-  }
-  return report.complete() ? 0 : exit_refused;
 }
 
 /// The bar is gone before anything else is said.
@@ -65,62 +69,78 @@ asio::awaitable<TransferReport> push_from(const Context& context, Fd stream,
   if (local != "-") {  // It has a name, and so can go into a directory.
     const auto entry =
         co_await context.agent.stat(remote, context.with_user_and_deadline<StatOptions>());
-    if (entry && entry->is_dir) remote = join_path(remote, split_path(local).name);
+    const bool is_directory =
+        entry ? entry->is_dir : context.flag("parents") && remote.ends_with('/');
+    if (is_directory) remote = join_path(remote, split_path(local).name);
   }
   const LocalStream input{stream.get(), local == "-" ? "standard input" : local};
   co_return co_await push_stream(context, input, remote, options);
 }
 
 asio::awaitable<int> push(const Context& context) {
-  const std::string& local = context.operands[0];
-  const std::string& remote = context.operands[1];
+  const Words local(context.operands.begin(), context.operands.end() - 1);
+  const std::string& remote = context.operands.back();
   const TransferOptions options = transfer_options(context);
+  const auto named_stream = std::ranges::find_if(local, is_input_stream);
+  if (named_stream != local.end()) check_use_of_stream(context, *named_stream);
+
   const auto start = [&](const auto& all) { return context.agent.push(local, remote, all); };
-  std::optional<Fd> stream = open_input_stream(local);
+  std::optional<Fd> stream = open_input_stream(local.front());
   auto pushing =
       stream ? push_from(context, std::move(*stream), options) : with_bar(options, start);
   const TransferReport report = co_await std::move(pushing);
-  co_return conclude(context, report);
+  co_return conclude(context, options, report);
 }
 
 asio::awaitable<int> pull(const Context& context) {
-  const std::string& remote = context.operands[0];
-  const std::string& local = context.operands[1];
+  const std::vector<Bytes> remote(context.operands.begin(), context.operands.end() - 1);
+  const std::string& local = context.operands.back();
   const TransferOptions options = transfer_options(context);
+  if (is_output_stream(local)) check_use_of_stream(context, local);
   if (const std::optional<Fd> stream = open_output_stream(local)) {
     const LocalStream output{stream->get(), local == "-" ? "standard output" : local};
-    co_await pull_to_stream(context, remote, output, options);
+    co_await pull_to_stream(context, remote.front().str(), output, options);
     co_return 0;
   }
   const auto start = [&](const auto& all) { return context.agent.pull(remote, local, all); };
   const TransferReport report = co_await with_bar(options, start);
-  co_return conclude(context, report);
+  co_return conclude(context, options, report);
 }
 
-void add_push_options(po::options_description& options) {
+void add_transfer_options(po::options_description& options) {
+  // clang-format off
+  options.add_options()
+    ("archive,a", "also keep numeric owners, set-id bits, access lists, capabilities and special "
+     "files; pull so only from a guest that you trust")
+    ("update", "skip a file that is there with the same size and time")
+    ("checksum", "skip a file that is there with the same contents")
+    ("delete", "remove what the source lacks, unless it is excluded")
+    ("dry-run,n", "change nothing, and list what would change")
+    ("parents,p", "make the missing directories of the destination")
+    ("exclude", po::value<Words>()->value_name("GLOB"),
+     "leave out paths that end in this, such as '*.o' or build/tmp; a slash at its start means the "
+     "top, and at its end a directory; may be repeated")
+    ("exclude-from", po::value<Words>()->value_name("FILE"),
+     "leave out what this local file would as the tree's .gitignore; may be repeated")
+    ("sha256", po::value<std::string>()->value_name("HEX"),
+     "fail, and change nothing, unless the single file has this hash")
+    ("max-bytes", po::value<std::string>()->value_name("N"),
+     "fail if there is more; takes K, M, G or T (default for a pull: 64G)")
+    ("max-entries", po::value<std::string>()->value_name("N"),
+     "fail if there are more files, directories and links (default for a pull: 1000000)");
+  // clang-format on
   add_user_option(options);
-  options.add_options()("exclude", po::value<Words>()->value_name("GLOB"),
-                        "leave out paths that end in this, such as '*.o' or build/tmp; a slash at "
-                        "its start means the top, and at its end a directory; may be repeated");
-  options.add_options()("sha256", po::value<std::string>()->value_name("HEX"),
-                        "fail, and change nothing, unless the single file has this hash");
-}
-
-void add_pull_options(po::options_description& options) {
-  add_push_options(options);
-  options.add_options()("max-bytes", po::value<std::string>()->value_name("N"),
-                        "fail if there is more; takes K, M, G or T (default: 64G)");
-  options.add_options()("max-entries", po::value<std::string>()->value_name("N"),
-                        "fail if there are more files, directories and links (default: 1000000)");
 }
 
 constexpr auto transfer_table = std::to_array<Subcommand>({
-    {"push", "[OPTION]... LOCAL REMOTE",
-     "Copy a file or a tree to the guest, as cp -r would; - is standard input",
-     "bellhop push -u worker --exclude .git project /home/worker", 2, 2, push, add_push_options},
-    {"pull", "[OPTION]... REMOTE LOCAL",
-     "Copy a file or a tree from the guest, as cp -r would; - is standard output",
-     "bellhop pull --max-bytes 2G /home/worker/project copy", 2, 2, pull, add_pull_options},
+    {"push", "[OPTION]... LOCAL... REMOTE",
+     "Copy files or trees to the guest, as cp -r would; - is standard input",
+     "bellhop push -u worker --update --exclude .git project /home/worker", 2, any_number, push,
+     add_transfer_options},
+    {"pull", "[OPTION]... REMOTE... LOCAL",
+     "Copy files or trees from the guest, as cp -r would; - is standard output",
+     "bellhop pull --max-bytes 2G /home/worker/project copy", 2, any_number, pull,
+     add_transfer_options},
 });
 
 }  // namespace

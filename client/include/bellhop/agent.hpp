@@ -18,7 +18,8 @@ namespace bellhop {
 /// A `Client` of bellhop-agent, with its methods typed.
 ///
 /// Each operation holds its own copy of the handle and of its arguments, and may be given a
-/// completion token last. Paths are absolute.
+/// completion token last. A path in the guest that is relative, or starts with `~/`, begins at the
+/// home of the call's user.
 class Agent : public Client {
  public:
   Agent() noexcept = default;
@@ -83,6 +84,10 @@ class Agent : public Client {
   asio::awaitable<std::vector<DirEntry>> list(Bytes path,
                                               const ReadOptions& options = ReadOptions()) const;
 
+  /// All that is below a directory, in the same order. It follows no link below the top.
+  asio::awaitable<TreeListing> list_tree(Bytes path,
+                                         const ListTreeOptions& options = ListTreeOptions()) const;
+
   /// One version of a whole file. Past 128 KiB it is a `download`, with a default deadline of 10
   /// min.
   asio::awaitable<std::string> read_file(Bytes path,
@@ -102,7 +107,8 @@ class Agent : public Client {
   asio::awaitable<Download> download(Bytes path,
                                      const DownloadOptions& options = DownloadOptions()) const;
 
-  /// Copies a file or a tree with its modes, times and links, placed as `cp -r` would place it.
+  /// Copies a file or a tree with its modes, times, links, holes and `user.` attributes, placed as
+  /// `cp -r` would place it. It goes on after a reset.
   ///
   /// Each file lands whole or not at all, and those that have landed stay if it fails. What cannot
   /// be read below the top is skipped, so look at the report. The host's files are handled on a
@@ -113,6 +119,12 @@ class Agent : public Client {
   /// The same the other way, less set-id bits. Whatever the guest sends, nothing is written outside
   /// `local`. Links are copied as they are, so they may point anywhere on the host.
   asio::awaitable<TransferReport> pull(const Bytes& remote, const std::string& local,
+                                       const TransferOptions& options = TransferOptions()) const;
+
+  /// Several sources, into one directory.
+  asio::awaitable<TransferReport> push(const std::vector<std::string>& local, const Bytes& remote,
+                                       const TransferOptions& options = TransferOptions()) const;
+  asio::awaitable<TransferReport> pull(const std::vector<Bytes>& remote, const std::string& local,
                                        const TransferOptions& options = TransferOptions()) const;
 
   /// None of these follows a link at the end of a path. `remove` takes an empty directory too, and
@@ -177,6 +189,7 @@ class Agent : public Client {
   BELLHOP_TOKEN_OVERLOAD(forward, const)
   BELLHOP_TOKEN_OVERLOAD(stat, const)
   BELLHOP_TOKEN_OVERLOAD(list, const)
+  BELLHOP_TOKEN_OVERLOAD(list_tree, const)
   BELLHOP_TOKEN_OVERLOAD(read_file, const)
   BELLHOP_TOKEN_OVERLOAD(read_part, const)
   BELLHOP_TOKEN_OVERLOAD(write_file, const)

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 // The options of the file calls of `Agent`, one class for each.
 
@@ -21,6 +22,12 @@ struct FileValues {
 
 struct ReadValues {
   std::size_t max_bytes = 64 << 20;
+};
+
+struct ListTreeValues : ReadValues {
+  std::size_t depth = SIZE_MAX;
+  std::vector<std::string> globs;
+  bool skips_hidden = false;
 };
 
 /// The options that every file call has.
@@ -61,6 +68,24 @@ class ReadOptions : public detail::FileOptions<ReadOptions, detail::ReadValues> 
   BELLHOP_SETTER(ReadOptions, max_bytes(std::size_t bytes), values_.max_bytes = bytes)
 };
 
+class ListTreeOptions : public detail::FileOptions<ListTreeOptions, detail::ListTreeValues> {
+ public:
+  ListTreeOptions() = default;
+
+  /// How many levels to list. 1 gives only what the directory itself holds.
+  BELLHOP_SETTER(ListTreeOptions, depth(std::size_t levels), values_.depth = levels)
+
+  /// Gives only the paths that match one of these, which are as in `TransferOptions::exclude`.
+  BELLHOP_SETTER(ListTreeOptions, glob(std::string pattern),
+                 values_.globs.push_back(std::move(pattern)))
+
+  /// Leaves out the names that start with a dot, and all below them.
+  BELLHOP_SETTER(ListTreeOptions, skip_hidden(), values_.skips_hidden = true)
+
+  /// As `ReadOptions::max_bytes`.
+  BELLHOP_SETTER(ListTreeOptions, max_bytes(std::size_t bytes), values_.max_bytes = bytes)
+};
+
 class WriteOptions : public detail::FileOptions<WriteOptions, methods::UploadParams> {
  public:
   WriteOptions() = default;
@@ -92,6 +117,9 @@ class DownloadOptions : public detail::FileOptions<DownloadOptions, methods::Dow
 
   /// Where in the file to start.
   BELLHOP_SETTER(DownloadOptions, offset(std::uint64_t bytes), values_.offset = bytes)
+
+  /// Leaves out the file's holes. `Download::position` then tells where the bytes belong.
+  BELLHOP_SETTER(DownloadOptions, sparse(), values_.sparse = true)
 };
 
 class MkdirOptions : public detail::FileOptions<MkdirOptions, methods::MkdirParams> {
@@ -138,6 +166,12 @@ class Attributes : public detail::FileOptions<Attributes, methods::SetParams> {
   BELLHOP_SETTER(Attributes, uid(std::uint32_t owner), values_.uid = owner)
   BELLHOP_SETTER(Attributes, gid(std::uint32_t group), values_.gid = group)
   BELLHOP_SETTER(Attributes, mtime_ns(std::int64_t time), values_.mtime_ns = time)
+
+  /// As for chown: `USER`, `USER:GROUP` or `:GROUP`, by the guest's names or by number.
+  BELLHOP_SETTER(Attributes, owner(std::string name), values_.owner = std::move(name))
+
+  /// Also changes all that a directory holds. The default deadline is then 10 min.
+  BELLHOP_SETTER(Attributes, recursive(), values_.recursive = true)
 };
 
 class WatchOptions : public detail::FileOptions<WatchOptions, methods::WatchParams> {

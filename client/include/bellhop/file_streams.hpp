@@ -60,15 +60,23 @@ class Download {
   /// `bad_reply`, and one that shrinks or is overwritten is `io`. Cancelling it loses none.
   asio::awaitable<std::optional<std::string>> read();
 
+  /// The offset in the file at which the bytes of the last `read` end. After the last of all, it is
+  /// the end of the file, also if a hole comes before that.
+  std::uint64_t position() const { return position_; }
+
   void cancel() noexcept { stream_.cancel(); }
 
   BELLHOP_TOKEN_OVERLOAD(read)
 
  private:
+  [[noreturn]] void reject_reply(std::string message);
+
   ClientStream stream_;
   Bytes path_;
   methods::DownloadStart start_;
-  std::uint64_t left_ = 0;
+  bool has_holes_ = false;
+  std::uint64_t position_ = 0;
+  std::uint64_t end_ = 0;
 };
 
 /// The changes to a file, a directory or a tree in the guest. `read` gives the next `FileEvent`, or

@@ -1,5 +1,5 @@
 #include "library/exec/job_calls.hpp"
-#include "library/exec/job_retry.hpp"
+#include "library/reconnect_policy.hpp"
 #include "library/reject.hpp"
 #include "methods/jobs.hpp"
 #include "support/time.hpp"
@@ -70,7 +70,7 @@ asio::awaitable<std::optional<OutputLine>> Job::read_line() {
 }
 
 asio::awaitable<std::optional<JobChunk>> Job::read_chunk() {
-  for (JobRetry retry; !ending_;) {
+  for (ReconnectPolicy retry; !ending_;) {
     if (!stream_) co_await retry.connect(client_);
     try {
       if (!stream_) co_await open(CallOptions());
@@ -139,7 +139,7 @@ asio::awaitable<void> Job::send_input(std::string bytes, bool end) {
   const methods::InputParams params{{name()}, writer_, ++pieces_written_, end, pid()};
   const CallOptions options = CallOptions().deadline(Duration::zero()).body(bytes);
   std::optional<methods::InputResult> result;
-  for (JobRetry retry; !result;) {
+  for (ReconnectPolicy retry; !result;) {
     co_await retry.connect(client_);
     try {
       result = co_await client_.call(methods::exec_input, params, options);

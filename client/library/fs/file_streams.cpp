@@ -1,4 +1,5 @@
 #include "library/fs/file_calls.hpp"
+#include "library/needs_feature.hpp"
 #include "library/open_as.hpp"
 #include "library/reject.hpp"
 #include "methods/fs.hpp"
@@ -45,26 +46,35 @@ Download::Download(ClientStream stream, const methods::DownloadParams& params)
     : stream_(std::move(stream)),
       path_(params.path),
       start_(from_result<methods::DownloadStart>(stream_.start_result())),
-      left_(size_unknown() ? UINT64_MAX
-                           : start_.size - std::min(start_.size, params.offset.value_or(0))) {}
+      has_holes_(params.sparse == true && start_.sparse == true && !size_unknown()),
+      position_(params.offset.value_or(0)),
+      end_(size_unknown() ? UINT64_MAX : std::max(start_.size, position_)) {}
 
 asio::awaitable<std::optional<std::string>> Download::read() {
   while (std::optional<Chunk> chunk = co_await stream_.read()) {
     if (chunk->channel != "data") continue;
-    if (chunk->bytes.size() > left_) {
-      stream_ = ClientStream();
-      reject(Errc::bad_reply,
-             fmt::format("the agent sent more of {} than the {} bytes it announced", path_.str(),
-                         start_.size));
+    const std::uint64_t offset = has_holes_ ? chunk->offset.value_or(position_) : position_;
+    if (offset < position_) {
+      reject_reply(fmt::format("the agent sent the pieces of {} out of order", path_.str()));
     }
-    left_ -= chunk->bytes.size();
+    if (offset > end_ || chunk->bytes.size() > end_ - offset) {
+      reject_reply(fmt::format("the agent sent more of {} than the {} bytes it announced",
+                               path_.str(), start_.size));
+    }
+    position_ = offset + chunk->bytes.size();
     co_return std::move(chunk->bytes);
   }
-  if (left_ > 0 && !size_unknown()) {
+  if (position_ < end_ && !size_unknown() && !has_holes_) {
     reject(Errc::io, fmt::format("read {}: it shrank meanwhile", path_.str()));
   }
   co_await stream_.wait();
+  if (has_holes_) position_ = end_;
   co_return std::nullopt;
+}
+
+void Download::reject_reply(std::string message) {
+  stream_ = ClientStream();
+  reject(Errc::bad_reply, std::move(message));
 }
 
 asio::awaitable<Upload> Agent::upload(Bytes path, const WriteOptions& options) const {
@@ -74,8 +84,10 @@ asio::awaitable<Upload> Agent::upload(Bytes path, const WriteOptions& options) c
 
 asio::awaitable<Download> Agent::download(Bytes path, const DownloadOptions& options) const {
   const auto request = request_for(std::move(path), options);
-  return open_as<Download>(
+  auto opening = open_as<Download>(
       open(methods::fs_download, request, single_call(options).window(download_window)), request);
+  if (!request.sparse) return opening;
+  return needing_feature(*this, methods::copy_feature, "a sparse download", std::move(opening));
 }
 
 asio::awaitable<FileWatch> Agent::watch(Bytes path, const WatchOptions& options) const {

@@ -1,5 +1,6 @@
 #include "library/fs/file_calls.hpp"
 #include "library/fs/pager.hpp"
+#include "library/needs_feature.hpp"
 #include "library/reject.hpp"
 #include "methods/fs.hpp"
 #include "support/suspend.hpp"
@@ -29,7 +30,7 @@ asio::awaitable<std::vector<DirEntry>> list_pages(Client agent, Bytes path, Read
   std::vector<DirEntry> entries;
   std::size_t size = 0;
   for (Pager pager(std::move(agent), path, options.common().user); !pager.is_done();) {
-    std::vector<DirEntry> page = co_await pager.next(shared_deadline.next_call());
+    std::vector<methods::ListEntry> page = co_await pager.next(shared_deadline.next_call());
     std::size_t page_size = 0;
     for (DirEntry& entry : page) {
       page_size += sizeof entry + entry.name.size() + (entry.target ? entry.target->size() : 0);
@@ -145,7 +146,12 @@ asio::awaitable<void> Agent::symlink(Bytes target, Bytes path,
 
 asio::awaitable<void> Agent::set_attributes(Bytes path, const Attributes& attributes) const {
   const auto request = request_for(std::move(path), attributes);
-  return call(methods::fs_set, request, single_call(attributes));
+  CallOptions bounded = single_call(attributes);
+  if (request.recursive && !attributes.common().deadline) bounded.deadline(methods::long_file_call);
+  auto setting = drop_result(call(methods::fs_set, request, std::move(bounded)));
+  if (!request.recursive && !request.owner) return setting;
+  return needing_feature(*this, methods::copy_feature,
+                         "a change to a whole tree, or by an owner's name", std::move(setting));
 }
 
 }  // namespace bellhop

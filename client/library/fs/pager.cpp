@@ -9,16 +9,24 @@
 
 namespace bellhop {
 
-Pager::Pager(Client agent, Bytes path, std::optional<std::string> user)
+Pager::Pager(Client agent, Bytes path, std::optional<std::string> user,
+             std::optional<methods::XattrSet> details)
     : agent_(std::move(agent)),
-      request_{std::move(path), std::nullopt, std::nullopt, std::move(user)} {}
+      request_{std::move(path), std::nullopt, std::nullopt, std::move(user), details} {}
 
-asio::awaitable<std::vector<DirEntry>> Pager::next(CallOptions options) {
+asio::awaitable<std::vector<methods::ListEntry>> Pager::next(CallOptions options) {
   auto page = co_await agent_.call(methods::fs_list, request_, std::move(options));
-  for (const DirEntry& entry : page.entries) check(entry.name);
+  co_return accept(std::move(page));
+}
+
+std::vector<methods::ListEntry> Pager::accept(methods::ListResult page) {
+  std::vector<methods::ListEntry> entries;
+  if (page.columns) entries = page.columns->take_entries();
+  for (DirEntry& entry : page.entries) entries.push_back({std::move(entry)});
+  for (const DirEntry& entry : entries) check(entry.name);
   is_done_ = !page.next;
   request_.after = std::move(page.next);
-  co_return std::move(page.entries);
+  return entries;
 }
 
 void Pager::check(std::string_view name) {

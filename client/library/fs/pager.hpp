@@ -10,12 +10,16 @@ namespace bellhop {
 /// that each is safe to join to a path on the host.
 class Pager {
  public:
-  Pager(Client agent, Bytes path, std::optional<std::string> user);
+  Pager(Client agent, Bytes path, std::optional<std::string> user,
+        std::optional<methods::XattrSet> details = std::nullopt);
 
   bool is_done() const { return is_done_; }
 
   /// If the call fails, it can be made again.
-  asio::awaitable<std::vector<DirEntry>> next(CallOptions options);
+  asio::awaitable<std::vector<methods::ListEntry>> next(CallOptions options);
+
+  /// Takes the next page from a call that the caller has made.
+  std::vector<methods::ListEntry> accept(methods::ListResult page);
 
   /// The least that a caller counts for each page against its limit on memory, so that an endless
   /// series of empty pages reaches that limit too.

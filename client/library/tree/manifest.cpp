@@ -1,158 +1,189 @@
 #include "library/tree/manifest.hpp"
 
-#include "os/directory.hpp"
+#include "methods/file_metadata.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <climits>
 
 namespace bellhop::tree {
 namespace {
 
-/// The memory that a manifest may take: this much, and so much more for each entry it may have.
+/// The memory that a listing may take: this much, and so much more for each entry it may have.
 constexpr std::uint64_t min_memory = 64 << 20;
-constexpr std::uint64_t memory_for_entry = 256;
+constexpr std::uint64_t memory_for_entry = 384;
 
 constexpr int max_restarts = 3;
 
-Item make_item(const Item* parent, std::string name, const FileEntry& entry) {
-  return {.parent = parent,
-          .name = std::move(name),
-          .target = entry.target.value_or("").str(),
-          .size = entry.type == FileType::file ? entry.size : 0,
-          .mtime_ns = entry.mtime_ns,
-          .mode = entry.mode & 07777U,
-          .type = entry.type};
+/// A guest chooses the length of its messages.
+constexpr std::size_t max_refusal_bytes = 1024;
+
+template <class Entry>
+void sort_by_path(std::vector<Entry>& entries) {
+  std::ranges::stable_sort(entries, {},
+                           [](const Entry& one) { return std::string_view(one.path); });
 }
 
 }  // namespace
 
-std::string Item::path() const {
-  std::vector<const Item*> line;
-  for (const Item* item = this; item->parent != nullptr; item = item->parent) line.push_back(item);
-  std::string path;
-  for (; !line.empty(); line.pop_back()) (path += path.empty() ? "" : "/") += line.back()->name;
-  return path;
+void ListingLimit::count_entry() {
+  if (++entries_ <= max_entries_) return;
+  throw Error(Errc::too_large,
+              fmt::format("{} has more than the {} entries that max-entries allows", subject_,
+                          max_entries_));
 }
 
-Manifest::Manifest(std::string source, const detail::TransferValues& options)
-    : source_(std::move(source)),
-      excludes_(options.excludes, split_path(source_).name),
-      max_bytes_(options.max_bytes.value_or(UINT64_MAX)),
-      max_entries_(options.max_entries.value_or(UINT64_MAX)) {}
-
-std::string Manifest::source_of(const Item& item) const { return join_path(source_, item.path()); }
-
-void Manifest::add_top(const FileEntry& entry) {
-  if (entry.type != FileType::file && entry.type != FileType::dir) {
-    throw Error(Errc::unsupported,
-                fmt::format("read {}: it is a FIFO, a socket or a device", source_));
-  }
-  insert(make_item(nullptr, "", entry), 0);
-}
-
-void Manifest::add(const Item& directory, std::string name, const FileEntry& entry) {
-  const std::string path = join_path(directory.path(), name);
-  if (source_.size() + path.size() + 1 >= PATH_MAX) {
-    throw Error(Errc::too_large, fmt::format("{} is too deep: a path in it is over {} bytes",
-                                             source_, PATH_MAX - 1));
-  }
-  if (excludes_.match(path, entry.type == FileType::dir)) {
-    skip(path, SkipReason::excluded);
-  } else if (entry.type == FileType::other) {
-    skip(path, SkipReason::special);
-  } else if (entry.type == FileType::symlink && !entry.target) {
-    skip(path, SkipReason::unreadable, "the link cannot be read");
-  } else {
-    const auto depth = static_cast<std::size_t>(std::ranges::count(path, '/')) + 1;
-    insert(make_item(&directory, std::move(name), entry), depth);
-  }
-}
-
-void Manifest::insert(Item item, std::size_t depth) {
-  if (++progress_.total_entries > max_entries_) {
-    throw Error(Errc::too_large,
-                fmt::format("{} has more than the {} entries that max-entries allows", source_,
-                            max_entries_));
-  }
-  charge(sizeof item + item.name.size() + item.target.size());
-  Item& kept = items_.emplace_back(std::move(item));
-  resize(kept, std::exchange(kept.size, 0));
-  if (kept.type == FileType::dir) {
-    (depth < levels_.size() ? levels_[depth] : levels_.emplace_back()).push_back(&kept);
-  } else if (kept.type == FileType::symlink) {
-    links_.push_back(&kept);
-  } else {
-    (kept.size <= small_bytes ? small_files_ : large_files_).push_back(&kept);
-  }
-}
-
-void Manifest::charge(std::size_t memory) {
+void ListingLimit::charge(std::size_t memory) {
   memory_ += memory;
   if (memory_ <= min_memory || (memory_ - min_memory) / memory_for_entry <= max_entries_) return;
   throw Error(Errc::too_large,
               fmt::format("the listing of {} takes over {} MiB; a higher max-entries allows more",
-                          source_, memory_ >> 20U));
+                          subject_, memory_ >> 20U));
 }
 
-void Manifest::skip(const std::string& path, SkipReason reason, std::optional<Bytes> message) {
-  Skipped skipped{join_path(source_, path), reason, std::move(message)};
-  charge(2 * sizeof skipped + skipped.path.size() + skipped.message.value_or("").size());
+Manifest::Manifest(std::string source, const std::string& destination,
+                   const detail::TransferValues& options)
+    : source_limit_(std::move(source), options.max_entries.value_or(UINT64_MAX)),
+      destination_limit_(fmt::format("{}, besides what the source has,", destination),
+                         std::max(options.max_entries.value_or(0), default_max_entries)),
+      max_bytes_(options.max_bytes.value_or(UINT64_MAX)) {}
+
+Item& Manifest::add(const Root& root, Item* parent, methods::ListEntry entry) {
+  source_limit_.count_entry();
+  ++progress_.total_entries;
+  Item& item = insert(root, parent, std::move(entry), source_limit_);
+  count_bytes(source_bytes_, item.size);
+  if (item.details && item.details->xattrs) {
+    for (const methods::Xattr& xattr : *item.details->xattrs) {
+      count_bytes(source_bytes_, xattr.value.size());
+    }
+  }
+  return item;
+}
+
+Item& Manifest::add_extra(Item& parent, methods::ListEntry entry) {
+  entry.details.reset();
+  Item& item = insert(*parent.root, &parent, std::move(entry), destination_limit_);
+  item.action = Action::remove;
+  item.old_mode = item.mode;
+  return item;
+}
+
+Item& Manifest::insert(const Root& root, Item* parent, methods::ListEntry entry,
+                       ListingLimit& limit) {
+  limit.charge(sizeof(Item) + entry.name.size() + (entry.target ? entry.target->size() : 0) +
+               (entry.details ? memory_of(*entry.details) : 0));
+  Item& item = items_.emplace_back();
+  item.root = &root;
+  item.parent = parent;
+  item.name = std::move(entry.name).str();
+  if (entry.details)
+    item.details = std::make_unique<methods::FileDetails>(std::move(*entry.details));
+  static_cast<FileEntry&>(item) = std::move(entry);
+  if (item.type != FileType::file) item.size = 0;
+  return item;
+}
+
+void Manifest::skip(std::string source_path, SkipReason reason, std::optional<Bytes> message) {
+  Skipped skipped{std::move(source_path), reason, std::move(message)};
+  source_limit_.charge(2 * sizeof skipped + skipped.path.size() +
+                       skipped.message.value_or("").size());
   report_.skipped.push_back(std::move(skipped));
 }
 
-void Manifest::resize(Item& file, std::uint64_t size) {
-  progress_.total_bytes -= file.size;
-  if (size > max_bytes_ - progress_.total_bytes) throw_too_many_bytes();
-  progress_.total_bytes += file.size = size;
+void Manifest::count_bytes(std::uint64_t& total, std::uint64_t bytes) const {
+  if (bytes > max_bytes_ - total) {
+    throw Error(Errc::too_large, fmt::format("{} has more than the {} bytes that max-bytes allows",
+                                             source_limit_.subject(), max_bytes_));
+  }
+  total += bytes;
 }
 
-void Manifest::throw_too_many_bytes() const {
-  throw Error(Errc::too_large, fmt::format("{} has more than the {} bytes that max-bytes allows",
-                                           source_, max_bytes_));
+void Manifest::resize(Item& file, std::uint64_t size) {
+  source_bytes_ -= file.size;
+  count_bytes(source_bytes_, size);
+  if (file.action == Action::copy) progress_.total_bytes += size - file.size;
+  file.size = size;
 }
 
 void Manifest::begin(Item& file, std::uint64_t size) {
   // Otherwise a guest could seem to make progress for ever.
   if (file.copied > 0 && ++file.restarts > max_restarts) {
-    throw Error(Errc::io, fmt::format("the copy of {} keeps breaking off", source_of(file)));
+    throw Error(Errc::io, fmt::format("the copy of {} keeps breaking off", file.source_path()));
   }
   progress_.bytes -= std::exchange(file.copied, 0);
   resize(file, size);
 }
 
-void Manifest::advance(Item& file, std::size_t bytes) {
-  bytes_seen_ += bytes;
-  if (bytes_seen_ > max_bytes_) throw_too_many_bytes();
-  file.copied += bytes;
+bool Manifest::advance_to(Item& file, std::uint64_t offset) {
+  if (offset <= file.copied) return false;
+  count_bytes(bytes_seen_, offset - file.copied);
+  progress_.bytes += offset - std::exchange(file.copied, offset);
   if (file.copied > file.size) resize(file, file.copied);
-  progress_.bytes += bytes;
   progress_.counting = false;
+  return true;
 }
+
+void Manifest::count_as_first_name(Item& link) { resize(link, link.first_name->size); }
 
 void Manifest::finish(Item& item) {
-  resize(item, item.copied);
+  if (item.action == Action::remove) {
+    ++report_.deleted;
+    return;
+  }
+  if (item.action == Action::copy) resize(item, item.copied);
   ++progress_.entries;
   progress_.counting = false;
-  if (item.type == FileType::file) ++report_.files;
-  if (item.type == FileType::dir) ++report_.directories;
-  if (item.type == FileType::symlink) ++report_.links;
+  if (item.type == FileType::dir) {
+    ++report_.directories;
+  } else if (item.action == Action::none) {
+    ++report_.unchanged;
+  } else if (item.type == FileType::file) {
+    ++report_.files;
+  } else {
+    ++(item.type == FileType::symlink ? report_.links : report_.special_files);
+  }
 }
 
-void Manifest::give_up(Item& item, const Error& error) {
+void Manifest::give_up(Item& item, const Error& error, SkipReason reason) {
   if (item.parent == nullptr) throw Error(error);
-  skip(item.path(), SkipReason::unreadable, error.message());
+  skip(item.source_path(), reason, error.message());
   if (item.type == FileType::dir) return;  // It is still made.
-  begin(item, 0);
+  progress_.bytes -= std::exchange(item.copied, 0);
+  resize(item, 0);
+  item.is_skipped = true;
   --progress_.total_entries;
+}
+
+void Manifest::note_not_kept(const Item& item, const methods::Refusals& refusals) {
+  if (refusals.empty()) return;
+  std::string message;
+  for (const Bytes& refusal : refusals) (message += message.empty() ? "" : "; ") += refusal.str();
+  if (message.size() > max_refusal_bytes) message = message.substr(0, max_refusal_bytes) + "...";
+
+  NotKept note{item.source_path(), message};
+  source_limit_.charge(sizeof note + note.path.size() + message.size());
+  report_.not_kept.push_back(std::move(note));
+}
+
+void Manifest::note_change(const Item& item, ChangeKind kind) {
+  Change change{kind, item.destination_path()};
+  (kind == ChangeKind::remove ? destination_limit_ : source_limit_)
+      .charge(sizeof change + change.path.size());
+  report_.changes.push_back(std::move(change));
+}
+
+const Skipped* Manifest::find_unreadable() const {
+  const auto found = std::ranges::find(report_.skipped, SkipReason::unreadable, &Skipped::reason);
+  return found != report_.skipped.end() ? &*found : nullptr;
 }
 
 TransferReport Manifest::take_report(std::string destination) {
   report_.destination = std::move(destination);
   report_.bytes = progress_.bytes;
-  std::ranges::sort(report_.skipped, {},
-                    [](const Skipped& one) { return std::string_view(one.path); });
+  sort_by_path(report_.skipped);
+  sort_by_path(report_.not_kept);
+  sort_by_path(report_.changes);
   return std::move(report_);
 }
 

@@ -1,98 +1,101 @@
 #pragma once
 
-#include "library/tree/excludes.hpp"
+#include "library/tree/item.hpp"
 
 #include <bellhop/error.hpp>
 #include <bellhop/transfer.hpp>
 
-#include <deque>
-
 namespace bellhop::tree {
 
-/// A file, a directory or a link that is to be copied.
-struct Item {
-  const Item* parent;  ///< Null for the top, which has no name either.
-  std::string name;
-  std::string target;
-  std::uint64_t size;
-  std::int64_t mtime_ns;
-  std::uint32_t mode;
-  FileType type;
+/// How many entries a guest may list, unless the caller sets a limit.
+inline constexpr std::uint64_t default_max_entries = 1'000'000;
 
-  bool was_there = false;  ///< Of a directory: the destination already had it.
-  std::uint8_t restarts = 0;
-  std::uint64_t copied = 0;
-
-  /// The mode for a directory that had `old`. As with `cp -r`, others keep the rights they had.
-  std::uint32_t mode_over(std::uint32_t old) const { return (old & 07077U) | (mode & 0700U); }
-
-  /// Its path, relative to the top of the tree.
-  std::string path() const;
-};
-
-using Items = std::vector<Item*>;
-
-/// The list of what a transfer is to copy, and its progress so far. It does no I/O.
-///
-/// The whole source is counted before anything is written. So the time left is known, and a tree
-/// that is too large or has a bad name is refused whole.
-class Manifest {
+/// Bounds the entries that are listed of one side, and the memory that they take. Each function
+/// throws `too_large` past a limit.
+class ListingLimit {
  public:
-  /// Files up to this size take one call, and larger ones a stream.
-  static constexpr std::size_t small_bytes = 64 << 10;
+  /// `subject` names the tree in errors.
+  ListingLimit(std::string subject, std::uint64_t max_entries)
+      : subject_(std::move(subject)), max_entries_(max_entries) {}
 
-  Manifest(std::string source, const detail::TransferValues& options);
+  const std::string& subject() const { return subject_; }
 
-  const std::string& source() const { return source_; }
-  std::string source_of(const Item& item) const;
-
-  // Counting. Each of these throws `too_large` past a limit.
-  void add_top(const FileEntry& entry);
-  void add(const Item& directory, std::string name, const FileEntry& entry);
+  void count_entry();
   void charge(std::size_t memory);
 
-  Item& top() { return items_.front(); }
+ private:
+  std::string subject_;
+  std::uint64_t max_entries_;
+  std::uint64_t entries_ = 0;
+  std::uint64_t memory_ = 0;
+};
 
-  /// Each level has the directories of one depth. Adding to the last makes another.
-  const std::deque<Items>& levels() const { return levels_; }
-  const Items& small_files() const { return small_files_; }
-  const Items& large_files() const { return large_files_; }
-  const Items& links() const { return links_; }
+/// Holds the items of a transfer within its limits, with its progress and its report. It does no
+/// I/O.
+///
+/// The limits go by what the source seems to hold. So a hole counts as its zeros would, and a file
+/// counts once for each of its names.
+class Manifest {
+ public:
+  /// `source` and `destination` name the two sides in errors.
+  Manifest(std::string source, const std::string& destination,
+           const detail::TransferValues& options);
+
+  ListingLimit& source_limit() { return source_limit_; }
+  ListingLimit& destination_limit() { return destination_limit_; }
+  std::deque<Item>& items() { return items_; }
+
+  // Listing.
+
+  /// Adds an entry of the source. The top has no `parent`.
+  Item& add(const Root& root, Item* parent, methods::ListEntry entry);
+
+  /// Adds an entry that is to be removed from the destination.
+  Item& add_extra(Item& parent, methods::ListEntry entry);
+
+  void skip(std::string source_path, SkipReason reason, std::optional<Bytes> message = {});
 
   // Copying.
 
-  /// A file starts, perhaps again, and now has this size.
+  /// A file's contents are to be sent.
+  void expect_contents(const Item& file) { progress_.total_bytes += file.size; }
+
+  /// A file that is expected starts, perhaps again, and now has this size.
   void begin(Item& file, std::uint64_t size);
 
-  /// Call it before the bytes are written, since it too keeps the limit.
-  void advance(Item& file, std::size_t bytes);
+  /// A file has come as far as `offset`. Call it before the bytes are written, since it too keeps
+  /// the limit. It gives false if the file had come that far before.
+  bool advance_to(Item& file, std::uint64_t offset);
 
+  /// Call it before a hard link is made.
+  void count_as_first_name(Item& link);
+
+  /// Counts an item whose action is done.
   void finish(Item& item);
 
-  /// Reports an item whose source cannot be read. For the top, it throws `error`.
-  void give_up(Item& item, const Error& error);
+  /// Reports an item that is not copied after all. For the top, it throws `error`.
+  void give_up(Item& item, const Error& error, SkipReason reason = SkipReason::unreadable);
+
+  void note_not_kept(const Item& item, const methods::Refusals& refusals);
+  void note_change(const Item& item, ChangeKind kind);
+
+  /// The first thing that could not be read, if any.
+  const Skipped* find_unreadable() const;
 
   const TransferProgress& progress() const { return progress_; }
   TransferReport take_report(std::string destination);
 
  private:
-  void insert(Item item, std::size_t depth);
-  void skip(const std::string& path, SkipReason reason, std::optional<Bytes> message = {});
+  Item& insert(const Root& root, Item* parent, methods::ListEntry entry, ListingLimit& limit);
   void resize(Item& file, std::uint64_t size);
-  [[noreturn]] void throw_too_many_bytes() const;
+  void count_bytes(std::uint64_t& total, std::uint64_t bytes) const;
 
-  std::string source_;
-  Excludes excludes_;
+  ListingLimit source_limit_;
+  ListingLimit destination_limit_;
   std::uint64_t max_bytes_;
-  std::uint64_t max_entries_;
 
   std::deque<Item> items_;
-  std::deque<Items> levels_;
-  Items small_files_;
-  Items large_files_;
-  Items links_;
-
-  std::uint64_t memory_ = 0;
+  std::uint64_t source_bytes_ = 0;
   std::uint64_t bytes_seen_ = 0;  // With those of files that were given up or begun again.
   TransferProgress progress_;
   TransferReport report_;

@@ -1,211 +1,184 @@
-#include "library/fs/file_calls.hpp"
-#include "library/tree/local_tree.hpp"
-#include "library/tree/transfer.hpp"
+#include "library/tree/push.hpp"
+
+#include "library/fs/resumable_upload.hpp"
 #include "methods/file_entry.hpp"
-#include "methods/fs.hpp"
-#include "os/directory.hpp"
+#include "os/content_hash.hpp"
+#include "os/extents.hpp"
 #include "os/file.hpp"
-#include "os/posix.hpp"
 #include "os/read_check.hpp"
 
 #include <bellhop/limits.hpp>
 
-#include <fcntl.h>
-
-#include <filesystem>
-
 namespace bellhop::tree {
 namespace {
 
-/// The copy has another owner, so as with `cp -p`, a set-id bit stays only where it was root's.
-mode_t mode_to_push(const FileEntry& file) {
-  return file.mode & (01777U | (file.uid == 0 ? S_ISUID : 0U) | (file.gid == 0 ? S_ISGID : 0U));
-}
-
-class Push final : public Transfer {
+/// Sends one file of the host's.
+class OutgoingFile {
  public:
-  Push(Agent agent, std::string local, std::string remote, const TransferOptions& options)
-      : Transfer(std::move(agent), std::move(local), std::move(remote), options) {}
+  OutgoingFile(TransferContext& context, Item& file)
+      : context_(context), guest_(context.guest()), file_(file), path_(file.source_path()) {}
+
+  /// Gives what the guest could not keep.
+  asio::awaitable<methods::Refusals> send(bool sets_mode_and_time) {
+    std::optional<std::string> whole = open();
+    methods::UploadParams params = make_params(sets_mode_and_time);
+    auto sending = whole ? send_whole(std::move(params), std::move(*whole))
+                         : send_in_pieces(std::move(params));
+    methods::WriteResult result = co_await std::move(sending);
+    co_return std::move(result.not_kept).value_or(methods::Refusals());
+  }
 
  private:
-  FileEntry describe_source() override {
-    const std::string& path = manifest().source();
-    const Fd top(checked(::open(path.c_str(), O_PATH | O_CLOEXEC), "open", path));
-    FileEntry entry = entry_of(top, path);
-    std::error_code unresolved;
-    const std::filesystem::path real = std::filesystem::canonical(path, unresolved);
-    local_.emplace(unresolved ? path : real.native());
+  /// Gives the bytes of a file that one call can carry.
+  std::optional<std::string> open() {
+    source_ = context_.host().find(file_).open_regular_file();
+    status_ = stat_of(source_, path_);
+    const FileEntry entry = entry_of(status_);
+    context_.rules().refresh(file_, entry);
+    context_.manifest().begin(file_, entry.size);
+    if (!is_small_file(file_) || context_.options().sha256) return std::nullopt;
 
-    return entry;
+    // One byte more than the file has, to see its end.
+    ReadCheck check(source_, status_, 0, path_);
+    std::string bytes = read_at(source_, 0, file_.size + 1, path_);
+    if (bytes.size() > file_.size) return std::nullopt;
+    check.check_whole(bytes);
+    source_ = Fd();
+    return bytes;
   }
 
-  bool is_directory(const std::string& path) override {
-    const auto entry = tasks().wait([&] { return agent().stat(path, for_call<StatOptions>()); });
-    return entry && entry->is_dir;
-  }
-
-  asio::awaitable<void> count(Item& directory) override {
-    std::vector<DirEntry> entries;
-    try {
-      const LocalTree::Location location = local_->find(directory);
-      DirectoryReader reader(location.open(O_RDONLY | O_DIRECTORY), location.path);
-      while (const auto name = reader.next()) {
-        // NOLINTNEXTLINE(*-stringview-data-usage): it ends in a NUL.
-        if (auto entry = entry_at(reader.fd(), name->data(), join_path(location.path, *name))) {
-          entries.push_back({std::move(*entry), *name});
-        }
-      }
-    } catch (const Error& error) {
-      manifest().give_up(directory, error);
+  methods::UploadParams make_params(bool sets_mode_and_time) const {
+    methods::SetParams metadata = context_.rules().metadata_of(file_);
+    methods::UploadParams params{.path = guest_.path_of(file_),
+                                 .user = guest_.user(),
+                                 .sha256 = context_.options().sha256,
+                                 .preserve = std::move(metadata.preserve)};
+    if (file_.parent != nullptr || !file_.root->goes_where_named) params.force = true;
+    if (sets_mode_and_time) {
+      params.mode = metadata.mode;
+      params.mtime_ns = metadata.mtime_ns;
     }
-    for (const DirEntry& entry : entries) manifest().add(directory, entry.name.str(), entry);
-    co_return;
+    return params;
   }
 
-  asio::awaitable<void> make_directory(Item& directory) override {
-    const std::string path = destination_of(directory);
-    const auto options = for_call(MkdirOptions().mode((directory.mode & 0777U) | S_IRWXU));
-    directory.was_there = co_await fails_with(Errc::already_exists, agent().mkdir(path, options));
-    if (!directory.was_there) co_return;
-
-    const auto old = co_await agent().stat(path, for_call(StatOptions().follow(false)));
-    if (!old || !old->is_dir) throw Error::from_errno(ENOTDIR, "copy a directory to " + path);
-    directory.mode = directory.mode_over(old->mode);
-    if ((old->mode & S_IRWXU) == S_IRWXU) co_return;
-    const auto opened = for_call(Attributes().mode(old->mode | S_IRWXU));
-    co_await fails_with(Errc::permission_denied, agent().set_attributes(path, opened));
+  asio::awaitable<methods::WriteResult> send_whole(methods::UploadParams params,
+                                                   std::string bytes) {
+    const methods::WriteParams request = as_write(params);
+    const auto attempt = [&] {
+      return guest_.agent().call(methods::fs_write, request,
+                                 guest_.deadline().next_call().body(bytes));
+    };
+    methods::WriteResult result = co_await guest_.retry(attempt);
+    context_.manifest().advance_to(file_, bytes.size());
+    co_return result;
   }
 
-  asio::awaitable<void> copy_file(Item& file) override {
-    auto options = for_call<WriteOptions>();
-    if (file.parent != nullptr || !goes_where_named()) options.force();
-    if (sha256()) options.sha256(*sha256());
-    try {
-      co_return co_await copy_contents(file, options, true);
-    } catch (const Error& error) {
-      const bool is_anothers = error.errc() == Errc::permission_denied &&
-                               (error.field() == "mode" || error.field() == "mtime_ns");
-      if (!is_anothers) throw;
-    }
-    // As with cp, another user's file that may be written keeps its own mode.
-    co_await copy_contents(file, options, false);
-  }
-
-  asio::awaitable<void> copy_contents(Item& file, WriteOptions options, bool sets_attributes) {
-    Fd source;
-    std::optional<ReadCheck> check;
-    std::string bytes;
-    bool is_small = false;
-    try {
-      open_source(file, source, check);
-      // One byte more than a small file has, to see its end.
-      const std::size_t small_size = std::min(file.size, Manifest::small_bytes);
-      bytes = read_at(source, 0, small_size + 1, source_of(file));
-      is_small = bytes.size() <= small_size;
-      if (is_small) check->check_whole(bytes);
-    } catch (const Error& error) {
-      if (error.errc() == Errc::too_large) throw;
-      manifest().give_up(file, error);
-      co_return;
-    }
-
-    const std::string path = destination_of(file);
-    if (sets_attributes) options.mode(file.mode).mtime_ns(file.mtime_ns);
-    if (is_small) {
-      const std::size_t size = bytes.size();
-      source = Fd();
-      co_await agent().write_file(path, std::move(bytes), options);
-      manifest().advance(file, size);
-      co_return manifest().finish(file);
-    }
-
-    Upload upload = co_await agent().upload(path, options);
-    try {
-      co_await send(file, source, *check, std::move(bytes), upload);
-    } catch (const FileChanged& error) {
-      co_return manifest().give_up(file, error);
-    }
-    manifest().finish(file);
-  }
-
-  asio::awaitable<void> copy_link(Item& link) override {
-    const std::string path = destination_of(link);
-    const auto options = for_call(SymlinkOptions().force());
-    co_await agent().symlink(link.target, path, options);
-    co_await agent().set_attributes(path, for_call(Attributes().mtime_ns(link.mtime_ns)));
-    manifest().finish(link);
-  }
-
-  asio::awaitable<void> finish_directory(Item& directory) override {
-    const auto sealed = for_call(Attributes().mode(directory.mode).mtime_ns(directory.mtime_ns));
-    try {
-      co_await agent().set_attributes(destination_of(directory), sealed);
-    } catch (const Error& error) {
-      if (!stays_as_it_is(directory, error)) throw;
-    }
-    manifest().finish(directory);
-  }
-
-  void open_source(Item& file, Fd& source, std::optional<ReadCheck>& check) {
-    const LocalTree::Location location = local_->find(file);
-    source = location.open(O_RDONLY);
-    if (!source) throw_errno("open", location.path);
-    const struct stat status = stat_of(source, location.path);
-    const FileEntry entry = entry_of(status);
-    if (entry.type != FileType::file) throw Error(Errc::io, location.path + " is no longer a file");
-    file.mode = mode_to_push(entry);
-    file.mtime_ns = entry.mtime_ns;
-    manifest().begin(file, entry.size);
-    check.emplace(source, status, 0, source_of(file));
-  }
-
-  asio::awaitable<void> send(Item& file, const Fd& source, ReadCheck& check, std::string bytes,
-                             Upload& upload) {
-    const std::string path = source_of(file);
+  asio::awaitable<methods::WriteResult> send_in_pieces(methods::UploadParams params) {
     // A log may grow faster than it is sent, so it ends at the size that it had.
-    const bool has_true_size = file.size > 0 && !is_pseudo(source.get());
-    const std::uint64_t end = has_true_size ? file.size : UINT64_MAX;
-    bytes.resize(std::min<std::uint64_t>(bytes.size(), end));
-
-    while (!bytes.empty()) {
-      check.add(bytes);
-      manifest().advance(file, bytes.size());
-      note_progress();
-      co_await upload.write(std::move(bytes));
-      bytes = read_at(source, file.copied,
-                      std::min<std::uint64_t>(end - file.copied, limits::max_data_bytes), path);
+    if (file_.size > 0 && !is_pseudo(source_.get())) {
+      params.size = size_ = file_.size;
+      params.sparse = true;
     }
-    if (has_true_size && file.copied < end) {
-      throw FileChanged(Errc::io, "read " + path + ": it shrank meanwhile");
-    }
-    check.finish([this] { note_progress(); });
-    note_progress();
-    co_await upload.finish();
+    ResumableUpload upload(guest_.agent(), std::move(params));
+    const auto attempt = [&] { return send_rest(upload); };
+    co_return co_await guest_.retry(attempt);
   }
 
-  static asio::awaitable<bool> fails_with(Errc code, asio::awaitable<void> call) {
-    try {
-      co_await std::move(call);
-    } catch (const Error& error) {
-      if (error.errc() != code) throw;
-      co_return true;
+  /// Sends what the guest does not have yet, and has it put the file in place.
+  asio::awaitable<methods::WriteResult> send_rest(ResumableUpload& upload) {
+    if (upload.furthest_offset() > 0 && !size_) {
+      // A file of the kernel's is made anew for each read, so it can only start over.
+      upload.start_over();
+      context_.manifest().begin(file_, 0);
     }
-    co_return false;
+    if (upload.furthest_offset() > 0 && !hash_) hash_ = hash_source();
+
+    const auto on_progress = [this](const json::object&) { context_.tasks().note_activity(); };
+    std::uint64_t offset =
+        co_await upload.open(hash_, guest_.deadline().next_call().progress(on_progress));
+    if (offset == 0 && bytes_sent_ > ResumableUpload::max_bytes_in_flight) {
+      bytes_sent_ = arrived_ = 0;  // The agent has lost what it had, as in an update.
+      context_.manifest().begin(file_, file_.size);
+    }
+    if (offset > arrived_) {
+      arrived_ = offset;
+      context_.note_progress();
+    }
+
+    ReadCheck check(source_, status_, offset, path_);
+    for (std::string bytes; !(bytes = read_piece(offset, check)).empty();) {
+      const std::uint64_t start = std::exchange(offset, offset + bytes.size());
+      if (context_.manifest().advance_to(file_, offset)) context_.note_progress();
+      bytes_sent_ += bytes.size();
+      co_await upload.write(start, std::exchange(bytes, {}));
+    }
+    if (offset < size_) throw FileChanged(Errc::io, "read " + path_ + ": it shrank meanwhile");
+    check.finish([this] { context_.note_work(); });
+    if (context_.manifest().advance_to(file_, offset)) context_.note_progress();
+    co_return co_await upload.finish();
   }
 
-  std::string source_of(const Item& item) { return manifest().source_of(item); }
-  std::string destination_of(const Item& item) const {
-    return join_path(destination(), item.path());
+  /// Moves `offset` past any hole, and gives the bytes that follow. At the end it gives none.
+  std::string read_piece(std::uint64_t& offset, ReadCheck& check) {
+    if (!size_) {
+      data_ = {0, UINT64_MAX};
+    } else if (offset < data_.begin || offset >= data_.end) {
+      data_ = next_data(source_, {offset, *size_}, path_);
+      check.add_hole(data_.begin - offset);
+      offset = data_.begin;
+    }
+    const auto size = std::min<std::uint64_t>(data_.end - offset, limits::max_data_bytes);
+    std::string bytes = read_at(source_, offset, size, path_);
+    check.add(bytes);
+    return bytes;
   }
 
-  std::optional<LocalTree> local_;
+  std::string hash_source() {
+    ContentHash hash;
+    for (std::uint64_t offset = 0; offset < *size_; offset += ContentHash::step_bytes) {
+      hash.add_range(source_, offset, std::min(*size_, offset + ContentHash::step_bytes), path_);
+      context_.note_work();
+    }
+    return hash.digest(*size_);
+  }
+
+  TransferContext& context_;
+  GuestTree& guest_;
+  Item& file_;
+  std::string path_;
+  Fd source_;
+  struct stat status_{};
+  std::optional<std::uint64_t> size_;  // Unless the file has no true size.
+  Extent data_;                        // The run of data that is being read.
+  std::optional<std::string> hash_;    // Only after a reset.
+  std::uint64_t bytes_sent_ = 0;
+  std::uint64_t arrived_ = 0;  // The most that the guest has said it has.
 };
+
+/// Whether the file that is there is another user's, which may be written but not given a mode.
+bool is_another_users(const Error& error) {
+  return error.errc() == Errc::permission_denied &&
+         (error.field() == "mode" || error.field() == "mtime_ns");
+}
 
 }  // namespace
 
-std::unique_ptr<Transfer> make_push(Agent agent, std::string local, std::string remote,
-                                    const TransferOptions& options) {
-  return std::make_unique<Push>(std::move(agent), std::move(local), std::move(remote), options);
+asio::awaitable<void> push_file(TransferContext& context, Item& file) {
+  Manifest& manifest = context.manifest();
+  for (bool sets_mode_and_time = true;; sets_mode_and_time = false) {
+    try {
+      OutgoingFile outgoing(context, file);
+      const methods::Refusals refusals = co_await outgoing.send(sets_mode_and_time);
+      manifest.note_not_kept(file, refusals);
+      co_return manifest.finish(file);
+    } catch (const Error& error) {
+      // With another hash, the file has changed between two parts of its upload.
+      if (context.is_unreadable(error) || error.field() == "hash")
+        co_return manifest.give_up(file, error);
+      if (!sets_mode_and_time || !is_another_users(error)) throw;
+      manifest.note_not_kept(file, {error.message()});
+    }
+  }
 }
 
 }  // namespace bellhop::tree

@@ -1,7 +1,5 @@
 #include "library/tree/task_pool.hpp"
 
-#include "support/retry.hpp"
-
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/co_spawn.hpp>
@@ -14,24 +12,31 @@
 namespace bellhop::tree {
 
 void TaskPool::run(std::size_t count, std::size_t width, const Task& task) {
+  std::size_t next = 0;
+  run_queue([&] { return next < count; }, width, [&] { return task(next++); });
+}
+
+void TaskPool::run_queue(const std::function<bool()>& has_work, std::size_t width,
+                         const TakeTask& take_task) {
   // A thread that lets go of the last work stops the loop a moment later. Were `run` to begin in
   // between, it would return at once, and that stop would hit the loop's next use.
   auto work = asio::make_work_guard(loop_);
-  std::size_t next = 0;
   std::list<asio::cancellation_signal> running;
-  while (running.size() < std::min(count, width)) {
+  const auto start_worker = [&] {
     const auto signal = running.emplace(running.end());
     const auto on_done = [this, &running, signal](const std::exception_ptr& error) {
       running.erase(signal);
       if (!failure_) failure_ = error;
     };
-    asio::co_spawn(loop_, run_worker(next, count, task),
+    asio::co_spawn(loop_, run_worker(take_task(), has_work, take_task),
                    asio::bind_cancellation_slot(signal->slot(), on_done));
-  }
+  };
 
   note_activity();
   loop_.restart();
-  while (!running.empty() && !failure_ && !is_aborted_) {
+  while (!failure_ && !is_aborted_) {
+    while (running.size() < width && has_work()) start_worker();
+    if (running.empty()) break;
     if (loop_.run_one_until(limit_) > 0 || Clock::now() < limit_) continue;
     if (last_refusal_ || !grace_.extends(client_.bytes_transferred(), patience_)) {
       failure_ = std::make_exception_ptr(timeout_error());
@@ -51,23 +56,14 @@ void TaskPool::run(std::size_t count, std::size_t width, const Task& task) {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-asio::awaitable<void> TaskPool::run_worker(std::size_t& next, std::size_t count, const Task& task) {
-  std::size_t index = 0;
-  const std::function<asio::awaitable<void>()> step = [&] { return task(index); };
-  while (next < count && !failure_ && !is_aborted_) {
-    index = next++;
-    co_await retry_while_busy(step);
-    note_activity();
+asio::awaitable<void> TaskPool::run_worker(asio::awaitable<void> first,
+                                           const std::function<bool()>& has_work,
+                                           const TakeTask& take_task) {
+  if (failure_ || is_aborted_) co_return;
+  co_await std::move(first);
+  for (note_activity(); has_work() && !failure_ && !is_aborted_; note_activity()) {
+    co_await take_task();
   }
-}
-
-asio::awaitable<void> TaskPool::retry_while_busy(
-    const std::function<asio::awaitable<void>()>& step) {
-  const auto is_busy = [this](const Error& error) {
-    if (error.errc() == Errc::busy) last_refusal_ = error;
-    return error.errc() == Errc::busy;
-  };
-  return retry(std::cref(step), is_busy, Backoff(Duration(2), Duration(200)));
 }
 
 void TaskPool::note_activity() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/retry.hpp"
 #include "support/slow_link.hpp"
 #include "support/time.hpp"
 
@@ -21,6 +22,7 @@ namespace bellhop::tree {
 class TaskPool {
  public:
   using Task = std::function<asio::awaitable<void>(std::size_t index)>;
+  using TakeTask = std::function<asio::awaitable<void>()>;
 
   /// `patience` is how long it waits without a `note_activity`; zero is for ever. It waits on while
   /// the connection of `client` is slow, but moving.
@@ -28,8 +30,12 @@ class TaskPool {
       : patience_(patience), client_(std::move(client)) {}
 
   /// Runs `task` for each index below `count`, `width` at a time. The first failure cancels the
-  /// rest, and is thrown once they have ended. A task that fails with `busy` starts again.
+  /// rest, and is thrown once they have ended.
   void run(std::size_t count, std::size_t width, const Task& task);
+
+  /// The same for work that grows meanwhile: it calls `take_task` whenever `has_work` says so.
+  void run_queue(const std::function<bool()>& has_work, std::size_t width,
+                 const TakeTask& take_task);
 
   /// The same for one operation, which `start` begins.
   template <class Start>
@@ -39,8 +45,15 @@ class TaskPool {
     return std::move(*result);
   }
 
-  /// For a task that must not start again from its beginning.
-  asio::awaitable<void> retry_while_busy(const std::function<asio::awaitable<void>()>& step);
+  /// Awaits `attempt()` again for as long as it fails with `busy`.
+  template <class Attempt>
+  auto retry_while_busy(Attempt attempt) {
+    const auto is_busy = [this](const Error& error) {
+      if (error.errc() == Errc::busy) last_refusal_ = error;
+      return error.errc() == Errc::busy;
+    };
+    return retry(std::move(attempt), is_busy, Backoff(Duration(2), Duration(200)));
+  }
 
   /// Notes that the transfer has made progress, which restarts the `patience`.
   void note_activity();
@@ -50,7 +63,9 @@ class TaskPool {
   void throw_if_cancelled() const;
 
  private:
-  asio::awaitable<void> run_worker(std::size_t& next, std::size_t count, const Task& task);
+  asio::awaitable<void> run_worker(asio::awaitable<void> first,
+                                   const std::function<bool()>& has_work,
+                                   const TakeTask& take_task);
   Error timeout_error() const;
 
   Duration patience_;

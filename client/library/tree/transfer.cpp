@@ -1,116 +1,233 @@
 #include "library/tree/transfer.hpp"
 
-#include "library/fs/file_calls.hpp"
-#include "os/directory.hpp"
-#include "support/sha256.hpp"
+#include "library/tree/pull.hpp"
+#include "library/tree/push.hpp"
 
 #include <fmt/format.h>
+
+#include <sys/stat.h>
+
+#include <algorithm>
 
 namespace bellhop::tree {
 namespace {
 
-/// How many calls are in flight. Each may hold a small file, a window or a page in memory.
-constexpr std::size_t small_calls = 96;
-constexpr std::size_t streams = 4;
-constexpr std::size_t listings = 8;
+bool bars_its_owner(const Item& directory) {
+  return directory.type == FileType::dir && directory.old_mode &&
+         (*directory.old_mode & S_IRWXU) != S_IRWXU;
+}
 
-constexpr std::chrono::milliseconds progress_interval(100);
+/// Whether the destination cannot have a link there, though it may take a file.
+bool forbids_hard_link(const Error& error) {
+  const std::string& reason = error.errno_name();
+  return reason == "EXDEV" || reason == "EMLINK" || reason == "EOPNOTSUPP" || reason == "EBUSY" ||
+         error.errc() == Errc::permission_denied;
+}
 
-void check_path(const std::string& path, std::string_view which) {
-  if (!path.empty() && path.find('\0') == std::string::npos) return;
-  throw Error(Errc::invalid_params, fmt::format("the {} is empty, or holds a NUL", which));
+ChangeKind change_for(const Item& item) {
+  if (item.action == Action::remove) return ChangeKind::remove;
+  if (item.action == Action::set_metadata) return ChangeKind::metadata;
+  return item.old_mode ? ChangeKind::replace : ChangeKind::create;
 }
 
 }  // namespace
 
-Transfer::Transfer(Agent agent, std::string source, std::string destination,
-                   const TransferOptions& options)
-    : agent_(std::move(agent)),
-      destination_(std::move(destination)),
-      user_(options.common().user),
-      sha256_(options.values().sha256),
-      deadline_(options.common().deadline),
-      manifest_(std::move(source), options.values()),
-      tasks_(options.values().patience, agent_) {}
-
-TransferReport Transfer::run(OnProgress on_progress) {
-  on_progress_ = std::move(on_progress);
-  plan();
-  try {
-    copy();
-  } catch (const Error& error) {
-    if (error.delivery() != Delivery::not_sent) throw;
-    throw error.with_delivery(Delivery::unknown);  // Other steps have had their effect.
-  }
-  TransferProgress last = manifest_.progress();
+TransferReport Transfer::run(const TransferContext::OnProgress& on_progress) {
+  context_.on_progress(on_progress);
+  placement_ = context_.tasks().wait([this] { return place_sources(context_); });
+  plan_ = make_plan(context_, placement_);
+  if (context_.options().dry_run) {
+    describe_changes();
+  } else
+    try {
+      carry_out();
+    } catch (const Error& error) {
+      if (error.delivery() != Delivery::not_sent) throw;
+      throw error.with_delivery(Delivery::unknown);  // Other steps have had their effect.
+    }
+  TransferProgress last = context_.manifest().progress();
   last.counting = false;
-  on_progress_(last);
-  if (merges_) destination_.resize(std::max<std::size_t>(destination_.size() - 2, 1));
-  return manifest_.take_report(destination_);
+  on_progress(last);
+  return context_.manifest().take_report(placement_.destination);
 }
 
-void Transfer::plan() {
-  const std::string& source = manifest_.source();
-  check_path(source, "source");
-  check_path(destination_, "destination");
-  manifest_.add_top(describe_source());
-  const bool is_tree = manifest_.top().type == FileType::dir;
-  if (sha256_ && (is_tree || !Sha256::parse(*sha256_))) {
-    const char* complaint = is_tree ? "a SHA-256 is for a single file, and not a directory"
-                                    : "a SHA-256 is 64 digits of hex";
-    throw Error(Errc::invalid_params, complaint).with_field("sha256");
+/// Extras go after the copies, since only those show that the source can be read. Directories get
+/// their metadata last and from the bottom up, since a mode may bar the way to those below.
+void Transfer::carry_out() {
+  if (!plan_.obstacles.empty()) check_sources();
+  if (const auto& directory = placement_.directory_to_make) {
+    context_.tasks().run(
+        1, 1, [&](std::size_t) { return context_.destination().make_directories(*directory); });
   }
+  top_down(plan_.directories, &Transfer::allow_changes_inside);
+  remove(plan_.obstacles);
+  top_down(plan_.directories, &Transfer::make_directory);
+  for_each(plan_.small_files, &Transfer::copy);
+  for_each(plan_.large_files, &Transfer::copy, streams_at_once);
+  for_each(plan_.others, &Transfer::copy_or_set_metadata);
+  for_each(plan_.hard_links, &Transfer::make_hard_link);
+  if (context_.manifest().find_unreadable() == nullptr) remove(plan_.extras);
+  bottom_up(plan_.directories, &Transfer::finish_directory);
+}
 
-  // As `cp -r` has it.
-  if (is_directory(destination_)) {
-    const std::string name = split_path(source).name;
-    merges_ = !is_plain_name(name);
-    goes_where_named_ = false;
-    destination_ = join_path(destination_, merges_ ? "." : name);
-  } else if (!is_tree && destination_.ends_with('/')) {
-    throw Error::from_errno(ENOTDIR, "write " + destination_);
+void Transfer::describe_changes() {
+  check_sources();
+  Manifest& manifest = context_.manifest();
+  const auto describe = [&](const Items& items) {
+    for (Item* item : items) {
+      if (item->is_skipped || item->holds_excluded || skips_with_first_name(*item)) continue;
+      if (item->action != Action::none) manifest.note_change(*item, change_for(*item));
+      if (item->action == Action::copy) manifest.advance_to(*item, item->size);
+      manifest.finish(*item);
+    }
+  };
+  std::ranges::for_each(plan_.obstacles, describe);
+  std::ranges::for_each(plan_.directories, describe);
+  for (const Items* items :
+       {&plan_.small_files, &plan_.large_files, &plan_.others, &plan_.hard_links}) {
+    describe(*items);
   }
+  if (manifest.find_unreadable() == nullptr) std::ranges::for_each(plan_.extras, describe);
+}
 
-  // NOLINTNEXTLINE(*-loop-convert): each level adds the next.
-  for (std::size_t depth = 0; depth < manifest_.levels().size(); ++depth) {
-    for_each(manifest_.levels()[depth], listings, &Transfer::count);
+/// Finds out, before anything is removed, whether each file that is to be sent can be read.
+void Transfer::check_sources() {
+  for_each(plan_.small_files, &Transfer::check_source);
+  for_each(plan_.large_files, &Transfer::check_source);
+  const Skipped* unreadable = context_.manifest().find_unreadable();
+  if (unreadable == nullptr || plan_.obstacles.empty()) return;
+
+  const auto level = std::ranges::find_if_not(plan_.obstacles, &Items::empty);
+  throw Error(Errc::io,
+              fmt::format("{} is in the way, but nothing is deleted, since {} cannot be read",
+                          level->front()->destination_path(), unreadable->path.str()));
+}
+
+void Transfer::remove(const Levels& levels) {
+  top_down(levels, &Transfer::allow_changes_inside);
+  bottom_up(levels, &Transfer::remove_extra);
+}
+
+void Transfer::for_each(const Items& items, Step step, std::size_t width) {
+  context_.for_each(items, width, [this, step](Item& item) { return (this->*step)(item); });
+}
+
+void Transfer::top_down(const Levels& levels, Step step) {
+  for (const Items& level : levels) for_each(level, step);
+}
+
+void Transfer::bottom_up(const Levels& levels, Step step) {
+  for (std::size_t depth = levels.size(); depth-- > 0;) for_each(levels[depth], step);
+}
+
+asio::awaitable<void> Transfer::check_source(Item& file) try {
+  co_await context_.source().check_readable(file);
+} catch (const Error& error) {
+  if (!context_.is_unreadable(error)) throw;
+  context_.manifest().give_up(file, error);
+}
+
+asio::awaitable<void> Transfer::allow_changes_inside(Item& directory) {
+  if (bars_its_owner(directory)) co_await try_to_set_mode(directory, *directory.old_mode | S_IRWXU);
+}
+
+/// If this is refused, so is whatever needs it, with a better message.
+asio::awaitable<void> Transfer::try_to_set_mode(const Item& directory, std::uint32_t mode) try {
+  const methods::SetParams change{.path = {}, .mode = mode & 07777U, .type = FileType::dir};
+  co_await context_.destination().set_metadata(directory, change);
+} catch (const Error& error) {
+  if (error.errc() != Errc::permission_denied) throw;
+}
+
+asio::awaitable<void> Transfer::make_directory(Item& directory) {
+  if (directory.old_mode) co_return;
+  directory.old_mode = co_await context_.destination().make_directory(directory);
+  if (!directory.old_mode) co_return;
+  context_.keep_old_mode(directory);
+  co_await allow_changes_inside(directory);
+}
+
+asio::awaitable<void> Transfer::copy(Item& item) {
+  if (item.type == FileType::file) {
+    auto copying = context_.is_pull() ? pull_file(context_, item) : push_file(context_, item);
+    co_return co_await std::move(copying);
+  }
+  if (item.type == FileType::symlink) {
+    co_await context_.destination().make_symlink(item);
+  } else
+    try {
+      co_await context_.destination().make_special_file(item);
+    } catch (const Error& error) {
+      if (error.errno_name() != "EPERM") throw;
+      co_return context_.manifest().give_up(item, error, SkipReason::special);
+    }
+  co_await set_metadata(item);
+  context_.manifest().finish(item);
+}
+
+asio::awaitable<void> Transfer::copy_or_set_metadata(Item& item) {
+  if (item.action == Action::set_metadata) {
+    try {
+      co_await set_metadata(item);
+      co_return context_.manifest().finish(item);
+    } catch (const Error& error) {
+      if (!is_about_one_entry(error)) throw;  // It is another user's, or has gone meanwhile.
+    }
+    item.action = Action::copy;
+    context_.manifest().expect_contents(item);
+  }
+  co_await copy(item);
+}
+
+asio::awaitable<void> Transfer::make_hard_link(Item& link) {
+  if (skips_with_first_name(link)) co_return;
+  Manifest& manifest = context_.manifest();
+  manifest.count_as_first_name(link);
+  try {
+    co_await context_.destination().make_hard_link(link);
+    co_return manifest.finish(link);
+  } catch (const Error& error) {
+    if (!forbids_hard_link(error)) throw;
+    manifest.note_not_kept(link, {error.message()});
+  }
+  link.action = Action::copy;
+  manifest.expect_contents(link);
+  co_await copy(link);
+}
+
+/// A link to what the destination had before would not be a copy.
+bool Transfer::skips_with_first_name(Item& link) {
+  if (link.action != Action::hard_link || !link.first_name->is_skipped) return false;
+  const Error error(Errc::io, "it is another name of " + link.first_name->source_path());
+  context_.manifest().give_up(
+      link, error, link.type == FileType::other ? SkipReason::special : SkipReason::unreadable);
+  return true;
+}
+
+asio::awaitable<void> Transfer::remove_extra(Item& extra) {
+  if (!extra.holds_excluded) {
+    co_await context_.destination().remove(extra);
+    context_.manifest().finish(extra);
+  } else if (bars_its_owner(extra)) {
+    co_await try_to_set_mode(extra, *extra.old_mode);
   }
 }
 
-/// Directories are sealed from the bottom up, since a mode may bar the way to those below. One that
-/// is merged into stays as it is.
-void Transfer::copy() {
-  const std::deque<Items>& levels = manifest_.levels();
-  const std::size_t first = merges_ ? 1 : 0;
-  manifest_.top().was_there = merges_;
-  for (std::size_t depth = first; depth < levels.size(); ++depth) {
-    for_each(levels[depth], small_calls, &Transfer::make_directory);
+asio::awaitable<void> Transfer::finish_directory(Item& directory) {
+  try {
+    co_await set_metadata(directory);
+  } catch (const Error& error) {
+    // One that was there already may be another user's.
+    if (!directory.old_mode || error.errc() != Errc::permission_denied) throw;
+    context_.manifest().note_not_kept(directory, {error.message()});
   }
-  for_each(manifest_.small_files(), small_calls, &Transfer::copy_file);
-  for_each(manifest_.large_files(), streams, &Transfer::copy_file);
-  for_each(manifest_.links(), small_calls, &Transfer::copy_link);
-  for (std::size_t depth = levels.size(); depth-- > first;) {
-    for_each(levels[depth], small_calls, &Transfer::finish_directory);
-  }
-  if (merges_) manifest_.finish(manifest_.top());
+  context_.manifest().finish(directory);
 }
 
-void Transfer::for_each(const Items& items, std::size_t width, Step step) {
-  tasks_.run(items.size(), width, [&](std::size_t index) -> asio::awaitable<void> {
-    auto work = (this->*step)(*items[index]);
-    co_await std::move(work);
-    note_progress();
-  });
-}
-
-void Transfer::note_progress() {
-  tasks_.throw_if_cancelled();
-  tasks_.note_activity();
-  if (deadline_.has_run_out()) throw Error(Errc::timeout, "the transfer ran out of time");
-  if (const Time now = Clock::now(); now >= next_progress_) {
-    next_progress_ = now + progress_interval;
-    on_progress_(manifest_.progress());
-  }
+asio::awaitable<void> Transfer::set_metadata(const Item& item) {
+  auto setting = context_.destination().set_metadata(item, context_.rules().metadata_of(item));
+  const methods::Refusals refusals = co_await std::move(setting);
+  context_.manifest().note_not_kept(item, refusals);
 }
 
 }  // namespace bellhop::tree

@@ -125,18 +125,33 @@ namespace bellhop {
 
 asio::awaitable<TransferReport> Agent::push(const std::string& local, const Bytes& remote,
                                             const TransferOptions& options) const {
-  return tree::run_on_thread(
-      [*this, local, remote, options] {
-        return tree::make_push(*this, local, remote.str(), options);
-      },
-      options.values().progress);
+  return push(std::vector{local}, remote, options);
 }
 
 asio::awaitable<TransferReport> Agent::pull(const Bytes& remote, const std::string& local,
                                             const TransferOptions& options) const {
+  return pull(std::vector{remote}, local, options);
+}
+
+asio::awaitable<TransferReport> Agent::push(const std::vector<std::string>& local,
+                                            const Bytes& remote,
+                                            const TransferOptions& options) const {
+  const tree::Operands operands{local, remote.str()};
   return tree::run_on_thread(
-      [*this, local, remote, options] {
-        return tree::make_pull(*this, remote.str(), local, options);
+      [*this, operands, options] {
+        return std::make_unique<tree::Transfer>(tree::Direction::push, *this, operands, options);
+      },
+      options.values().progress);
+}
+
+asio::awaitable<TransferReport> Agent::pull(const std::vector<Bytes>& remote,
+                                            const std::string& local,
+                                            const TransferOptions& options) const {
+  tree::Operands operands{{}, local};
+  for (const Bytes& source : remote) operands.sources.push_back(source.str());
+  return tree::run_on_thread(
+      [*this, operands, options] {
+        return std::make_unique<tree::Transfer>(tree::Direction::pull, *this, operands, options);
       },
       options.values().progress);
 }

@@ -56,6 +56,9 @@ class Call {
   virtual void reserve(std::size_t bytes) = 0;
   [[nodiscard]] virtual bool try_reserve(std::size_t bytes) = 0;
 
+  /// Whether the call is over because its connection ended, so that the caller got no answer.
+  virtual bool has_lost_connection() const = 0;
+
   /// Runs `task` beside the handler. If it throws, the call fails. When the call is over, the task
   /// is cancelled. This object outlives the task, but the handler's local variables do not.
   virtual void spawn(asio::awaitable<void> task) = 0;

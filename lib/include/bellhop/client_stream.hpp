@@ -22,8 +22,7 @@ struct StreamRef {
   std::shared_ptr<rpc::ClientCall> call;
 
   void read(Completion<std::optional<Chunk>> done, asio::cancellation_slot slot) const;
-  void write(std::string channel, std::string bytes, Completion<Nothing> done,
-             asio::cancellation_slot slot) const;
+  void write(Chunk chunk, Completion<Nothing> done, asio::cancellation_slot slot) const;
   void wait(Completion<Reply> done, asio::cancellation_slot slot) const;
 };
 
@@ -69,13 +68,15 @@ class ClientStream {
   /// still waiting, perhaps after a part was sent, and leaves the stream open.
   template <detail::Token Token = asio::use_awaitable_t<>>
   auto write(std::string channel, std::string bytes, Token&& token = Token()) {
-    const auto start = [](const auto& operation, const detail::StreamRef& stream,
-                          std::string&& name, std::string&& data) {
-      stream.write(std::move(name), std::move(data),
-                   operation.template completion<detail::Nothing>(), operation.slot);
-    };
-    return detail::initiate<void>(std::forward<Token>(token), start, ref_, std::move(channel),
-                                  std::move(bytes));
+    return write_chunk({std::move(channel), std::move(bytes), std::nullopt},
+                       std::forward<Token>(token));
+  }
+
+  /// The same, and tells the server the position of the bytes: see `Chunk::offset`.
+  template <detail::Token Token = asio::use_awaitable_t<>>
+  auto write_at(std::string channel, std::string bytes, std::uint64_t offset,
+                Token&& token = Token()) {
+    return write_chunk({std::move(channel), std::move(bytes), offset}, std::forward<Token>(token));
   }
 
   /// Tells the server that no input follows the writes that have begun.
@@ -99,6 +100,15 @@ class ClientStream {
   void set_started(json::value start_result);
 
  private:
+  template <class Token>
+  auto write_chunk(Chunk chunk, Token&& token) {
+    const auto start = [](const auto& operation, const detail::StreamRef& stream, Chunk&& sent) {
+      stream.write(std::move(sent), operation.template completion<detail::Nothing>(),
+                   operation.slot);
+    };
+    return detail::initiate<void>(std::forward<Token>(token), start, ref_, std::move(chunk));
+  }
+
   detail::StreamRef ref_;
   json::value start_result_;
   bool takes_input_ = false;

@@ -2,6 +2,7 @@
 #include "support/suspend.hpp"
 
 #include <bellhop/client_stream.hpp>
+#include <bellhop/limits.hpp>
 
 namespace bellhop {
 namespace {
@@ -40,12 +41,15 @@ void StreamRef::read(Completion<std::optional<Chunk>> done, asio::cancellation_s
       [](ClientCall& stream) { stream.flow()->cancel_read(); });
 }
 
-void StreamRef::write(std::string channel, std::string bytes, Completion<Nothing> done,
-                      asio::cancellation_slot slot) const {
+void StreamRef::write(Chunk chunk, Completion<Nothing> done, asio::cancellation_slot slot) const {
+  if (chunk.offset > limits::max_integer - chunk.bytes.size()) {
+    const Error error(Errc::invalid_params, "a stream's offsets end at 2^53-1");
+    done.fail(std::make_exception_ptr(error));
+    return;
+  }
   operate(
       *this, std::move(done), slot,
-      [chunk = Chunk{std::move(channel), std::move(bytes), std::nullopt}](ClientCall& stream,
-                                                                          auto writer) mutable {
+      [chunk = std::move(chunk)](ClientCall& stream, auto writer) mutable {
         stream.flow()->write(std::move(chunk), std::move(writer));
       },
       [](ClientCall& stream) { stream.flow()->cancel_writes(); });

@@ -177,6 +177,7 @@ void ServerCall::fail(const Error& error) {
   if (is_over()) return;
   const auto self = shared_from_this();
   if (stream_) stream_->flow.close_bare();
+  has_lost_connection_ = table_->is_closed();
   if (!one_way_) table_->send_error(key_, error);
   conclude(&error);
   cancel_tasks();

@@ -65,6 +65,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   bool is_over() const override { return over_.load(std::memory_order_acquire); }
   void reserve(std::size_t bytes) override;
   bool try_reserve(std::size_t bytes) override { return memory_.try_grow(bytes); }
+  bool has_lost_connection() const override { return has_lost_connection_; }
   void spawn(asio::awaitable<void> task) override;
   void after_reply(std::function<void()> work) override;
 
@@ -114,6 +115,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   wire::Id key_;
   bool one_way_;
   bool caller_chose_deadline_;
+  bool has_lost_connection_ = false;
   Time deadline_;
   DeadlineQueue<ServerCall>::Entry deadline_entry_;
 

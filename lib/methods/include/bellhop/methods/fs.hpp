@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace bellhop {
 
@@ -51,12 +52,39 @@ BOOST_DESCRIBE_STRUCT(FileEvent, (), (kind, path))
 
 namespace methods {
 
+/// A choice of extended attributes.
+enum class XattrSet : std::uint8_t {
+  user,  ///< Those whose names start with `user.`.
+  all,
+};
+BOOST_DESCRIBE_ENUM(XattrSet, user, all)
+
+/// An extended attribute.
+struct Xattr {
+  Bytes name;
+  Bytes value;
+
+  friend auto operator<=>(const Xattr&, const Xattr&) = default;
+};
+BOOST_DESCRIBE_STRUCT(Xattr, (), (name, value))
+
+/// What a copy is to take from its original, besides the mode and the time. A part that is refused
+/// is reported, and does not fail the call.
+struct Preserve {
+  std::optional<std::uint32_t> uid = {};
+  std::optional<std::uint32_t> gid = {};
+  std::optional<std::vector<Xattr>> xattrs = {};
+  std::optional<XattrSet> remove = {};  ///< Those of this set that `xattrs` lacks are removed.
+};
+BOOST_DESCRIBE_STRUCT(Preserve, (), (uid, gid, xattrs, remove))
+
 struct StatParams {
   Bytes path;
   std::optional<bool> follow;
   std::optional<std::string> user = {};
+  std::optional<XattrSet> details = {};
 };
-BOOST_DESCRIBE_STRUCT(StatParams, (), (path, follow, user))
+BOOST_DESCRIBE_STRUCT(StatParams, (), (path, follow, user, details))
 
 struct UploadParams {
   Bytes path;
@@ -69,22 +97,29 @@ struct UploadParams {
   std::optional<bool> force = {};
   std::optional<std::uint64_t> size = {};
   std::optional<std::string> sha256 = {};
+  std::optional<Preserve> preserve = {};
+  std::optional<bool> sparse = {};  ///< What the offsets of the pieces pass over is a hole.
+  std::optional<std::string> upload_id = {};  ///< Lets a later call go on after a reset.
+  std::optional<std::string> hash = {};       ///< As `fs.hash` would give it for the whole file.
 };
 BOOST_DESCRIBE_STRUCT(UploadParams, (),
-                      (path, mode, mtime_ns, parents, append, sync, user, force, size, sha256))
+                      (path, mode, mtime_ns, parents, append, sync, user, force, size, sha256,
+                       preserve, sparse, upload_id, hash))
 
 struct DownloadParams {
   Bytes path;
   std::optional<std::uint64_t> offset = {};
   std::optional<std::string> user = {};
+  std::optional<bool> sparse = {};
 };
-BOOST_DESCRIBE_STRUCT(DownloadParams, (), (path, offset, user))
+BOOST_DESCRIBE_STRUCT(DownloadParams, (), (path, offset, user, sparse))
 
 /// The first result of `fs.download`, which describes the file.
 struct DownloadStart : FileEntry {
   std::optional<bool> size_unknown = {};  ///< As under /proc. Otherwise no byte past `size` comes.
+  std::optional<bool> sparse = {};        ///< It has holes, which will be left out.
 };
-BOOST_DESCRIBE_STRUCT(DownloadStart, (FileEntry), (size_unknown))
+BOOST_DESCRIBE_STRUCT(DownloadStart, (FileEntry), (size_unknown, sparse))
 
 struct MkdirParams {
   Bytes path;
@@ -124,8 +159,13 @@ struct SetParams {
   std::optional<std::uint32_t> gid = {};
   std::optional<std::int64_t> mtime_ns = {};
   std::optional<std::string> user = {};
+  std::optional<std::string> owner = {};
+  std::optional<bool> recursive = {};
+  std::optional<FileType> type = {};  ///< If the file is of another, the call fails.
+  std::optional<Preserve> preserve = {};
 };
-BOOST_DESCRIBE_STRUCT(SetParams, (), (path, mode, uid, gid, mtime_ns, user))
+BOOST_DESCRIBE_STRUCT(SetParams, (),
+                      (path, mode, uid, gid, mtime_ns, user, owner, recursive, type, preserve))
 
 struct WatchParams {
   Bytes path;

@@ -8,16 +8,19 @@
 
 namespace bellhop {
 
-/// Decides whether an operation on a job starts again after a reset, or after an update of the
+/// Decides whether an operation starts again after a reset, or after an update of the
 /// agent. A guest that drops each connection as soon as it is made must not keep the host dialling
 /// for ever, nor at full speed.
-class JobRetry {
+class ReconnectPolicy {
  public:
   /// Await it before each attempt.
-  asio::awaitable<void> connect(const Client& client);
+  asio::awaitable<void> connect(const Client& client, CallOptions options = CallOptions());
 
   /// Throws unless the operation is to start again after `error`.
   void check(const Error& error, Time now = Clock::now());
+
+  /// The operation has come further, so earlier losses no longer count against it.
+  void note_progress() { losses_in_a_row_ = 0; }
 
  private:
   /// The first sign that the agent is stopping, which may be for an update or for good.

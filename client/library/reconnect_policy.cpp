@@ -1,4 +1,4 @@
-#include "library/exec/job_retry.hpp"
+#include "library/reconnect_policy.hpp"
 
 namespace bellhop {
 namespace {
@@ -20,14 +20,14 @@ bool means_agent_is_stopping(const Error& error) {
 
 }  // namespace
 
-asio::awaitable<void> JobRetry::connect(const Client& client) {
+asio::awaitable<void> ReconnectPolicy::connect(const Client& client, CallOptions options) {
   if (losses_in_a_row_ > 0 || stop_) co_await backoff_.pause();
   // An agent that is being updated keeps listening, so after a stop, the call's own dial is enough.
-  if (!stop_) co_await client.connect();
+  if (!stop_) co_await client.connect(std::move(options));
   attempt_start_ = Clock::now();
 }
 
-void JobRetry::check(const Error& error, Time now) {
+void ReconnectPolicy::check(const Error& error, Time now) {
   const bool lasted = now - std::exchange(attempt_start_, now) >= min_serving_time;
   if (lasted && error.errc() != Errc::unreachable) stop_.reset();
 

@@ -1,4 +1,4 @@
-#include "library/exec/job_retry.hpp"
+#include "library/reconnect_policy.hpp"
 
 #include "harness/loop.hpp"
 
@@ -8,7 +8,7 @@ namespace {
 Error stopped() { return {Errc::stopped, "the agent is stopping"}; }
 
 TEST_CASE("an operation on a job outlasts any number of updates that are far apart") {
-  JobRetry retry;
+  ReconnectPolicy retry;
   Time now = Clock::now();
   for (int update = 0; update < 3; ++update) CHECK_NOTHROW(retry.check(stopped(), now += 1min));
 
@@ -18,7 +18,7 @@ TEST_CASE("an operation on a job outlasts any number of updates that are far apa
 }
 
 TEST_CASE("an operation on a job gives up on an agent that keeps saying that it stops") {
-  JobRetry retry;
+  ReconnectPolicy retry;
   Time now = Clock::now();
   const auto try_for_a_minute = [&] {
     for (int attempt = 0; attempt < 2400; ++attempt) retry.check(stopped(), now += 25ms);
@@ -27,7 +27,7 @@ TEST_CASE("an operation on a job gives up on an agent that keeps saying that it 
 }
 
 TEST_CASE("an operation on a job ends if the agent cannot be reached after it has stopped") {
-  JobRetry retry;
+  ReconnectPolicy retry;
   const Time start = Clock::now();
   retry.check(stopped(), start);
   CHECK(failure_of([&] { retry.check(Error(Errc::unreachable, "gone"), start + 5s); }).name() ==

@@ -1,4 +1,4 @@
-#include "library/tree/excludes.hpp"
+#include "library/tree/path_patterns.hpp"
 
 #include "support/words.hpp"
 
@@ -20,6 +20,9 @@ std::vector<std::string> names_in(std::string first, std::string_view path) {
 
 /// Without backtracking, since the guest chooses how many names there are.
 bool matches(const std::vector<std::string>& globs, const std::vector<std::string>& names) {
+  // Most patterns fail here, at little cost.
+  if (::fnmatch(globs.back().c_str(), names.back().c_str(), 0) != 0) return false;
+
   std::vector<bool> fits(names.size() + 1);  // Whether the globs so far match that many names.
   fits[0] = true;
   for (const std::string& glob : globs) {
@@ -39,21 +42,21 @@ bool matches(const std::vector<std::string>& globs, const std::vector<std::strin
 
 }  // namespace
 
-Excludes::Excludes(const std::vector<std::string>& patterns, std::string top_name)
-    : top_name_(std::move(top_name)) {
-  for (const std::string& pattern : patterns) {
-    const bool is_anchored = pattern.starts_with('/') || pattern.starts_with("./");
-    Names globs = names_in(is_anchored ? "*" : "**", pattern);
-    if (globs.size() > 1) patterns_.push_back({std::move(globs), pattern.ends_with('/')});
-  }
+void PathPatterns::add_glob(std::string_view pattern) {
+  const bool is_anchored = pattern.starts_with('/') || pattern.starts_with("./");
+  std::vector<std::string> globs = names_in(is_anchored ? "*" : "**", pattern);
+  if (globs.size() > 1) add({std::move(globs), pattern.ends_with('/')});
 }
 
-bool Excludes::match(std::string_view path, bool is_directory) const {
+bool PathPatterns::match(std::string_view top_name, std::string_view path,
+                         bool is_directory) const {
   if (patterns_.empty()) return false;
-  const Names names = names_in(top_name_, path);
-  return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
-    return (is_directory || !pattern.wants_directory) && matches(pattern.globs, names);
-  });
+  const std::vector<std::string> names = names_in(std::string(top_name), path);
+  const auto last =
+      std::find_if(patterns_.rbegin(), patterns_.rend(), [&](const PathPattern& each) {
+        return (is_directory || !each.wants_directory) && matches(each.globs, names);
+      });
+  return last != patterns_.rend() && !last->is_negated;
 }
 
 }  // namespace bellhop::tree

@@ -1,0 +1,92 @@
+#include "fs/partial_uploads.hpp"
+
+#include "runtime/params.hpp"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+
+#include <algorithm>
+
+namespace bellhop::agent::fs {
+namespace {
+
+/// Twice as long as a client dials by default.
+constexpr std::chrono::minutes upload_life(1);
+constexpr std::size_t max_waiting_uploads = 64;
+constexpr std::size_t max_upload_id_bytes = 64;
+
+}  // namespace
+
+PartialUploads::Claim::Claim(std::shared_ptr<Shared> shared)
+    : shared_(std::move(shared)), number_(++shared_->latest_claim) {}
+
+std::unique_lock<std::mutex> PartialUploads::Claim::lock() const {
+  std::unique_lock lock(shared_->mutex);
+  if (number_ == shared_->latest_claim) return lock;
+  throw Error(Errc::busy, "another call has taken this upload over");
+}
+
+PartialUpload& PartialUploads::Claim::upload() const { return shared_->upload; }
+
+PartialUploads::Claim PartialUploads::claim(const methods::UploadParams& params) {
+  check_name(params.upload_id, max_upload_id_bytes, "upload_id");
+  if (params.upload_id && params.append == true) {
+    reject_param("upload_id", "cannot go with `append`");
+  }
+
+  std::shared_ptr<Shared> found;
+  for (Entry& entry : entries_) {
+    if (entry.path != params.path) continue;
+    if (entry.id == params.upload_id && entry.user == params.user) {
+      found = entry.shared;
+      entry.expires = never;
+    } else if (entry.expires != never) {
+      entry.expires = Time();  // Its caller has started over, and may need its room on the disk.
+    }
+  }
+  drop_expired();
+  if (found) return Claim(std::move(found));
+
+  auto shared = std::make_shared<Shared>();
+  if (params.upload_id) entries_.push_back({*params.upload_id, params.path, params.user, shared});
+  return Claim(std::move(shared));
+}
+
+void PartialUploads::release(const Claim& claim, bool is_kept) {
+  const auto entry = std::ranges::find(entries_, claim.shared_, &Entry::shared);
+  if (entry == entries_.end() || claim.number_ != entry->shared->latest_claim) return;
+  if (!is_kept) {
+    entries_.erase(entry);
+    return;
+  }
+
+  entry->expires = Clock::now() + upload_life;
+  const auto is_waiting = [](const Entry& each) { return each.expires != never; };
+  if (std::cmp_greater(std::ranges::count_if(entries_, is_waiting), max_waiting_uploads)) {
+    std::ranges::min_element(entries_, {}, &Entry::expires)->expires = Time();
+  }
+  drop_expired();
+}
+
+void PartialUploads::drop_expired() {
+  Time next = never;
+  const Time now = Clock::now();
+  for (Entry& entry : entries_) {
+    if (entry.expires > now) {
+      next = std::min(next, entry.expires);
+    } else {
+      auto close = [shared = std::move(entry.shared)]() mutable { shared.reset(); };
+      asio::co_spawn(timer_.get_executor(), closer_.run_cleanup(std::move(close)), asio::detached);
+    }
+  }
+  entries_.remove_if([](const Entry& entry) { return !entry.shared; });
+
+  timer_.cancel();
+  if (next == never) return;
+  timer_.expires_at(next);
+  timer_.async_wait([this](boost::system::error_code error) {
+    if (!error) drop_expired();
+  });
+}
+
+}  // namespace bellhop::agent::fs

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "library/tree/transfer_context.hpp"
+#include "os/atomic_file.hpp"
+#include "support/content_check.hpp"
+
+namespace bellhop::tree {
+
+/// One file of a pull, from its first byte until it is in place. Each step blocks.
+class IncomingFile {
+ public:
+  IncomingFile(TransferContext& context, Item& file);
+
+  std::uint64_t size() const { return check_.bytes_seen(); }
+
+  /// Adds a hole up to `offset`, and then the bytes.
+  void add(std::uint64_t offset, std::string_view bytes);
+
+  /// As `fs.hash`, of what has been added.
+  std::string hash(std::uint64_t offset, std::uint64_t length) const;
+
+  /// Gives the file its metadata and its name.
+  void finish();
+
+ private:
+  void replace();
+  bool open_to_write_in_place(const Error& refusal);
+  void write_in_place();
+  void set_metadata(const Fd& file);
+
+  /// Empty unless a regular file has the name.
+  Fd open_old(int flags) const;
+
+  TransferContext& context_;
+  Item& file_;
+  HostTree::Location location_;
+  ContentCheck check_;
+  bool has_holes_ = false;
+  std::optional<AtomicFile> new_file_;
+  Fd in_place_;
+  methods::Refusals refusals_;
+};
+
+}  // namespace bellhop::tree

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "library/tree/transfer_context.hpp"
+
+namespace bellhop::tree {
+
+/// Copies one regular file to the guest with its metadata, or reports that it cannot be read.
+asio::awaitable<void> push_file(TransferContext& context, Item& file);
+
+}  // namespace bellhop::tree
