@@ -83,7 +83,7 @@ class Service {
     if (is_machine_init_) machine::end_vm("ending the VM " + lifecycle_.stop_reason());
     launcher_.finish_kills();
     if (handlers_are_done_ && !disk_.is_busy() && !main_job_.is_writing() &&
-        !journal_.is_writing() && !freezer_.is_frozen()) {
+        !journal_.is_writing() && !freezer_.is_frozen() && !partial_uploads_.is_closing()) {
       return;
     }
     // Another thread is using what would now be destroyed.
@@ -185,6 +185,14 @@ class Service {
     co_await thaw_before_stopping();
     auto stopping = is_machine_init_ ? stop_machine(grace) : stop_agent(grace);
     co_await std::move(stopping);
+    co_await drop_partial_uploads();
+  }
+
+  /// Their files would keep a disk from being made read-only, and one with a name would stay
+  /// behind.
+  asio::awaitable<void> drop_partial_uploads() {
+    partial_uploads_.drop_all();
+    return poll_until([this] { return !partial_uploads_.is_closing(); });
   }
 
   /// A disk that is stuck must not keep the agent from stopping, so this waits only so long.
@@ -217,6 +225,7 @@ class Service {
   asio::awaitable<void> prepare_update() {
     std::vector<Listener> listeners = server_.release_listeners();
     co_await server_.stop(Lifecycle::default_grace);
+    co_await drop_partial_uploads();
     const auto is_idle = [this] {
       return !server_.has_running_handlers() && !disk_.is_busy() && !journal_.is_writing() &&
              !freezer_.is_frozen();

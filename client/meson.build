@@ -18,6 +18,7 @@ bellhop_lib = static_library(
     'library/reconnector.cpp',
     'library/scan/scan.cpp',
     'library/tree/copy_rules.cpp',
+    'library/tree/file_tree.cpp',
     'library/tree/gitignore.cpp',
     'library/tree/guest_tree.cpp',
     'library/tree/hard_links.cpp',

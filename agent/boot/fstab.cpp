@@ -1,5 +1,6 @@
 #include "boot/fstab.hpp"
 
+#include "os/directory.hpp"
 #include "runtime/mount_table.hpp"
 #include "support/number.hpp"
 #include "support/words.hpp"
@@ -81,10 +82,6 @@ std::string normal_directory(const std::string& path) {
   return normal;
 }
 
-bool is_within(const std::string& path, const std::string& directory) {
-  return path.starts_with('/') && (path + '/').starts_with(directory + '/');
-}
-
 MountRequest parse_fstab_line(std::vector<std::string_view> fields, std::size_t line) {
   const auto fail = [line](std::string_view complaint) {
     return Error(Errc::io, fmt::format("/etc/fstab, line {}: {}", line, complaint));
@@ -114,7 +111,8 @@ void add_in_mount_order(std::vector<MountRequest>& requests, MountRequest added)
   std::vector<MountRequest> moved;
   for (MountRequest& request : requests) {
     const auto is_needed = [&](const MountRequest& earlier) {
-      return is_within(request.source, earlier.target) || is_within(request.target, earlier.target);
+      return lies_within(request.source, earlier.target) ||
+             lies_within(request.target, earlier.target);
     };
     const bool must_move =
         request.target.starts_with(added.target + '/') || std::ranges::any_of(moved, is_needed);

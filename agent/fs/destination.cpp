@@ -97,7 +97,9 @@ void Destination::replace_with(AtomicFile& new_file) {
 }
 
 bool Destination::may_write_instead(const Error& error) const {
+  // With `force` the name is to be replaced, and the file's other names must not change with it.
   return forbids_replacing(error) && old_file() &&
+         (params_.force != true || old_file()->st_nlink == 1) &&
          ::faccessat(place_.directory(), place_.name().c_str(), W_OK, AT_EACCESS) == 0;
 }
 

@@ -3,9 +3,9 @@
 #include "runtime/params.hpp"
 
 #include <boost/asio/co_spawn.hpp>
-#include <boost/asio/detached.hpp>
 
 #include <algorithm>
+#include <tuple>
 
 namespace bellhop::agent::fs {
 namespace {
@@ -15,7 +15,21 @@ constexpr std::chrono::minutes upload_life(1);
 constexpr std::size_t max_waiting_uploads = 64;
 constexpr std::size_t max_upload_id_bytes = 64;
 
+bool is_same_upload(const methods::UploadParams& one, const methods::UploadParams& other) {
+  return one.upload_id == other.upload_id && one.user == other.user && one.size == other.size &&
+         one.sha256 == other.sha256;
+}
+
 }  // namespace
+
+void PartialUploads::Shared::close_file() {
+  const std::scoped_lock lock(mutex);
+  upload.file.reset();
+}
+
+PartialUploads::Claim::~Claim() {
+  if (shared_ && closes_file_) shared_->close_file();
+}
 
 PartialUploads::Claim::Claim(std::shared_ptr<Shared> shared)
     : shared_(std::move(shared)), number_(++shared_->latest_claim) {}
@@ -36,8 +50,8 @@ PartialUploads::Claim PartialUploads::claim(const methods::UploadParams& params)
 
   std::shared_ptr<Shared> found;
   for (Entry& entry : entries_) {
-    if (entry.path != params.path) continue;
-    if (entry.id == params.upload_id && entry.user == params.user) {
+    if (entry.params.path != params.path) continue;
+    if (is_same_upload(entry.params, params)) {
       found = entry.shared;
       entry.expires = never;
     } else if (entry.expires != never) {
@@ -48,22 +62,42 @@ PartialUploads::Claim PartialUploads::claim(const methods::UploadParams& params)
   if (found) return Claim(std::move(found));
 
   auto shared = std::make_shared<Shared>();
-  if (params.upload_id) entries_.push_back({*params.upload_id, params.path, params.user, shared});
+  if (params.upload_id) {
+    entries_.push_back({{.path = params.path,
+                         .user = params.user,
+                         .size = params.size,
+                         .sha256 = params.sha256,
+                         .upload_id = params.upload_id},
+                        shared});
+  }
   return Claim(std::move(shared));
 }
 
-void PartialUploads::release(const Claim& claim, bool is_kept) {
+void PartialUploads::release(Claim& claim, Ending ending) {
   const auto entry = std::ranges::find(entries_, claim.shared_, &Entry::shared);
   if (entry == entries_.end() || claim.number_ != entry->shared->latest_claim) return;
-  if (!is_kept) {
+  if (ending == Ending::failed) {
+    claim.closes_file_ = true;
     entries_.erase(entry);
     return;
   }
 
   entry->expires = Clock::now() + upload_life;
+  entry->is_finished = ending == Ending::finished;
   const auto is_waiting = [](const Entry& each) { return each.expires != never; };
   if (std::cmp_greater(std::ranges::count_if(entries_, is_waiting), max_waiting_uploads)) {
-    std::ranges::min_element(entries_, {}, &Entry::expires)->expires = Time();
+    // A finished one goes first, since its caller has most likely had the response.
+    const auto order = [&](const Entry& each) {
+      return std::tuple(!is_waiting(each), !each.is_finished, each.expires);
+    };
+    std::ranges::min_element(entries_, {}, order)->expires = Time();
+  }
+  drop_expired();
+}
+
+void PartialUploads::drop_all() {
+  for (Entry& entry : entries_) {
+    if (entry.expires != never) entry.expires = Time();
   }
   drop_expired();
 }
@@ -74,9 +108,13 @@ void PartialUploads::drop_expired() {
   for (Entry& entry : entries_) {
     if (entry.expires > now) {
       next = std::min(next, entry.expires);
+    } else if (entry.is_finished) {
+      entry.shared.reset();
     } else {
-      auto close = [shared = std::move(entry.shared)]() mutable { shared.reset(); };
-      asio::co_spawn(timer_.get_executor(), closer_.run_cleanup(std::move(close)), asio::detached);
+      ++closing_;
+      const auto close = [shared = std::move(entry.shared)] { shared->close_file(); };
+      asio::co_spawn(timer_.get_executor(), closer_.run_cleanup(close),
+                     [this](const std::exception_ptr&) { --closing_; });
     }
   }
   entries_.remove_if([](const Entry& entry) { return !entry.shared; });

@@ -34,10 +34,15 @@ class PartialUploads {
 
  public:
   /// One call's use of an upload. A later call may take the upload over at any time, since the
-  /// agent may not yet know that the earlier one's connection is dead. Whoever drops the last claim
-  /// closes the file, so do that on a worker thread.
+  /// agent may not yet know that the earlier one's connection is dead.
   class Claim {
    public:
+    Claim(Claim&&) = default;
+    Claim& operator=(Claim&&) = default;
+
+    /// After a failure this closes the file, so let it run on a worker thread.
+    ~Claim();
+
     /// Hold it while using `upload`. Throws `busy` if a later call has taken over.
     std::unique_lock<std::mutex> lock() const;
     PartialUpload& upload() const;
@@ -48,34 +53,45 @@ class PartialUploads {
 
     std::shared_ptr<Shared> shared_;
     std::uint64_t number_;
+    bool closes_file_ = false;
   };
+
+  /// How a call has ended.
+  enum class Ending : std::uint8_t { finished, interrupted, failed };
 
   explicit PartialUploads(const asio::any_io_executor& executor) : timer_(executor) {}
 
   /// Gives the upload that `params` go on with, or else a new one.
   Claim claim(const methods::UploadParams& params);
 
-  /// Call it when the call of `claim` has ended. Unless the upload `is_kept`, it is forgotten.
-  void release(const Claim& claim, bool is_kept);
+  /// Call it when the call of `claim` has ended. An upload that has failed is forgotten.
+  void release(Claim& claim, Ending ending);
+
+  /// Closes the files that wait, since the agent is about to stop. `is_closing` until that is done.
+  void drop_all();
+  bool is_closing() const { return closing_ > 0; }
 
  private:
   struct Shared {
+    /// Also if a call whose connection is dead still has a claim.
+    void close_file();
+
     std::mutex mutex;
     std::atomic<std::uint64_t> latest_claim = 0;
     PartialUpload upload;
   };
 
   struct Entry {
-    std::string id;
-    Bytes path;
-    std::optional<std::string> user;
+    methods::UploadParams params;  // Only those that say which upload it is.
     std::shared_ptr<Shared> shared;
     Time expires = never;  // Never while a call has it.
+    bool is_finished = false;
   };
 
   void drop_expired();
 
   std::list<Entry> entries_;
+  std::size_t closing_ = 0;
   asio::steady_timer timer_;
   Workers closer_{"closing uploads", 1};
 };

@@ -68,12 +68,14 @@ std::optional<methods::FileDetails> details_at(const FileCallContext& context,
   const Fd found = open_to_read(context, path, flags);
   const struct stat status = stat_of(found, path);
   Fd readable;
-  if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) try {
+  try {
+    if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
       readable =
           open_to_read(context, path, (flags & O_NOFOLLOW) | O_RDONLY | O_NONBLOCK | O_NOCTTY);
-    } catch (const Error& error) {
-      if (error.errno_name() != "EACCES") throw;
-    }
+  } catch (const Error& error) {
+    // It may not be read, or another process has a lease on it.
+    if (error.errno_name() != "EACCES" && error.errno_name() != "EAGAIN") throw;
+  }
   return details_of(readable ? readable : found, status, set, path);
 }
 

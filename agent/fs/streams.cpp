@@ -64,15 +64,17 @@ class Receiver {
   }
 
  private:
+  using Ending = PartialUploads::Ending;
+
   asio::awaitable<void> receive_and_release(PartialUploads& uploads) {
     try {
       co_await receive();
     } catch (...) {
-      uploads.release(*claim_, call_.has_lost_connection());
+      uploads.release(*claim_, call_.has_lost_connection() ? Ending::interrupted : Ending::failed);
       throw;
     }
     // Its file is closed. It is kept in case the response is lost.
-    uploads.release(*claim_, true);
+    uploads.release(*claim_, Ending::finished);
     claim_.reset();
   }
 

@@ -35,8 +35,8 @@ methods::WriteResult write(const FileCallContext& context, const methods::Upload
 }
 
 UploadWriter::UploadWriter(FileCallContext& context, const methods::UploadParams& params,
-                           PartialUploads::Claim claim)
-    : context_(context), params_(params), claim_(std::move(claim)) {
+                           const PartialUploads::Claim& claim)
+    : context_(context), params_(params), claim_(claim) {
   const auto lock = claim_.lock();
   PartialUpload& upload = claim_.upload();
   if (!upload.file && !upload.result) {

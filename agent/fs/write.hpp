@@ -23,7 +23,7 @@ class UploadWriter {
  public:
   /// Throws at once for any fault that `finish` would be sure to meet.
   UploadWriter(FileCallContext& context, const methods::UploadParams& params,
-               PartialUploads::Claim claim);
+               const PartialUploads::Claim& claim);
 
   /// How much of the file an earlier call had received.
   std::uint64_t first_offset() const { return first_offset_; }
@@ -44,7 +44,7 @@ class UploadWriter {
 
   FileCallContext& context_;
   const methods::UploadParams& params_;
-  PartialUploads::Claim claim_;
+  const PartialUploads::Claim& claim_;
   std::uint64_t first_offset_ = 0;
   std::string held_;  // If there is no temporary file, as for a file of the kernel's.
 };

@@ -122,6 +122,11 @@ std::optional<gid_t> find_group(std::string_view group) {
   return gid;
 }
 
+std::optional<std::string> home_of(std::string_view name) {
+  const auto account = find_entry([&](const passwd& entry) { return entry.pw_name == name; });
+  return account ? std::optional(account->home) : std::nullopt;
+}
+
 Owner find_owner(const std::string& owner) try {
   if (owner.empty() || owner == ":") reject_param("owner", "must name a user or a group");
   const std::size_t colon = owner.find(':');

@@ -28,6 +28,9 @@ struct Account {
 /// no entry gets the gid of the same number. Throws `not_found` for a name that has none.
 Account find_account(const std::optional<std::string>& user);
 
+/// Gives nothing if no account has this name.
+std::optional<std::string> home_of(std::string_view name);
+
 /// The ids that a file is to be given. One that is left out stays as it is.
 struct Owner {
   std::optional<uid_t> uid;

@@ -1,9 +1,12 @@
 #include "runtime/params.hpp"
 
+#include "runtime/account.hpp"
+
 #include <bellhop/error.hpp>
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <climits>
 
 namespace bellhop::agent {
@@ -31,12 +34,16 @@ std::string path_from_home(const Bytes& path, std::string_view field,
   if (path.empty()) reject_param(field, "is empty");
   if (path.str().starts_with('/')) return absolute_path(path, field);
 
-  std::string whole = find_home();
-  if (!whole.starts_with('/')) whole.insert(0, "/");
-  std::string_view rest = path;
-  if (rest != "~" && !whole.ends_with('/')) whole += '/';
-  if (rest == "~" || rest.starts_with("~/")) rest.remove_prefix(rest == "~" ? 1 : 2);
-  const Bytes joined = whole.append(rest);
+  const std::string_view given = path;
+  const std::string_view first_name = given.substr(0, given.find('/'));
+  std::optional<std::string> home;
+  if (first_name.starts_with('~'))
+    home = first_name == "~" ? find_home() : home_of(first_name.substr(1));
+
+  std::string whole = home ? *home : find_home() + "/";
+  whole += given.substr(home ? first_name.size() : 0);
+  // The home of an account may be `/`, or lack its first slash.
+  const Bytes joined = "/" + whole.substr(std::min(whole.find_first_not_of('/'), whole.size()));
   return absolute_path(joined, field);
 }
 

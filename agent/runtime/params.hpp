@@ -20,7 +20,8 @@ void without_nul(std::string&& text, std::string_view field) = delete;
 const std::string& absolute_path(const Bytes& path, std::string_view field);
 
 /// The absolute form of a path. One that is relative, or is `~` or starts with `~/`, begins at the
-/// directory that `find_home` gives.
+/// directory that `find_home` gives. As in a shell, `~NAME` is that user's home, if there is such a
+/// user.
 std::string path_from_home(const Bytes& path, std::string_view field,
                            const std::function<std::string()>& find_home);
 

@@ -29,6 +29,14 @@ std::string_view advice_on_admission(const Error& error, const Context& context)
   return "Call as a user whom the agent's --peer-auth admits.";
 }
 
+std::string_view advice_on_copies(const Error& error) {
+  if (error.field() == "parents") return "To make the missing directories, add --parents.";
+  if (error.field() == "delete_extra")
+    return "Move it out of the way. --delete would remove it, with all else that the source lacks.";
+  const bool broke_off = error.errc() == Errc::disconnected || error.errc() == Errc::stopped;
+  return broke_off ? "Each file has landed whole or not at all, so it is safe to try again." : "";
+}
+
 std::string_view advice_on_files(const Error& error, const Context& context) {
   if (error.errc() == Errc::invalid_params && error.field() == "root") {
     return "A path in the guest starts with a slash.";
@@ -47,6 +55,9 @@ std::string_view advice_on_files(const Error& error, const Context& context) {
 }  // namespace
 
 std::string_view advice_for(const Error& error, const Context& context) {
+  if (context.name == "push" || context.name == "pull") {
+    if (const std::string_view advice = advice_on_copies(error); !advice.empty()) return advice;
+  }
   switch (error.errc()) {
     case Errc::unreachable: return advice_on_reaching(error, context);
     case Errc::unauthenticated: return advice_on_admission(error, context);

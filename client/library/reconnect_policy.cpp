@@ -1,5 +1,7 @@
 #include "library/reconnect_policy.hpp"
 
+#include <fmt/format.h>
+
 namespace bellhop {
 namespace {
 
@@ -41,7 +43,11 @@ void ReconnectPolicy::check(const Error& error, Time now) {
 
   const bool follows_another = now - std::exchange(last_loss_, now) < std::chrono::seconds(1);
   losses_in_a_row_ = follows_another ? losses_in_a_row_ + 1 : 1;
-  if (losses_in_a_row_ >= max_losses_in_a_row) throw Error(error);
+  if (losses_in_a_row_ < max_losses_in_a_row) return;
+  throw Error(error.errc(), fmt::format("{}, {} times in a row", error.message(), losses_in_a_row_))
+      .with_delivery(error.delivery())
+      .with_connect_step(error.connect_step())
+      .with_errno_name(error.errno_name());
 }
 
 }  // namespace bellhop

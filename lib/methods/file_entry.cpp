@@ -12,6 +12,9 @@
 namespace bellhop {
 namespace {
 
+constexpr std::int64_t per_second = 1'000'000'000;
+constexpr std::int64_t max_seconds = INT64_MAX / per_second - 1;
+
 FileType type_of(mode_t mode) {
   if (S_ISREG(mode)) return FileType::file;
   if (S_ISDIR(mode)) return FileType::dir;
@@ -20,9 +23,8 @@ FileType type_of(mode_t mode) {
 
 /// A file can have a time that 64 bits of nanoseconds do not hold.
 std::int64_t in_nanoseconds(const timespec& time) {
-  constexpr std::int64_t per_second = 1'000'000'000;
-  constexpr std::int64_t maximum = INT64_MAX / per_second - 1;
-  return std::clamp<std::int64_t>(time.tv_sec, -maximum, maximum) * per_second + time.tv_nsec;
+  return std::clamp<std::int64_t>(time.tv_sec, -max_seconds, max_seconds) * per_second +
+         time.tv_nsec;
 }
 
 }  // namespace
@@ -38,6 +40,11 @@ FileEntry entry_of(const struct stat& status) {
       .mtime_ns = in_nanoseconds(status.st_mtim),
       .target = std::nullopt,
   };
+}
+
+bool has_clamped_time(const FileEntry& entry) {
+  return entry.mtime_ns >= max_seconds * per_second ||
+         entry.mtime_ns < (1 - max_seconds) * per_second;
 }
 
 FileEntry entry_of(const Fd& file, std::string_view path) {

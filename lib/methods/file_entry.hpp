@@ -19,4 +19,7 @@ std::optional<methods::ListEntry> entry_at(int directory, std::string name,
 /// Without the target of a link.
 FileEntry entry_of(const struct stat& status);
 
+/// Whether the file's time is before 1678 or after 2262, so that `mtime_ns` is only the nearest.
+bool has_clamped_time(const FileEntry& entry);
+
 }  // namespace bellhop

@@ -49,7 +49,8 @@ void read_xattrs(const Fd& file, XattrSet set, FileDetails& details, std::string
     if (!value && errno == ENODATA) continue;  // It was removed meanwhile.
     if (!value) throw_errno("read the attribute", name);
     Xattr xattr{std::move(name), std::move(*value)};
-    if ((bytes += memory_of_xattr(xattr)) > max_xattr_bytes) {
+    bytes += memory_of_xattr(xattr);
+    if (bytes > max_xattr_bytes) {
       throw Error(Errc::too_large,
                   fmt::format("its attributes take over {} KiB", max_xattr_bytes >> 10U));
     }
@@ -74,10 +75,15 @@ struct XattrChanges {
 };
 
 XattrChanges find_xattr_changes(const Fd& file, const struct stat& status,
-                                const methods::Preserve& wanted, std::string_view path) {
+                                const methods::Preserve& wanted, Refusals& refusals,
+                                std::string_view path) {
   XattrChanges changes{{}, wanted.xattrs.value_or(std::vector<Xattr>())};
   if (wanted.remove && may_have_xattrs(status, *wanted.remove)) {
-    changes.to_remove = xattr_names(file, path);
+    try {
+      changes.to_remove = xattr_names(file, path);
+    } catch (const Error& error) {
+      refusals.emplace_back(error.message());
+    }
     std::erase_if(changes.to_remove, [&](const std::string& name) {
       return !is_removable_xattr(name, *wanted.remove) ||
              std::ranges::count(changes.to_set, Bytes(name), &Xattr::name) > 0;
@@ -151,12 +157,13 @@ Refusals preserve(const Fd& file, const methods::Preserve& wanted,
     }
   }
 
-  const XattrChanges changes = find_xattr_changes(file, status, wanted, path);
+  const XattrChanges changes = find_xattr_changes(file, status, wanted, refusals, path);
   if (changes.to_remove.empty() && changes.to_set.empty()) return refusals;
-  // To change a user's attributes takes the right to write, even for the owner.
-  if ((status.st_mode & S_IWUSR) == 0 && ::fchmod(file.get(), status.st_mode | S_IWUSR) == 0) {
-    mode = mode.value_or(status.st_mode & 01777U);
-  }
+  // To change a user's attributes takes the right to write, even for the owner. The mode is read
+  // anew, or this would bring back the set-id bits that the change of owner has removed.
+  const mode_t mode_now = stat_of(file, path).st_mode & 07777U;
+  if ((mode_now & S_IWUSR) == 0 && try_set_mode(file, mode_now | S_IWUSR))
+    mode = mode.value_or(mode_now);
   for (const std::string& name : changes.to_remove) {
     if (!remove_xattr(file, name) && errno != ENODATA) {
       note_refusal(refusals, "remove the attribute", name);
@@ -184,8 +191,11 @@ Refusals set_metadata(const Fd& file, int directory, const char* name,
   std::optional<std::uint32_t> mode = change.mode;
   Refusals refusals = change.preserve ? preserve(file, *change.preserve, mode, path) : Refusals();
   if (change.mtime_ns) {
-    checked(::utimensat(directory, name, modified_at(*change.mtime_ns).data(), AT_SYMLINK_NOFOLLOW),
-            "set the time of", path);
+    const auto times = modified_at(*change.mtime_ns);
+    if (::futimens(file.get(), times.data()) < 0 &&
+        (errno != EBADF || ::utimensat(directory, name, times.data(), AT_SYMLINK_NOFOLLOW) < 0)) {
+      throw_errno("set the time of", path);
+    }
   }
   if (mode && type != FileType::symlink) set_mode(file, *mode, path);
   return refusals;

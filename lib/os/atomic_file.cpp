@@ -16,10 +16,6 @@ constexpr std::string_view temporary_prefix = ".bellhop-";
 constexpr std::string_view temporary_suffix = ".tmp";
 constexpr std::size_t temporary_digits = 16;
 
-/// Before Linux 6.10, only root can name a file by its descriptor alone. It is asked each time,
-/// since /proc can be unmounted.
-bool can_name_later() { return ::access("/proc/self/fd", F_OK) == 0; }
-
 /// A temporary file with a name is locked for as long as its process lives.
 bool try_lock(const Fd& file) { return ::flock(file.get(), LOCK_EX | LOCK_NB) == 0; }
 
@@ -44,7 +40,8 @@ bool remove_if_abandoned(int directory, const char* name) {
 
 AtomicFile::AtomicFile(int directory, std::string name, std::string path)
     : name_(std::move(name)), path_(std::move(path)) {
-  if (can_name_later()) {
+  // Before Linux 6.10, only root can name a file by its descriptor alone, without /proc.
+  if (has_proc()) {
     file_ = Fd(::openat(directory, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
     if (file_) return;
   }

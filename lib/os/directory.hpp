@@ -53,6 +53,12 @@ struct SplitPath {
 /// Slashes at the end do not count.
 SplitPath split_path(std::string_view path);
 
+/// Whether `path` is `directory`, or lies below it.
+inline bool lies_within(std::string_view path, std::string_view directory) {
+  return path.starts_with(directory) &&
+         (path.size() == directory.size() || path[directory.size()] == '/');
+}
+
 /// Whether a directory can hold something of that name, which rules out `.` and `..`.
 bool is_plain_name(std::string_view name);
 

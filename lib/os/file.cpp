@@ -88,12 +88,15 @@ Fd open_for_metadata(int directory, const char* name, mode_t mode) {
   return Fd(::openat(directory, name, flags | O_PATH));
 }
 
+bool try_set_mode(const Fd& file, mode_t mode) {
+  if (::fchmod(file.get(), mode) == 0) return true;
+  return errno == EBADF && ::chmod(path_through_proc(file).c_str(), mode) == 0;
+}
+
 void set_mode(const Fd& file, mode_t mode, std::string_view path) {
-  if (::fchmod(file.get(), mode) == 0) return;
-  if (errno == EBADF && ::chmod(path_through_proc(file).c_str(), mode) == 0) return;
-  // ENOENT would blame the file, where it is /proc that is missing.
-  throw Error::from_errno(errno == ENOENT ? EOPNOTSUPP : errno,
-                          fmt::format("set the mode of {}", path));
+  if (try_set_mode(file, mode)) return;
+  if (errno == ENOENT) throw needs_proc("set the mode of", path);
+  throw_errno("set the mode of", path);
 }
 
 std::array<timespec, 2> modified_at(std::int64_t nanoseconds) {
@@ -112,6 +115,12 @@ bool is_on(int fd, std::initializer_list<std::uint32_t> kinds) {
 bool is_pseudo(int fd) {
   return is_on(fd, {PROC_SUPER_MAGIC, SYSFS_MAGIC, CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC,
                     DEBUGFS_MAGIC, TRACEFS_MAGIC, SECURITYFS_MAGIC, BINFMTFS_MAGIC});
+}
+
+bool has_proc() { return ::access("/proc/self/fd", F_OK) == 0; }
+
+Error needs_proc(std::string_view action, std::string_view path) {
+  return {Errc::unsupported, fmt::format("{} {}: that needs /proc", action, path)};
 }
 
 std::string path_through_proc(const Fd& file) {

@@ -2,6 +2,8 @@
 
 #include "os/fd.hpp"
 
+#include <bellhop/error.hpp>
+
 #include <sys/stat.h>
 
 #include <array>
@@ -46,7 +48,9 @@ void set_size(const Fd& file, std::uint64_t size, std::string_view path);
 /// /proc. Gives an empty descriptor, with `errno` set, if it fails.
 Fd open_for_metadata(int directory, const char* name, mode_t mode);
 
-/// `fchmod` that also takes an `O_PATH` descriptor.
+/// `fchmod` that also takes an `O_PATH` descriptor. The first gives false, with `errno` set, if it
+/// fails.
+bool try_set_mode(const Fd& file, mode_t mode);
 void set_mode(const Fd& file, mode_t mode, std::string_view path);
 
 /// For `futimens` and `utimensat`, to set only the time of modification.
@@ -58,6 +62,12 @@ bool is_on(int fd, std::initializer_list<std::uint32_t> kinds);
 /// Whether it is on one of the kernel's own file systems, whose files have no true size and cannot
 /// be replaced.
 bool is_pseudo(int fd);
+
+/// Ask each time, since /proc can be unmounted.
+bool has_proc();
+
+/// The error for a step that has failed for want of /proc. Its ENOENT would blame the file.
+Error needs_proc(std::string_view action, std::string_view path);
 
 /// For the calls that take no descriptor. It needs /proc.
 std::string path_through_proc(const Fd& file);

@@ -41,10 +41,9 @@ bool copy_xattr(const Fd& from, const Fd& to, const std::string& name, std::stri
 }  // namespace
 
 std::vector<std::string> xattr_names(const Fd& file, std::string_view path) {
-  if (const ssize_t size = call_on(file, ::flistxattr, ::listxattr, nullptr, std::size_t{0});
-      size == 0 || (size < 0 && errno == ENOTSUP)) {
-    return {};
-  }
+  const ssize_t needed = call_on(file, ::flistxattr, ::listxattr, nullptr, std::size_t{0});
+  if (needed == 0 || (needed < 0 && errno == ENOTSUP)) return {};
+  if (needed < 0 && errno == ENOENT) throw needs_proc("list the attributes of", path);
   std::string list = blank_string(XATTR_LIST_MAX);
   const ssize_t size = checked(call_on(file, ::flistxattr, ::listxattr, list.data(), list.size()),
                                "list the attributes of", path);

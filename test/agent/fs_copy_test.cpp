@@ -91,9 +91,18 @@ TEST_CASE_FIXTURE(CopyMethods, "an upload with an id goes on in a later call") {
 }
 
 TEST_CASE_FIXTURE(CopyMethods, "an upload that will not go on is dropped") {
+  UploadStream lingering;
   abandon(resumable);
   SUBCASE("when it is cancelled") { open(agent, resumable).cancel(); }
   SUBCASE("when another is made to its path") { open(agent, {"/file"}).cancel(); }
+  SUBCASE("when it is cancelled while an earlier call lingers") {
+    lingering = open(agent, resumable);
+    open(agent, resumable).cancel();
+  }
+  SUBCASE("when its size is another") {
+    resumable.size = 9;
+    CHECK(open(agent, resumable).start().offset == 0);
+  }
   SUBCASE("when its hash is wrong") {
     resumable.hash = std::string(64, '0');
     UploadStream later = open(agent, resumable);
@@ -102,6 +111,28 @@ TEST_CASE_FIXTURE(CopyMethods, "an upload that will not go on is dropped") {
   }
   wait_until_held("");
   CHECK(root.names().empty());
+}
+
+TEST_CASE_FIXTURE(CopyMethods, "finished uploads do not push out an interrupted one") {
+  abandon(resumable);
+  for (int number = 0; number < 70; ++number) {
+    UploadStream other = open(agent, {.path = fmt::format("/{}", number), .upload_id = "other"});
+    other.end();
+    loop.wait(other.wait());
+  }
+  CHECK(open(agent, resumable).start().offset == 3);
+}
+
+TEST_CASE_FIXTURE(CopyMethods,
+                  "set-id bits go with a change of owner, and with nothing else" * needs_root()) {
+  root.write("tool", "");
+  output_of({"sh", "-c", "chown 61001 $0; chmod 4555 $0", root / "tool"});
+  methods::SetParams change{.path = "/tool", .preserve = {{.xattrs = {{{"user.a", "1"}}}}}};
+  loop.wait(agent.call(methods::fs_set, change));
+  CHECK(stat("/tool").mode == 04555);
+  change.preserve = {.uid = 0, .remove = methods::XattrSet::user};
+  loop.wait(agent.call(methods::fs_set, change));
+  CHECK(stat("/tool").mode == 0555);
 }
 
 TEST_CASE_FIXTURE(CopyMethods, "a sparse upload takes offsets only in order, and within its size") {

@@ -38,6 +38,7 @@ TEST_CASE_FIXTURE(AtHome, "the home is that of the call's user" * needs_root()) 
   root.write(other_home.substr(1) + "/note", "theirs");
   output_of({"chmod", "-R", "a+rX", root.path()});
   CHECK(loop.wait(agent.read_file("note", ReadOptions().user("daemon"))) == "theirs");
+  CHECK(read("~daemon/note") == "theirs");
   CHECK(loop.wait(agent.exec(Command{"pwd"}.cwd("~").user("daemon"))).out == other_home + "\n");
 }
 

@@ -50,7 +50,10 @@ TEST_CASE_FIXTURE(Overwrites, "replacing a file keeps the attributes that a writ
 
   host.write("file", "old");
   decorate(host / "file");
-  loop.wait(agent.pull("/home/own/file", host / "file"));
+  root.write("plain", "new");
+  std::filesystem::permissions(root / "plain",
+                               std::filesystem::status(host / "file").permissions());
+  loop.wait(agent.pull("/plain", host / "file"));
   CHECK(xattrs_of(host / "file") == expected);
 }
 
@@ -96,7 +99,7 @@ TEST_CASE_FIXTURE(Overwrites,
   }
   SUBCASE("its mode is not the user's to set") {
     CHECK(refusal_of(agent.write_file("/etc/passwd", "secret", WriteOptions(as_user).mode(0600))) ==
-          "permission_denied EPERMmode");
+          "permission_denied EPERM mode");
   }
   SUBCASE("there is no room") {
     const rlimit small{1 << 20, 1 << 20};

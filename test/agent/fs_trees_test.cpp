@@ -76,6 +76,12 @@ TEST_CASE_FIXTURE(Trees, "an owner goes by name, as for chown" * needs_root()) {
     loop.wait(agent.set_attributes("/t", Attributes().recursive().mode(mode).user("61001")));
     CHECK(stat("/t/a/b/x.c").mode == mode);
   }
+
+  output_of({"chown", "0", root / "t/a.c", root / "t/a/y.h"});
+  const auto refused = Attributes().recursive().mode(0755).user("61001");
+  CHECK(loop.failure(agent.set_attributes("/t", refused)).message() ==
+        Contains("not permitted, and 1 more could not be changed"));
+  CHECK(output_of({"find", root / "t", "-uid", "61001", "-perm", "700"}).empty());
 }
 
 }  // namespace

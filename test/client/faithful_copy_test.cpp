@@ -1,5 +1,6 @@
 #include "client/transfers.hpp"
 #include "os/file.hpp"
+#include "support/words.hpp"
 
 #include <fcntl.h>
 
@@ -84,8 +85,9 @@ TEST_CASE_FIXTURE(EitherWay, "only an archive keeps what grants rights" * needs_
   const TransferReport plain = copy("t", "plain");
   CHECK(reasons_in(plain) == "null special; pipe special; ");
   CHECK(messages_in(plain) ==
-        "t: only an archive keeps its access list\n"
-        "tool: only an archive keeps its set-id bits; only an archive keeps its capabilities\n");
+        "t: only archive mode (-a) keeps its access list\n"
+        "tool: only archive mode (-a) keeps its set-id bits; only archive mode (-a) keeps its "
+        "capabilities\n");
   CHECK(owners_in(to() / "plain") == ". 0:0 0,0\nlink 0:0 0,0\ntool 0:0 0,0\n");
   CHECK(xattrs_of(to() / "plain") + xattrs_of(to() / "plain/tool") == "");
 
@@ -96,6 +98,38 @@ TEST_CASE_FIXTURE(EitherWay, "only an archive keeps what grants rights" * needs_
   CHECK(owners_in(to() / "t") == owners_in(from() / "t"));
   for (const char* name : {"t", "t/tool", "t/pipe"})
     CHECK(xattrs_of(to() / name) == xattrs_of(from() / name));
+}
+
+TEST_CASE_FIXTURE(EitherWay,
+                  "a group gains nothing from the mask of an access list that is dropped") {
+  from().write("t/small", "");
+  from().write("t/large", noise(100'000));
+  for (const char* name : {"t/small", "t/large"})
+    set_xattr(from() / name, "system.posix_acl_access", sample_acl());
+  copy("t", "");
+  CHECK(output_of({"stat", "-c%a", from() / "t/small", to() / "t/small", to() / "t/large"}) ==
+        "660\n640\n640\n");
+  CHECK(copy("t", "", TransferOptions().update()).unchanged == 2);
+}
+
+TEST_CASE_FIXTURE(EitherWay, "a time that cannot be kept is reported") {
+  at_source("touch -d 2400-01-01 late");
+  CHECK(messages_in(copy("late", "")) == "late: only a time from 1678 to 2262 can be kept\n");
+}
+
+TEST_CASE_FIXTURE(EitherWay, "a name does not get the contents of a file that replaces its twin") {
+  at_source("mkdir t; echo old >t/a; ln t/a t/b");
+  // The connection runs on this loop, so the copy stands still between its listing and its files.
+  const auto replace = [&](const TracedMessage& message) {
+    const bool is_planned =
+        contains(message.text, is_pull ? R"("method":"fs.download")" : R"("method":"fs.mkdir")");
+    if (is_planned && from().read("t/a") == "old\n")
+      at_source("echo new >new; touch -d @5 new; mv new t/a");
+  };
+  const Agent traced(loop.executor(), socket, ConnectOptions().trace(replace));
+  CHECK(messages_in(loop.wait(start_copy(traced, "t", "", {}))) ==
+        Contains("/t/a, which changed meanwhile"));
+  CHECK(to().read("t/a") + to().read("t/b") == "new\nold\n");
 }
 
 TEST_CASE_FIXTURE(Transfers, "what a user may not make or set is reported" * needs_root()) {
@@ -117,7 +151,7 @@ TEST_CASE_FIXTURE(Transfers, "several sources share a directory, and their hard 
     return agent.push(paths, to, options);
   };
   CHECK(refusal_of(push_all({"a", "b"}, "/file", {})) == "io ENOTDIR");
-  CHECK(refusal_of(push_all({"a", "b"}, "/none", {})) == "not_found ENOENT");
+  CHECK(refusal_of(push_all({"a", "b"}, "/none", {})) == "not_found ENOENT parents");
   CHECK(refusal_of(push_all({"a", "gone"}, "/d", {})) == "not_found ENOENT");
   CHECK(refusal_of(push_all({"a/x", "b/."}, "/d", {})) == "already_exists");
   CHECK(refusal_of(push_all({"a", "b/."}, "/d", TransferOptions().delete_extra())) ==
@@ -138,6 +172,8 @@ TEST_CASE_FIXTURE(EitherWay, "parents makes a directory of a destination that en
   copy("t/file", "e/", options);
   copy("t", "never/b", TransferOptions(options).dry_run());
   CHECK(failure_of_copy("t", "never/b", TransferOptions().dry_run()).name() == "not_found");
+  CHECK(failure_of_copy("t", "e/file/x/y", TransferOptions(options).dry_run()).errno_name() ==
+        "ENOTDIR");
   CHECK(paths_below(to().path()) == "a a/b a/b/file c c/d c/d/t c/d/t/file e e/file");
 }
 

@@ -37,7 +37,7 @@ TEST_CASE_FIXTURE(Shell, "a dry run lists what an update then does") {
     for dry in -n --json; do
       bellhop push $dry --update --delete --exclude-from ignore t $PWD/new | sed "s|$PWD/||"
     done)");
-  CHECK(result.err == "bellhop: left out 1 that --exclude matched\n");
+  CHECK(result.err == "bellhop: left out 1 that a pattern matched\n");
   CHECK(result.out ==
         Contains("replace new/t/a\nmetadata new/t/b\nremove new/t/c\ncreate new/t/d/e\n{"));
   CHECK(
@@ -55,6 +55,7 @@ TEST_CASE_FIXTURE(Shell, "push and pull take several sources, but no stream amon
   CHECK(paths_below(files.path()) == "a back back/a back/b d d/b x x/y x/y/a x/y/d x/y/d/b");
   CHECK(complaint({"push", files / "a", "-", files / "d"}) == Contains("2 bellhop: - is a stream"));
   CHECK(complaint({"pull", files / "a", files / "a", "-"}) == Contains("several sources"));
+  CHECK(complaint({"push", "-r", files / "d", files / "no/d"}) == Contains("add --parents."));
   CHECK(complaint({"push", "-n", "-", files / "a"}) == Contains("cannot go with --dry-run"));
 }
 
@@ -62,7 +63,7 @@ TEST_CASE_FIXTURE(Shell, "what a copy lacks is said, and fails only an archive" 
   const auto result = script(R"(chmod 777 .; mkdir t; touch t/tool; chmod 4755 t/tool
     bellhop pull $PWD/t back; echo $?; bellhop push -a -u 61001 t $PWD/there; echo $?)");
   CHECK(result.out == "0\n1\n");
-  CHECK(result.err == Contains("/t/tool differs: only an archive keeps its set-id bits\n"));
+  CHECK(result.err == Contains("/t/tool differs: only archive mode (-a) keeps its set-id bits\n"));
   CHECK(result.err == Contains("t/tool differs: set the owner 0:0: operation not permitted\n"));
   CHECK(output_of({"stat", "-c%a", files / "there/tool"}) == "755\n");
 }
@@ -74,7 +75,7 @@ TEST_CASE_FIXTURE(Shell, "ls and set take whole trees") {
   const std::string top = files / "t";
   CHECK(output({"ls", "-R", top}) == "a\na/b\na/b/x.c\na/y.c\nlink\nz.c\n");
   CHECK(output({"ls", "--depth", "2", "-a", "--glob", "*.c", top}) == ".git/w.c\na/y.c\nz.c\n");
-  CHECK(output({"ls", "-R", "--glob", ".env", "--glob", "b/", top}) == "a/.env\na/b\n");
+  CHECK(output({"ls", "--glob", ".env", "--glob", "b/", top}) == "a/.env\na/b\n");
   CHECK(complaint({"ls", "--depth", "0", top}) == Contains("2 bellhop: --depth takes 1 or more"));
 
   output({"set", "-R", "--mode", "750", "--owner", std::to_string(::geteuid()), top});

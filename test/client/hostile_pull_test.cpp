@@ -242,7 +242,7 @@ TEST_CASE_FIXTURE(LyingGuest, "a pull takes no privilege, whatever details the g
   loop.wait(pull());
   CHECK(paths_below(host / "copy") == "tool");
   CHECK(xattrs_of(host / "copy/tool") == "user.x=1 ");
-  CHECK(output_of({"stat", "-c%a", host / "copy/tool"}) == "1777\n");
+  CHECK(output_of({"stat", "-c%a", host / "copy/tool"}) == "1747\n");
 
   list = [&](const ListParams& /*params*/) {
     ListResult page = page_of({tool});

@@ -44,6 +44,14 @@ TEST_CASE_FIXTURE(Resumes, "a file that changes during a reset does not arrive a
   }
 }
 
+TEST_CASE_FIXTURE(EitherWay, "a large file gets through connections that carry less than a piece") {
+  from().write("file", noise(300'000));
+  const FlakyProxy proxy(loop, socket, 100'000, 200'000);
+  const Agent through(loop.executor(), proxy.path());
+  loop.wait(start_copy(through, "file", "file", {}));
+  CHECK((to().read("file") == from().read("file")));
+}
+
 TEST_CASE_FIXTURE(EitherWay, "a copy gives up on a connection that carries nothing useful") {
   from().write("file", noise(60'000));
   const FlakyProxy proxy(loop, socket, 20'000, 20'000);

@@ -56,8 +56,8 @@ TEST_CASE_FIXTURE(Transfers, "a copy is placed as cp -r would place it") {
 
   CHECK(refusal_of(agent.push(host / "src", "/copy")) == "io ENOTDIR");
   CHECK(refusal_of(agent.pull("/src", host / "copy")) == "io ENOTDIR");
-  CHECK(refusal_of(agent.push(host / "copy", "/none/")) == "io ENOTDIR");
-  CHECK(refusal_of(agent.pull("/src", host / "no/parent")) == "not_found ENOENT");
+  CHECK(refusal_of(agent.push(host / "copy", "/none/")) == "io ENOTDIR parents");
+  CHECK(refusal_of(agent.pull("/src", host / "no/parent")) == "not_found ENOENT parents");
   CHECK(refusal_of(agent.push(host / "gone", "/")) == "not_found ENOENT");
   CHECK(refusal_of(agent.pull("/gone", host.path())) == "not_found ENOENT");
   CHECK(refusal_of(agent.pull("/src", "")) == "invalid_params");

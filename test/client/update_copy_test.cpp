@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(EitherWay, "a deletion spares what is excluded, and follows no
       "chmod 555 t/old");
   const auto options = mirroring().exclude("*.o");
   const TransferReport dry = copy("t", "", TransferOptions(options).dry_run());
-  CHECK(std::ranges::count(dry.changes, ChangeKind::remove, &Change::kind) == 5);
+  CHECK(std::ranges::count(dry.changes, ChangeKind::remove, &PlannedChange::kind) == 5);
   CHECK(copy("t", "", options).deleted == 5);
   CHECK(paths_below(to().path()) == "outside outside/x t t/old t/old/deep t/old/deep/c.o t/pipe");
   CHECK(output_of({"stat", "-c%a", to() / "t/old"}) == "555\n");
@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(EitherWay, "only a deletion lets a directory and a file replac
         Contains("/t/b is in the way of a file, but holds something excluded"));
   CHECK(describe_tree(to().path()) == before);
 
-  CHECK(copy("t", "", mirroring()).deleted == 5);
+  CHECK(copy("t", "", mirroring()).deleted == (is_pull ? 4 : 5));
   CHECK(paths_below(to().path()) == "outside t t/a t/a/x t/b t/p");
 }
 
@@ -89,6 +89,25 @@ TEST_CASE_FIXTURE(Transfers, "nothing is deleted if the source cannot be read wh
   CHECK(loop.failure(agent.pull("/t", host.path(), options)).message() ==
         Contains("/t/extra is in the way, but nothing is deleted"));
   sh("test -f t/extra; test -f t/d/extra");
+}
+
+TEST_CASE_FIXTURE(Transfers, "a deletion goes on past what it may not remove" * needs_root()) {
+  sh("mkdir t; cd $guest; chmod 755 .; mkdir -p t/closed t/old/roots; touch t/z t/old/roots/x "
+     "t/old/y; "
+     "chown 61001 t t/old t/closed; chmod 0 t/closed");
+  const TransferReport report = push("t", "/", mirroring().user("61001"));
+  CHECK(reasons_in(report) == "x not_removed; ");
+  CHECK_FALSE(report.complete());
+  CHECK(paths_below(root / "t") == "old old/roots old/roots/x");
+}
+
+TEST_CASE_FIXTURE(Transfers,
+                  "a push writes in place no file that has another name" * needs_root()) {
+  sh("mkdir t; echo new >t/b; cd $guest; chmod 755 .; mkdir t; echo old >t/a; ln t/a t/b; chown "
+     "61001 t/a");
+  CHECK(refusal_of(agent.push(host / "t", "/", TransferOptions().user("61001"))) ==
+        "permission_denied EACCES");
+  CHECK(root.read("t/a") == "old\n");
 }
 
 TEST_CASE_FIXTURE(Transfers, "no pull opens up the directory that it merges into") {

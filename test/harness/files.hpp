@@ -27,8 +27,11 @@ struct Files : RootFolder, RunningAgent {
   template <class T>
   std::string refusal_of(asio::awaitable<T> operation) {
     const Error error = loop.failure(std::move(operation));
-    const std::string detail = error.errno_name() + error.field();
-    return error.name() + (detail.empty() ? "" : " ") + detail;
+    std::string text = error.name();
+    for (const std::string& detail : {error.errno_name(), error.field()}) {
+      if (!detail.empty()) text += " " + detail;
+    }
+    return text;
   }
 };
 

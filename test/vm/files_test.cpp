@@ -37,6 +37,29 @@ TEST_CASE_FIXTURE(Guest, "on a full disk the old file stays whole, and the room 
   loop.wait(agent().write_file("/small/file", bytes.substr(0, 1'000'000)));
 }
 
+TEST_CASE_FIXTURE(Guest, "a copy goes on after a snapshot, and says what a file system refuses") {
+  const Folder host;
+  host.write("t/large", noise(12 << 20));
+  host.write("t/marked", "");
+  set_xattr(host / "t/marked", "user.mark", "1");
+  sh("mkdir /plain; mount -t ramfs none /plain");
+  const auto across_a_reset = [&](const auto& start) {
+    bool is_under_way = false;
+    const auto note = [&](const TransferProgress& progress) { is_under_way = progress.bytes > 0; };
+    auto copying = loop.start(start(TransferOptions().progress(note)));
+    loop.until([&] { return is_under_way; });
+    reset_connections();
+    return copying.get();
+  };
+  const TransferReport pushed = across_a_reset(
+      [&](const auto& options) { return agent().push(host / "t", "/plain", options); });
+  REQUIRE(pushed.not_kept.size() == 1);
+  CHECK(pushed.not_kept[0].message == "set the attribute user.mark: operation not supported");
+  across_a_reset(
+      [&](const auto& options) { return agent().pull("/plain/t", host / "back", options); });
+  CHECK(describe_tree(host / "back") == describe_tree(host / "t"));
+}
+
 TEST_CASE_FIXTURE(Guest, "a user pushes a project, watches it build, and pulls the result") {
   const Folder host;
   host.write("project/src/main", "source");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "os/directory.hpp"
 #include "scan/audit/audit.hpp"
 
 #include <sys/stat.h>
@@ -9,12 +10,6 @@
 #include <string_view>
 
 namespace bellhop::agent::scan {
-
-/// Whether `path` is `directory`, or lies below it.
-inline bool lies_within(std::string_view path, std::string_view directory) {
-  return path.starts_with(directory) &&
-         (path.size() == directory.size() || path[directory.size()] == '/');
-}
 
 /// A file or directory that a scan's walk has reached. It is opened and read only if a check asks,
 /// and then only once.

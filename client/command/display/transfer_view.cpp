@@ -14,6 +14,10 @@ namespace {
 /// One cause, such as a file system without attributes, often holds for every file.
 constexpr std::size_t max_not_kept_shown = 10;
 
+auto count_of(const TransferReport& report, SkipReason reason) {
+  return std::ranges::count(report.skipped, reason, &Skipped::reason);
+}
+
 void show_skipped(const std::vector<Skipped>& all) {
   for (const Skipped& skipped : all) {
     if (skipped.reason == SkipReason::excluded) continue;
@@ -38,20 +42,20 @@ void show_transfer_report(const TransferReport& report, const TransferOptions& o
                           bool as_json) {
   show_skipped(report.skipped);
   show_not_kept(report.not_kept);
-  if (options.values().delete_extra && !report.complete()) {
+  if (options.values().delete_extra && count_of(report, SkipReason::unreadable) > 0) {
     print_error("the source could not be read whole, so what it lacks is not deleted");
   }
   if (as_json) {
     print_json(to_json(report));
     return;
   }
-  for (const Change& change : report.changes) {
+  for (const PlannedChange& change : report.changes) {
     print(fmt::format("{} {}\n", boost::describe::enum_to_string(change.kind, ""),
                       printable(change.path)));
   }
-  if (const auto excluded =
-          std::ranges::count(report.skipped, SkipReason::excluded, &Skipped::reason)) {
-    print_error(fmt::format("left out {} that --exclude matched", excluded));
+  if (const auto excluded = count_of(report, SkipReason::excluded)) {
+    const char* patterns = options.values().exclude_files.empty() ? "--exclude" : "a pattern";
+    print_error(fmt::format("left out {} that {} matched", excluded, patterns));
   }
 }
 

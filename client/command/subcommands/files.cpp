@@ -4,6 +4,7 @@
 #include "command/subcommand.hpp"
 #include "command/subcommands/each_operand.hpp"
 #include "command/subcommands/piped_transfer.hpp"
+#include "command/subcommands/stream_steps.hpp"
 #include "library/fs/pager.hpp"
 #include "library/tree/tree_walker.hpp"
 #include "methods/fs.hpp"
@@ -89,8 +90,6 @@ ListTreeOptions tree_options(const Context& context) {
   if (const auto text = context.text("depth")) {
     options.depth(parse_amount(*text, "", "depth"));
     if (options.values().depth == 0) throw UsageError("--depth takes 1 or more");
-  } else if (!context.flag("recursive")) {
-    options.depth(1);
   }
   const Words globs = context.words("glob");
   for (const std::string& glob : globs) options.glob(glob);
@@ -174,13 +173,18 @@ asio::awaitable<void> stat(const Context& context, const std::string& path) {
 }
 
 asio::awaitable<void> cat(const Context& context, const std::string& path) {
-  const FilePart part = co_await context.agent.read_part(
-      path, 0, methods::first_read_bytes, context.with_user_and_deadline<ReadOptions>());
+  const TransferOptions options;
+  StreamSteps steps(context, options.values().patience);
+  const auto read_start = [&] {
+    return context.agent.read_part(path, 0, methods::first_read_bytes,
+                                   context.with_user_and_deadline<ReadOptions>());
+  };
+  const FilePart part = co_await steps.run(read_start);
   if (part.eof) co_return print(part.bytes);
 
   // From its start, since a second read could find another version of the file.
   const LocalStream output{STDOUT_FILENO, "standard output", false};
-  co_await pull_to_stream(context, path, output, TransferOptions());
+  co_await pull_to_stream(context, path, output, options);
 }
 
 asio::awaitable<int> watch(const Context& context) {
@@ -211,7 +215,7 @@ void add_ls_options(po::options_description& options) {
                         "as -R, but only this many levels");
   options.add_options()(
       "glob", po::value<Words>()->value_name("GLOB"),
-      "show only paths that end in this, such as '*.py' or 'src/**/*.c'; may be repeated");
+      "as -R, but only paths that end in this, such as '*.py' or 'src/**/*.c'; may be repeated");
   add_user_option(options);
 }
 

@@ -17,15 +17,21 @@
 namespace bellhop::command {
 namespace {
 
-/// Gives no bytes at its end.
-std::string read_input(const LocalStream& stream, Time limit) {
+/// How often a quiet input lets the upload notice a reset.
+constexpr std::chrono::seconds input_wait(5);
+
+/// Gives nothing at its end, and no bytes if none have come for a while.
+std::optional<std::string> read_input(const LocalStream& stream, Time limit) {
   std::string bytes(limits::max_data_bytes, '\0');
-  for (pollfd input{stream.descriptor, POLLIN, 0}; poll_until({&input, 1}, limit);) {
+  const Time pause = std::min(limit, Clock::now() + input_wait);
+  for (pollfd input{stream.descriptor, POLLIN, 0}; poll_until({&input, 1}, pause);) {
     const ssize_t count = ::read(stream.descriptor, bytes.data(), bytes.size());
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) continue;
+    if (count == 0) return std::nullopt;
     bytes.resize(static_cast<std::size_t>(checked(count, "read", stream.name)));
     return bytes;
   }
+  if (pause < limit) return "";
   throw Error(Errc::timeout, stream.name + " did not end in time");
 }
 
@@ -61,10 +67,10 @@ asio::awaitable<TransferReport> push_stream(const Context& context, const LocalS
   const bool is_typed = ::isatty(input.descriptor) == 1;
   Fd file;
   std::optional<ReadCheck> check = check_if_regular(input, file);
-  for (std::string bytes; !(bytes = read_input(input, context.deadline())).empty();) {
-    if (check) check->add(bytes);
-    check_size(progress.bytes += bytes.size(), input.name, options);
-    co_await sender.write(bytes);
+  while (const std::optional<std::string> bytes = read_input(input, context.deadline())) {
+    if (check) check->add(*bytes);
+    check_size(progress.bytes += bytes->size(), input.name, options);
+    co_await sender.write(*bytes);
     if (!is_typed) bar.show(progress);
   }
   if (check) check->finish();

@@ -35,12 +35,13 @@ asio::awaitable<void> StreamSender::finish() {
 asio::awaitable<void> StreamSender::send(bool is_last) {
   // The hash is known only at the end, so an upload that was resumed takes one more call then.
   if (!std::exchange(is_open_, false) || (is_last && was_resumed_)) co_await reopen(is_last);
-  while (sent_ < size_) {
+  // Even a write of nothing fails after a reset.
+  do {
     std::string piece = ring_.substr(
         sent_ % ring_bytes, std::min<std::uint64_t>(size_ - sent_, limits::max_data_bytes));
     const std::uint64_t offset = std::exchange(sent_, sent_ + piece.size());
     co_await upload_.write(offset, std::move(piece));
-  }
+  } while (sent_ < size_);
   if (is_last) co_await upload_.finish();
   is_open_ = true;
   steps_.note_progress();

@@ -14,7 +14,8 @@ class StreamSender {
 
   asio::awaitable<void> open();
 
-  /// It takes at most `limits::max_data_bytes` at a time.
+  /// It takes at most `limits::max_data_bytes` at a time. While there is nothing to send, call it
+  /// now and then with no bytes, since the agent keeps an upload only for a while after a reset.
   asio::awaitable<void> write(std::string_view bytes);
 
   asio::awaitable<void> finish();

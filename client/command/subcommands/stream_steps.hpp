@@ -21,7 +21,7 @@ class StreamSteps {
   /// Awaits `attempt()`, and again after each reset.
   template <class Attempt>
   auto run(Attempt attempt) {
-    return reconnector_.run([this, attempt] { return with_idle_timeout(attempt()); });
+    return with_idle_timeout(reconnector_.run(std::move(attempt)));
   }
 
   void note_progress() {

@@ -17,7 +17,9 @@ namespace {
 TransferOptions transfer_options(const Context& context) {
   auto options = context.with_user_and_deadline<TransferOptions>();
   for (const std::string& pattern : context.words("exclude")) options.exclude(pattern);
-  for (const std::string& file : context.words("exclude-from")) options.exclude_from(file);
+  for (const std::string& file : context.words("exclude-from")) {
+    options.exclude_from(file == "-" ? "/dev/stdin" : file);
+  }
   if (context.flag("archive")) options.archive();
   if (context.flag("update")) options.update();
   if (context.flag("checksum")) options.checksum();
@@ -117,6 +119,7 @@ void add_transfer_options(po::options_description& options) {
     ("delete", "remove what the source lacks, unless it is excluded")
     ("dry-run,n", "change nothing, and list what would change")
     ("parents,p", "make the missing directories of the destination")
+    ("recursive,r", "does nothing, since a directory is always copied whole")
     ("exclude", po::value<Words>()->value_name("GLOB"),
      "leave out paths that end in this, such as '*.o' or build/tmp; a slash at its start means the "
      "top, and at its end a directory; may be repeated")

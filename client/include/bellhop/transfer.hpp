@@ -20,14 +20,15 @@ struct TransferProgress {
 
 enum class SkipReason : std::uint8_t {
   excluded,
-  special,     ///< A FIFO, a socket or a device, without `archive` or the right to make it.
-  unreadable,  ///< Or removed before it was copied. Such a directory arrives empty.
+  special,      ///< A FIFO, a socket or a device, without `archive` or the right to make it.
+  unreadable,   ///< Or removed before it was copied. Such a directory arrives empty.
+  not_removed,  ///< It is in the destination, and `delete_extra` was refused there.
 };
-BOOST_DESCRIBE_ENUM(SkipReason, excluded, special, unreadable)
+BOOST_DESCRIBE_ENUM(SkipReason, excluded, special, unreadable, not_removed)
 
 /// An entry that a `push` or a `pull` did not copy.
 struct Skipped {
-  Bytes path;  ///< Where it was to be copied from.
+  Bytes path;  ///< Where it was to be copied from, or removed.
   SkipReason reason = SkipReason::unreadable;
   std::optional<Bytes> message = {};  ///< The error, if there was one.
 };
@@ -49,11 +50,11 @@ enum class ChangeKind : std::uint8_t {
 BOOST_DESCRIBE_ENUM(ChangeKind, create, replace, metadata, remove)
 
 /// What a dry run would do to one entry.
-struct Change {
+struct PlannedChange {
   ChangeKind kind = ChangeKind::create;
   Bytes path;  ///< In the destination.
 };
-BOOST_DESCRIBE_STRUCT(Change, (), (kind, path))
+BOOST_DESCRIBE_STRUCT(PlannedChange, (), (kind, path))
 
 /// What a `push` or a `pull` copied, and what it did not. Each list is sorted by path.
 struct TransferReport {
@@ -68,11 +69,13 @@ struct TransferReport {
   std::uint64_t unchanged = 0;  ///< Entries other than directories that were already right.
   std::uint64_t deleted = 0;
   std::vector<NotKept> not_kept = {};
-  std::vector<Change> changes = {};  ///< Only from a dry run.
+  std::vector<PlannedChange> changes = {};  ///< Only from a dry run.
 
-  /// Whether nothing was unreadable.
+  /// Whether nothing was unreadable, and no removal was refused.
   bool complete() const {
-    return std::ranges::count(skipped, SkipReason::unreadable, &Skipped::reason) == 0;
+    return std::ranges::none_of(skipped, [](const Skipped& one) {
+      return one.reason == SkipReason::unreadable || one.reason == SkipReason::not_removed;
+    });
   }
 
   /// Whether the copy lacks nothing but what was excluded.

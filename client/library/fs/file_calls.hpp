@@ -10,6 +10,9 @@
 
 namespace bellhop {
 
+/// With less, a fast connection runs dry while the agent waits for credit.
+inline constexpr std::size_t download_window = 2 << 20;
+
 template <class Options>
 auto request_for(Bytes path, const Options& options) {
   auto request = options.values();

@@ -11,9 +11,6 @@
 namespace bellhop {
 namespace {
 
-/// With less, a fast connection runs dry while the agent waits for credit.
-constexpr std::size_t download_window = 2 << 20;
-
 /// After a step that failed or was cancelled, the upload is over, or `finish` could put a file in
 /// place that lacks some of its bytes.
 asio::awaitable<void> or_cancel(ClientStream& stream, asio::awaitable<void> step) {

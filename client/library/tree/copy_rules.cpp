@@ -1,11 +1,16 @@
 #include "library/tree/copy_rules.hpp"
 
+#include "methods/file_entry.hpp"
 #include "methods/file_metadata.hpp"
 #include "os/xattrs.hpp"
 
+#include <endian.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 namespace bellhop::tree {
@@ -65,13 +70,31 @@ std::uint32_t CopyRules::mode_for(const FileEntry& entry) const {
   return mode & (01777U | (entry.uid == 0 ? S_ISUID : 0U) | (entry.gid == 0 ? S_ISGID : 0U));
 }
 
+std::uint8_t CopyRules::bits_denied_by_acl(const methods::ListEntry& entry) const {
+  const std::span xattrs = xattrs_in(details_in(entry));
+  const auto acl =
+      std::ranges::find_if(xattrs, [](const Xattr& one) { return one.name == access_acl_xattr; });
+  if (options_.archive || acl == xattrs.end()) return 0;
+
+  const std::string& bytes = acl->value.str();
+  posix_acl_xattr_entry rule{};
+  for (std::size_t at = sizeof(posix_acl_xattr_header); at + sizeof rule <= bytes.size();
+       at += sizeof rule) {
+    std::memcpy(&rule, &bytes[at], sizeof rule);
+    if (le16toh(rule.e_tag) == ACL_GROUP_OBJ) return (~le16toh(rule.e_perm) & 07U) << 3U;
+  }
+  return S_IRWXG;
+}
+
 methods::Refusals CopyRules::filter(methods::ListEntry& entry) const {
   methods::Refusals dropped;
   const auto drop = [&](std::string_view what) {
-    dropped.emplace_back("only an archive keeps its " + std::string(what));
+    dropped.emplace_back("only archive mode (-a) keeps its " + std::string(what));
   };
   const std::uint32_t mode = mode_for(entry);
   if (mode != (std::exchange(entry.mode, mode) & 07777U)) drop("set-id bits");
+  entry.mode &= ~std::uint32_t{bits_denied_by_acl(entry)};
+  if (has_clamped_time(entry)) dropped.emplace_back("only a time from 1678 to 2262 can be kept");
   if (!entry.details) return dropped;
 
   FileDetails& details = *entry.details;
@@ -90,7 +113,8 @@ methods::Refusals CopyRules::filter(methods::ListEntry& entry) const {
 }
 
 void CopyRules::refresh(Item& file, const FileEntry& opened) const {
-  file.mode = mode_for(opened);
+  if (opened.size != file.size || opened.mtime_ns != file.mtime_ns) file.has_changed = true;
+  file.mode = mode_for(opened) & ~std::uint32_t{file.denied_mode_bits};
   file.uid = opened.uid;
   file.gid = opened.gid;
   file.mtime_ns = opened.mtime_ns;

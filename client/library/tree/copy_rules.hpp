@@ -27,6 +27,10 @@ class CopyRules {
   /// Whether a directory that a source is merged into takes that source's metadata.
   bool changes_merged_directory() const { return removes_xattrs(); }
 
+  /// The group bits of a file with an access list are the list's mask. These are the ones that the
+  /// file's own group does not have, and must not gain in a copy without the list.
+  std::uint8_t bits_denied_by_acl(const methods::ListEntry& entry) const;
+
   /// Takes out of an entry of the source what its copy is not to have, and says what that was.
   methods::Refusals filter(methods::ListEntry& entry) const;
 

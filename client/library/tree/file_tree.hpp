@@ -62,6 +62,9 @@ class FileTree {
   virtual asio::awaitable<void> remove(const Item& item) = 0;
 };
 
+/// The error for an item whose name the destination has for something that it cannot replace.
+Error other_type_in_the_way(const Item& item, FileType old_type);
+
 /// Whether a step on one entry was refused, as opposed to the transfer having failed.
 inline bool is_about_one_entry(const Error& error) {
   const Errc code = error.errc();

@@ -3,7 +3,6 @@
 #include "library/fs/pager.hpp"
 #include "library/needs_feature.hpp"
 #include "library/reject.hpp"
-#include "os/directory.hpp"
 #include "support/suspend.hpp"
 
 #include <sys/stat.h>
@@ -38,7 +37,7 @@ GuestTree::GuestTree(Role role, methods::XattrSet xattrs, Agent agent,
 
 std::string GuestTree::path_of(const Item& item) const {
   if (role_ == Role::destination) return item.destination_path();
-  return join_path(item.root->resolved_source, item.path());
+  return path_below(item.root->resolved_source, item.path());
 }
 
 template <class Params, class Result>
@@ -132,7 +131,7 @@ asio::awaitable<std::optional<std::uint32_t>> GuestTree::make_directory(const It
   auto looking = call(methods::fs_stat, {.path = path, .follow = false});
   const methods::StatResult old = co_await std::move(looking);
   if (old.entry && old.entry->type == FileType::dir) co_return old.entry->mode & 07777U;
-  throw Error::from_errno(ENOTDIR, "copy a directory to " + path);
+  throw other_type_in_the_way(directory, old.entry ? old.entry->type : FileType::other);
 }
 
 asio::awaitable<void> GuestTree::make_symlink(const Item& link) {

@@ -21,7 +21,8 @@ void HardLinks::choose_first_names() {
     // One whose contents are there already saves sending them.
     const auto is_there = [](const Item* name) { return name->action != Action::copy; };
     const auto found = std::ranges::find_if(names, is_there);
-    const Item* first = found != names.end() ? *found : names.front();
+    Item* first = found != names.end() ? *found : names.front();
+    first->has_other_names = names.size() > 1;
     for (Item* name : names) {
       if (name == first) continue;
       name->action = Action::hard_link;

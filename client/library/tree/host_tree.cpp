@@ -43,7 +43,7 @@ HostTree::Location HostTree::find(const Item& item) {
     last_opened_ = open(*item.parent);
     last_directory_ = item.parent;
   }
-  return {last_opened_, item.name, join_path(top_of(item), item.path())};
+  return {last_opened_, item.name, path_below(top_of(item), item.path())};
 }
 
 HostTree::Location HostTree::find_top(const Item& item) {
@@ -139,7 +139,7 @@ asio::awaitable<std::optional<std::uint32_t>> HostTree::make_directory(const Ite
   const auto old = stat_at(location.directory(), name, location.path);
   if (old && S_ISLNK(old->st_mode)) throw link_in_the_way(directory);
   if (!old || !S_ISDIR(old->st_mode)) {
-    throw Error::from_errno(ENOTDIR, "copy a directory to " + location.path);
+    throw other_type_in_the_way(directory, FileType::other);
   }
   co_return old->st_mode & 07777U;
 }

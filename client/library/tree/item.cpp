@@ -18,8 +18,18 @@ std::string Item::path() const {
   return path;
 }
 
-std::string Item::source_path() const { return join_path(root->source, path()); }
+void Item::keep_parents() const {
+  for (Item* above = parent; above->action == Action::remove; above = above->parent)
+    above->must_stay = true;
+}
 
-std::string Item::destination_path() const { return join_path(root->destination, path()); }
+std::string Item::source_path() const { return path_below(root->source, path()); }
+
+std::string Item::destination_path() const { return path_below(root->destination, path()); }
+
+std::string path_below(std::string_view top, std::string_view path) {
+  if (!path.empty() && top.ends_with("/.")) top.remove_suffix(1);
+  return join_path(top, path);
+}
 
 }  // namespace bellhop::tree

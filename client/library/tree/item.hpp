@@ -33,7 +33,11 @@ struct Item : FileEntry {
       old_mode;  ///< Of what the destination is known to have in its place.
   Action action = Action::copy;
   bool has_changes_inside = false;  ///< Of a directory, whose time and mode must then be set again.
-  bool holds_excluded = false;      ///< Of a directory to remove, which must then stay after all.
+  bool must_stay = false;  ///< Of a directory to remove: it holds something that is excluded, or
+                           ///< cannot be removed.
+  bool has_other_names = false;       ///< Which are to be links to it.
+  bool has_changed = false;           ///< Of a file: since it was listed.
+  std::uint8_t denied_mode_bits = 0;  ///< See `CopyRules::bits_denied_by_acl`.
   bool is_skipped = false;
   std::uint8_t restarts = 0;
 
@@ -41,10 +45,16 @@ struct Item : FileEntry {
   std::string path() const;
   std::size_t depth() const { return parent != nullptr ? parent->depth() + 1 : 0; }
 
+  /// Makes the directories above it stay, as far as they were to be removed.
+  void keep_parents() const;
+
   /// For messages.
   std::string source_path() const;
   std::string destination_path() const;
 };
+
+/// As `join_path`, but without the `/.` that marks a merge.
+std::string path_below(std::string_view top, std::string_view path);
 
 using Items = std::vector<Item*>;
 

@@ -167,7 +167,7 @@ void Manifest::note_not_kept(const Item& item, const methods::Refusals& refusals
 }
 
 void Manifest::note_change(const Item& item, ChangeKind kind) {
-  Change change{kind, item.destination_path()};
+  PlannedChange change{kind, item.destination_path()};
   (kind == ChangeKind::remove ? destination_limit_ : source_limit_)
       .charge(sizeof change + change.path.size());
   report_.changes.push_back(std::move(change));

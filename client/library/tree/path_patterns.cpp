@@ -4,8 +4,6 @@
 
 #include <fnmatch.h>
 
-#include <algorithm>
-
 namespace bellhop::tree {
 namespace {
 
@@ -52,11 +50,12 @@ bool PathPatterns::match(std::string_view top_name, std::string_view path,
                          bool is_directory) const {
   if (patterns_.empty()) return false;
   const std::vector<std::string> names = names_in(std::string(top_name), path);
-  const auto last =
-      std::find_if(patterns_.rbegin(), patterns_.rend(), [&](const PathPattern& each) {
-        return (is_directory || !each.wants_directory) && matches(each.globs, names);
-      });
-  return last != patterns_.rend() && !last->is_negated;
+  for (std::size_t at = patterns_.size(); at-- > 0;) {
+    const PathPattern& pattern = patterns_[at];
+    if ((is_directory || !pattern.wants_directory) && matches(pattern.globs, names))
+      return !pattern.is_negated;
+  }
+  return false;
 }
 
 }  // namespace bellhop::tree

@@ -60,12 +60,44 @@ void place_inside(const TransferContext& context, const std::string& directory, 
   }
 }
 
-/// A dry run is to fail where the real one would.
-asio::awaitable<void> require_parent(TransferContext& context, const std::string& path) {
-  const std::string parent = join_path(split_path(path).parent, ".");
-  const FileTree::Found found = co_await context.destination().look_up(parent, true);
-  if (found.entry) co_return;
-  throw path_error(context, context.destination(), ENOENT, "open the directory of " + path);
+/// Makes sure that the directory which is to hold the copies is there, or can and may be made.
+asio::awaitable<void> require_directory(TransferContext& context, const std::string& path,
+                                        Placement& placement) {
+  FileTree& side = context.destination();
+  for (std::string above = path; !above.empty(); above = split_path(above).parent) {
+    // Without the slash at its end, so that a file of that name is found too.
+    const auto [parent, name] = split_path(above);
+    const FileTree::Found found = co_await side.look_up(parent + name, true);
+    if (found.entry && found.entry->type == FileType::dir) break;
+    if (found.entry || name.empty())
+      throw path_error(context, side, ENOTDIR, "copy into " + parent + name);
+    if (!context.options().parents)
+      throw path_error(context, side, ENOENT, "copy into " + path).with_field("parents");
+    placement.directory_to_make = path;
+  }
+}
+
+asio::awaitable<void> place_in_directory(TransferContext& context, const FileTree::Found& found,
+                                         Placement& placement) {
+  if (found.entry && found.entry->type != FileType::dir) {
+    throw path_error(context, context.destination(), ENOTDIR, "copy into " + found.path);
+  }
+  if (!found.entry) co_await require_directory(context, found.path, placement);
+  for (Placement::Source& source : placement.sources)
+    place_inside(context, found.path, source.root);
+  const Root& first = placement.sources.front().root;
+  if (placement.sources.size() == 1 && !first.merges) placement.destination = first.destination;
+}
+
+asio::awaitable<void> place_as_named(TransferContext& context, const FileTree::Found& found,
+                                     Placement& placement) {
+  Placement::Source& source = placement.sources.front();
+  if (source.entry.type != FileType::dir && found.path.ends_with('/')) {
+    throw Error::from_errno(ENOTDIR, "write " + found.path).with_field("parents");
+  }
+  source.root.destination = found.path;
+  const std::string parent = split_path(found.path).parent;
+  if (!found.entry) co_await require_directory(context, parent, placement);
 }
 
 }  // namespace
@@ -89,32 +121,14 @@ asio::awaitable<Placement> place_sources(TransferContext& context) {
   // A link on the host may be one that the guest left in an earlier pull, so it counts only with a
   // slash.
   const FileTree::Found found = co_await context.destination().look_up(given, !context.is_pull());
-  const std::string& path = placement.destination = found.path;
-  Placement::Source& first = placement.sources.front();
-  const bool is_directory = found.entry && found.entry->type == FileType::dir;
-  const bool must_be_directory = sources.size() > 1 || (options.parents && path.ends_with('/') &&
-                                                        is_plain_name(first.root.name));
-
-  if (is_directory || must_be_directory) {
-    if (!is_directory && (found.entry || !options.parents)) {
-      throw path_error(context, context.destination(), found.entry ? ENOTDIR : ENOENT,
-                       "copy into " + path);
-    }
-    if (!is_directory) placement.directory_to_make = path;
-    for (Placement::Source& source : placement.sources) place_inside(context, path, source.root);
-    if (sources.size() == 1 && !first.root.merges) placement.destination = first.root.destination;
-    co_return placement;
-  }
-
-  if (first.entry.type != FileType::dir && path.ends_with('/')) {
-    throw Error::from_errno(ENOTDIR, "write " + path);
-  }
-  first.root.destination = path;
-  if (options.parents && !found.entry) {
-    const std::string parent = split_path(path).parent;
-    if (!parent.empty()) placement.directory_to_make = parent;
-  } else if (options.dry_run) {
-    co_await require_parent(context, path);
+  placement.destination = found.path;
+  const bool names_new_directory =
+      options.parents && given.ends_with('/') && is_plain_name(placement.sources.front().root.name);
+  if ((found.entry && found.entry->type == FileType::dir) || sources.size() > 1 ||
+      names_new_directory) {
+    co_await place_in_directory(context, found, placement);
+  } else {
+    co_await place_as_named(context, found, placement);
   }
   co_return placement;
 }

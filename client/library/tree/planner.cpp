@@ -86,8 +86,10 @@ class Planner {
   }
 
   Item& add(const Root& root, Item* parent, ListEntry entry) {
+    const std::uint8_t denied_bits = rules_.bits_denied_by_acl(entry);
     const methods::Refusals dropped = rules_.filter(entry);
     Item& item = manifest_.add(root, parent, std::move(entry));
+    item.denied_mode_bits = denied_bits;
     manifest_.note_not_kept(item, dropped);
     hard_links_.note_source(item);
     return item;
@@ -122,20 +124,22 @@ class Planner {
   }
 
   asio::awaitable<void> list(Item& directory, Contents& contents) {
-    if (directory.action != Action::remove) try {
-        co_await list_source(directory, contents);
-      } catch (const Error& error) {
-        if (!context_.is_unreadable(error)) throw;
-        manifest_.give_up(directory, error);
-        context_.guest().forget_first_page(directory);
-        co_return;
-      }
-    if (!directory.old_mode) co_return;
     try {
-      co_await list_destination(directory, contents);
+      if (directory.action != Action::remove) co_await list_source(directory, contents);
     } catch (const Error& error) {
-      // What may be written to but not listed gets everything, unless something is to be deleted.
-      if (error.errno_name() != "EACCES" || context_.options().delete_extra) throw;
+      if (!context_.is_unreadable(error)) throw;
+      manifest_.give_up(directory, error);
+      context_.guest().forget_first_page(directory);
+      co_return;
+    }
+    try {
+      if (directory.old_mode) co_await list_destination(directory, contents);
+    } catch (const Error& error) {
+      if (error.errno_name() != "EACCES") throw;
+      // What cannot be listed gets everything. One that is to be removed may still be empty.
+      if (context_.options().delete_extra && directory.action != Action::remove) {
+        manifest_.skip(directory.destination_path(), SkipReason::not_removed, error.message());
+      }
     }
   }
 
@@ -163,11 +167,11 @@ class Planner {
     const Root& root = *directory.root;
     const bool can_be_made = context_.options().archive && entry.details && entry.details->special;
     if (excludes_.match(root.name, path, entry.type == FileType::dir)) {
-      manifest_.skip(join_path(root.source, path), SkipReason::excluded);
+      manifest_.skip(path_below(root.source, path), SkipReason::excluded);
     } else if (entry.type == FileType::other && !can_be_made) {
-      manifest_.skip(join_path(root.source, path), SkipReason::special);
+      manifest_.skip(path_below(root.source, path), SkipReason::special);
     } else if (entry.type == FileType::symlink && !entry.target) {
-      manifest_.skip(join_path(root.source, path), SkipReason::unreadable,
+      manifest_.skip(path_below(root.source, path), SkipReason::unreadable,
                      "the link cannot be read");
     } else {
       return false;
@@ -196,9 +200,9 @@ class Planner {
 
   void compare(Item& item, const ListEntry& old) {
     // No write in the guest replaces a special file, since that may be one such as /dev/null.
-    const bool must_remove_special = item.type == FileType::file && old.type == FileType::other &&
-                                     item.parent != nullptr && context_.options().delete_extra;
-    if ((item.type == FileType::dir) != (old.type == FileType::dir) || must_remove_special) {
+    const bool meets_special = item.type == FileType::file && old.type == FileType::other &&
+                               (!context_.is_pull() || item.parent == nullptr);
+    if ((item.type == FileType::dir) != (old.type == FileType::dir) || meets_special) {
       add_obstacle(item, old);
       return;
     }
@@ -218,10 +222,8 @@ class Planner {
       obstacles_.insert(obstacle);
     } else if (old.type == FileType::symlink && context_.is_pull()) {
       throw link_in_the_way(item);
-    } else if (item.type == FileType::dir) {
-      throw Error::from_errno(ENOTDIR, "copy a directory to " + item.destination_path());
     } else {
-      throw Error::from_errno(EISDIR, "write " + item.destination_path());
+      throw other_type_in_the_way(item, old.type);
     }
   }
 
@@ -229,8 +231,9 @@ class Planner {
   const Item* add_extra(Item& directory, ListEntry old) {
     const std::string path = path_in(directory, directory.path(), old);
     if (excludes_.match(directory.root->name, path, old.type == FileType::dir)) {
-      for (Item* above = &directory; above->action == Action::remove; above = above->parent) {
-        above->holds_excluded = true;
+      if (directory.action == Action::remove) {
+        directory.must_stay = true;
+        directory.keep_parents();
       }
       return nullptr;
     }
@@ -268,7 +271,7 @@ class Planner {
 
   Plan sort_items() {
     for (const Item& item : manifest_.items()) {
-      const bool stays = item.action == Action::none || item.holds_excluded;
+      const bool stays = item.action == Action::none || item.must_stay;
       if (!stays && item.parent != nullptr) item.parent->has_changes_inside = true;
     }
     Plan plan;
@@ -302,7 +305,7 @@ class Planner {
     const Item* top = &extra;
     while (top->parent->action == Action::remove) top = top->parent;
     if (!obstacles_.contains(top)) return false;
-    if (!top->holds_excluded) return true;
+    if (!top->must_stay) return true;
     throw Error(Errc::io, fmt::format("{} is in the way of a file, but holds something excluded",
                                       top->destination_path()));
   }

@@ -1,6 +1,8 @@
 #include "library/tree/pull.hpp"
 
+#include "library/fs/file_calls.hpp"
 #include "library/tree/incoming_file.hpp"
+#include "library/tree/piece_size.hpp"
 #include "os/content_hash.hpp"
 
 namespace bellhop::tree {
@@ -13,7 +15,8 @@ class FileFetch {
       : context_(context), guest_(context.guest()), file_(file), path_(guest_.path_of(file)) {}
 
   asio::awaitable<void> run() {
-    if (is_small_file(file_)) co_await fetch_whole();
+    // Only a download tells whether this is still the file to which the other names are to lead.
+    if (is_small_file(file_) && !file_.has_other_names) co_await fetch_whole();
     const auto attempt = [this] { return fetch_rest(); };
     while (!incoming_) {
       co_await guest_.retry(attempt);
@@ -35,9 +38,11 @@ class FileFetch {
 
   asio::awaitable<void> fetch_rest() {
     const std::uint64_t offset = incoming_ && has_true_size_ ? incoming_->size() : 0;
-    auto opening =
-        guest_.agent().download(path_, guest_.for_call(DownloadOptions().sparse().offset(offset)));
-    Download download = co_await std::move(opening);
+    window_.note_attempt(offset);
+    const methods::DownloadParams params{path_, offset, guest_.user(), true};
+    ClientStream stream = co_await guest_.agent().open(
+        methods::fs_download, params, guest_.deadline().next_call().window(window_.bytes()));
+    Download download(std::move(stream), params);
     context_.rules().refresh(file_, download.entry());
     has_true_size_ = !download.size_unknown();
     was_resumed_ = offset > 0;
@@ -71,6 +76,7 @@ class FileFetch {
   Item& file_;
   std::string path_;
   std::optional<IncomingFile> incoming_;
+  PieceSize window_{download_window};
   bool has_true_size_ = true;
   bool was_resumed_ = false;
 };

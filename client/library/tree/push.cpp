@@ -1,6 +1,7 @@
 #include "library/tree/push.hpp"
 
 #include "library/fs/resumable_upload.hpp"
+#include "library/tree/piece_size.hpp"
 #include "methods/file_entry.hpp"
 #include "os/content_hash.hpp"
 #include "os/extents.hpp"
@@ -96,10 +97,13 @@ class OutgoingFile {
     const auto on_progress = [this](const json::object&) { context_.tasks().note_activity(); };
     std::uint64_t offset =
         co_await upload.open(hash_, guest_.deadline().next_call().progress(on_progress));
-    if (offset == 0 && bytes_sent_ > ResumableUpload::max_bytes_in_flight) {
-      bytes_sent_ = arrived_ = 0;  // The agent has lost what it had, as in an update.
+    const bool had_arrived =
+        std::exchange(bytes_sent_, 0) > ResumableUpload::max_bytes_in_flight || arrived_ > 0;
+    if (offset == 0 && had_arrived) {
+      arrived_ = 0;  // The agent has lost what it had, as in an update.
       context_.manifest().begin(file_, file_.size);
     }
+    piece_size_.note_attempt(offset);
     if (offset > arrived_) {
       arrived_ = offset;
       context_.note_progress();
@@ -127,7 +131,7 @@ class OutgoingFile {
       check.add_hole(data_.begin - offset);
       offset = data_.begin;
     }
-    const auto size = std::min<std::uint64_t>(data_.end - offset, limits::max_data_bytes);
+    const auto size = std::min<std::uint64_t>(data_.end - offset, piece_size_.bytes());
     std::string bytes = read_at(source_, offset, size, path_);
     check.add(bytes);
     return bytes;
@@ -151,8 +155,9 @@ class OutgoingFile {
   std::optional<std::uint64_t> size_;  // Unless the file has no true size.
   Extent data_;                        // The run of data that is being read.
   std::optional<std::string> hash_;    // Only after a reset.
-  std::uint64_t bytes_sent_ = 0;
-  std::uint64_t arrived_ = 0;  // The most that the guest has said it has.
+  PieceSize piece_size_{limits::max_data_bytes};
+  std::uint64_t bytes_sent_ = 0;  // In the last attempt.
+  std::uint64_t arrived_ = 0;     // The most that the guest has said it has.
 };
 
 /// Whether the file that is there is another user's, which may be written but not given a mode.

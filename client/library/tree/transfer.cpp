@@ -38,13 +38,9 @@ TransferReport Transfer::run(const TransferContext::OnProgress& on_progress) {
   plan_ = make_plan(context_, placement_);
   if (context_.options().dry_run) {
     describe_changes();
-  } else
-    try {
-      carry_out();
-    } catch (const Error& error) {
-      if (error.delivery() != Delivery::not_sent) throw;
-      throw error.with_delivery(Delivery::unknown);  // Other steps have had their effect.
-    }
+  } else {
+    carry_out();
+  }
   TransferProgress last = context_.manifest().progress();
   last.counting = false;
   on_progress(last);
@@ -53,21 +49,25 @@ TransferReport Transfer::run(const TransferContext::OnProgress& on_progress) {
 
 /// Extras go after the copies, since only those show that the source can be read. Directories get
 /// their metadata last and from the bottom up, since a mode may bar the way to those below.
-void Transfer::carry_out() {
+void Transfer::carry_out() try {
   if (!plan_.obstacles.empty()) check_sources();
   if (const auto& directory = placement_.directory_to_make) {
     context_.tasks().run(
         1, 1, [&](std::size_t) { return context_.destination().make_directories(*directory); });
   }
   top_down(plan_.directories, &Transfer::allow_changes_inside);
-  remove(plan_.obstacles);
+  remove(plan_.obstacles, &Transfer::remove_or_fail);
   top_down(plan_.directories, &Transfer::make_directory);
   for_each(plan_.small_files, &Transfer::copy);
   for_each(plan_.large_files, &Transfer::copy, streams_at_once);
   for_each(plan_.others, &Transfer::copy_or_set_metadata);
   for_each(plan_.hard_links, &Transfer::make_hard_link);
-  if (context_.manifest().find_unreadable() == nullptr) remove(plan_.extras);
+  if (context_.manifest().find_unreadable() == nullptr)
+    remove(plan_.extras, &Transfer::remove_or_report);
   bottom_up(plan_.directories, &Transfer::finish_directory);
+} catch (const Error& error) {
+  if (error.delivery() != Delivery::not_sent) throw;
+  throw error.with_delivery(Delivery::unknown);  // Other steps have had their effect.
 }
 
 void Transfer::describe_changes() {
@@ -75,7 +75,7 @@ void Transfer::describe_changes() {
   Manifest& manifest = context_.manifest();
   const auto describe = [&](const Items& items) {
     for (Item* item : items) {
-      if (item->is_skipped || item->holds_excluded || skips_with_first_name(*item)) continue;
+      if (item->is_skipped || item->must_stay || skips_with_first_name(*item)) continue;
       if (item->action != Action::none) manifest.note_change(*item, change_for(*item));
       if (item->action == Action::copy) manifest.advance_to(*item, item->size);
       manifest.finish(*item);
@@ -103,9 +103,9 @@ void Transfer::check_sources() {
                           level->front()->destination_path(), unreadable->path.str()));
 }
 
-void Transfer::remove(const Levels& levels) {
+void Transfer::remove(const Levels& levels, Step step) {
   top_down(levels, &Transfer::allow_changes_inside);
-  bottom_up(levels, &Transfer::remove_extra);
+  bottom_up(levels, step);
 }
 
 void Transfer::for_each(const Items& items, Step step, std::size_t width) {
@@ -152,16 +152,21 @@ asio::awaitable<void> Transfer::copy(Item& item) {
     auto copying = context_.is_pull() ? pull_file(context_, item) : push_file(context_, item);
     co_return co_await std::move(copying);
   }
-  if (item.type == FileType::symlink) {
-    co_await context_.destination().make_symlink(item);
-  } else
-    try {
-      co_await context_.destination().make_special_file(item);
-    } catch (const Error& error) {
-      if (error.errno_name() != "EPERM") throw;
-      co_return context_.manifest().give_up(item, error, SkipReason::special);
-    }
-  co_await set_metadata(item);
+  try {
+    FileTree& side = context_.destination();
+    auto making =
+        item.type == FileType::symlink ? side.make_symlink(item) : side.make_special_file(item);
+    co_await std::move(making);
+  } catch (const Error& error) {
+    if (item.type == FileType::symlink || error.errno_name() != "EPERM") throw;
+    co_return context_.manifest().give_up(item, error, SkipReason::special);
+  }
+  try {
+    co_await set_metadata(item);
+  } catch (const Error& error) {
+    if (error.errc() != Errc::unsupported) throw;
+    context_.manifest().note_not_kept(item, {error.message()});
+  }
   context_.manifest().finish(item);
 }
 
@@ -184,8 +189,14 @@ asio::awaitable<void> Transfer::make_hard_link(Item& link) {
   Manifest& manifest = context_.manifest();
   manifest.count_as_first_name(link);
   try {
-    co_await context_.destination().make_hard_link(link);
-    co_return manifest.finish(link);
+    if (link.first_name->has_changed) {
+      // It may have been replaced, as editors do, and then this name has other contents.
+      manifest.note_not_kept(link, {fmt::format("it is no link to {}, which changed meanwhile",
+                                                link.first_name->source_path())});
+    } else {
+      co_await context_.destination().make_hard_link(link);
+      co_return manifest.finish(link);
+    }
   } catch (const Error& error) {
     if (!forbids_hard_link(error)) throw;
     manifest.note_not_kept(link, {error.message()});
@@ -204,13 +215,21 @@ bool Transfer::skips_with_first_name(Item& link) {
   return true;
 }
 
-asio::awaitable<void> Transfer::remove_extra(Item& extra) {
-  if (!extra.holds_excluded) {
-    co_await context_.destination().remove(extra);
-    context_.manifest().finish(extra);
-  } else if (bars_its_owner(extra)) {
-    co_await try_to_set_mode(extra, *extra.old_mode);
+asio::awaitable<void> Transfer::remove_or_fail(Item& extra) {
+  co_await context_.destination().remove(extra);
+  context_.manifest().finish(extra);
+}
+
+asio::awaitable<void> Transfer::remove_or_report(Item& extra) {
+  try {
+    if (!extra.must_stay) co_return co_await remove_or_fail(extra);
+  } catch (const Error& error) {
+    if (!is_about_one_entry(error)) throw;
+    context_.manifest().skip(extra.destination_path(), SkipReason::not_removed, error.message());
+    extra.keep_parents();
+    co_return;
   }
+  if (bars_its_owner(extra)) co_await try_to_set_mode(extra, *extra.old_mode);
 }
 
 asio::awaitable<void> Transfer::finish_directory(Item& directory) {

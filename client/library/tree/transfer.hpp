@@ -24,7 +24,7 @@ class Transfer {
   void carry_out();
   void describe_changes();
   void check_sources();
-  void remove(const Levels& levels);
+  void remove(const Levels& levels, Step step);
 
   void for_each(const Items& items, Step step, std::size_t width = small_steps_at_once);
   void top_down(const Levels& levels, Step step);
@@ -37,7 +37,8 @@ class Transfer {
   asio::awaitable<void> copy(Item& item);
   asio::awaitable<void> copy_or_set_metadata(Item& item);
   asio::awaitable<void> make_hard_link(Item& link);
-  asio::awaitable<void> remove_extra(Item& extra);
+  asio::awaitable<void> remove_or_fail(Item& extra);
+  asio::awaitable<void> remove_or_report(Item& extra);
   asio::awaitable<void> finish_directory(Item& directory);
 
   asio::awaitable<void> set_metadata(const Item& item);
