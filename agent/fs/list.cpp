@@ -93,12 +93,13 @@ methods::ListResult list_page(FileCallContext& context, const methods::ListParam
   }
 
   methods::ListResult page;
-  if (params.details) page.columns.emplace();
+  if (params.details) page.columns.emplace().reserve(std::min(limit, pending_names.size()));
+  EntryReader reader(directory.fd(), path, !context.is_confined(), params.details);
   std::string name;
   for (std::size_t taken = 0;
        taken < limit && page_bytes <= max_page_bytes && pending_names.size() > 0; ++taken) {
     name = pending_names.pop();
-    auto entry = entry_at(directory.fd(), name, params.details, path);
+    auto entry = reader.read(name);
     if (!entry) continue;  // Removed since it was listed.
     page_bytes += entry_overhead_bytes + name.size() + (entry->target ? entry->target->size() : 0);
     if (entry->details) page_bytes += memory_of(*entry->details);

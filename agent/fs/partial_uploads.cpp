@@ -17,7 +17,7 @@ constexpr std::size_t max_upload_id_bytes = 64;
 
 bool is_same_upload(const methods::UploadParams& one, const methods::UploadParams& other) {
   return one.upload_id == other.upload_id && one.user == other.user && one.size == other.size &&
-         one.sha256 == other.sha256;
+         one.sha256 == other.sha256 && one.hash_key == other.hash_key;
 }
 
 }  // namespace
@@ -67,7 +67,8 @@ PartialUploads::Claim PartialUploads::claim(const methods::UploadParams& params)
                          .user = params.user,
                          .size = params.size,
                          .sha256 = params.sha256,
-                         .upload_id = params.upload_id},
+                         .upload_id = params.upload_id,
+                         .hash_key = params.hash_key},
                         shared});
   }
   return Claim(std::move(shared));

@@ -62,9 +62,9 @@ Fd open_to_describe(const FileCallContext& context, const std::string& path, int
 }
 
 /// Attributes are part of what a file holds, so the links on the way are judged as for a read.
-std::optional<methods::FileDetails> details_at(const FileCallContext& context,
-                                               const std::string& path, int flags,
-                                               methods::XattrSet set) {
+std::shared_ptr<methods::FileDetails> details_at(const FileCallContext& context,
+                                                 const std::string& path, int flags,
+                                                 methods::XattrSet set) {
   const Fd found = open_to_read(context, path, flags);
   const struct stat status = stat_of(found, path);
   Fd readable;
@@ -112,7 +112,9 @@ methods::StatResult stat(FileCallContext& context, const methods::StatParams& pa
   if (params.path != path) result.absolute_path = path;
   try {
     result.entry = entry_of(open_to_describe(context, path, flags), path);
-    if (params.details) result.details = details_at(context, path, flags, *params.details);
+    const auto details =
+        params.details ? details_at(context, path, flags, *params.details) : nullptr;
+    if (details) result.details = std::move(*details);
   } catch (const Error& error) {
     if (!is_missing(error)) throw;
     result.entry.reset();
@@ -133,7 +135,7 @@ methods::HashResult hash(FileCallContext& context, const methods::HashParams& pa
   const std::uint64_t offset = checked_offset(params.offset);
   const Fd file = open_regular(context, path);
   stat_of_regular_file(file, path);
-  return {hash_range(file, offset, length, path)};
+  return {hash_range(file, {offset, offset + length}, params.hash_key, path)};
 }
 
 Contents read(FileCallContext& context, const methods::ReadParams& params) {

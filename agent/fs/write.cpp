@@ -37,6 +37,7 @@ methods::WriteResult write(const FileCallContext& context, const methods::Upload
 UploadWriter::UploadWriter(FileCallContext& context, const methods::UploadParams& params,
                            const PartialUploads::Claim& claim)
     : context_(context), params_(params), claim_(claim) {
+  if (params.hash && !params.hash_key) reject_param("hash_key", "is missing, and `hash` needs it");
   const auto lock = claim_.lock();
   PartialUpload& upload = claim_.upload();
   if (!upload.file && !upload.result) {
@@ -114,11 +115,11 @@ void UploadWriter::make_room_in_memory(std::uint64_t size) {
 
 /// Hashes the next part of the file, and gives whether that was the last.
 bool UploadWriter::check_hash(PartialUpload& upload) const {
-  if (!upload.hash) upload.hash.emplace();
+  if (!upload.hash) upload.hash.emplace(params_.hash_key.value_or(""));
   if (upload.file) {
     const std::uint64_t end =
         std::min(upload.size(), upload.hashed_bytes + ContentHash::step_bytes);
-    upload.hash->add_range(upload.file->file(), upload.hashed_bytes, end, params_.path);
+    upload.hash->add_range(upload.file->file(), {upload.hashed_bytes, end}, params_.path);
     upload.hashed_bytes = end;
     if (end < upload.size()) return false;
   } else {

@@ -1,11 +1,11 @@
 #include "methods/file_entry.hpp"
 
 #include "methods/file_metadata.hpp"
-#include "os/directory.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 
 #include <fcntl.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
 
@@ -53,29 +53,37 @@ FileEntry entry_of(const Fd& file, std::string_view path) {
   return entry;
 }
 
-std::optional<methods::ListEntry> entry_at(int directory, std::string name,
-                                           std::optional<methods::XattrSet> details,
-                                           std::string_view directory_path) {
-  const auto fail_unless_gone = [&] {
-    const int reason = errno;
-    if (reason != ENOENT)
-      throw Error::from_errno(reason, "stat " + join_path(directory_path, name));
-    return std::nullopt;
-  };
-  struct stat status{};
-  if (::fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) < 0)
-    return fail_unless_gone();
-  const bool is_link = S_ISLNK(status.st_mode);
-  if (!details && !is_link) return {{{entry_of(status), std::move(name)}}};
+EntryReader::EntryReader(int directory, std::string_view path, bool is_real_path,
+                         std::optional<methods::XattrSet> details)
+    : directory_(directory), path_(path), is_real_path_(is_real_path), details_(details) {
+  if (!path_.empty() && !path_.ends_with('/')) path_ += '/';
+  directory_path_size_ = path_.size();
+}
 
-  const Fd file = open_for_metadata(directory, name.c_str(), status.st_mode);
-  if (!file) return fail_unless_gone();
-  // Through the descriptor, so that the status and the target are those of one and the same link.
-  if (is_link) status = stat_of(file, name);
-  methods::ListEntry entry{{entry_of(status), std::move(name)}};
-  if (entry.type == FileType::symlink) entry.target = read_link(file);
-  if (details) entry.details = details_of(file, status, *details, entry.name);
+std::optional<methods::ListEntry> EntryReader::read(std::string name) {
+  path_.resize(directory_path_size_);
+  path_ += name;
+  std::optional<struct stat> status = stat_at(directory_, name.c_str(), path_);
+  Fd file;
+  if (status && must_be_opened(*status)) {
+    file = open_for_metadata(directory_, name.c_str(), status->st_mode);
+    if (!file && errno != ENOENT) throw_errno("stat", path_);
+    // Through the descriptor, so that all that is said is said of one and the same file.
+    status = file ? std::optional(stat_of(file, path_)) : std::nullopt;
+  }
+  if (!status) return std::nullopt;
+
+  std::optional<methods::ListEntry> entry({{entry_of(*status), std::move(name)}});
+  if (entry->type == FileType::symlink) entry->target = read_link(file);
+  if (details_) entry->details = details_of(file, *status, *details_, path_);
   return entry;
+}
+
+bool EntryReader::must_be_opened(const struct stat& status) const {
+  if (S_ISLNK(status.st_mode)) return true;
+  if (!details_) return false;
+  // The path may lead elsewhere by now, so it is only asked whether there are any attributes.
+  return may_have_holes(status) || !is_real_path_ || ::llistxattr(path_.c_str(), nullptr, 0) != 0;
 }
 
 }  // namespace bellhop

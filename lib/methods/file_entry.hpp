@@ -10,11 +10,26 @@ namespace bellhop {
 
 FileEntry entry_of(const Fd& file, std::string_view path);
 
-/// Follows no link. Gives nothing if there is no such name. With `details`, the entry has those
-/// too.
-std::optional<methods::ListEntry> entry_at(int directory, std::string name,
-                                           std::optional<methods::XattrSet> details,
-                                           std::string_view directory_path);
+/// Describes the entries of one open directory. It follows no link.
+class EntryReader {
+ public:
+  /// `path` names the directory in errors. If it `is_real_path`, that is, one that system calls
+  /// take, most files need not be opened for their `details`.
+  EntryReader(int directory, std::string_view path, bool is_real_path,
+              std::optional<methods::XattrSet> details);
+
+  /// Gives nothing if there is no such name.
+  std::optional<methods::ListEntry> read(std::string name);
+
+ private:
+  bool must_be_opened(const struct stat& status) const;
+
+  int directory_;
+  std::string path_;  // Of the entry that is being read.
+  std::size_t directory_path_size_;
+  bool is_real_path_;
+  std::optional<methods::XattrSet> details_;
+};
 
 /// Without the target of a link.
 FileEntry entry_of(const struct stat& status);

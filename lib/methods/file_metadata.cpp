@@ -106,8 +106,8 @@ bool is_removable_xattr(std::string_view name, XattrSet set) {
          (set == XattrSet::all && (grants_rights(name) || name.starts_with("trusted.")));
 }
 
-std::optional<FileDetails> details_of(const Fd& file, const struct stat& status, XattrSet set,
-                                      std::string_view path) {
+std::shared_ptr<FileDetails> details_of(const Fd& file, const struct stat& status, XattrSet set,
+                                        std::string_view path) {
   FileDetails details;
   if (status.st_nlink > 1 && !S_ISDIR(status.st_mode)) {
     details.inode = fmt::format("{}:{}", status.st_dev, status.st_ino);
@@ -118,18 +118,16 @@ std::optional<FileDetails> details_of(const Fd& file, const struct stat& status,
                        major(status.st_rdev), minor(status.st_rdev)};
   }
   try {
-    if (may_have_xattrs(status, set)) read_xattrs(file, set, details, path);
+    if (file && may_have_xattrs(status, set)) read_xattrs(file, set, details, path);
   } catch (const Error& error) {
     details.xattrs_error = error.message();
   }
-  // A file system that compresses also has too few blocks, so the holes are looked for.
-  if (S_ISREG(status.st_mode) && status.st_blocks * S_BLKSIZE < status.st_size &&
-      !is_pseudo(file.get()) && (::fcntl(file.get(), F_GETFL) & O_PATH) == 0 &&
+  if (file && may_have_holes(status) && !is_pseudo(file.get()) &&
+      (::fcntl(file.get(), F_GETFL) & O_PATH) == 0 &&
       has_holes(file, static_cast<std::uint64_t>(status.st_size), path)) {
     details.sparse = true;
   }
-  if (details == FileDetails()) return std::nullopt;
-  return details;
+  return details == FileDetails() ? nullptr : std::make_shared<FileDetails>(std::move(details));
 }
 
 std::size_t memory_of(const FileDetails& details) {

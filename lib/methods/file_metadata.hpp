@@ -16,10 +16,16 @@ inline constexpr std::size_t max_xattr_bytes = 128 << 10;
 /// gives one to each file, and lets nobody remove it.
 bool is_removable_xattr(std::string_view name, methods::XattrSet set);
 
-/// Gives nothing if the file has none. With `XattrSet::user` it also gives access lists and
-/// capabilities, so that a copy which leaves those out can say so.
-std::optional<methods::FileDetails> details_of(const Fd& file, const struct stat& status,
-                                               methods::XattrSet set, std::string_view path);
+/// Whether it has too few blocks for its size, as it also has on a file system that compresses.
+inline bool may_have_holes(const struct stat& status) {
+  return S_ISREG(status.st_mode) && status.st_blocks * S_BLKSIZE < status.st_size;
+}
+
+/// Gives null if the file has none. With `XattrSet::user` it also gives access lists and
+/// capabilities, so that a copy which leaves those out can say so. `file` may be empty if it is
+/// known to have neither attributes nor holes.
+std::shared_ptr<methods::FileDetails> details_of(const Fd& file, const struct stat& status,
+                                                 methods::XattrSet set, std::string_view path);
 
 /// About the memory that they take.
 std::size_t memory_of(const methods::FileDetails& details);

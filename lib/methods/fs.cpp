@@ -31,10 +31,15 @@ StatResult tag_invoke(json::value_to_tag<StatResult> /*tag*/, const json::value&
   return result;
 }
 
+void ListColumns::reserve(std::size_t count) {
+  const auto reserve_in = [count](auto&... columns) { (columns.reserve(count), ...); };
+  reserve_in(name, type, size, mode, uid, gid, mtime_ns);
+}
+
 void ListColumns::add(ListEntry entry) {
   if (entry.target || entry.details) {
-    rare.push_back({static_cast<std::uint32_t>(name.size()), std::move(entry.target),
-                    std::move(entry.details)});
+    rare.push_back({static_cast<std::uint32_t>(name.size()), std::move(entry.target), {}});
+    if (entry.details) rare.back().details = *entry.details;
   }
   name.push_back(std::move(entry.name));
   type.push_back(entry.type);
@@ -65,7 +70,8 @@ std::vector<ListEntry> ListColumns::take_entries() {
   }
   for (RareFields& fields : rare) {
     entries[fields.index].target = std::move(fields.target);
-    entries[fields.index].details = std::move(fields.details);
+    if (fields.details)
+      entries[fields.index].details = std::make_shared<FileDetails>(std::move(*fields.details));
   }
   return entries;
 }

@@ -5,6 +5,7 @@
 #include <bellhop/methods/fs.hpp>
 
 #include <chrono>
+#include <memory>
 #include <vector>
 
 namespace bellhop::methods {
@@ -74,7 +75,7 @@ BOOST_DESCRIBE_STRUCT(ListParams, (), (path, after, limit, user, details, more_p
 
 /// An entry of a directory, with its details if those were asked for.
 struct ListEntry : DirEntry {
-  std::optional<FileDetails> details = {};
+  std::shared_ptr<FileDetails> details = {};  ///< Null for most, which keeps a long listing small.
 };
 
 /// The fields that few entries have, for the entry at `index`.
@@ -88,6 +89,7 @@ BOOST_DESCRIBE_STRUCT(RareFields, (), (index, target, details))
 /// A page with details, as an array for each field. To compare two large trees would otherwise
 /// spend half its time on JSON objects.
 struct ListColumns {
+  void reserve(std::size_t count);
   void add(ListEntry entry);
 
   /// Throws `bad_reply` if the arrays do not fit together.
@@ -171,11 +173,12 @@ BOOST_DESCRIBE_STRUCT(UploadStart, (), (offset))
 
 struct HashParams {
   Bytes path;
+  std::string hash_key;
   std::optional<std::uint64_t> offset = {};
   std::optional<std::uint64_t> len = {};
   std::optional<std::string> user = {};
 };
-BOOST_DESCRIBE_STRUCT(HashParams, (), (path, offset, len, user))
+BOOST_DESCRIBE_STRUCT(HashParams, (), (path, hash_key, offset, len, user))
 
 struct HashResult {
   std::string hash;

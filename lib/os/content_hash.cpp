@@ -1,53 +1,69 @@
 #include "os/content_hash.hpp"
 
-#include "os/extents.hpp"
 #include "os/file.hpp"
 #include "support/sodium.hpp"
 
 #include <boost/algorithm/hex.hpp>
 #include <boost/endian/conversion.hpp>
+#include <sodium/utils.h>
 
 #include <array>
 
 namespace bellhop {
+namespace {
 
-ContentHash::Blake2b::Blake2b() {
+using Poly1305Key = std::array<unsigned char, crypto_onetimeauth_poly1305_KEYBYTES>;
+
+}  // namespace
+
+ContentHash::Poly1305::Poly1305(std::string_view key) {
   start_sodium();
-  ::crypto_generichash_blake2b_init(&state_, nullptr, 0, crypto_generichash_blake2b_BYTES);
+  Poly1305Key bytes{};
+  if (key.size() != 2 * bytes.size() ||
+      ::sodium_hex2bin(bytes.data(), bytes.size(), key.data(), key.size(), nullptr, nullptr,
+                       nullptr) < 0) {
+    throw Error(Errc::invalid_params, "param `hash_key` must be 64 digits of hex")
+        .with_field("hash_key");
+  }
+  ::crypto_onetimeauth_poly1305_init(&state_, bytes.data());
 }
 
-void ContentHash::Blake2b::add_block(std::uint64_t offset, std::string_view block) {
+void ContentHash::Poly1305::add_block(std::uint64_t offset, std::string_view block) {
   std::array<unsigned char, sizeof offset> number{};
   boost::endian::store_big_u64(number.data(), offset);
-  ::crypto_generichash_blake2b_update(&state_, number.data(), number.size());
-  ::crypto_generichash_blake2b_update(&state_, bytes_of(block), block.size());
+  ::crypto_onetimeauth_poly1305_update(&state_, number.data(), number.size());
+  ::crypto_onetimeauth_poly1305_update(&state_, bytes_of(block), block.size());
 }
 
-std::string ContentHash::Blake2b::finish() {
-  std::array<unsigned char, crypto_generichash_blake2b_BYTES> digest{};
-  ::crypto_generichash_blake2b_final(&state_, digest.data(), digest.size());
+std::string ContentHash::Poly1305::finish() {
+  std::array<unsigned char, crypto_onetimeauth_poly1305_BYTES> digest{};
+  ::crypto_onetimeauth_poly1305_final(&state_, digest.data());
   return boost::algorithm::hex_lower(std::string(text_of(digest)));
 }
 
-void ContentHash::add_range(const Fd& file, std::uint64_t begin, std::uint64_t end,
-                            std::string_view path) {
-  read_data(file, {begin, end}, path,
+std::string ContentHash::make_key() {
+  start_sodium();
+  Poly1305Key key{};
+  ::crypto_onetimeauth_poly1305_keygen(key.data());
+  return boost::algorithm::hex_lower(std::string(text_of(key)));
+}
+
+void ContentHash::add_range(const Fd& file, Extent range, std::string_view path) {
+  read_data(file, range, path,
             [this](std::uint64_t offset, std::string_view bytes) { add(offset, bytes); });
 }
 
 std::string ContentHash::digest(std::uint64_t end) const {
-  Blake2b hash = blocks_->result();
+  Poly1305 hash = blocks_.result();
   hash.add_block(end, "");
   return hash.finish();
 }
 
-std::string hash_range(const Fd& file, std::uint64_t offset, std::uint64_t length,
-                       std::string_view path) {
-  const auto size = static_cast<std::uint64_t>(stat_of(file, path).st_size);
-  const std::uint64_t end = std::min(size, offset + length);
-  ContentHash hash;
-  hash.add_range(file, offset, end, path);
-  return hash.digest(end);
+std::string hash_range(const Fd& file, Extent range, std::string_view key, std::string_view path) {
+  range.end = std::min(range.end, static_cast<std::uint64_t>(stat_of(file, path).st_size));
+  ContentHash hash(key);
+  hash.add_range(file, range, path);
+  return hash.digest(range.end);
 }
 
 }  // namespace bellhop

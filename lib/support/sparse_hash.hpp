@@ -17,6 +17,8 @@ inline constexpr std::size_t file_block_bytes = 4096;
 template <class Hash>
 class SparseHash {
  public:
+  explicit SparseHash(Hash hash = Hash()) : hash_(hash) {}
+
   /// The bytes must come in order. Whatever is left out counts as zeros.
   void add(std::uint64_t offset, std::string_view bytes) {
     while (!bytes.empty()) {

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sodium/crypto_generichash.h>
+#include <sodium/crypto_onetimeauth.h>
 
 namespace bellhop::test {
 namespace {
@@ -41,11 +41,13 @@ struct CopyMethods : Files {
     loop.failure(stream.wait());
   }
 
-  std::string hash_of(const methods::HashParams& params) {
+  std::string hash_of(const Bytes& path, std::uint64_t offset = 0) {
+    const methods::HashParams params{path, key, offset};
     return loop.wait(agent.call(methods::fs_hash, params)).hash;
   }
 
-  methods::UploadParams resumable{.path = "/file", .upload_id = "one"};
+  std::string key = std::string(64, '4');  // In hex, for bytes that are all 'D'.
+  methods::UploadParams resumable{.path = "/file", .upload_id = "one", .hash_key = key};
 };
 
 TEST_CASE_FIXTURE(CopyMethods, "a hash is as the protocol defines it, with or without holes") {
@@ -56,15 +58,18 @@ TEST_CASE_FIXTURE(CopyMethods, "a hash is as the protocol defines it, with or wi
 
   const std::string hashed =
       "\0\0\0\0\0\0\x10\0"s + bytes.substr(4096, 4096) + "\0\0\0\0\0\0\x33\x2b"s;
-  std::array<unsigned char, 32> digest{};
+  std::array<unsigned char, 16> digest{};
   start_sodium();
-  ::crypto_generichash(digest.data(), digest.size(), bytes_of(hashed), hashed.size(), nullptr, 0);
-  CHECK(hash_of({"/dense"}) == fmt::format("{:02x}", fmt::join(digest, "")));
-  CHECK(hash_of({"/sparse"}) == hash_of({"/dense"}));
-  CHECK(hash_of({"/dense", 4097}) != hash_of({"/dense"}));
+  ::crypto_onetimeauth(digest.data(), bytes_of(hashed), hashed.size(),
+                       bytes_of(std::string(32, 'D')));
+  CHECK(hash_of("/dense") == fmt::format("{:02x}", fmt::join(digest, "")));
+  CHECK(hash_of("/sparse") == hash_of("/dense"));
+  CHECK(hash_of("/dense", 4097) != hash_of("/dense"));
 
-  const methods::HashParams too_long{"/dense", 0, (64 << 20) + 1};
+  const methods::HashParams too_long{"/dense", key, 0, (64 << 20) + 1};
   CHECK(refusal_of(agent.call(methods::fs_hash, too_long)) == "invalid_params len");
+  key.back() = 'x';
+  CHECK(failure_of([&] { hash_of("/dense"); }).field() == "hash_key");
 }
 
 TEST_CASE_FIXTURE(CopyMethods, "an upload with an id goes on in a later call") {
@@ -77,7 +82,7 @@ TEST_CASE_FIXTURE(CopyMethods, "an upload with an id goes on in a later call") {
   }
   CHECK(root.names().empty());
   root.write("twin", "abcdef");
-  resumable.hash = hash_of({"/twin"});
+  resumable.hash = hash_of("/twin");
   UploadStream later = open(agent, resumable);
   CHECK(later.start().offset == 3);
   earlier.end();
@@ -104,7 +109,7 @@ TEST_CASE_FIXTURE(CopyMethods, "an upload that will not go on is dropped") {
     CHECK(open(agent, resumable).start().offset == 0);
   }
   SUBCASE("when its hash is wrong") {
-    resumable.hash = std::string(64, '0');
+    resumable.hash = std::string(32, '0');
     UploadStream later = open(agent, resumable);
     later.end();
     CHECK(refusal_of(later.wait()) == "io hash");

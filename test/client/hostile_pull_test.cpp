@@ -22,6 +22,10 @@ ListEntry listed(std::string name, FileType type, std::uint64_t size = 0,
   return {{entry(type, size, std::move(target)), std::move(name)}};
 }
 
+std::shared_ptr<methods::FileDetails> details(methods::FileDetails fields) {
+  return std::make_shared<methods::FileDetails>(std::move(fields));
+}
+
 ListResult page_of(const std::vector<ListEntry>& entries) {
   ListResult page{{}, {}, methods::ListColumns()};
   for (const ListEntry& entry : entries) page.columns->add(entry);
@@ -211,7 +215,7 @@ TEST_CASE_FIXTURE(LyingGuest, "no hole takes a pull past its limit or its file")
 
 TEST_CASE_FIXTURE(LyingGuest, "a hard link counts as a file, and names only what was pulled") {
   const auto name_of_one = [](ListEntry entry) {
-    entry.details = {.inode = "../outside/victim"};
+    entry.details = details({.inode = "../outside/victim"});
     return entry;
   };
   sent = "12345";
@@ -230,14 +234,15 @@ TEST_CASE_FIXTURE(LyingGuest, "a hard link counts as a file, and names only what
 TEST_CASE_FIXTURE(LyingGuest, "a pull takes no privilege, whatever details the guest sends") {
   ListEntry tool = listed("tool", FileType::file);
   tool.mode = 0177777;
-  tool.details = {.special = methods::SpecialFile(),
-                  .xattrs = {{{"security.capability", sample_capabilities()},
-                              {"system.posix_acl_access", sample_acl()},
-                              {"trusted.x", "1"},
-                              {"user.a\0b"s, "1"},
-                              {"user.x", "1"}}}};
+  tool.details = details({.special = methods::SpecialFile(),
+                          .xattrs = {{{"security.capability", sample_capabilities()},
+                                      {"system.posix_acl_access", sample_acl()},
+                                      {"trusted.x", "1"},
+                                      {"user.a\0b"s, "1"},
+                                      {"user.x", "1"}}}});
   ListEntry disk = listed("disk", FileType::other);
-  disk.details = {.special = methods::SpecialFile{methods::SpecialType::block_device, 254, 0}};
+  disk.details =
+      details({.special = methods::SpecialFile{methods::SpecialType::block_device, 254, 0}});
   holds({disk, tool});
   loop.wait(pull());
   CHECK(paths_below(host / "copy") == "tool");

@@ -46,7 +46,8 @@ void StreamFetcher::add_to_hashes(std::string_view bytes) {
     last_part_.add(size_, head);
     size_ += head.size();
     bytes.remove_prefix(head.size());
-    if (size_ % part_bytes == 0) parts_.add(std::exchange(last_part_, {}).digest(size_));
+    if (size_ % part_bytes == 0)
+      parts_.add(std::exchange(last_part_, ContentHash(key_)).digest(size_));
   }
 }
 
@@ -54,7 +55,7 @@ asio::awaitable<void> StreamFetcher::check_hashes() {
   if (size_ % part_bytes != 0) parts_.add(last_part_.digest(size_));
   Sha256 parts_in_guest;
   for (std::uint64_t offset = 0; offset < size_; offset += part_bytes) {
-    const methods::HashParams params{path_, offset, std::min(size_ - offset, part_bytes),
+    const methods::HashParams params{path_, key_, offset, std::min(size_ - offset, part_bytes),
                                      context_.text("user")};
     const auto attempt = [&] {
       return context_.agent.call(methods::fs_hash, params, context_.with_deadline());

@@ -33,7 +33,8 @@ class StreamFetcher {
   std::uint64_t size_ = 0;
 
   // `fs.hash` takes a part of a file at a time, so the whole is known by a hash of such hashes.
-  ContentHash last_part_;
+  std::string key_ = ContentHash::make_key();
+  ContentHash last_part_{key_};
   Sha256 parts_;
 
   bool is_open_ = false;

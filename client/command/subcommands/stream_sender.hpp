@@ -27,7 +27,7 @@ class StreamSender {
   const Context& context_;
   StreamSteps steps_;
   ResumableUpload upload_;
-  ContentHash hash_;
+  ContentHash hash_{upload_.hash_key()};
   std::string ring_;  // The last bytes, each at its offset modulo the ring's full size.
   std::uint64_t size_ = 0;
   std::uint64_t sent_ = 0;

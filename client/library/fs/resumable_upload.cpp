@@ -1,7 +1,7 @@
 #include "library/fs/resumable_upload.hpp"
 
 #include "library/reject.hpp"
-#include "support/sodium.hpp"
+#include "os/content_hash.hpp"
 
 #include <fmt/format.h>
 #include <sodium/randombytes.h>
@@ -10,12 +10,12 @@ namespace bellhop {
 
 ResumableUpload::ResumableUpload(Client agent, methods::UploadParams params)
     : agent_(std::move(agent)), params_(std::move(params)) {
+  params_.hash_key = ContentHash::make_key();
   start_over();
 }
 
 void ResumableUpload::start_over() {
   furthest_offset_ = 0;
-  start_sodium();
   params_.upload_id = fmt::format("{:08x}{:08x}", ::randombytes_random(), ::randombytes_random());
 }
 

@@ -15,6 +15,9 @@ class ResumableUpload {
 
   ResumableUpload(Client agent, methods::UploadParams params);
 
+  /// The key with which to make a `ContentHash` for `open`.
+  const std::string& hash_key() const { return *params_.hash_key; }
+
   /// Makes the first call, or a later one, and gives the offset from which to write. With `hash`,
   /// the agent puts the file in place only if that is its `ContentHash`.
   asio::awaitable<std::uint64_t> open(std::optional<std::string> hash, CallOptions options);

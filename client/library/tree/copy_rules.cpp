@@ -29,7 +29,7 @@ const FileDetails& or_none(const FileDetails* details) {
 const FileDetails& details_in(const Item& item) { return or_none(item.details.get()); }
 
 const FileDetails& details_in(const methods::ListEntry& entry) {
-  return or_none(entry.details ? &*entry.details : nullptr);
+  return or_none(entry.details.get());
 }
 
 std::span<const Xattr> xattrs_in(const FileDetails& details) {

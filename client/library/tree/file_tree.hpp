@@ -1,6 +1,7 @@
 #pragma once
 
 #include "library/tree/item.hpp"
+#include "os/extents.hpp"
 
 #include <bellhop/error.hpp>
 #include <bellhop/namespaces.hpp>
@@ -38,8 +39,8 @@ class FileTree {
   virtual asio::awaitable<void> list(const Item& directory, const OnPage& on_page) = 0;
 
   /// As `fs.hash`.
-  virtual asio::awaitable<std::string> hash(const Item& file, std::uint64_t offset,
-                                            std::uint64_t length) = 0;
+  virtual asio::awaitable<std::string> hash(const Item& file, Extent range,
+                                            const std::string& key) = 0;
 
   /// Throws unless the file can be opened for reading.
   virtual asio::awaitable<void> check_readable(const Item& file) = 0;

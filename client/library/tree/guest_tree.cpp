@@ -63,7 +63,9 @@ asio::awaitable<FileTree::Found> GuestTree::look_up(std::string path, bool follo
   if (found.path.size() >= PATH_MAX)
     reject(Errc::bad_reply, "the agent gave a path that is too long");
   if (result.entry) {
-    found.entry = {{std::move(*result.entry), ""}, std::move(result.details)};
+    found.entry = {{std::move(*result.entry), ""}};
+    if (result.details)
+      found.entry->details = std::make_shared<methods::FileDetails>(*result.details);
     check_entry(*found.entry);
   }
   co_return found;
@@ -103,9 +105,12 @@ asio::awaitable<void> GuestTree::fetch_first_pages(std::span<Item* const> direct
   }
 }
 
-asio::awaitable<std::string> GuestTree::hash(const Item& file, std::uint64_t offset,
-                                             std::uint64_t length) {
-  auto calling = call(methods::fs_hash, {.path = path_of(file), .offset = offset, .len = length});
+asio::awaitable<std::string> GuestTree::hash(const Item& file, Extent range,
+                                             const std::string& key) {
+  auto calling = call(methods::fs_hash, {.path = path_of(file),
+                                         .hash_key = key,
+                                         .offset = range.begin,
+                                         .len = range.end - range.begin});
   methods::HashResult result = co_await std::move(calling);
   co_return std::move(result.hash);
 }

@@ -51,8 +51,8 @@ class GuestTree final : public FileTree {
 
   asio::awaitable<Found> look_up(std::string path, bool follow) override;
   asio::awaitable<void> list(const Item& directory, const OnPage& on_page) override;
-  asio::awaitable<std::string> hash(const Item& file, std::uint64_t offset,
-                                    std::uint64_t length) override;
+  asio::awaitable<std::string> hash(const Item& file, Extent range,
+                                    const std::string& key) override;
   asio::awaitable<void> check_readable(const Item& file) override;
   asio::awaitable<void> make_directories(std::string path) override;
   asio::awaitable<std::optional<std::uint32_t>> make_directory(const Item& directory) override;

@@ -89,7 +89,7 @@ asio::awaitable<FileTree::Found> HostTree::look_up(std::string path, bool follow
   std::error_code unresolved;
   const std::filesystem::path real = std::filesystem::canonical(path, unresolved);
   if (follow && !unresolved) found.path = real;
-  if (auto named = entry_at(AT_FDCWD, found.path, xattrs_, "")) {
+  if (auto named = EntryReader(AT_FDCWD, "", true, xattrs_).read(found.path)) {
     found.entry->details = std::move(named->details);
   }
   co_return found;
@@ -102,11 +102,12 @@ asio::awaitable<void> HostTree::list(const Item& directory, const OnPage& on_pag
   while (const auto name = reader.next()) names.emplace_back(*name);
   std::ranges::sort(names);
 
+  EntryReader entries(reader.fd(), location.path, true, xattrs_);
   Page page;
   page.reserve(std::min(names.size(), host_page_size));
   for (std::string& name : names) {
     if (page.size() == host_page_size) on_page(std::exchange(page, {}), false);
-    if (auto entry = entry_at(reader.fd(), std::move(name), xattrs_, location.path)) {
+    if (auto entry = entries.read(std::move(name))) {
       page.push_back(std::move(*entry));
     }
   }
@@ -114,10 +115,10 @@ asio::awaitable<void> HostTree::list(const Item& directory, const OnPage& on_pag
   co_return;
 }
 
-asio::awaitable<std::string> HostTree::hash(const Item& file, std::uint64_t offset,
-                                            std::uint64_t length) {
+asio::awaitable<std::string> HostTree::hash(const Item& file, Extent range,
+                                            const std::string& key) {
   const Location location = find(file);
-  co_return hash_range(location.open_regular_file(), offset, length, location.path);
+  co_return hash_range(location.open_regular_file(), range, key, location.path);
 }
 
 asio::awaitable<void> HostTree::check_readable(const Item& file) {

@@ -56,8 +56,8 @@ void IncomingFile::add(std::uint64_t offset, std::string_view bytes) {
   context_.note_progress();
 }
 
-std::string IncomingFile::hash(std::uint64_t offset, std::uint64_t length) const {
-  return hash_range(new_file_->file(), offset, length, location_.path);
+std::string IncomingFile::hash(Extent range, const std::string& key) const {
+  return hash_range(new_file_->file(), range, key, location_.path);
 }
 
 void IncomingFile::finish() {

@@ -17,7 +17,7 @@ class IncomingFile {
   void add(std::uint64_t offset, std::string_view bytes);
 
   /// As `fs.hash`, of what has been added.
-  std::string hash(std::uint64_t offset, std::uint64_t length) const;
+  std::string hash(Extent range, const std::string& key) const;
 
   /// Gives the file its metadata and its name.
   void finish();

@@ -26,9 +26,9 @@ struct Item : FileEntry {
   const Root* root = nullptr;
   Item* parent = nullptr;  ///< Null for the top, which has no name either.
   std::string name;
-  std::unique_ptr<methods::FileDetails> details;  ///< Null for most.
-  const Item* first_name = nullptr;               ///< Of a hard link: the one that is copied.
-  std::uint64_t copied = 0;                       ///< How far its contents have come.
+  std::shared_ptr<const methods::FileDetails> details;  ///< Null for most.
+  const Item* first_name = nullptr;                     ///< Of a hard link: the one that is copied.
+  std::uint64_t copied = 0;                             ///< How far its contents have come.
   std::optional<std::uint32_t>
       old_mode;  ///< Of what the destination is known to have in its place.
   Action action = Action::copy;

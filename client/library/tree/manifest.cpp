@@ -77,8 +77,7 @@ Item& Manifest::insert(const Root& root, Item* parent, methods::ListEntry entry,
   item.root = &root;
   item.parent = parent;
   item.name = std::move(entry.name).str();
-  if (entry.details)
-    item.details = std::make_unique<methods::FileDetails>(std::move(*entry.details));
+  item.details = std::move(entry.details);
   static_cast<FileEntry&>(item) = std::move(entry);
   if (item.type != FileType::file) item.size = 0;
   return item;

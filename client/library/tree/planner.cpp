@@ -250,17 +250,17 @@ class Planner {
           item.action == Action::none || item.action == Action::set_metadata;
       if (seems_the_same && item.size > 0) (is_small_file(item) ? small : large).push_back(&item);
     }
-    const auto step = [this](Item& file) { return compare_hashes(file); };
+    const std::string key = ContentHash::make_key();
+    const auto step = [&](Item& file) { return compare_hashes(file, key); };
     context_.for_each(small, small_steps_at_once, step);
     context_.for_each(large, streams_at_once, step);
   }
 
-  asio::awaitable<void> compare_hashes(Item& file) try {
-    constexpr std::uint64_t step = ContentHash::step_bytes;
-    for (std::uint64_t offset = 0; offset < file.size && file.action != Action::copy;
-         offset += step) {
-      const std::string wanted = co_await context_.source().hash(file, offset, step);
-      const std::string found = co_await context_.destination().hash(file, offset, step);
+  asio::awaitable<void> compare_hashes(Item& file, const std::string& key) try {
+    for (Extent part; part.end < file.size && file.action != Action::copy;) {
+      part = {part.end, part.end + ContentHash::step_bytes};
+      const std::string wanted = co_await context_.source().hash(file, part, key);
+      const std::string found = co_await context_.destination().hash(file, part, key);
       if (wanted != found) file.action = Action::copy;
       context_.note_progress();
     }

@@ -62,11 +62,11 @@ class FileFetch {
 
   /// Each download gives one version of the file, but two may have given different ones.
   asio::awaitable<void> drop_if_changed() {
-    for (std::uint64_t offset = 0; incoming_ && offset < incoming_->size();) {
-      const std::uint64_t length = std::min(incoming_->size() - offset, ContentHash::step_bytes);
-      const std::string wanted = co_await guest_.hash(file_, offset, length);
-      if (wanted != incoming_->hash(offset, length)) incoming_.reset();
-      offset += length;
+    const std::string key = ContentHash::make_key();
+    for (Extent part; incoming_ && part.end < incoming_->size();) {
+      part = {part.end, std::min(incoming_->size(), part.end + ContentHash::step_bytes)};
+      const std::string wanted = co_await guest_.hash(file_, part, key);
+      if (wanted != incoming_->hash(part, key)) incoming_.reset();
       context_.note_progress();
     }
   }

@@ -92,7 +92,7 @@ class OutgoingFile {
       upload.start_over();
       context_.manifest().begin(file_, 0);
     }
-    if (upload.furthest_offset() > 0 && !hash_) hash_ = hash_source();
+    if (upload.furthest_offset() > 0 && !hash_) hash_ = hash_source(upload.hash_key());
 
     const auto on_progress = [this](const json::object&) { context_.tasks().note_activity(); };
     std::uint64_t offset =
@@ -137,10 +137,10 @@ class OutgoingFile {
     return bytes;
   }
 
-  std::string hash_source() {
-    ContentHash hash;
+  std::string hash_source(const std::string& key) {
+    ContentHash hash(key);
     for (std::uint64_t offset = 0; offset < *size_; offset += ContentHash::step_bytes) {
-      hash.add_range(source_, offset, std::min(*size_, offset + ContentHash::step_bytes), path_);
+      hash.add_range(source_, {offset, std::min(*size_, offset + ContentHash::step_bytes)}, path_);
       context_.note_work();
     }
     return hash.digest(*size_);

@@ -101,10 +101,11 @@ struct UploadParams {
   std::optional<bool> sparse = {};  ///< What the offsets of the pieces pass over is a hole.
   std::optional<std::string> upload_id = {};  ///< Lets a later call go on after a reset.
   std::optional<std::string> hash = {};       ///< As `fs.hash` would give it for the whole file.
+  std::optional<std::string> hash_key = {};
 };
 BOOST_DESCRIBE_STRUCT(UploadParams, (),
                       (path, mode, mtime_ns, parents, append, sync, user, force, size, sha256,
-                       preserve, sparse, upload_id, hash))
+                       preserve, sparse, upload_id, hash, hash_key))
 
 struct DownloadParams {
   Bytes path;
