@@ -67,10 +67,10 @@ asio::awaitable<void> require_directory(TransferContext& context, const std::str
   for (std::string above = path; !above.empty(); above = split_path(above).parent) {
     // Without the slash at its end, so that a file of that name is found too.
     const auto [parent, name] = split_path(above);
-    const FileTree::Found found = co_await side.look_up(parent + name, true);
+    const std::string plain = parent + name;
+    const FileTree::Found found = co_await side.look_up(plain, true);
     if (found.entry && found.entry->type == FileType::dir) break;
-    if (found.entry || name.empty())
-      throw path_error(context, side, ENOTDIR, "copy into " + parent + name);
+    if (found.entry || name.empty()) throw path_error(context, side, ENOTDIR, "copy into " + plain);
     if (!context.options().parents)
       throw path_error(context, side, ENOENT, "copy into " + path).with_field("parents");
     placement.directory_to_make = path;

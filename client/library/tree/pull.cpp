@@ -1,6 +1,7 @@
 #include "library/tree/pull.hpp"
 
 #include "library/fs/file_calls.hpp"
+#include "library/open_as.hpp"
 #include "library/tree/incoming_file.hpp"
 #include "library/tree/piece_size.hpp"
 #include "os/content_hash.hpp"
@@ -40,9 +41,10 @@ class FileFetch {
     const std::uint64_t offset = incoming_ && has_true_size_ ? incoming_->size() : 0;
     window_.note_attempt(offset);
     const methods::DownloadParams params{path_, offset, guest_.user(), true};
-    ClientStream stream = co_await guest_.agent().open(
-        methods::fs_download, params, guest_.deadline().next_call().window(window_.bytes()));
-    Download download(std::move(stream), params);
+    const CallOptions options = guest_.deadline().next_call().window(window_.bytes());
+    auto opening =
+        open_as<Download>(guest_.agent().open(methods::fs_download, params, options), params);
+    Download download = co_await std::move(opening);
     context_.rules().refresh(file_, download.entry());
     has_true_size_ = !download.size_unknown();
     was_resumed_ = offset > 0;
