@@ -44,7 +44,7 @@ void read_xattrs(const Fd& file, XattrSet set, FileDetails& details, std::string
   std::ranges::sort(names);
   std::size_t bytes = 0;
   for (std::string& name : names) {
-    if (set == XattrSet::user && !name.starts_with("user.") && !grants_rights(name)) continue;
+    if (set == XattrSet::user && !is_removable_xattr(name, XattrSet::all)) continue;
     std::optional<std::string> value = xattr_value(file, name);
     if (!value && errno == ENODATA) continue;  // It was removed meanwhile.
     if (!value) throw_errno("read the attribute", name);

@@ -21,8 +21,8 @@ inline bool may_have_holes(const struct stat& status) {
   return S_ISREG(status.st_mode) && status.st_blocks * S_BLKSIZE < status.st_size;
 }
 
-/// Gives null if the file has none. With `XattrSet::user` it also gives access lists and
-/// capabilities, so that a copy which leaves those out can say so. `file` may be empty if it is
+/// Gives null if the file has none. With `XattrSet::user` it also gives access lists, capabilities
+/// and `trusted.*`, so that a copy which leaves those out can say so. `file` may be empty if it is
 /// known to have neither attributes nor holes.
 std::shared_ptr<methods::FileDetails> details_of(const Fd& file, const struct stat& status,
                                                  methods::XattrSet set, std::string_view path);

@@ -87,7 +87,7 @@ TEST_CASE_FIXTURE(EitherWay, "only an archive keeps what grants rights" * needs_
   CHECK(messages_in(plain) ==
         "t: only archive mode (-a) keeps its access list\n"
         "tool: only archive mode (-a) keeps its set-id bits; only archive mode (-a) keeps its "
-        "capabilities\n");
+        "capabilities; only archive mode (-a) keeps its trusted.* attributes\n");
   CHECK(owners_in(to() / "plain") == ". 0:0 0,0\nlink 0:0 0,0\ntool 0:0 0,0\n");
   CHECK(xattrs_of(to() / "plain") + xattrs_of(to() / "plain/tool") == "");
 

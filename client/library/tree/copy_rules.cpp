@@ -81,7 +81,9 @@ std::uint8_t CopyRules::bits_denied_by_acl(const methods::ListEntry& entry) cons
   for (std::size_t at = sizeof(posix_acl_xattr_header); at + sizeof rule <= bytes.size();
        at += sizeof rule) {
     std::memcpy(&rule, &bytes[at], sizeof rule);
-    if (le16toh(rule.e_tag) == ACL_GROUP_OBJ) return (~le16toh(rule.e_perm) & 07U) << 3U;
+    const unsigned rights = le16toh(rule.e_perm);
+    if (le16toh(rule.e_tag) == ACL_GROUP_OBJ)
+      return static_cast<std::uint8_t>((~rights & 07U) << 3U);
   }
   return S_IRWXG;
 }
@@ -105,6 +107,10 @@ methods::Refusals CopyRules::filter(methods::ListEntry& entry) const {
       drop("access list");
     }
     if (has_xattr(details, capability_xattr)) drop("capabilities");
+    const auto is_trusted = [](const Xattr& xattr) {
+      return xattr.name.str().starts_with("trusted.");
+    };
+    if (std::ranges::any_of(*details.xattrs, is_trusted)) drop("trusted.* attributes");
     std::erase_if(*details.xattrs,
                   [](const Xattr& xattr) { return !xattr.name.str().starts_with("user."); });
   }
