@@ -73,7 +73,8 @@ std::optional<methods::ListEntry> EntryReader::read(std::string name) {
   }
   if (!status) return std::nullopt;
 
-  std::optional<methods::ListEntry> entry({{entry_of(*status), std::move(name)}});
+  std::optional<methods::ListEntry> entry =
+      methods::ListEntry{{entry_of(*status), std::move(name)}};
   if (entry->type == FileType::symlink) entry->target = read_link(file);
   if (details_) entry->details = details_of(file, *status, *details_, path_);
   return entry;

@@ -63,7 +63,7 @@ asio::awaitable<FileTree::Found> GuestTree::look_up(std::string path, bool follo
   if (found.path.size() >= PATH_MAX)
     reject(Errc::bad_reply, "the agent gave a path that is too long");
   if (result.entry) {
-    found.entry = {{std::move(*result.entry), ""}};
+    found.entry = methods::ListEntry{{std::move(*result.entry), ""}};
     if (result.details)
       found.entry->details = std::make_shared<methods::FileDetails>(*result.details);
     check_entry(*found.entry);

@@ -84,7 +84,7 @@ asio::awaitable<FileTree::Found> HostTree::look_up(std::string path, bool follow
   if (!file && errno != ENOENT && errno != ENOTDIR) throw_errno("open", path);
   if (!file) co_return found;
 
-  found.entry = {{entry_of(file, path), ""}};
+  found.entry = methods::ListEntry{{entry_of(file, path), ""}};
   if (found.entry->type != FileType::file && found.entry->type != FileType::dir) co_return found;
   std::error_code unresolved;
   const std::filesystem::path real = std::filesystem::canonical(path, unresolved);
