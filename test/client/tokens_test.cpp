@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(Tokens, "the typed calls and their handles take a callback") {
           agent.pull(home / "note", home / "copy", done);
         }).files == 1);
   CHECK(failure_of([&] {
-          by_callback<ExecResult>([&](auto done) { agent.exec(Command{"true"}.cwd("x"), done); });
+          by_callback<ExecResult>([&](auto done) { agent.exec(Command{"true"}.cwd(""), done); });
         }).field() == "cwd");
 
   auto cat =
