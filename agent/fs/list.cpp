@@ -7,6 +7,8 @@
 #include "os/file.hpp"
 #include "runtime/params.hpp"
 
+#include <fmt/format.h>
+
 #include <fcntl.h>
 
 #include <algorithm>
