@@ -33,7 +33,7 @@ asio::awaitable<std::vector<DirEntry>> list_pages(Client agent, Bytes path, Read
     std::vector<methods::ListEntry> page = co_await pager.next(shared_deadline.next_call());
     std::size_t page_size = 0;
     for (DirEntry& entry : page) {
-      page_size += sizeof entry + entry.name.size() + (entry.target ? entry.target->size() : 0);
+      page_size += memory_of_entry(entry);
       entries.push_back(std::move(entry));
     }
     size += pager.is_done() ? page_size : std::max(page_size, Pager::min_page_bytes);

@@ -6,6 +6,11 @@
 
 namespace bellhop {
 
+/// About the memory that an entry takes.
+inline std::size_t memory_of_entry(const DirEntry& entry) {
+  return sizeof entry + entry.name.size() + (entry.target ? entry.target->size() : 0);
+}
+
 /// Lists a directory in the guest, a page at a time. It checks that the names are in order, and
 /// that each is safe to join to a path on the host.
 class Pager {

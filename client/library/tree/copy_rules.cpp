@@ -128,15 +128,14 @@ void CopyRules::refresh(Item& file, const FileEntry& opened) const {
 
 std::uint32_t CopyRules::mode_over_old(const Item& directory) const {
   const std::uint32_t old = directory.old_mode.value() & 07777U;
-  const bool is_merged_into = directory.parent == nullptr && directory.root->merges;
   if (options_.archive) return directory.mode;
   if (options_.delete_extra) {
     // The caller may have made this directory private, to keep what the guest sends from others.
-    const bool may_open_up = !is_merged_into || direction_ == Direction::push;
+    const bool may_open_up = !directory.is_merged_top() || direction_ == Direction::push;
     return may_open_up ? directory.mode : directory.mode & (old | S_IRWXU | S_ISVTX);
   }
   // As with `cp -r`, others keep the rights that they had, in /tmp as in a home directory.
-  return is_merged_into ? old : (old & 07077U) | (directory.mode & S_IRWXU);
+  return directory.is_merged_top() ? old : (old & 07077U) | (directory.mode & S_IRWXU);
 }
 
 Action CopyRules::compare(const Item& item, const methods::ListEntry& old) const {

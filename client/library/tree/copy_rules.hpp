@@ -16,7 +16,6 @@ class CopyRules {
       : direction_(direction), options_(options) {}
 
   Direction direction() const { return direction_; }
-  const detail::TransferValues& options() const { return options_; }
 
   /// The attributes that listings are to show.
   methods::XattrSet xattr_set() const;

@@ -45,6 +45,9 @@ struct Item : FileEntry {
   std::string path() const;
   std::size_t depth() const { return parent != nullptr ? parent->depth() + 1 : 0; }
 
+  /// Whether it is the top of a source whose contents go into a directory that the caller named.
+  bool is_merged_top() const { return parent == nullptr && root->merges; }
+
   /// Makes the directories above it stay, as far as they were to be removed.
   void keep_parents() const;
 

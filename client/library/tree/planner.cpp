@@ -151,7 +151,7 @@ class Planner {
           contents.skipped.push_back(std::move(entry.name).str());
           continue;
         }
-        if (directory.parent == nullptr && directory.root->merges) {
+        if (directory.is_merged_top()) {
           take_name(*directory.root, entry.name.str());
         }
         contents.items.push_back(&add(*directory.root, &directory, std::move(entry)));
@@ -295,9 +295,8 @@ class Planner {
   }
 
   bool needs_nothing(const Item& item) const {
-    const bool is_merged_into = item.parent == nullptr && item.root->merges;
     const bool has_one_source = context_.operands().sources.size() == 1;
-    if (is_merged_into && !(has_one_source && rules_.changes_merged_directory())) return true;
+    if (item.is_merged_top() && !(has_one_source && rules_.changes_merged_directory())) return true;
     return item.action == Action::none && !item.has_changes_inside;
   }
 

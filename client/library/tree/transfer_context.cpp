@@ -66,7 +66,7 @@ void TransferContext::note_work() {
 
 void TransferContext::keep_old_mode(Item& directory) {
   const std::uint32_t wanted = std::exchange(directory.mode, rules_.mode_over_old(directory));
-  if (wanted == directory.mode || (directory.parent == nullptr && directory.root->merges)) return;
+  if (wanted == directory.mode || directory.is_merged_top()) return;
   manifest_.note_not_kept(
       directory, {fmt::format("its mode is {:o}, but the directory that was there is left at {:o}",
                               wanted, directory.mode)});

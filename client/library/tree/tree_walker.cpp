@@ -32,7 +32,7 @@ asio::awaitable<TreeListing> list_whole_tree(Client agent, std::string top,
   for (TreeWalker walker(std::move(agent), top, options); !walker.is_done();) {
     TreeListing part = co_await walker.next(deadline.next_call());
     for (DirEntry& entry : part.entries) {
-      bytes += TreeWalker::memory_of_entry(entry);
+      bytes += memory_of_entry(entry);
       all.entries.push_back(std::move(entry));
     }
     for (Skipped& skipped : part.skipped) {
@@ -56,10 +56,6 @@ TreeWalker::TreeWalker(Client agent, std::string top, const ListTreeOptions& opt
     throw Error(Errc::invalid_params, "a depth is 1 or more").with_field("depth");
   }
   enter("");
-}
-
-std::size_t TreeWalker::memory_of_entry(const DirEntry& entry) {
-  return sizeof entry + entry.name.size() + (entry.target ? entry.target->size() : 0);
 }
 
 void TreeWalker::enter(const std::string& path) {

@@ -20,9 +20,6 @@ class TreeWalker {
   /// Makes one call, and gives what follows from that, which may be nothing.
   asio::awaitable<TreeListing> next(CallOptions options);
 
-  /// About the memory that an entry takes.
-  static std::size_t memory_of_entry(const DirEntry& entry);
-
  private:
   /// A directory that is being listed.
   struct Level {
