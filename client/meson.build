@@ -1,5 +1,38 @@
 client_headers = include_directories('include')
 
+# Apart, since its time goes on other processes, and so it can be built for size.
+launcher_lib = static_library(
+  'bellhop-launcher',
+  files(
+    'library/sandbox/fork.cpp',
+    'library/sandbox/host/blocking.cpp',
+    'library/sandbox/host/files.cpp',
+    'library/sandbox/host/local_socket.cpp',
+    'library/sandbox/host/programs.cpp',
+    'library/sandbox/image/compression.cpp',
+    'library/sandbox/image/disks.cpp',
+    'library/sandbox/image/initramfs.cpp',
+    'library/sandbox/image/kernel.cpp',
+    'library/sandbox/image/modules.cpp',
+    'library/sandbox/image/root_tree.cpp',
+    'library/sandbox/machine.cpp',
+    'library/sandbox/sandbox.cpp',
+    'library/sandbox/state/home.cpp',
+    'library/sandbox/state/locked_directory.cpp',
+    'library/sandbox/state/sandboxes.cpp',
+    'library/sandbox/state/templates.cpp',
+    'library/sandbox/template_builder.cpp',
+    'library/sandbox/vmm/emulator.cpp',
+    'library/sandbox/vmm/firecracker.cpp',
+    'library/sandbox/vmm/firecracker_api.cpp',
+    'library/sandbox/vmm/monitor_link.cpp',
+  ),
+  # Meson 1.0 miscounts the objects of a `link_whole` library whose last unit is exactly full.
+  override_options: for_size + ['unity_size=1000'],
+  include_directories: client_headers,
+  dependencies: [methods_dep, private_dep],
+)
+
 bellhop_lib = static_library(
   'bellhop',
   files(
@@ -39,6 +72,7 @@ bellhop_lib = static_library(
     'library/tunnel.cpp',
     'library/update.cpp',
   ),
+  link_whole: launcher_lib,
   include_directories: client_headers,
   dependencies: [methods_dep, private_dep, sodium_dep],
   install: installs_libraries,
@@ -74,6 +108,7 @@ bellhop_exe = executable(
     'command/display/table.cpp',
     'command/display/tracer.cpp',
     'command/display/transfer_view.cpp',
+    'command/interruption.cpp',
     'command/main.cpp',
     'command/option_values.cpp',
     'command/standard_streams.cpp',
@@ -91,6 +126,7 @@ bellhop_exe = executable(
     'command/subcommands/names.cpp',
     'command/subcommands/piped_transfer.cpp',
     'command/subcommands/port_forwarder.cpp',
+    'command/subcommands/sandbox.cpp',
     'command/subcommands/scan.cpp',
     'command/subcommands/stats.cpp',
     'command/subcommands/stream_fetcher.cpp',
@@ -101,3 +137,34 @@ bellhop_exe = executable(
   install: true,
   install_tag: 'command',
 )
+
+# One runs for each sandbox, and a static one starts sooner and takes less memory.
+monitor_exe = executable(
+  'bellhop-monitor',
+  files('monitor/console_log.cpp', 'monitor/main.cpp', 'monitor/vm_processes.cpp'),
+  override_options: for_size,
+  link_args: static_agent ? ['-static'] : [],
+  dependencies: [bellhop_dep, private_dep, sodium_dep],
+  install: true,
+  install_tag: 'command',
+)
+
+# The vsock device of emulated sandboxes, which is the rig's, as one file.
+rig = meson.project_source_root() / 'tools/microvm'
+vsock_device = custom_target(
+  input: [
+    '../tools/packaging/zip_program.py',
+    rig / 'vsock_device.py',
+    rig / 'vhost_user.py',
+    rig / 'virtqueue.py',
+    rig / 'vsock_connection.py',
+    rig / 'vsock_packet.py',
+  ],
+  output: 'bellhop-vsock-device',
+  command: [find_program('python3'), '@INPUT@', '@OUTPUT@'],
+  install: true,
+  install_dir: get_option('bindir'),
+  install_mode: 'rwxr-xr-x',
+  install_tag: 'command',
+)
+launcher_programs = [monitor_exe, vsock_device]

@@ -14,6 +14,15 @@ namespace {
 
 namespace po = boost::program_options;
 
+/// Where the quote at `opening` is closed, or `npos`.
+std::size_t find_closing_quote(std::string_view text, std::size_t opening) {
+  for (std::size_t at = opening + 1; at < text.size(); ++at) {
+    if (text[at] == text[opening]) return at;
+    if (text[opening] == '"' && text[at] == '\\') ++at;
+  }
+  return std::string_view::npos;
+}
+
 /// As in a shell, a comment's `#` starts a word and stands outside quotes.
 std::string_view without_comment(std::string_view line) {
   for (std::size_t at = 0; at < line.size(); ++at) {
@@ -23,7 +32,7 @@ std::string_view without_comment(std::string_view line) {
     if (line[at] == '\\') {
       ++at;
     } else if (line[at] == '"' || line[at] == '\'') {
-      const std::size_t closing = line.find(line[at], at + 1);
+      const std::size_t closing = find_closing_quote(line, at);
       if (closing != std::string_view::npos) at = closing;
     }
   }
@@ -33,11 +42,8 @@ std::string_view without_comment(std::string_view line) {
 /// Gives `value` as it is, unless one pair of quotes holds all of it.
 std::string without_quotes(std::string_view value) {
   if (!value.starts_with('"') && !value.starts_with('\'')) return std::string(value);
-  std::size_t closing = 1;
-  for (; closing < value.size() && value[closing] != value.front(); ++closing) {
-    if (value.front() == '"' && value[closing] == '\\') ++closing;
-  }
-  return closing + 1 == value.size() ? split_shell_words(value)->front() : std::string(value);
+  const bool is_whole = find_closing_quote(value, 0) == value.size() - 1;
+  return is_whole ? split_shell_words(value)->front() : std::string(value);
 }
 
 po::option parse_setting(std::string_view line, const po::options_description& known) {

@@ -53,6 +53,9 @@ po::options_description describe_settings() {
     ("root", text("DIR")->default_value("/"),
      "confine the fs methods, and only those, to this directory")
     ("env", list("K=V"), "add to the environment of every command; may be repeated")
+    ("user", text("USER"),
+     "run a command as this user, unless it names one: a name or a uid, perhaps with :GROUP")
+    ("workdir", text("DIR"), "start a command here, unless it names a directory (default: its home)")
     ("cgroup", text("DIR"),
      "give each command a cgroup below this one, so that no child escapes a kill; or none "
      "(default: /sys/fs/cgroup/bellhop for a machine's PID 1, else none)")

@@ -93,9 +93,18 @@ std::optional<std::uint32_t> parse_mode(std::string_view digits) {
   return parse_number(digits, 0777U, 8);
 }
 
-std::optional<std::string> parse_cgroup(const std::string& word) {
-  if (lower_case(word) == "none") return "none";
+std::optional<std::string> parse_absolute_path(const std::string& word) {
   return word.starts_with('/') ? std::optional(word) : std::nullopt;
+}
+
+std::optional<std::string> parse_cgroup(const std::string& word) {
+  return lower_case(word) == "none" ? "none" : parse_absolute_path(word);
+}
+
+/// The account is looked up for each command, since it may be made after the agent has started.
+std::optional<std::string> parse_user(const std::string& word) {
+  const bool is_whole = !word.empty() && !word.starts_with(':') && !word.ends_with(':');
+  return is_whole ? std::optional(word) : std::nullopt;
 }
 
 std::optional<bool> parse_on_exit(std::string_view action) {
@@ -211,6 +220,8 @@ Options interpret(const Given& given, bool is_machine_init) {
   options.groups = parse_groups(given, is_machine_init);
   options.root = *given.text("root");
   options.env = parse_env(given.words("env"));
+  options.user = given.parsed("user", "a name or a uid, perhaps with :GROUP", parse_user);
+  options.workdir = given.parsed("workdir", "an absolute path", parse_absolute_path);
   options.run =
       given.parsed("run", "a command with its quotes closed", parse_command).value_or(Words());
   if (!given.flags.contains("run")) options.run = without_outer_quotes(options.run, options.env);

@@ -23,6 +23,8 @@ struct Options {
   std::map<std::string, bool> groups;  ///< Each, and whether it is on.
   std::string root;
   std::map<std::string, std::string> env;
+  std::optional<std::string> user;
+  std::optional<std::string> workdir;
   Words run;
   bool stop_with_main = false;
   std::size_t max_jobs = 0;

@@ -1,5 +1,6 @@
 #include "command/advice.hpp"
 
+#include "command/display/output.hpp"
 #include "support/words.hpp"
 
 namespace bellhop::command {
@@ -52,9 +53,25 @@ std::string_view advice_on_files(const Error& error, const Context& context) {
   return context.name == "cat" ? "'bellhop ls' lists it, and 'bellhop pull' copies it." : "";
 }
 
-}  // namespace
+std::string_view advice_on_sandboxes(const Error& error, const Context& context) {
+  if (error.errc() == Errc::timeout && context.timeout) return "Allow more time with --timeout.";
+  if (error.errc() == Errc::stopped && error.field() == "sandbox")
+    return "'bellhop sandbox delete' removes it.";
+  if (error.errc() != Errc::not_found) return {};
+  if (error.field() == "sandbox") return "'bellhop sandbox list' lists them.";
+  if (error.field() != "template") return {};
+  return "'bellhop sandbox templates' lists them, and 'bellhop sandbox build' makes one.";
+}
+
+/// Whether it is about a sandbox itself, and not about a call to its agent.
+bool is_from_launcher(const Error& error, const Context& context) {
+  if (context.is_launcher()) return true;
+  const bool has_stopped = error.errc() == Errc::stopped && error.delivery() == Delivery::not_sent;
+  return context.sandbox_id && (!context.address || has_stopped);
+}
 
 std::string_view advice_for(const Error& error, const Context& context) {
+  if (is_from_launcher(error, context)) return advice_on_sandboxes(error, context);
   if (context.name == "push" || context.name == "pull") {
     if (const std::string_view advice = advice_on_copies(error); !advice.empty()) return advice;
   }
@@ -80,6 +97,20 @@ std::string_view advice_for(const Error& error, const Context& context) {
       return error.field() == "job" ? "Take another name, or free it with 'bellhop forget'." : "";
     default: return advice_on_files(error, context);
   }
+}
+
+}  // namespace
+
+void report_failure(const Error& error, const Context& context) {
+  // The launcher's own messages have lines, as for the end of a console. A guest's must not.
+  const bool has_lines = is_from_launcher(error, context) && error.delivery() != Delivery::answered;
+  std::string_view rest = error.message();
+  const std::string_view first = has_lines ? cut(rest, '\n') : std::exchange(rest, {});
+  std::string more;
+  while (!rest.empty()) more += printable(cut(rest, '\n')) + '\n';
+  more += advice_for(error, context);
+  if (more.ends_with('\n')) more.pop_back();
+  report(first, more);
 }
 
 std::string_view advice_on_program(std::string_view program) {

@@ -4,10 +4,10 @@
 
 namespace bellhop::command {
 
-/// What the user could do next. It is empty where the error's own message says all that is known.
-std::string_view advice_for(const Error& error, const Context& context);
+/// Writes a failure to standard error, with what the user could do next.
+void report_failure(const Error& error, const Context& context);
 
-/// The same, for a program that `exec` could not start.
+/// What the user could do about a program that `exec` could not start. It may be empty.
 std::string_view advice_on_program(std::string_view program);
 
 }  // namespace bellhop::command

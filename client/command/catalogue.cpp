@@ -7,6 +7,7 @@
 
 #include <array>
 #include <sstream>
+#include <fmt/ranges.h>
 
 namespace bellhop::command {
 namespace {
@@ -37,10 +38,16 @@ std::vector<const Subcommand*> all_subcommands() {
        {agent_subcommands(), stats_subcommands(), call_subcommands(), exec_subcommands(),
         job_subcommands(), transfer_subcommands(), file_subcommands(), name_subcommands(),
         scan_subcommands(), forward_subcommands(), dial_subcommands(), key_subcommands(),
-        machine_subcommands()}) {
+        machine_subcommands(), sandbox_subcommands()}) {
     for (const Subcommand& subcommand : group) all.push_back(&subcommand);
   }
   return all;
+}
+
+std::string_view last_word(std::string_view name) { return name.substr(name.rfind(' ') + 1); }
+
+std::string command_row(const Subcommand& subcommand) {
+  return fmt::format("  {:<10}{}\n", last_word(subcommand.name), subcommand.summary);
 }
 
 std::string suggest_subcommand(std::string_view name) {
@@ -61,21 +68,30 @@ const Subcommand& find_subcommand(std::string_view name) {
   throw UsageError(fmt::format("there is no command \"{}\"{}", name, suggest_subcommand(name)));
 }
 
+const Subcommand& find_action(const Subcommand& group, std::string_view name) {
+  Words names;
+  for (const Subcommand& action : group.actions) {
+    if (names.emplace_back(last_word(action.name)) == name) return action;
+  }
+  throw UsageError(fmt::format("there is no command \"{} {}\"; it takes {}", group.name, name,
+                               fmt::join(names, ", ")));
+}
+
 void show_help(const Subcommand* subcommand, const po::options_description& options) {
   std::ostringstream help;
   if (subcommand != nullptr) {
     help << fmt::format("Usage: bellhop {}{}{}\n\n{}.\nExample: {}\n", subcommand->name,
                         subcommand->usage.empty() ? "" : " ", subcommand->usage,
-                        subcommand->summary, subcommand->example)
-         << options;
+                        subcommand->summary, subcommand->example);
+    if (!subcommand->actions.empty()) help << "\nCommands:\n";
+    for (const Subcommand& action : subcommand->actions) help << command_row(action);
+    help << options;
   } else {
     help << "Usage: bellhop [OPTION]... COMMAND\n\n"
          << "Talks to a bellhop-agent.\n"
          << "Example: bellhop -c firecracker:/run/vm/v.sock:1023 -k key exec uname -a\n\n"
          << "Commands:\n";
-    for (const Subcommand* each : all_subcommands()) {
-      help << fmt::format("  {:<10}{}\n", each->name, each->summary);
-    }
+    for (const Subcommand* each : all_subcommands()) help << command_row(*each);
     help << '\n'
          << options << "\n'bellhop COMMAND --help' gives an example, and 'man bellhop' the rest.\n";
   }

@@ -21,11 +21,11 @@ po::options_description common_options() {
   // clang-format off
   options.add_options()
     ("connect,c", po::value<std::string>()->value_name("ADDRESS"),
-     "unix:PATH, firecracker:PATH:PORT or vsock:CID:PORT (default: $BELLHOP_ADDRESS, else the "
+     "sandbox:ID, unix:PATH, firecracker:PATH:PORT or vsock:CID:PORT (default: $BELLHOP_ADDRESS, else the "
      "agent's own default)")
     ("key,k", po::value<Words>()->value_name("KEYFILE"),
      "an Ed25519 private key in OpenSSH's format; may be repeated, and each is tried (default: "
-     "$BELLHOP_KEY)")
+     "a sandbox's own, else $BELLHOP_KEY)")
     ("timeout", po::value<std::string>()->value_name("DURATION"),
      "such as 500ms, 30s or 5m; bounds the whole operation, or for exec, the command")
     ("json", "print results as JSON, one to a line")
@@ -60,14 +60,15 @@ bool CommandLine::parse(const Words& words) {
   po::options_description known(help_width);
   if (!operands_.empty()) {
     subcommand_ = &find_subcommand(operands_.front());
+    operands_.erase(operands_.begin());
+    if (!subcommand_->actions.empty()) choose_action(common);
     if (subcommand_->add_options != nullptr) {
       po::options_description own("Options", help_width);
       subcommand_->add_options(own);
       known.add(own);
     }
     known.add(common);
-    operands_ = read_options(Words(operands_.begin() + 1, operands_.end()), known,
-                             subcommand_->runs_command());
+    operands_ = read_options(operands_, known, subcommand_->runs_command());
   }
 
   if (asks_for_help || options_.contains("help")) {
@@ -82,7 +83,7 @@ bool CommandLine::parse(const Words& words) {
     }
     return false;
   }
-  if (subcommand_ == nullptr) throw UsageError("no command was given");
+  if (subcommand_ == nullptr || !subcommand_->actions.empty()) throw UsageError("no command was given");
   if (operands_.size() < subcommand_->min_operands) {
     throw UsageError(
         fmt::format("too few arguments for: {} {}", subcommand_->name, subcommand_->usage));
@@ -92,6 +93,13 @@ bool CommandLine::parse(const Words& words) {
         fmt::format("unexpected argument \"{}\"", operands_[subcommand_->max_operands]));
   }
   return true;
+}
+
+void CommandLine::choose_action(const po::options_description& common) {
+  operands_ = read_options(operands_, common, true);
+  if (operands_.empty()) return;
+  subcommand_ = &find_action(*subcommand_, operands_.front());
+  operands_.erase(operands_.begin());
 }
 
 /// Stores the options and gives the operands.
@@ -110,15 +118,24 @@ Words CommandLine::read_options(const Words& words, const po::options_descriptio
   return po::collect_unrecognized(parsed.options, po::include_positional);
 }
 
-Address CommandLine::address() const {
+std::string CommandLine::address_text() const {
   if (options_.contains("connect")) return options_["connect"].as<std::string>();
-  const std::string_view variable = environment_variable("BELLHOP_ADDRESS");
-  return variable.empty() ? Address::standard() : Address(variable);
+  return std::string(environment_variable("BELLHOP_ADDRESS"));
 }
 
-Words CommandLine::key_files() const {
-  const std::string variable(environment_variable("BELLHOP_KEY"));
-  return key_files_.empty() && !variable.empty() ? Words{variable} : key_files_;
+Address CommandLine::address() const {
+  const std::string text = address_text();
+  return text.empty() && !options_.contains("connect") ? Address::standard() : Address(text);
+}
+
+std::optional<std::string> CommandLine::sandbox_id() const {
+  constexpr std::string_view scheme = "sandbox:";
+  const std::string text = address_text();
+  return text.starts_with(scheme) ? std::optional(text.substr(scheme.size())) : std::nullopt;
+}
+
+Words CommandLine::key_files(std::string_view fallback) const {
+  return key_files_.empty() && !fallback.empty() ? Words{std::string(fallback)} : key_files_;
 }
 
 Context CommandLine::context() const {

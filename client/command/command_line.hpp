@@ -17,13 +17,18 @@ class CommandLine {
   /// From `--connect`, else `BELLHOP_ADDRESS`, else the standard one.
   Address address() const;
 
-  /// From `--key`, else `BELLHOP_KEY`.
-  Words key_files() const;
+  /// If the address is `sandbox:ID`, which `address` does not take.
+  std::optional<std::string> sandbox_id() const;
+
+  /// From `--key`, else `fallback` unless that is empty.
+  Words key_files(std::string_view fallback) const;
 
   /// The subcommand's context, with no agent in it yet.
   Context context() const;
 
  private:
+  void choose_action(const po::options_description& common);
+  std::string address_text() const;
   Words read_options(const Words& words, const po::options_description& known,
                      bool stop_at_operand);
 

@@ -29,6 +29,10 @@ struct Context {
   std::optional<Duration> timeout;
   Time started = Clock::now();
   std::optional<Address> address = {};
+  std::optional<std::string> sandbox_id = {};  ///< If the address named a sandbox.
+
+  /// Whether the subcommand is an action of `sandbox`.
+  bool is_launcher() const { return name.starts_with("sandbox "); }
 
   /// Whether the option `name` was given.
   bool flag(const char* name) const { return options.contains(name); }

@@ -31,6 +31,9 @@ struct Subcommand {
   };
   Kind kind = Kind::usual;
 
+  /// If there are any, the next word chooses one. Each is named with both words.
+  std::span<const Subcommand> actions = {};
+
   bool runs_command() const { return kind == Kind::runs_command; }
   bool passes_status_on() const { return runs_command() || kind == Kind::follows_job; }
 };
@@ -50,5 +53,6 @@ std::span<const Subcommand> forward_subcommands();
 std::span<const Subcommand> dial_subcommands();
 std::span<const Subcommand> key_subcommands();
 std::span<const Subcommand> machine_subcommands();
+std::span<const Subcommand> sandbox_subcommands();
 
 }  // namespace bellhop::command

@@ -1,6 +1,6 @@
-"""Print the path of an ext4 image of Debian 12 with Python, which debootstrap makes once.
+"""Print the paths of an ext4 image and a tarball of Debian 12 with Python, made once.
 
-It needs root, for chroot. Nothing is mounted on this machine.
+debootstrap needs root, for chroot. Nothing is mounted on this machine.
 """
 
 import sys
@@ -12,7 +12,11 @@ from host_tools import RigError, find, require, run
 
 
 def image() -> Path:
-    return packages.cached_folder("debian-root", _bootstrap) / "root.ext4"
+    return packages.cached_folder("debian-12", _bootstrap) / "root.ext4"
+
+
+def tarball() -> Path:
+    return image().with_name("root.tar")
 
 
 def _bootstrap(folder: Path) -> None:
@@ -33,10 +37,11 @@ def _bootstrap(folder: Path) -> None:
         (root / "etc/hostname").write_text("debian\n")
         (root / "etc/resolv.conf").write_text("")
         run("mke2fs", "-q", "-t", "ext4", "-L", "debian", "-d", root, folder / "root.ext4", "400M")
+        run("tar", "-C", root, "-cf", folder / "root.tar", ".")
 
 
 if __name__ == "__main__":
     try:
-        print(image())
+        print(image(), tarball(), sep="\n")
     except RigError as error:
         sys.exit(f"microvm: {error}")

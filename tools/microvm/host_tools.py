@@ -17,6 +17,7 @@ DEBIAN_PACKAGES = {
     "mke2fs": "e2fsprogs",
     "qemu-system-x86_64": "qemu-system-x86",
     "setpriv": "util-linux",
+    "tar": "tar",
     "xz": "xz-utils",
     "zstd": "zstd",
 }

@@ -93,7 +93,8 @@ class EmulatedQemu(Qemu):
         for path in sockets:
             self._cleanup.callback(path.unlink, missing_ok=True)
         device = Path(__file__).with_name("vsock_device.py")
-        command = [sys.executable, "-B", *map(str, (device, *sockets, self._max_packet))]
+        options = ["--resets", f"--max-packet={self._max_packet}"]
+        command = [sys.executable, "-B", *map(str, (device, *sockets)), *options]
         self._device = spawn(self._cleanup, command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._wait_for_device()
         self._start_qemu()

@@ -1,9 +1,9 @@
 """A vhost-user vsock device whose host side is a Unix socket with Firecracker's handshake.
 
 Prints "ready" once both sockets listen, serves one VMM, and exits when that disconnects.
-A line on standard input tells the guest of a transport reset, as a snapshot does, and is answered
-with "ready". It gives the event queue as JSON: its size, and the guest's addresses of its table,
-used ring and available ring.
+With --resets, a line on standard input tells the guest of a transport reset, as a snapshot does,
+and is answered with "ready". It gives the event queue as JSON: its size, and the guest's addresses
+of its table, used ring and available ring.
 """
 
 import argparse
@@ -59,6 +59,8 @@ class VsockDevice:
         self._event_queue: list[int] | None = None  # Set while the guest is owed a reset.
         listener.setblocking(False)
         self._watch(listener, selectors.EVENT_READ, self._on_accept)
+
+    def take_resets(self) -> None:
         self._watch(sys.stdin.fileno(), selectors.EVENT_READ, self._on_snapshot)
 
     def serve(self) -> None:
@@ -193,7 +195,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("vhost_socket", type=Path, help="where the VMM connects")
     parser.add_argument("host_socket", type=Path, help="where host programs connect")
-    parser.add_argument("max_packet", type=int, help="the most bytes in a guest's packet")
+    parser.add_argument(
+        "--max-packet", type=int, default=1 << 20, help="the most bytes in a guest's packet"
+    )
+    parser.add_argument("--resets", action="store_true", help="read resets from standard input")
     args = parser.parse_args()
 
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -201,7 +206,10 @@ def main() -> None:
     with listen(args.vhost_socket) as vhost_listener, listen(args.host_socket) as host_listener:
         print("ready", flush=True)
         vmm, _ = vhost_listener.accept()
-        VsockDevice(vmm, host_listener, args.max_packet).serve()
+        device = VsockDevice(vmm, host_listener, args.max_packet)
+        if args.resets:
+            device.take_resets()
+        device.serve()
 
 
 if __name__ == "__main__":

@@ -42,11 +42,12 @@ class StartGuard {
 
 }  // namespace
 
-Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
+Launcher::Launcher(const asio::any_io_executor& executor, Reaper& reaper, CommandDefaults defaults,
                    Privileges privileges, std::size_t max_jobs, Log log)
     : executor_(executor),
       reaper_(reaper),
-      additions_(std::move(additions)),
+      defaults_(std::move(defaults)),
+      own_defaults_{defaults_.env},
       privileges_(std::move(privileges)),
       max_jobs_(max_jobs),
       clock_(executor, timeout_step),
@@ -61,11 +62,16 @@ asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::start(
     throw Error(Errc::busy, fmt::format("the agent is at its limit of {} commands", max_jobs_))
         .with_retry();
   }
-  co_return co_await start_own(command, output);
+  co_return co_await launch(command, defaults_, output);
 }
 
 asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::start_own(
     const methods::ExecStreamParams& command, Output output) {
+  return launch(command, own_defaults_, output);
+}
+
+asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::launch(
+    const methods::ExecStreamParams& command, const CommandDefaults& defaults, Output output) {
   const std::vector<CgroupSetting> settings = cgroup_settings_for(command);
   if (!settings.empty() && !cgroups_) {
     refuse_limit(settings.front(), "the agent has no cgroup; start it with --cgroup DIR");
@@ -80,7 +86,7 @@ asio::awaitable<std::shared_ptr<ChildProcess>> Launcher::start_own(
   try {
     StartGuard guard(executor_);
     auto spawning = workers_.run([&] {
-      SpawnSpec spec = make_spawn_spec(command, additions_);
+      SpawnSpec spec = make_spawn_spec(command, defaults);
       spec.output = output;
       if (cgroups_) cgroup = cgroups_->create(settings);
       Child child = spawn(spec, privileges_, cgroup.get(), guard.child());

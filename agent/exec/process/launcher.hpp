@@ -10,7 +10,7 @@ namespace bellhop::agent::exec {
 /// Starts commands, and counts those that run.
 class Launcher {
  public:
-  Launcher(const asio::any_io_executor& executor, Reaper& reaper, Environment additions,
+  Launcher(const asio::any_io_executor& executor, Reaper& reaper, CommandDefaults defaults,
            Privileges privileges, std::size_t max_jobs, Log log);
 
   /// From now on each command gets a cgroup: see `ParentCgroup`. `inherited` names the cgroups of
@@ -32,7 +32,8 @@ class Launcher {
   asio::awaitable<std::shared_ptr<ChildProcess>> start(const methods::ExecStreamParams& command,
                                                        Output output);
 
-  /// Starts a program of the agent's own, whatever the limit.
+  /// Starts a program of the agent's own, whatever the limit, the default user and the default
+  /// directory.
   asio::awaitable<std::shared_ptr<ChildProcess>> start_own(const methods::ExecStreamParams& command,
                                                            Output output);
 
@@ -66,11 +67,15 @@ class Launcher {
   void finish_kills() { killer_.sweep(); }
 
  private:
+  asio::awaitable<std::shared_ptr<ChildProcess>> launch(const methods::ExecStreamParams& command,
+                                                        const CommandDefaults& defaults,
+                                                        Output output);
   Reaper::OnExit exit_handler(std::shared_ptr<ChildProcess> process);
 
   asio::any_io_executor executor_;
   Reaper& reaper_;
-  Environment additions_;
+  CommandDefaults defaults_;
+  CommandDefaults own_defaults_;
   Privileges privileges_;
   std::size_t max_jobs_;
   std::size_t running_ = 0;

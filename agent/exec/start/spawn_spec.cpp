@@ -76,7 +76,8 @@ void check_size(const methods::ExecStreamParams& command) {
 
 }  // namespace
 
-SpawnSpec make_spawn_spec(const methods::ExecStreamParams& command, const Environment& additions) {
+SpawnSpec make_spawn_spec(const methods::ExecStreamParams& command,
+                          const CommandDefaults& defaults) {
   const std::string& program = without_nul(command.cmd.str(), "cmd");
   if (program.empty()) reject_param("cmd", "is empty");
   check_size(command);
@@ -89,11 +90,12 @@ SpawnSpec make_spawn_spec(const methods::ExecStreamParams& command, const Enviro
     }
   }
 
-  const Account account = find_account(command.user);
-  spec.user = command.user.value_or(account.name);
+  const std::optional<std::string>& user = command.user ? command.user : defaults.user;
+  const Account account = find_account(user);
+  spec.user = user.value_or(account.name);
   spec.credentials = account.credentials;
 
-  const Environment environment = make_environment(command, account, additions);
+  const Environment environment = make_environment(command, account, defaults.env);
   for (const auto& [name, value] : environment) {
     spec.environment.push_back(fmt::format("{}={}", name, value));
   }
@@ -102,6 +104,8 @@ SpawnSpec make_spawn_spec(const methods::ExecStreamParams& command, const Enviro
 
   if (command.cwd) {
     spec.directories = {path_from_home(*command.cwd, "cwd", [&] { return account.home; })};
+  } else if (defaults.workdir) {
+    spec.directories = {*defaults.workdir};
   } else {
     spec.directories = {account.home, "/"};
   }
@@ -115,7 +119,7 @@ bool program_exists(const std::string& program, const Environment& additions) {
   if (!contains(program, "/") && program.size() > NAME_MAX) return false;
   methods::ExecStreamParams command;
   command.cmd = program;
-  const SpawnSpec spec = make_spawn_spec(command, additions);
+  const SpawnSpec spec = make_spawn_spec(command, {additions});
   return std::ranges::any_of(spec.programs, [&](const std::string& each) {
     const std::string path =
         each.starts_with('/') ? each : join_path(spec.directories.front(), each);

@@ -12,6 +12,13 @@ namespace bellhop::agent::exec {
 
 using Environment = std::map<std::string, std::string>;
 
+/// What a command gets from the agent's options, unless it names its own.
+struct CommandDefaults {
+  Environment env;  ///< It overrides the base environment.
+  std::optional<std::string> user = {};
+  std::optional<std::string> workdir = {};
+};
+
 /// Where a command without a terminal of its own writes.
 enum class Output : std::uint8_t {
   piped,
@@ -33,9 +40,10 @@ struct SpawnSpec {
   Output output = Output::piped;
 };
 
-/// `additions` override the base environment, and the command's own `env` overrides both. Throws
-/// `invalid_params` for a value that `execve` cannot take, and whatever `find_account` throws.
-SpawnSpec make_spawn_spec(const methods::ExecStreamParams& command, const Environment& additions);
+/// Throws `invalid_params` for a value that `execve` cannot take, and whatever `find_account`
+/// throws.
+SpawnSpec make_spawn_spec(const methods::ExecStreamParams& command,
+                          const CommandDefaults& defaults);
 
 /// Whether a command of that name would find a file to run.
 bool program_exists(const std::string& program, const Environment& additions);

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <array>
+#include <ctime>
 
 namespace bellhop::command {
 
@@ -40,6 +42,14 @@ std::string size_text(double bytes) {
     unit = larger;
   }
   return fmt::format("{:.{}f} {}", bytes, *unit == 'B' ? 0 : 1, unit);
+}
+
+std::string utc_text(std::chrono::sys_seconds time) {
+  const std::time_t seconds = time.time_since_epoch().count();
+  std::tm parts{};
+  if (::gmtime_r(&seconds, &parts) == nullptr) return "?";
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
 }
 
 void print_error(std::string_view message) { std::cerr << "bellhop: " + printable(message) + '\n'; }

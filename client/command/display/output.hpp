@@ -6,6 +6,7 @@
 
 #include <string>
 #include <string_view>
+#include <chrono>
 
 namespace bellhop::command {
 
@@ -17,6 +18,9 @@ void print_json(const json::value& value);
 
 /// As "1.5 GiB".
 std::string size_text(double bytes);
+
+/// As "2026-01-31T12:00:00Z".
+std::string utc_text(std::chrono::sys_seconds time);
 
 /// Writes "bellhop: `message`" to standard error, escaped.
 void print_error(std::string_view message);

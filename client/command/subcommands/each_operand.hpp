@@ -7,7 +7,7 @@
 namespace bellhop::command {
 
 /// Runs `Action` on each operand but the last `Spared`. As `ls` and `kill` do, it goes on after one
-/// that the agent refuses.
+/// that the agent refuses, or that does not exist.
 template <asio::awaitable<void> (*Action)(const Context&, const std::string&),
           std::size_t Spared = 0>
 asio::awaitable<int> for_each_operand(const Context& context) {
@@ -17,8 +17,9 @@ asio::awaitable<int> for_each_operand(const Context& context) {
     try {
       co_await Action(context, operand);
     } catch (const Error& error) {
-      if (error.delivery() != Delivery::answered || error.errc() == Errc::bad_reply) throw;
-      report(error.message(), advice_for(error, context));
+      const bool is_refusal = error.delivery() == Delivery::answered && error.errc() != Errc::bad_reply;
+      if (!is_refusal && error.errc() != Errc::not_found) throw;
+      report_failure(error, context);
       status = exit_refused;
     }
   }

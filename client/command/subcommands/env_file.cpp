@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace bellhop::command {
 namespace {
@@ -67,6 +68,18 @@ std::optional<Variable> take_variable(std::string_view& text) {
 }
 
 }  // namespace
+
+Variable parse_variable(const std::string& word) {
+  const std::size_t equals = word.find('=');
+  if (equals == std::string::npos) return {word, std::nullopt};
+  return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+std::optional<std::string> value_of(const Variable& variable) {
+  if (variable.value) return variable.value;
+  const char* here = ::secure_getenv(variable.name.c_str());
+  return here != nullptr ? std::optional<std::string>(here) : std::nullopt;
+}
 
 std::vector<Variable> read_env_file(const std::string& path) {
   std::string text;

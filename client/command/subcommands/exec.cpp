@@ -12,7 +12,6 @@
 
 #include <array>
 #include <cmath>
-#include <cstdlib>
 
 namespace bellhop::command {
 namespace {
@@ -51,18 +50,8 @@ void check_combination(const Context& context) {
   }
 }
 
-Variable parse_variable(const std::string& word) {
-  const std::size_t equals = word.find('=');
-  if (equals == std::string::npos) return {word, std::nullopt};
-  return {word.substr(0, equals), word.substr(equals + 1)};
-}
-
 void add_variable(Command& command, const Variable& variable) {
-  if (variable.value) {
-    command.env(variable.name, *variable.value);
-  } else if (const char* value = ::secure_getenv(variable.name.c_str())) {
-    command.env(variable.name, value);
-  }
+  if (const auto value = value_of(variable)) command.env(variable.name, *value);
 }
 
 void add_limits(Command& command, const Context& context) {

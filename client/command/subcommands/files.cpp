@@ -13,7 +13,6 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <ctime>
 
 namespace bellhop::command {
 namespace {
@@ -37,12 +36,8 @@ std::string mode_text(const FileEntry& entry) {
 
 /// In UTC, since the guest's time zone is not known here.
 std::string time_text(const FileEntry& entry) {
-  const std::time_t seconds =
-      std::chrono::floor<std::chrono::seconds>(std::chrono::nanoseconds(entry.mtime_ns)).count();
-  std::tm parts{};
-  if (::gmtime_r(&seconds, &parts) == nullptr) return "?";
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+  const std::chrono::nanoseconds since_epoch(entry.mtime_ns);
+  return utc_text(std::chrono::sys_seconds(std::chrono::floor<std::chrono::seconds>(since_epoch)));
 }
 
 std::string name_text(std::string_view name, const FileEntry& entry) {

@@ -5,6 +5,7 @@
 #include <bellhop/agent.hpp>
 #include <bellhop/custom_protocol.hpp>
 #include <bellhop/local_client.hpp>
+#include <bellhop/sandbox.hpp>
 #include <bellhop/server.hpp>
 #include <bellhop/server_info.hpp>
 #include <bellhop/version.hpp>

@@ -44,6 +44,7 @@ struct ConnectValues {
   std::function<bool(std::string_view method)> needs_key = {};
   std::vector<ClientInterceptor> interceptors = {};
   Trace trace = {};
+  std::function<std::string()> explain_loss = {};
   bool waits_when_busy = true;
 };
 
@@ -92,6 +93,7 @@ class ConnectOptions : public detail::Options<detail::ConnectValues> {
  public:
   using Duration = std::chrono::milliseconds;
   using MethodFilter = std::function<bool(std::string_view method)>;
+  using Explanation = std::function<std::string()>;
 
   ConnectOptions() noexcept;
 
@@ -141,6 +143,11 @@ class ConnectOptions : public detail::Options<detail::ConnectValues> {
   /// are ignored.
   BELLHOP_SETTER(ConnectOptions, trace(detail::Callback<Trace> callback),
                  values_.trace = callback.take())
+
+  /// Gives text to add to the message of a call that fails with `disconnected` or `unreachable`,
+  /// such as what the server last logged. It runs on the connection's strand, and must not throw.
+  BELLHOP_SETTER(ConnectOptions, explain_loss(detail::Callback<Explanation> callback),
+                 values_.explain_loss = callback.take())
 
  private:
   void add_interceptor(ClientInterceptor interceptor);

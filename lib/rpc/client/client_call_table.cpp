@@ -29,6 +29,15 @@ Error result_too_heavy() {
   return Error(Errc::too_large, message).with_delivery(Delivery::answered);
 }
 
+Error explained(const detail::ConnectValues& options, const Error& error) {
+  const bool is_loss = error.errc() == Errc::disconnected || error.errc() == Errc::unreachable;
+  if (!is_loss || !options.explain_loss) return error;
+  return Error(error.errc(), error.message() + options.explain_loss())
+      .with_delivery(error.delivery())
+      .with_errno_name(error.errno_name())
+      .with_connect_step(error.connect_step());
+}
+
 void check_room(const detail::ConnectValues& options, std::size_t calls, std::size_t unsent_bytes) {
   if (calls >= options.max_calls) {
     throw Error(Errc::busy,
@@ -234,7 +243,8 @@ void ClientCallTable::on_overdue(ClientCall& call) {
   }
 }
 
-void ClientCallTable::fail_all(const Error& reason) {
+void ClientCallTable::fail_all(const Error& cause) {
+  const Error reason = explained(options_, cause);
   for (const Call& call : retries_.take_all()) {
     deadlines_.remove(call->tracking().deadline_entry);
     call->fail(reason.with_delivery(Delivery::not_sent));

@@ -37,7 +37,7 @@ class ClientCallTable {
   /// Fails a call that is in this table, and tells the server to stop.
   void abandon(ClientCall& call, const Error& error);
   /// Fails every call. One that was sent gets `Delivery::unknown`, since it may have run.
-  void fail_all(const Error& reason);
+  void fail_all(const Error& cause);
 
   /// Null unless a caller is waiting for that id.
   ClientCall* find(const std::optional<wire::Id>& id) const;
@@ -79,6 +79,9 @@ class ClientCallTable {
 /// The most memory that a result may take once it is parsed.
 inline constexpr std::size_t max_result_weight = 32 << 20;
 Error result_too_heavy();
+
+/// Adds the text of `ConnectOptions::explain_loss` to an error that it is for.
+Error explained(const detail::ConnectValues& options, const Error& error);
 
 /// Throws `busy` if a client with this much pending may not take another call.
 void check_room(const detail::ConnectValues& options, std::size_t calls, std::size_t unsent_bytes);

@@ -375,7 +375,7 @@ void Connector::fail_waiting(ErrorFor error_for) {
   waiting_.remove_if([&](const Waiting& waiting) {
     const std::optional<Error> error = error_for(waiting);
     if (!error) return false;
-    waiting.call->fail(*error);
+    waiting.call->fail(explained(options_, *error));
     waiting_bytes_ -= waiting.bytes;
     return true;
   });
