@@ -58,8 +58,8 @@ class Service {
         is_machine_init_(invocation.is_machine_init),
         identity_(std::move(identity)),
         listeners_(std::move(listeners)),
-        launcher_(loop_.get_executor(), reaper_, {options.env, options.user, options.workdir}, take_privileges(is_machine_init_),
-                  options.max_jobs, log_),
+        launcher_(loop_.get_executor(), reaper_, {options.env, options.user, options.workdir},
+                  take_privileges(is_machine_init_), options.max_jobs, log_),
         jobs_(loop_.get_executor(), launcher_, exec::JobMemory(options.job_buffer_mib, *budget_),
               journal_),
         server_(loop_.get_executor(), make_registry(std::move(own)), options.server) {

@@ -9,6 +9,7 @@ launcher_lib = static_library(
     'library/sandbox/host/files.cpp',
     'library/sandbox/host/local_socket.cpp',
     'library/sandbox/host/programs.cpp',
+    'library/sandbox/host/tap.cpp',
     'library/sandbox/image/compression.cpp',
     'library/sandbox/image/disks.cpp',
     'library/sandbox/image/initramfs.cpp',

@@ -13,6 +13,7 @@ foreach name, library : {
   'own_agent': agent_dep,
   'own_host': bellhop_dep,
   'own_server': rpc_dep,
+  'sandbox': bellhop_dep,
   'tour': bellhop_dep,
   'tracing': rpc_dep,
 }

@@ -104,6 +104,10 @@ test_files = [
   'rpc/strand_test.cpp',
   'rpc/threads_test.cpp',
   'rpc/unauthenticated_test.cpp',
+  'sandbox/firecracker_api_test.cpp',
+  'sandbox/home_test.cpp',
+  'sandbox/image_test.cpp',
+  'sandbox/monitor_test.cpp',
   'simulation/simulation_test.cpp',
   'soak/soak_test.cpp',
   'support/encoding_test.cpp',
@@ -175,6 +179,7 @@ harness_lib = static_library(
   'harness/program.cpp',
   'harness/random_tree.cpp',
   'harness/sample_methods.cpp',
+  'harness/sandboxes.cpp',
   'harness/scans.cpp',
   'harness/scripted.cpp',
   'rpc/simulated.cpp',
@@ -202,7 +207,13 @@ foreach file : test_files
     tests_exe,
     args: '--source-file=*/' + file,
     suite: suite,
-    depends: [agent_manifest, bellhop_exe, custom_agent_exe, suite == 'docs' ? example_exes : []],
+    depends: [
+      agent_manifest,
+      bellhop_exe,
+      custom_agent_exe,
+      launcher_programs,
+      suite == 'docs' ? example_exes : [],
+    ],
     timeout: 180,
   )
 endforeach

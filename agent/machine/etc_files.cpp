@@ -7,8 +7,9 @@
 #include "os/overwrite.hpp"
 #include "os/posix.hpp"
 #include "os/text_file.hpp"
-#include "runtime/procfs.hpp"
 #include "support/words.hpp"
+
+#include <fmt/ranges.h>
 
 #include <fcntl.h>
 #include <sys/mount.h>
@@ -16,6 +17,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 namespace bellhop::agent::machine {
 namespace {
@@ -63,8 +65,21 @@ bool cover_with_file(const std::string& path, std::string_view text, mode_t mode
   return true;
 }
 
+/// A clone's hostname and machine id are usually as long as those that they replace. One write to
+/// one sector is as safe as a new file, and takes a fraction of the time that a restore waits.
+bool try_overwrite_sector(const std::string& path, std::string_view text, mode_t mode) {
+  constexpr std::size_t sector_bytes = 512;
+  const auto old = stat_at(AT_FDCWD, path.c_str(), path);
+  const bool is_alike = old && old->st_mode == (S_IFREG | mode) && old->st_nlink == 1 &&
+                        old->st_uid == ::geteuid() && std::cmp_equal(old->st_size, text.size());
+  if (!is_alike || text.size() > sector_bytes) return false;
+  const Fd file(::open(path.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  return file && std::cmp_equal(::write(file.get(), text.data(), text.size()), text.size());
+}
+
 /// A link is replaced, since in an image it often leads to the file of a service that never runs.
 void replace_system_file(const std::string& path, std::string_view text, mode_t mode) try {
+  if (try_overwrite_sector(path, text, mode)) return;
   struct statx status{};
   const bool is_mounted = ::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
                           (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
@@ -149,10 +164,12 @@ void renew_machine_id() {
   const bool dbus_has_copy = for_dbus && S_ISREG(for_dbus->st_mode);
   if (!is_in_etc && !dbus_has_copy) return;
 
-  // A machine id is a random UUID, without its dashes.
-  std::string id = read_proc_file(open_private_proc(), "sys/kernel/random/uuid");
-  if (id.empty()) throw Error(Errc::io, "the kernel gave no UUID for a new machine id");
-  std::erase(id, '-');
+  // A machine id is a random UUID, without its dashes. Two of its bytes say that it is random.
+  std::array<std::uint8_t, 16> uuid{};
+  checked(::getentropy(uuid.data(), uuid.size()), "draw a machine id");
+  uuid[6] = (uuid[6] & 0x0FU) | 0x40U;
+  uuid[8] = (uuid[8] & 0x3FU) | 0x80U;
+  const std::string id = fmt::format("{:02x}", fmt::join(uuid, ""));
   if (is_in_etc) replace_system_file(path, id + '\n', 0444);
   if (dbus_has_copy) replace_system_file(path_for_dbus, id + '\n', 0444);
 }

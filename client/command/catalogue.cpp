@@ -4,10 +4,10 @@
 #include "support/suggestions.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <sstream>
-#include <fmt/ranges.h>
 
 namespace bellhop::command {
 namespace {

@@ -83,7 +83,8 @@ bool CommandLine::parse(const Words& words) {
     }
     return false;
   }
-  if (subcommand_ == nullptr || !subcommand_->actions.empty()) throw UsageError("no command was given");
+  if (subcommand_ == nullptr || !subcommand_->actions.empty())
+    throw UsageError("no command was given");
   if (operands_.size() < subcommand_->min_operands) {
     throw UsageError(
         fmt::format("too few arguments for: {} {}", subcommand_->name, subcommand_->usage));

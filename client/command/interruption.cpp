@@ -6,9 +6,9 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/use_awaitable.hpp>
 
 #include <csignal>
-#include <boost/asio/use_awaitable.hpp>
 
 namespace bellhop::command {
 namespace {
@@ -45,7 +45,9 @@ asio::awaitable<int> until_interrupted(const Context& context, asio::awaitable<i
   std::exception_ptr failure;
   int status = 0;
   try {
-    auto running = asio::co_spawn(executor, std::move(work), asio::bind_cancellation_slot(state->cancellation.slot(), asio::use_awaitable));
+    auto running = asio::co_spawn(
+        executor, std::move(work),
+        asio::bind_cancellation_slot(state->cancellation.slot(), asio::use_awaitable));
     status = co_await std::move(running);
   } catch (...) {
     failure = std::current_exception();

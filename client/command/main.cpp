@@ -5,10 +5,12 @@
 #include "command/standard_streams.hpp"
 #include "os/posix.hpp"
 
+#include <bellhop/sandbox.hpp>
+
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/thread_pool.hpp>
-#include <bellhop/sandbox.hpp>
+
 #include <thread>
 
 namespace bellhop::command {
@@ -36,7 +38,8 @@ void add_connection(Context& context, const asio::any_io_executor& executor,
     if (!is_too_short) options.timeout(*context.timeout);
   }
   if (subcommand.kind != Subcommand::Kind::keyless) {
-    const std::string_view usual_key = target ? target->key.str() : environment_variable("BELLHOP_KEY");
+    const std::string_view usual_key =
+        target ? target->key.str() : environment_variable("BELLHOP_KEY");
     for (const std::string& path : line.key_files(usual_key)) options.key(PrivateKey::load(path));
   }
   if (context.flag("trace")) options.trace(make_tracer());
@@ -51,7 +54,8 @@ int own_failure(const CommandLine& line, int status) {
   return subcommand != nullptr && subcommand->passes_status_on() ? exit_own_failure : status;
 }
 
-int run_subcommand(const CommandLine& line, Context& context, const asio::any_io_executor& connection_executor) {
+int run_subcommand(const CommandLine& line, Context& context,
+                   const asio::any_io_executor& connection_executor) {
   if (line.subcommand()->kind != Subcommand::Kind::local) {
     context.sandbox_id = line.sandbox_id();
     std::optional<SandboxInfo> target;
@@ -97,7 +101,8 @@ int run(const CommandLine& line) {
     return run_subcommand(line, context, connection_thread.get_executor());
   } catch (const Error& failure) {
     const Error error = find_cause(failure, context);
-    if (context.is_launcher() && error.errc() == Errc::invalid_params) throw UsageError(error.message());
+    if (context.is_launcher() && error.errc() == Errc::invalid_params)
+      throw UsageError(error.message());
     report_failure(error, context);
     return own_failure(line, was_not_reached(error) ? exit_unreached : exit_refused);
   }

@@ -1,6 +1,6 @@
-// bellhop-monitor is the parent of one sandbox's VMM. It keeps the end of the console, notes why the
-// VM ended, and removes the sandbox when it is told to, when its ttl ends, or when its creator goes.
-// library/sandbox/vmm/monitor_protocol.hpp says how it is started and spoken to.
+// bellhop-monitor is the parent of one sandbox's VMM. It keeps the end of the console, notes why
+// the VM ended, and removes the sandbox when it is told to, when its ttl ends, or when its creator
+// goes. library/sandbox/vmm/monitor_protocol.hpp says how it is started and spoken to.
 
 #include "library/sandbox/host/local_socket.hpp"
 #include "library/sandbox/state/sandboxes.hpp"
@@ -149,7 +149,8 @@ class Monitor {
 
 void run(const sandbox::Path& directory, const sandbox::MonitorSpec& spec) {
   // Its creator's other descriptors would stay open for as long as the sandbox lives.
-  checked(::syscall(SYS_close_range, sandbox::monitor_lock_descriptor + 1, ~0U, 0), "close descriptors");
+  checked(::syscall(SYS_close_range, sandbox::monitor_lock_descriptor + 1, ~0U, 0),
+          "close descriptors");
   if (spec.is_jailed) checked(::unshare(CLONE_NEWPID), "make a PID namespace for the jail");
   if (checked(::fork(), "fork") != 0) std::_Exit(EXIT_SUCCESS);
   Monitor({directory, Fd(sandbox::monitor_lock_descriptor)}, spec).run();

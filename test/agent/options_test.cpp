@@ -218,6 +218,17 @@ TEST_CASE_FIXTURE(Configured, "a config file may quote whole values, and use cap
   CHECK(complaint(with_config("env = \"A=b c")) == Contains("--env takes NAME=VALUE"));
 }
 
+TEST_CASE_FIXTURE(Configured, "--user and --workdir hold for a command that names neither") {
+  RunningAgent guest({"--user", "no-such-user", "--workdir", folder.path()});
+  const std::string own_user = std::to_string(::geteuid()) + ":" + std::to_string(::getegid());
+  CHECK(guest.loop.failure(guest.agent.exec(Command{"pwd"})).message() == Contains("no-such-user"));
+  CHECK(guest.loop.wait(guest.agent.exec(Command{"pwd"}.user(own_user))).out ==
+        folder.path() + '\n');
+  CHECK(guest.loop.wait(guest.agent.exec(Command{"pwd"}.user(own_user).cwd("/"))).out == "/\n");
+  CHECK(complaint({"--workdir", "src"}) == Contains("--workdir is an absolute path"));
+  CHECK(complaint({"--user", ":users"}) == Contains("--user is a name or a uid"));
+}
+
 TEST_CASE_FIXTURE(Configured, "a quoted `run` is a whole command, unless a program has that name") {
   const auto output = [&](const std::string& command) {
     return result_of(with_config("on-exit = Shutdown\nrun = " + command)).out;

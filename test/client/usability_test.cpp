@@ -39,11 +39,14 @@ TEST_CASE_FIXTURE(Shell, "a mistyped command, option or method gets a suggestion
 
 TEST_CASE("every command's help has an example of it, and the manual has its options") {
   const std::string manual = read_text_file(BELLHOP_SOURCE "/docs/command-lines.md");
-  REQUIRE(subcommand_names().size() > 20);
-  for (const std::string& name : subcommand_names()) {
+  Words names = subcommand_names();
+  REQUIRE(names.size() > 20);
+  for (const std::string& action : subcommand_names("sandbox"))
+    names.push_back("sandbox " + action);
+  for (const std::string& name : names) {
     INFO(name);
-    const std::string help = output_of({BELLHOP_COMMAND, name, "--help"});
-    CHECK(help == output_of({BELLHOP_COMMAND, "help", name}));
+    const std::string help = help_of(name);
+    CHECK(help == output_of({"sh", "-c", "exec \"$0\" help " + name, BELLHOP_COMMAND}));
     CHECK(example_of(name) + ' ' == Contains(' ' + name + ' '));
     CHECK((contains(manual, '`' + name + ' ') || contains(manual, '`' + name + '`')));
     for (const std::string_view line : lines_of(help)) {

@@ -13,15 +13,21 @@ std::string between(const std::string& text, std::string_view before, std::strin
 
 }  // namespace
 
-Words subcommand_names() {
-  const std::string table = between(output_of({BELLHOP_COMMAND, "--help"}), "Commands:\n", "\n\n");
+std::string help_of(const std::string& subcommand) {
+  Words words = {BELLHOP_COMMAND, "--help"};
+  for (const std::string_view word : words_of(subcommand)) words.emplace(words.end() - 1, word);
+  return output_of(words);
+}
+
+Words subcommand_names(const std::string& group) {
+  const std::string table = between(help_of(group), "Commands:\n", "\n\n");
   Words names;
   for (std::string_view line : lines_of(table)) names.emplace_back(cut_word(line));
   return names;
 }
 
 std::string example_of(const std::string& subcommand) {
-  return between(output_of({BELLHOP_COMMAND, subcommand, "--help"}), "\nExample: ", "\n");
+  return between(help_of(subcommand), "\nExample: ", "\n");
 }
 
 }  // namespace bellhop::test

@@ -17,8 +17,8 @@ void Loop::settle() {
   context_.poll();
 }
 
-void Loop::until(const std::function<bool()>& condition) {
-  const auto limit = std::chrono::steady_clock::now() + 1min;
+void Loop::until(const std::function<bool()>& condition, std::chrono::minutes patience) {
+  const auto limit = std::chrono::steady_clock::now() + patience;
   const auto work = asio::make_work_guard(context_);
   while (!condition()) {
     context_.restart();  // Each time, since a thread that let go of earlier work may stop it late.

@@ -28,8 +28,8 @@ class Loop {
   /// Runs all that is ready, and waits for nothing.
   void settle();
 
-  /// Runs until `condition` holds. The test fails, rather than hang, if that takes a minute.
-  void until(const std::function<bool()>& condition);
+  /// Runs until `condition` holds. The test fails, rather than hang, if that takes too long.
+  void until(const std::function<bool()>& condition, std::chrono::minutes patience = 1min);
 
   /// Runs until no work is left, which is when no other thread is using this loop any more.
   void run_out();

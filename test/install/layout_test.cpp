@@ -68,6 +68,9 @@ TEST_CASE("bash completes commands, flags and their values") {
   CHECK(offer("bellhop sta") == "status stats stat");
   CHECK(offer("bellhop -c firecracker : /v.sock : 1023 --json -k key pu") == "push pull");
   CHECK(offer("bellhop help ex") == "exec");
+  CHECK(offer("bellhop sandbox t") == "templates");
+  CHECK(offer("bellhop sandbox create box --tt") == "--ttl");
+  CHECK(offer("bellhop sandbox build box --vmm e") == "emulated");
   CHECK(offer("bellhop --tr") == "--trace");
   CHECK(offer("bellhop pull --max-") == "--max-bytes --max-entries");
   CHECK(offer("bellhop scan --fail-on h") == "high");

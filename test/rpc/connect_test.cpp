@@ -43,6 +43,22 @@ TEST_CASE_FIXTURE(Dialling, "connect names the step on which it gave up") {
   CHECK(complaint(socket.path()) == Contains("the hello step"));
 }
 
+TEST_CASE_FIXTURE(Dialling, "explain_loss adds to the error of a lost or a missing peer alone") {
+  const auto options = ConnectOptions().explain_loss([] { return "; it was unplugged"; });
+  const Error missing =
+      loop.failure(Client(loop.executor(), socket.path() + "-not", options).call("m"));
+  CHECK(missing.message().ends_with("no such file or directory; it was unplugged"));
+  CHECK(missing.errno_name() == "ENOENT");
+
+  client = Client(loop.executor(), socket.path(), options);
+  auto call = loop.start(client.call("m"));
+  accept_and_greet().receive();
+  CHECK(call.failure().message().ends_with("; it was unplugged"));
+  CHECK(call.failure().delivery() == Delivery::unknown);
+  client.close();
+  CHECK_FALSE(loop.failure(client.call("m")).message().ends_with("unplugged"));
+}
+
 TEST_CASE_FIXTURE(Dialling, "a call says how far it got when the peer was lost") {
   auto call = loop.start(client.call("m"));
   ScriptedPeer peer = socket.accept();

@@ -1,4 +1,5 @@
 #include "harness/installation.hpp"
+#include "vm/launcher.hpp"
 #include "vm/scenarios.hpp"
 
 #include <unistd.h>
@@ -62,6 +63,10 @@ TEST_CASE("a stock Debian root, shared and read-only, is a working sandbox" *
   CHECK(guest.loop.wait(guest.agent().status()).machine->warnings->empty());
 }
 
-}  // namespace
+TEST_CASE("the first samples work under emulation, with the distribution's kernel" *
+          doctest::skip(::geteuid() != 0)) {
+  check_first_samples("--vmm emulated");
+}
 
+}  // namespace
 }  // namespace bellhop::test

@@ -85,7 +85,7 @@ TEST_CASE_FIXTURE(Reader, "the example in each command's help runs") {
   CHECK(run("attach", " || echo $?") == "130\n");
   for (const char* name : {"forget", "update", "shutdown"}) run(name);
   guest.last_words();
-  CHECK(left.empty());
+  CHECK(left == Words{"sandbox"});  // It starts guests of its own, and has tests of its own.
 }
 
 }  // namespace

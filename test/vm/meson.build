@@ -18,6 +18,8 @@ vm_files = [
   'reset_test.cpp',
   'restore_test.cpp',
   'root_test.cpp',
+  'sandbox_image_test.cpp',
+  'sandbox_test.cpp',
   'scan_accounts_test.cpp',
   'scan_sshd_test.cpp',
   'scan_test.cpp',
@@ -28,7 +30,7 @@ vm_files = [
   'update_test.cpp',
   'vsock_test.cpp',
 ]
-vm_depends = [example_exes, man_pages]
+vm_depends = [example_exes, launcher_programs, man_pages]
 
 if not get_option('vsock')
   vm_files = []
@@ -47,6 +49,7 @@ splice_copy_exe = executable('splice-copy', 'splice_copy.cpp', link_args: '-stat
 guest_lib = static_library(
   'guest',
   'guest.cpp',
+  'launcher.cpp',
   'scenarios.cpp',
   dependencies: test_dep,
   override_options: quick_to_build,
@@ -74,6 +77,6 @@ foreach file : get_option('vsock') ? vm_files : ['no_vsock_test.cpp']
     depends: [agent_manifest, bellhop_exe, bridge_exe, splice_copy_exe, vm_depends],
     timeout: 600,
     # They are the longest, and one that began last would leave the other cores idle.
-    priority: file == 'debian_test.cpp' ? 2 : 1,
+    priority: file in ['debian_test.cpp', 'sandbox_test.cpp'] ? 2 : 1,
   )
 endforeach

@@ -1,4 +1,4 @@
-"""Measure Bellhop beside its peers, count what a call costs, and time trees, scans and boots."""
+"""Measure Bellhop beside its peers, count what a call costs, and time trees, scans and starts."""
 
 import argparse
 import subprocess
@@ -7,11 +7,12 @@ from pathlib import Path
 
 import boot_time
 import counts
+import create
 import files
 import peers
 import scan
 
-OTHERS = ["counts", "files", "scan", "boot"]
+OTHERS = ["counts", "files", "scan", "boot", "create"]
 
 
 def main() -> None:
@@ -25,6 +26,7 @@ def main() -> None:
     )
     parser.add_argument("--rounds", type=int, default=11, help="runs of each (default: 11)")
     parser.add_argument("--alone", action="store_true", help="leave out peers that need packages")
+    parser.add_argument("--nested", action="store_true", help="run create on an emulated KVM")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the table there, as SVG")
     arguments = parser.parse_args()
     if arguments.rounds < 1:
@@ -44,6 +46,8 @@ def main() -> None:
             scan.run(arguments.rounds)
         if "boot" in works:
             boot_time.run(arguments.rounds)
+        if "create" in works:
+            create.run(arguments.rounds, arguments.nested)
     except (subprocess.SubprocessError, OSError) as error:
         sys.exit(f"bench: {error}")
 

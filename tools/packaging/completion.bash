@@ -8,6 +8,9 @@ _bellhop_flags() {
     sed 's/ .*/=/'
 }
 
+# Given a help, prints the commands that it lists.
+_bellhop_commands() { sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'; }
+
 _bellhop_offer() { mapfile -t COMPREPLY < <(compgen -W "$1" -- "$2"); }
 
 # Usage: _bellhop_takes_value WORD FLAGS. Of short flags that are joined, the last one counts.
@@ -18,22 +21,24 @@ _bellhop_takes_value() {
 }
 
 _bellhop() {
-  local program=${1/#\~\//$HOME/} word=$2 previous=$3 help flags command='' index
+  local program=${1/#\~\//$HOME/} word=$2 previous=$3 help flags command=() index
   help=$("$program" --help 2>/dev/null) || return
   flags=$(_bellhop_flags <<<"$help")
   local commands
-  commands=$(sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p' <<<"$help")
+  commands=$(_bellhop_commands <<<"$help")
 
   # Bash cuts words at :, = and @, so a value is told by what stands before it.
   local operands=0
   for ((index = 1; index < COMP_CWORD; ++index)); do
     local this=${COMP_WORDS[index]} before=${COMP_WORDS[index - 1]}
     if [[ $this == [-:=@]* || $before == [:=@] ]] || _bellhop_takes_value "$before" "$flags"; then continue; fi
-    if [[ $command ]]; then
+    if [[ ! $commands ]]; then
       ((++operands))
     elif [[ $this != help ]]; then
-      command=$this
-      flags=$("$program" "$command" --help 2>/dev/null | _bellhop_flags)
+      command+=("$this")
+      help=$("$program" "${command[@]}" --help 2>/dev/null)
+      flags=$(_bellhop_flags <<<"$help")
+      commands=$(_bellhop_commands <<<"$help")
     fi
   done
 
@@ -44,16 +49,17 @@ _bellhop() {
     --fail-on) _bellhop_offer 'high medium low' "$word" ;;
     --stage) _bellhop_offer 'files accounts secrets ssh clone network kernel mounts' "$word" ;;
     --enable | --disable) _bellhop_offer 'exec fs scan forward stats compat machine update' "$word" ;;
+    --vmm) _bellhop_offer 'firecracker emulated' "$word" ;;
     --log-level) _bellhop_offer 'debug info warning error' "$word" ;;
     --on-exit) _bellhop_offer 'stay shutdown' "$word" ;;
     --peer-auth) _bellhop_offer 'same-uid-or-listen-gid same-uid none' "$word" ;;
     [:@]) ;;
     *)
-      if _bellhop_takes_value "$previous" "$flags" || [[ $command == exec && $operands -gt 0 ]]; then
+      if _bellhop_takes_value "$previous" "$flags" || [[ ${command[0]:-} == exec && $operands -gt 0 ]]; then
         return
       elif [[ $word == -* ]]; then
         _bellhop_offer "$(grep '^--' <<<"${flags//=/}")" "$word"
-      elif [[ ! $command && ${COMP_WORDS[COMP_CWORD]} != [:=@] ]]; then
+      elif [[ $commands && ${COMP_WORDS[COMP_CWORD]} != [:=@] ]]; then
         _bellhop_offer "$commands" "$word"
       fi
       ;;

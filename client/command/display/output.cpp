@@ -10,9 +10,9 @@
 
 #include <unistd.h>
 
-#include <iostream>
 #include <array>
 #include <ctime>
+#include <iostream>
 
 namespace bellhop::command {
 

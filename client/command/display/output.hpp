@@ -4,9 +4,9 @@
 
 #include <boost/json/value.hpp>
 
+#include <chrono>
 #include <string>
 #include <string_view>
-#include <chrono>
 
 namespace bellhop::command {
 

@@ -17,7 +17,8 @@ asio::awaitable<int> for_each_operand(const Context& context) {
     try {
       co_await Action(context, operand);
     } catch (const Error& error) {
-      const bool is_refusal = error.delivery() == Delivery::answered && error.errc() != Errc::bad_reply;
+      const bool is_refusal =
+          error.delivery() == Delivery::answered && error.errc() != Errc::bad_reply;
       if (!is_refusal && error.errc() != Errc::not_found) throw;
       report_failure(error, context);
       status = exit_refused;

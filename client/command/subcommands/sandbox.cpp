@@ -83,10 +83,12 @@ void read_hardware(const Context& context, TemplateOptions& options) {
     }
     options.vmm(vmm);
   }
-  if (const auto text = context.text("memory")) options.memory(parse_amount(*text, "KMGT", "memory"));
+  if (const auto text = context.text("memory"))
+    options.memory(parse_amount(*text, "KMGT", "memory"));
   if (const auto text = context.text("disk")) options.disk(parse_amount(*text, "KMGT", "disk"));
   if (const auto text = context.text("cpus")) {
-    const std::uint64_t count = std::min<std::uint64_t>(parse_amount(*text, "", "cpus"), UINT32_MAX);
+    const std::uint64_t count =
+        std::min<std::uint64_t>(parse_amount(*text, "", "cpus"), UINT32_MAX);
     options.cpus(static_cast<std::uint32_t>(count));
   }
   if (const auto path = context.text("kernel")) options.kernel(*path);
@@ -123,7 +125,8 @@ SandboxOptions read_sandbox_options(const Context& context) {
 
 asio::awaitable<int> build_template(const Context& context) {
   const std::optional<std::string> source = context.text("from");
-  if (!source) throw UsageError("--from is missing; give a directory, a tarball or an image archive");
+  if (!source)
+    throw UsageError("--from is missing; give a directory, a tarball or an image archive");
   const SandboxHome home;
   const TemplateOptions options = read_template_options(context);
   const TemplateInfo built = co_await home.build(context.operands[0], *source, options);
@@ -185,10 +188,15 @@ asio::awaitable<int> list_sandboxes(const Context& context) {
   Rows rows = with_heading({"ID", "TEMPLATE", "VMM", "CREATED", "EXPIRES", "STATE"});
   for (const SandboxInfo& each : all) {
     if (context.flag("json")) print_json(to_json(each));
-    const Cell state = each.running ? Cell{"running", Colour::green}
-                                    : Cell{"stopped: " + printable(each.stop_reason.value()), Colour::red};
-    rows.push_back({{each.id}, {each.from.name}, vmm_cell(each.from, each.jailed),
-                    time_cell(each.created), time_cell(each.expires), state});
+    const Cell state = each.running
+                           ? Cell{"running", Colour::green}
+                           : Cell{"stopped: " + printable(each.stop_reason.value()), Colour::red};
+    rows.push_back({{each.id},
+                    {each.from.name},
+                    vmm_cell(each.from, each.jailed),
+                    time_cell(each.created),
+                    time_cell(each.expires),
+                    state});
   }
   if (!context.flag("json")) print_table(rows);
   co_return 0;
@@ -203,8 +211,12 @@ asio::awaitable<int> list_templates(const Context& context) {
   Rows rows = with_heading({"NAME", "VMM", "CPUS", "MEMORY", "DISK", "BUILT"});
   for (const TemplateInfo& each : all) {
     if (context.flag("json")) print_json(to_json(each));
-    rows.push_back({{each.name}, vmm_cell(each, false), number_cell(each.cpus),
-                    size_cell(each.memory_mib), size_cell(each.disk_mib), time_cell(each.built)});
+    rows.push_back({{each.name},
+                    vmm_cell(each, false),
+                    number_cell(each.cpus),
+                    size_cell(each.memory_mib),
+                    size_cell(each.disk_mib),
+                    time_cell(each.built)});
   }
   if (!context.flag("json")) print_table(rows);
   co_return 0;
@@ -233,18 +245,19 @@ constexpr auto sandbox_actions = std::to_array<Subcommand>({
      "bellhop sandbox build python --from rootfs.tar --run 'python3 -m venv /opt/venv'", 1, 1,
      interruptible<build_template>, add_build_options, Subcommand::Kind::local},
     {"sandbox create", "TEMPLATE [--ttl DURATION] [--tap NAME] [OPTION]...",
-     "Start a sandbox from a template, and print its id", "bellhop sandbox create python --ttl 10m", 1, 1,
-     interruptible<create_sandbox>, add_create_options, Subcommand::Kind::local},
+     "Start a sandbox from a template, and print its id", "bellhop sandbox create python --ttl 10m",
+     1, 1, interruptible<create_sandbox>, add_create_options, Subcommand::Kind::local},
     {"sandbox fork", "ID [--ttl DURATION] [--tap NAME] [OPTION]...",
      "Clone a running sandbox, and print the new id", "bellhop sandbox fork 3f9c1a7e52d0", 1, 1,
      interruptible<fork_sandbox>, add_create_options, Subcommand::Kind::local},
     {"sandbox list", "", "List the sandboxes, running or stopped", "bellhop sandbox list", 0, 0,
      list_sandboxes, nullptr, Subcommand::Kind::local},
-    {"sandbox templates", "", "List the templates", "bellhop sandbox templates", 0, 0, list_templates,
-     nullptr, Subcommand::Kind::local},
-    {"sandbox delete", "ID... | --template NAME...", "End sandboxes and remove their files, or remove templates",
-     "bellhop sandbox delete 3f9c1a7e52d0", 1, any_number, interruptible<delete_sandboxes>, add_delete_options,
-     Subcommand::Kind::local},
+    {"sandbox templates", "", "List the templates", "bellhop sandbox templates", 0, 0,
+     list_templates, nullptr, Subcommand::Kind::local},
+    {"sandbox delete", "ID... | --template NAME...",
+     "End sandboxes and remove their files, or remove templates",
+     "bellhop sandbox delete 3f9c1a7e52d0", 1, any_number, interruptible<delete_sandboxes>,
+     add_delete_options, Subcommand::Kind::local},
 });
 
 constexpr auto sandbox_table = std::to_array<Subcommand>({

@@ -35,7 +35,9 @@ asio::awaitable<void> copy_by_snapshot(Path original, Machine& fork) {
 
 /// QEMU cannot save a guest whose vsock device is another process, so only the disk is copied.
 asio::awaitable<void> copy_while_frozen(Path original, Agent agent, Machine& fork) {
-  const BlockingWork copy = [&](const std::stop_token&) { fork.prepare_boot(original / layout::vm); };
+  const BlockingWork copy = [&](const std::stop_token&) {
+    fork.prepare_boot(original / layout::vm);
+  };
   const auto freeze_and_copy = [&]() -> asio::awaitable<void> {
     co_await agent.freeze(fork_freeze_timeout);
     co_await run_blocking(copy);
@@ -46,7 +48,8 @@ asio::awaitable<void> copy_while_frozen(Path original, Agent agent, Machine& for
   if (report.ended_early) throw Error(Errc::timeout, "the disk was thawed before it was copied");
 }
 
-asio::awaitable<Sandbox> fork_sandbox(Path home, std::string id, Agent agent, SandboxOptions options) {
+asio::awaitable<Sandbox> fork_sandbox(Path home, std::string id, Agent agent,
+                                      SandboxOptions options) {
   if (id.empty()) throw Error(Errc::closed, "this sandbox handle is empty");
   std::optional<Machine> fork;
   SandboxInfo original;

@@ -2,15 +2,12 @@
 
 #include "library/sandbox/host/blocking.hpp"
 #include "library/sandbox/host/clean_up.hpp"
+#include "library/sandbox/host/tap.hpp"
 #include "library/sandbox/image/initramfs.hpp"
 #include "library/sandbox/state/record.hpp"
 #include "library/sandbox/state/sandboxes.hpp"
 #include "library/sandbox/vmm/firecracker_api.hpp"
 #include "os/posix.hpp"
-#include "support/encoding.hpp"
-#include "support/words.hpp"
-
-#include <net/if.h>
 
 #include <mutex>
 
@@ -55,13 +52,7 @@ class ReplaceableKey final : public Signer {
 
 std::variant<Firecracker, Emulator> find_vmm(Vmm vmm,
                                              const std::optional<detail::NetworkValues>& network) {
-  // A VMM that may would make the device, which would then lead nowhere.
-  if (network && (contains(network->tap, {"\0", 1}) || ::if_nametoindex(network->tap.c_str()) == 0)) {
-    throw Error(Errc::not_found,
-                fmt::format("there is no tap device \"{}\"; make one with: ip tuntap add NAME mode tap",
-                            excerpt(network->tap)))
-        .with_field("tap");
-  }
+  if (network) require_tap(network->tap);
   if (vmm == Vmm::emulated) return Emulator();
   return Firecracker();
 }
@@ -124,6 +115,7 @@ void Machine::take_files(const Path& from, const char* disk) const {
   const Path writable = vm_file(plan_.is_for_set_up ? layout::image : layout::disk);
   if (const auto user = jail_user()) {
     checked(::lchown(writable.c_str(), *user, *user), "hand over", writable.native());
+    if (plan_.network) give_tap_to(plan_.network->tap, *user);
   }
 }
 
@@ -195,8 +187,9 @@ asio::awaitable<void> Machine::explain_and_remove(std::exception_ptr& failure) {
   if (monitor_ && may_have_stopped) {
     co_await wait_for_end(time_to_notice_end);
     if (const auto reason = why_stopped(directory_)) {
-      failure = std::make_exception_ptr(Error(
-          Errc::stopped, fmt::format("the VM stopped: {}{}", *reason, console_excerpt(directory_))));
+      failure =
+          std::make_exception_ptr(Error(Errc::stopped, fmt::format("the VM stopped: {}{}", *reason,
+                                                                   console_excerpt(directory_))));
     }
   }
   co_await remove();
@@ -267,7 +260,8 @@ std::optional<std::string> Machine::tap() const {
 BootSettings Machine::boot_settings() const {
   // An image's own fstab names the disks of some other machine.
   const std::string words = fmt::format(
-      "console=ttyS0 quiet panic=-1 root=/dev/vda fstab=no {} -- --config {} --authorized-key {} {}",
+      "console=ttyS0 quiet panic=-1 root=/dev/vda fstab=no {} -- --config {} --authorized-key {} "
+      "{}",
       plan_.is_for_set_up ? "rw" : "ro", agent_config_path, plan_.key.public_key().word(),
       plan_.is_for_set_up ? "" : "--overlay /dev/vdb");
   return {plan_.from.memory_mib, plan_.from.cpus, tap(), plan_.is_for_set_up, words};

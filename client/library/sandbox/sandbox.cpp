@@ -16,7 +16,8 @@ asio::awaitable<Sandbox> create_sandbox(Path home, std::string name, SandboxOpti
     const OpenTemplate from = open_template(home, name);
     const Path& build = from.build.path();
     machine.emplace(home, MachinePlan{from.info, values.network});
-    const layout::Snapshot files = values.network ? layout::network_snapshot : layout::plain_snapshot;
+    const layout::Snapshot files =
+        values.network ? layout::network_snapshot : layout::plain_snapshot;
     if (is_there(build / files.state)) {
       machine->prepare_restore(build, files, PrivateKey::load(build / layout::key));
     } else {

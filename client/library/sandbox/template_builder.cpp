@@ -97,7 +97,8 @@ class TemplateBuilder {
 
   asio::awaitable<void> on_thread(Step step) {
     return run_blocking([this, step](const std::stop_token& stop) {
-      (this->*step)(directory_ ? ToolRunner{scratch(), directory_->descriptor(), stop} : ToolRunner());
+      (this->*step)(directory_ ? ToolRunner{scratch(), directory_->descriptor(), stop}
+                               : ToolRunner());
     });
   }
 
@@ -111,8 +112,10 @@ class TemplateBuilder {
     source_ = check_source(given_source_);
     check_host(info_.vmm, options_.network);
     require_own_program("bellhop-monitor");
-    agent_ = read_static_agent(options_.agent ? Path(*options_.agent) : require_own_program("bellhop-agent"));
-    kernel_file_ = options_.kernel ? std::filesystem::absolute(*options_.kernel) : find_installed_kernel();
+    agent_ = read_static_agent(options_.agent ? Path(*options_.agent)
+                                              : require_own_program("bellhop-agent"));
+    kernel_file_ =
+        options_.kernel ? std::filesystem::absolute(*options_.kernel) : find_installed_kernel();
 
     prepare_home(home_);
     remove_abandoned_sandboxes(home_);

@@ -1,5 +1,12 @@
 executable('bellhop-echo', 'bellhop_echo.cpp', dependencies: bellhop_dep, build_by_default: false)
 executable('bellhop-host', 'bellhop_host.cpp', dependencies: bellhop_dep, build_by_default: false)
+executable(
+  'create',
+  'create.cpp',
+  include_directories: '../../../client',
+  dependencies: [bellhop_dep, private_dep],
+  build_by_default: false,
+)
 executable('raw', 'raw.cpp', build_by_default: false)
 executable('peak-memory', 'peak_memory.cpp', build_by_default: false)
 

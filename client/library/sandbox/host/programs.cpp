@@ -114,7 +114,8 @@ Path require_own_program(const std::string& name) {
   std::error_code ignored;
   const Path beside = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
   // In a build directory, each program is in the folder of its source.
-  for (const Path& candidate : {beside / name, beside / "../client" / name, beside / "../agent" / name}) {
+  for (const Path& candidate :
+       {beside / name, beside / "../client" / name, beside / "../agent" / name}) {
     if (!beside.empty() && is_program(candidate)) return candidate.lexically_normal();
   }
   if (auto found = find_program(name)) return std::move(*found);
@@ -169,7 +170,8 @@ void ToolRunner::run_into(const Words& words, const Fd& output) const {
   const int status = wait_for_exit(child);
   if (stop.stop_requested()) throw Error(Errc::cancelled, "the build was cancelled");
   if (status == 0) return;
-  throw Error(Errc::io, fmt::format("{} {}: {}", words[0], describe_exit(status), end_of(messages)));
+  throw Error(Errc::io,
+              fmt::format("{} {}: {}", words[0], describe_exit(status), end_of(messages)));
 }
 
 }  // namespace bellhop::sandbox

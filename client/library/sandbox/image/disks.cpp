@@ -35,9 +35,24 @@ TreeSize measure_tree(const Path& root, const std::stop_token& stop) {
 Words prepare_mke2fs(std::uint64_t bytes, std::uint64_t inodes, const Path& output) {
   set_size(create_private(output), bytes, output.native());
   // With one backup of the superblock in place of dozens, an empty disk is quick to copy.
-  return {"mke2fs", "-q", "-F", "-t", "ext4", "-b", std::to_string(ext4_block_bytes), "-I", "256", "-m", "0",
-          "-N", std::to_string(inodes), "-O", "^has_journal,^resize_inode,sparse_super2",
-          "-E", "num_backup_sb=1,root_owner=0:0", output};
+  return {"mke2fs",
+          "-q",
+          "-F",
+          "-t",
+          "ext4",
+          "-b",
+          std::to_string(ext4_block_bytes),
+          "-I",
+          "256",
+          "-m",
+          "0",
+          "-N",
+          std::to_string(inodes),
+          "-O",
+          "^has_journal,^resize_inode,sparse_super2",
+          "-E",
+          "num_backup_sb=1,root_owner=0:0",
+          output};
 }
 
 /// The agent mounts on these while the image is still read-only. They are added to the image, since
@@ -45,7 +60,8 @@ Words prepare_mke2fs(std::uint64_t bytes, std::uint64_t inodes, const Path& outp
 void add_missing_directories(const Path& root, const Path& image, const ToolRunner& tools) {
   std::string script;
   for (const char* name : {"dev", "proc", "run", "sys"}) {
-    if (!is_there(root / name)) script += fmt::format("mkdir {0}\nset_inode_field {0} mode 040755\n", name);
+    if (!is_there(root / name))
+      script += fmt::format("mkdir {0}\nset_inode_field {0} mode 040755\n", name);
   }
   if (!is_there(root / "tmp")) script += "mkdir tmp\nset_inode_field tmp mode 041777\n";
   if (!is_there(root / "lost+found")) script += "rmdir lost+found\n";

@@ -28,8 +28,8 @@ class Cpio {
            unsigned minor = 0) {
     // The inode, mode, uid, gid, links, time, size, its device, the device that it is, the size of
     // the name, and a checksum.
-    const std::array<std::size_t, 13> fields = {0, mode, 0,     0,     1,               0, data.size(),
-                                                0, 0,    major, minor, name.size() + 1, 0};
+    const std::array<std::size_t, 13> fields = {
+        0, mode, 0, 0, 1, 0, data.size(), 0, 0, major, minor, name.size() + 1, 0};
     append_padded(fmt::format("070701{:08x}{}", fmt::join(fields, ""), name) + '\0');
     append_padded(data);
   }
@@ -50,9 +50,9 @@ class Cpio {
 
 std::string config_line(std::string_view name, std::string value, std::string_view subject) {
   if (value.find_first_of("\n\r\0"sv) != std::string::npos) {
-    throw Error(Errc::invalid_params,
-                fmt::format("{} holds a line break or a NUL; give another value with --{}", subject,
-                            name))
+    throw Error(
+        Errc::invalid_params,
+        fmt::format("{} holds a line break or a NUL; give another value with --{}", subject, name))
         .with_field(std::string(name));
   }
   boost::replace_all(value, "\\", "\\\\");

@@ -28,7 +28,8 @@ std::optional<std::string_view> payload_of_bzimage(std::string_view image) {
   if (image.size() < header_end || !has_at(image, 0x202, "HdrS")) return std::nullopt;
   const auto* bytes = reinterpret_cast<const unsigned char*>(image.data());
   const std::size_t setup_sectors = bytes[0x1F1];
-  const std::size_t start = (setup_sectors + 1) * 512 + boost::endian::load_little_u32(bytes + 0x248);
+  const std::size_t start =
+      (setup_sectors + 1) * 512 + boost::endian::load_little_u32(bytes + 0x248);
   const std::size_t length = boost::endian::load_little_u32(bytes + 0x24C);
   if (length < 4 || start + length > image.size()) return std::nullopt;
   // The last word is the unpacked size, which only gzip takes as a part of its stream.

@@ -52,7 +52,10 @@ class ModuleFinder {
   void add(const std::string& name) {
     const auto file = files_.extract(name);
     if (file.empty()) return;
-    Module module{name, decompressed(read_whole(file.mapped(), max_module_bytes), max_module_bytes, tools_), {}};
+    Module module{
+        name,
+        decompressed(read_whole(file.mapped(), max_module_bytes), max_module_bytes, tools_),
+        {}};
     check_release(module, file.mapped());
 
     for (std::string_view listed = module_field(module.code, "depends"); !listed.empty();) {

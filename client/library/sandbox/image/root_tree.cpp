@@ -45,9 +45,11 @@ bool looks_like_root(const Path& directory) {
 Path extract_tarball(const Path& tarball, const char* name, const ToolRunner& tools) {
   Path directory = tools.directory / name;
   make_private_directory(directory);
-  run_with_owners(tools, {"tar", "--extract", "--force-local", "--file", tarball, "--directory", name,
-                          "--numeric-owner", "--same-owner", "--same-permissions", "--xattrs",
+  run_with_owners(tools, {"tar", "--extract", "--force-local", "--file", tarball, "--directory",
+                          name, "--numeric-owner", "--same-owner", "--same-permissions", "--xattrs",
                           "--xattrs-include=*", "--xattrs-exclude=security.selinux"});
+  // Or mke2fs could not read a file of mode 0. The image gets the mode that fakeroot has kept.
+  if (::geteuid() != 0) tools.run({"chmod", "-R", "u+rX", name});
   return directory;
 }
 
@@ -83,25 +85,33 @@ CommandDefaults read_image_defaults(const ToolRunner& tools) {
 
 /// Without root, umoci keeps each owner in an attribute that only it reads. So it packs the tree
 /// again, as a single layer, which is then a tarball like any other.
-Path flatten_without_root(const ToolRunner& tools) {
-  tools.run({"umoci", "raw", "unpack", "--rootless", "--image", "oci:image", "rootless"});
+void flatten_without_root(const ToolRunner& tools) {
+  // Not `umoci insert`, whose layer is cut short in version 0.4.7.
   tools.run({"umoci", "new", "--image", "oci:flat"});
-  tools.run({"umoci", "insert", "--rootless", "--image", "oci:flat", "rootless", "/"});
-  remove_tree(tools.directory / "rootless");
-  const json::value flat = json::parse(tools.run({"umoci", "stat", "--json", "--image", "oci:flat"}));
+  tools.run({"umoci", "unpack", "--rootless", "--image", "oci:flat", "bundle"});
+  remove_tree(tools.directory / "bundle/rootfs");
+  tools.run({"umoci", "raw", "unpack", "--rootless", "--image", "oci:image", "bundle/rootfs"});
+  tools.run({"umoci", "repack", "--image", "oci:flat", "bundle"});
+  remove_tree(tools.directory / "bundle");
+  const json::value flat =
+      json::parse(tools.run({"umoci", "stat", "--json", "--image", "oci:flat"}));
   std::string_view digest = flat.at_pointer("/history/0/layer/digest").as_string();
   const std::string_view algorithm = cut(digest, ':');
-  return extract_tarball(tools.directory / "oci/blobs" / algorithm / digest, "root", tools);
+  extract_tarball(tools.directory / "oci/blobs" / algorithm / digest, "root", tools);
 }
 
-RootTree unpack_image_archive(const Path& archive, const char* transport, const ToolRunner& tools) {
-  require_program("umoci");  // Now, and not after a long copy.
-  // By another name, since skopeo would take a colon in the path for the start of a tag.
-  create_symlink(archive, tools.directory / "archive");
+RootTree unpack_image_archive(const Path& extracted, const char* transport, const ToolRunner& tools) {
+  for (const char* name : {"skopeo", "umoci"}) require_program(name);  // Before the slow steps.
+  // Packed anew, since skopeo 1.9 fails on some compressed archives, and would take a colon in the
+  // user's path for the start of a tag.
+  tools.run({"tar", "--create", "--file", "archive", "--directory", extracted, "."});
+  remove_tree(extracted);
+  remove_tree(tools.directory / "owners");  // Its inode numbers are free to be used again.
   // A local file has no signature for a policy to check.
   tools.run({"skopeo", "--insecure-policy", "--tmpdir", tools.directory, "copy", "--quiet",
-             "--dest-oci-accept-uncompressed-layers", fmt::format("{}:archive", transport),
+             "--dest-compress-format=gzip", "--dest-compress-level=1", fmt::format("{}:archive", transport),
              "oci:oci:image"});
+  remove_tree(tools.directory / "archive");
   RootTree tree{tools.directory / "root", read_image_defaults(tools)};
   if (::geteuid() == 0) {
     tools.run({"umoci", "raw", "unpack", "--image", "oci:image", "root"});
@@ -118,8 +128,9 @@ Path check_source(const std::string& source) {
   struct stat status{};
   checked(::stat(source.c_str(), &status), "open", source);
   if (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) return std::filesystem::canonical(source);
-  throw Error(Errc::invalid_params,
-              fmt::format("{} is neither a directory nor a regular file; save it to a file first", source))
+  throw Error(
+      Errc::invalid_params,
+      fmt::format("{} is neither a directory nor a regular file; save it to a file first", source))
       .with_field("source");
 }
 
@@ -139,9 +150,7 @@ RootTree unpack_source(const Path& source, const ToolRunner& tools) {
   if (looks_like_root(extracted) || !(is_dockers || is_there(extracted / "oci-layout"))) {
     return {root_within(extracted)};
   }
-  remove_tree(extracted);
-  remove_tree(tools.directory / "owners");  // Its inode numbers are free to be used again.
-  return unpack_image_archive(source, is_dockers ? "docker-archive" : "oci-archive", tools);
+  return unpack_image_archive(extracted, is_dockers ? "docker-archive" : "oci-archive", tools);
 }
 
 void run_with_owners(const ToolRunner& tools, Words words) {

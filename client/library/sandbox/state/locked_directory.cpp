@@ -38,8 +38,8 @@ LockedDirectory LockedDirectory::create(const Path& parent) {
     const Path path = parent / random_name();
     // Read-only, since a VMM inherits it.
     constexpr int flags = O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    LockedDirectory made(
-        path, Fd(checked(::open(lock_file_of(path).c_str(), flags, 0600), "create", path.native())));
+    LockedDirectory made(path, Fd(checked(::open(lock_file_of(path).c_str(), flags, 0600), "create",
+                                          path.native())));
     // Until it is locked, another process may take it for abandoned, and remove it.
     if (!made.try_lock_shared()) continue;
     make_private_directory(path);

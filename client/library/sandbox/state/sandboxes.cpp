@@ -66,7 +66,8 @@ SandboxInfo find_running_sandbox(const Path& home, const std::string& id) {
 std::vector<SandboxInfo> list_sandboxes(const Path& home) {
   std::vector<SandboxInfo> found;
   for (const std::string& id : LockedDirectory::list(home / layout::sandboxes)) {
-    if (auto info = describe_sandbox(sandbox_directory(home, id))) found.push_back(std::move(*info));
+    if (auto info = describe_sandbox(sandbox_directory(home, id)))
+      found.push_back(std::move(*info));
   }
   std::ranges::stable_sort(found, {}, &SandboxInfo::created);
   return found;

@@ -59,7 +59,8 @@ std::uint64_t measure_counter_kilohertz() {
   std::this_thread::sleep_for(Duration(10));
   const Sample last = take_sample();
   const std::chrono::duration<double, std::milli> elapsed = last.time - first.time;
-  return static_cast<std::uint64_t>(static_cast<double>(last.ticks - first.ticks) / elapsed.count());
+  return static_cast<std::uint64_t>(static_cast<double>(last.ticks - first.ticks) /
+                                    elapsed.count());
 }
 
 std::string emulated_kernel_words(const BootSettings& settings) {
@@ -80,9 +81,9 @@ Emulator::Emulator()
 }
 
 MonitorSpec Emulator::command(const BootSettings& settings) const {
-  MonitorSpec spec{
-      .vmm = {qemu_.native(), "-nodefaults", "-no-user-config", "-no-reboot"},
-      .device = {python_.native(), "-I", "-S", device_.native(), vhost_socket, layout::vsock_socket}};
+  MonitorSpec spec{.vmm = {qemu_.native(), "-nodefaults", "-no-user-config", "-no-reboot"},
+                   .device = {python_.native(), "-I", "-S", device_.native(), vhost_socket,
+                              layout::vsock_socket}};
   const auto add = [&](const char* option, std::string value) {
     spec.vmm.insert(spec.vmm.end(), {option, std::move(value)});
   };

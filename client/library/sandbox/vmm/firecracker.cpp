@@ -53,8 +53,9 @@ Firecracker::Firecracker() {
   if (!found) {
     refuse_without_firecracker(
         Errc::not_found,
-        named.empty() ? "there is no firecracker on PATH; install it, or name it in BELLHOP_FIRECRACKER"
-                      : fmt::format("BELLHOP_FIRECRACKER is {}, which is not a program", named));
+        named.empty()
+            ? "there is no firecracker on PATH; install it, or name it in BELLHOP_FIRECRACKER"
+            : fmt::format("BELLHOP_FIRECRACKER is {}, which is not a program", named));
   }
   program_ = canonical(*found);  // The jailer names a directory after the real file.
   if (!may_use_jailer()) return;

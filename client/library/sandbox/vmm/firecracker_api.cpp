@@ -40,7 +40,8 @@ json::object drive(const char* name, bool is_read_only) {
 /// The requests that set a machine up, in order. The guest names its drives in that order too.
 std::vector<std::pair<std::string, json::object>> boot_requests(const BootSettings& settings) {
   // Only a reboot ends Firecracker, and it has no more of a keyboard than the key for that.
-  const std::string words = "reboot=k i8042.noaux i8042.nomux i8042.dumbkbd " + settings.kernel_words;
+  const std::string words =
+      "reboot=k i8042.noaux i8042.nomux i8042.dumbkbd " + settings.kernel_words;
   std::vector<std::pair<std::string, json::object>> requests;
   const auto add = [&](std::string target, json::object body) {
     requests.emplace_back(std::move(target), std::move(body));
@@ -92,7 +93,8 @@ asio::awaitable<FirecrackerApi> FirecrackerApi::connect(Path directory) {
     if (why_stopped(directory)) break;
     co_await sleep_for(1ms);
   }
-  throw Error(Errc::unreachable, "Firecracker did not open its socket" + console_excerpt(directory));
+  throw Error(Errc::unreachable,
+              "Firecracker did not open its socket" + console_excerpt(directory));
 }
 
 asio::awaitable<std::string> FirecrackerApi::version() {

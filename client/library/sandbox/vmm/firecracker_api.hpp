@@ -19,7 +19,8 @@ class FirecrackerApi {
   /// Sets the machine up, and starts it.
   asio::awaitable<void> boot(BootSettings settings);
 
-  /// Loads `layout::loaded_snapshot`, and runs it. A snapshot that has a network card needs a `tap`.
+  /// Loads `layout::loaded_snapshot`, and runs it. A snapshot that has a network card needs a
+  /// `tap`.
   asio::awaitable<void> restore(std::optional<std::string> tap);
 
   /// Pauses the VM, and writes `layout::new_snapshot`.

@@ -40,7 +40,8 @@ MonitorLink::MonitorLink(const LockedDirectory& directory, const MonitorSpec& sp
   const Fd theirs(ends[1]);
   const Fd console = create_private(directory_ / layout::console);
   const pid_t starter = start_program(
-      {require_own_program("bellhop-monitor"), directory_, json::serialize(json::value(to_json(spec)))},
+      {require_own_program("bellhop-monitor"), directory_,
+       json::serialize(json::value(to_json(spec)))},
       directory_, {theirs.get(), console.get(), console.get(), directory.descriptor()});
   // It forks the real monitor and exits at once, so that this process is left with no child.
   while (::waitpid(starter, nullptr, 0) < 0 && errno == EINTR) {
