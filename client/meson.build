@@ -14,6 +14,7 @@ launcher_lib = static_library(
     'library/sandbox/image/disks.cpp',
     'library/sandbox/image/initramfs.cpp',
     'library/sandbox/image/kernel.cpp',
+    'library/sandbox/image/layers.cpp',
     'library/sandbox/image/modules.cpp',
     'library/sandbox/image/root_tree.cpp',
     'library/sandbox/machine.cpp',

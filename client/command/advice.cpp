@@ -58,7 +58,12 @@ std::string_view advice_on_sandboxes(const Error& error, const Context& context)
   if (error.errc() == Errc::stopped && error.field() == "sandbox")
     return "'bellhop sandbox delete' removes it.";
   if (error.errc() != Errc::not_found) return {};
-  if (error.field() == "sandbox") return "'bellhop sandbox list' lists them.";
+  if (error.field() == "source")
+    return "For a Docker image, first run: docker save -o image.tar NAME";
+  if (error.field() == "sandbox" && context.name == "sandbox delete")
+    return "'bellhop sandbox list' lists them. For a template, add --template.";
+  if (error.field() == "sandbox")
+    return "'bellhop sandbox list' lists them, and 'bellhop sandbox create' makes one.";
   if (error.field() != "template") return {};
   return "'bellhop sandbox templates' lists them, and 'bellhop sandbox build' makes one.";
 }

@@ -126,6 +126,9 @@ std::string CommandLine::address_text() const {
 
 Address CommandLine::address() const {
   const std::string text = address_text();
+  if (text.size() == 12 && text.find_first_not_of("0123456789abcdef") == std::string::npos) {
+    throw UsageError(fmt::format("\"{0}\" is no address; for a sandbox, write sandbox:{0}", text));
+  }
   return text.empty() && !options_.contains("connect") ? Address::standard() : Address(text);
 }
 

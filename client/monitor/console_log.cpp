@@ -32,4 +32,10 @@ std::optional<std::string> ConsoleLog::find_panic() const {
   return std::string(trim(cut(rest, '\n')));
 }
 
+bool ConsoleLog::has_halted() const {
+  const std::string_view text = trim(text_);
+  const std::string_view line = text.substr(text.rfind('\n') + 1);
+  return contains(line, "reboot: ") && contains(line, "System halted");
+}
+
 }  // namespace bellhop::monitor

@@ -15,6 +15,10 @@ class ConsoleLog {
   /// The kernel's own line, if the guest has panicked.
   std::optional<std::string> find_panic() const;
 
+  /// Whether the kernel has just said so. A VMM does not end when its guest halts, which under
+  /// Firecracker is also what powering off does.
+  bool has_halted() const;
+
  private:
   Fd file_;
   std::string text_;  // What the file holds.

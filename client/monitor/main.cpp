@@ -85,32 +85,38 @@ class Monitor {
     }
     answer(sandbox::ok_answer);
     co_await sandbox::receive_line(peer, sandbox::max_fork_time);
-    const bool has_resumed = co_await resume();
+    if (is_firecracker_) co_await resume();
     is_forking_ = false;
-    if (has_resumed) answer(sandbox::ok_answer);
+    if (!has_vm_ended_) answer(sandbox::ok_answer);
   }
 
-  asio::awaitable<bool> resume() try {
-    if (!is_firecracker_) co_return true;
-    // Firecracker takes one request at a time, so no snapshot is being written after this one.
-    auto api = co_await sandbox::FirecrackerApi::connect(directory_.path());
-    co_await api.resume();
+  /// Firecracker takes one request at a time, so this waits for any snapshot that is being written.
+  asio::awaitable<void> resume() {
+    for (bool has_resumed = false; !has_resumed && !has_vm_ended_;) {
+      try {
+        auto api = co_await sandbox::FirecrackerApi::connect(directory_.path());
+        co_await api.resume();
+        has_resumed = true;
+      } catch (const Error& error) {
+        if (error.errc() == Errc::io && !has_vm_ended_) {
+          vm_.kill();  // A VM that stayed paused would be listed as running.
+          on_vm_end("it could not be resumed after a fork: " + error.message());
+        }
+      }
+      if (!has_resumed) co_await sandbox::sleep_for(1s);
+    }
     for (const char* name : {layout::new_snapshot.state, layout::new_snapshot.memory}) {
-      sandbox::remove_tree(directory_.path() / layout::vm / name);
+      ::unlink((directory_.path() / layout::vm / name).c_str());
     }
-    co_return true;
-  } catch (const Error& error) {
-    // A VM that stayed paused would be listed as running.
-    if (!has_vm_ended_) {
-      vm_.kill();
-      on_vm_end("it could not be resumed after a fork: " + error.message());
-    }
-    co_return false;
   }
 
   void on_vm_end(const std::string& reason) {
     has_vm_ended_ = true;
-    sandbox::write_private(directory_.path() / layout::stop_reason, reason);
+    try {
+      sandbox::write_private(directory_.path() / layout::stop_reason, reason);
+    } catch (const Error&) {
+      sandbox::create_private(directory_.path() / layout::stop_reason);  // It fits on a full disk.
+    }
     ::shutdown(creator_.native_handle(), SHUT_WR);
     exit_if_done();
   }

@@ -98,16 +98,19 @@ void VmProcesses::kill() {
 void VmProcesses::watch_children() {
   exits_.async_wait([this](boost::system::error_code error, int /*signal*/) {
     if (error || has_ended_) return;
-    const std::optional<std::string> reason = reap();
-    if (!reason) {
+    if (const std::optional<std::string> reason = reap()) {
+      end(*reason);
+    } else {
       watch_children();
-      return;
     }
-    kill();
-    const std::optional<std::string> panic = log_.find_panic();
-    const bool has_panicked = panic && reason == sandbox::guest_shut_down;
-    on_end_(has_panicked ? fmt::format("the guest panicked ({})", *panic) : *reason);
   });
+}
+
+void VmProcesses::end(std::string_view reason) {
+  kill();
+  const std::optional<std::string> panic = log_.find_panic();
+  const bool has_panicked = panic && reason == sandbox::guest_shut_down;
+  on_end_(has_panicked ? fmt::format("the guest panicked ({})", *panic) : std::string(reason));
 }
 
 /// Gives the reason, if the VM has ended.
@@ -127,6 +130,7 @@ void VmProcesses::watch_console() {
                       [this](boost::system::error_code error) {
                         if (error) return;
                         drain_console();
+                        if (!has_ended_ && log_.has_halted()) end("the guest halted");
                         watch_console();
                       });
 }

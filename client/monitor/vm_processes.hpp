@@ -32,6 +32,7 @@ class VmProcesses {
  private:
   pid_t spawn(const std::vector<Bytes>& words, int output) const;
   void watch_children();
+  void end(std::string_view reason);
   void watch_console();
   void drain_console();
   std::optional<std::string> reap();

@@ -76,6 +76,15 @@ TEST_CASE_FIXTURE(FakeFirecracker,
   CHECK(restoring.failure().message() == "Firecracker refused PUT /snapshot/load: no luck");
 }
 
+TEST_CASE_FIXTURE(FakeFirecracker, "a link in the place of a VMM's socket is not followed") {
+  std::filesystem::create_symlink(directory.path() / "api.sock",
+                                  directory.path() / "vm/vsock.sock");
+  auto restoring = loop.start(api->restore(std::nullopt));
+  answer();
+  CHECK(restoring.failure().message() == "Firecracker's vsock.sock is not a socket");
+  CHECK_FALSE(sandbox::is_there(directory.path() / "vsock.sock"));
+}
+
 TEST_CASE_FIXTURE(FakeFirecracker, "a Firecracker that dies or floods fails the request") {
   auto resuming = loop.start(api->resume());
   SUBCASE("it dies") { peer.close(); }

@@ -2,6 +2,7 @@
 #include "harness/installation.hpp"
 #include "library/sandbox/image/disks.hpp"
 #include "library/sandbox/image/initramfs.hpp"
+#include "library/sandbox/image/layers.hpp"
 #include "library/sandbox/image/root_tree.hpp"
 #include "library/sandbox/state/locked_directory.hpp"
 
@@ -46,6 +47,38 @@ TEST_CASE_FIXTURE(BuildSteps, "a tarball may be compressed, and may hold its roo
                             "etc/name") == "text");
 }
 
+TEST_CASE_FIXTURE(BuildSteps,
+                  "a disk image, and an archive that links to the host's files, are refused") {
+  std::string expected = "leads out of it";
+  SUBCASE("a disk image") {
+    output_of_script("truncate -s 1M source", files);
+    expected = "If it is a disk image";
+  }
+  SUBCASE("an absolute link") {
+    output_of_script("touch oci-layout; ln -s $PWD blobs; tar -cf source oci-layout blobs", files);
+  }
+  SUBCASE("a relative link") {
+    output_of_script("touch manifest.json; ln -s ../.. up; tar -cf source manifest.json up", files);
+  }
+  CHECK(failure_of([&] { sandbox::unpack_source(files / "source", tools); }).message() ==
+        Contains(expected));
+}
+
+TEST_CASE_FIXTURE(BuildSteps, "a layer replaces and deletes what is below it, through no link") {
+  output_of_script(
+      R"(mkdir -p outside lower/{both,gone,opaque,now-file} upper/{both,opaque,link,new}
+    touch outside/file lower/{both,gone,opaque,now-file}/old upper/{both,opaque,link}/new upper/now-file
+    touch upper/{.wh.gone,opaque/.wh..wh..opq,link/.wh.file,new/.wh.none,.wh...}
+    ln -s ../outside lower/link; echo old >lower/text; echo new >upper/text; touch -d @1000 upper/both)",
+      files);
+  sandbox::merge_layers(files / "lower", files / "upper");
+  CHECK(output_of_script("find outside upper -type f | LC_ALL=C sort | xargs; stat -c %Y "
+                         "upper/both; cat upper/text",
+                         files) ==
+        "outside/file upper/both/new upper/both/old upper/link/new upper/now-file upper/opaque/new "
+        "upper/text\n1000\nnew\n");
+}
+
 TEST_CASE_FIXTURE(BuildSteps, "a source that is no tarball, or that holds the home, is refused") {
   files.write("text", noise(2000));
   CHECK(failure_of([&] { sandbox::unpack_source(files / "text", tools); }).message() ==
@@ -56,10 +89,12 @@ TEST_CASE_FIXTURE(BuildSteps, "a source that is no tarball, or that holds the ho
 
 TEST_CASE_FIXTURE(BuildSteps, "an image holds many small files, and the source stays as it was" *
                                   needs("/sbin/mke2fs")) {
-  output_of_script("mkdir bin; cd bin; touch {1..3000}; seq 500000 >large", files);
+  output_of_script("ln -s var/run run; mkdir bin; cd bin; touch {1..3000}; seq 500000 >large",
+                   files);
   sandbox::make_image(files.path(), 8 << 20, directory.path() / "image", tools);
-  CHECK(files.names() == "bin");
-  CHECK(tools.run({"e2fsck", "-fn", "image"}) == Contains(" 3017/"));
+  CHECK(files.names() == "bin run");
+  CHECK(tools.run({"e2fsck", "-fn", "image"}) == Contains(" 3018/"));
+  CHECK(tools.run({"debugfs", "-R", "stat run", "image"}) == Contains("Type: directory"));
   CHECK(tools.run({"debugfs", "-R", "stat tmp", "image"}) == Contains("Mode:  01777"));
 }
 

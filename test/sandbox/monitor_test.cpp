@@ -77,6 +77,10 @@ TEST_CASE_FIXTURE(Monitored, "the monitor notes why a VM ended, and then needs n
     start("printf '[1.0] Kernel panic - not syncing: no init\\r\\nmore'");
     expected = "the guest panicked (Kernel panic - not syncing: no init)";
   }
+  SUBCASE("by a halt") {
+    start("printf '[1.0] reboot: System halted\\r\\n'; exec sleep 600");
+    expected = "the guest halted";
+  }
   SUBCASE("by a signal") {
     start("kill -9 $$");
     expected = "the VMM died of SIGKILL";
@@ -125,7 +129,7 @@ TEST_CASE_FIXTURE(Monitored,
 TEST_CASE_FIXTURE(Monitored, "forks of one sandbox take turns, also if one dies") {
   start_sleeping();
   const auto take = [&](std::optional<sandbox::ForkLease>& lease) -> asio::awaitable<void> {
-    lease = co_await sandbox::ForkLease::take(directory);
+    lease.emplace(co_await sandbox::ForkLease::take(directory));
   };
   std::array<std::optional<sandbox::ForkLease>, 2> leases;
   loop.wait(take(leases[0]));

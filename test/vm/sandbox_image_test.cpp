@@ -12,11 +12,11 @@ constexpr const char* make_archive = R"sh(
   mkdir -p image top/{etc,home/app,closed}
   echo old >root/etc/deleted; : >top/etc/.wh.deleted
   printf 'root:x:0:0::/root:/bin/sh\napp:x:1234:1235::/home/app:/bin/sh\n' >top/etc/passwd
-  echo secret >top/closed/shadow; echo >top/setuid; chmod 4755 top/setuid
+  echo secret >top/closed/shadow; echo >top/setuid; chmod 4555 top/setuid
   tar -C root --owner=0 --group=0 -cf image/1.tar .
-  tar -C top --owner=0 --group=0 -cf image/2.tar etc setuid
+  tar -C top --owner=0 --group=0 --format=pax --pax-option=SCHILY.xattr.user.a:=b -cf image/2.tar etc
   tar -C top --owner=0 --group=42 --mode=0 -rf image/2.tar closed
-  tar -C top --owner=1234 --group=1235 -rf image/2.tar home/app
+  tar -C top --owner=1234 --group=1235 -rf image/2.tar home/app setuid
   cd image
   id() { printf '"sha256:%s"' "$(sha256sum <"$1" | cut -c -64)"; }
   cat >config.json <<END
@@ -42,7 +42,7 @@ TEST_CASE("an image archive keeps its owners, and gives commands its ENV, WORKDI
   }
   launcher.files.write("script", R"sh(
     bellhop sandbox build app --from app:1.tgz --vmm emulated --kernel kernel/vmlinux --modules kernel/modules \
-      --memory 128M -e REPLACED=new --run 'echo "$KEPT|$PWD|$(id -un)" >~/set-up' >&2
+      --memory 128M -e REPLACED=new --run 'echo "$KEPT|$PWD|$(id -un)" >~/set-up; touch here' >&2
     id=$(bellhop sandbox create app)
     trap 'bellhop sandbox delete $id; bellhop sandbox delete --template app; ls -A home/builds' EXIT
     export BELLHOP_ADDRESS=sandbox:$id
@@ -55,7 +55,7 @@ a "b" #c|/srv/my app|1234:1235|new|/opt/bin:/bin
 ls: /etc/deleted: No such file or directory
 / 0:0 755
 tmp 0:0 1777
-setuid 0:0 4755
+setuid 1234:1235 4555
 closed/shadow 0:42 0
 home/app 1234:1235 755
 )");

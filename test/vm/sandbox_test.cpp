@@ -20,7 +20,11 @@ TEST_CASE_FIXTURE(Emulated, "ten sandboxes are apart, and rounds that are killed
 
 TEST_CASE_FIXTURE(Emulated,
                   "a sandbox outlives its template, and has a bounded disk, a fork and a ttl") {
-  build({"--run", "echo first >/version"});
+  files.write("root/etc/ssh/ssh_host_rsa_key", "A-DELETED-SECRET");
+  build({"--run", "echo first >/version; rm -r /etc/ssh"});
+  std::filesystem::remove_all(files / "root/etc/ssh");
+  CHECK(Program({"grep", "-c", "A-DELETED-SECRET", home + "/templates/box/image"}).wait().out ==
+        "0\n");
   const Sandbox first = loop.wait(library.create("box"));
   CHECK(sh(first, "dd if=/dev/zero of=/big bs=1M count=64 2>&1 || rm /big") ==
         Contains("No space left"));
@@ -70,9 +74,12 @@ TEST_CASE_FIXTURE(Emulated, "a build that is interrupted, killed or refused leav
   CHECK(said ==
         Contains("must not share; remove it with --run\n  /etc/ssh/ssh_host_ed25519_key: "));
 
+  CHECK(complaint(build_command("box", {"--from", files / "root", "--user", "ghost"})) ==
+        Contains("there is no user \"ghost\""));
+
   // As init, this program exits at once.
-  const std::string dead = complaint(
-      build_command("box", {"--from", files / "root", "--agent", BELLHOP_SPLICE_COPY}));
+  const std::string dead =
+      complaint(build_command("box", {"--from", files / "root", "--agent", BELLHOP_SPLICE_COPY}));
   CHECK(dead == Contains("the VM stopped: the guest panicked"));
   CHECK(dead == Contains("The end of its console:\n"));
   CHECK(list("templates").empty());
@@ -82,18 +89,12 @@ TEST_CASE_FIXTURE(Emulated, "a build that is interrupted, killed or refused leav
 TEST_CASE_FIXTURE(Emulated, "a sandbox with a tap device reaches its host") {
   build();
   // In a network namespace, so that it needs no root and leaves this machine's network alone.
-  const Words script = {"unshare",
-                        "--map-root-user",
-                        "--net",
-                        "env",
-                        "BELLHOP_HOME=" + home,
-                        "sh",
+  const Words script = {"unshare", "--map-root-user", "--net", "env", "BELLHOP_HOME=" + home, "sh",
                         "-ec",
                         R"(
       PATH=$PATH:/usr/sbin:/sbin
       ip tuntap add tap0 mode tap; ip address add 192.0.2.1/24 dev tap0; ip link set tap0 up
-      exec "$0" sandbox create box --tap tap0 --ip 192.0.2.2/24 --dns 192.0.2.1)",
-                        BELLHOP_COMMAND};
+      exec "$0" sandbox create box --tap tap0 --ip 192.0.2.2/24 --dns 192.0.2.1)",       BELLHOP_COMMAND};
   const std::string id(trim(output_of(script)));
   CHECK(sh(id, "ping -c1 -W30 192.0.2.1 >&2; cat /etc/resolv.conf") == "nameserver 192.0.2.1\n");
 }

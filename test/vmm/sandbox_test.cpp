@@ -62,6 +62,9 @@ TEST_CASE_FIXTURE(OnFirecracker,
   killed.wait(0ms);
   CHECK(sh(original, "hostname") == original.id() + '\n');
   poll_until([&] { return !std::filesystem::exists(snapshot); });
+
+  loop.failure(second.agent().exec(Command{"poweroff", "-f"}));
+  CHECK(complaint({"-c", "sandbox:" + second.id(), "ping"}) == Contains("the guest halted"));
 }
 
 TEST_CASE_FIXTURE(OnFirecracker,
@@ -89,7 +92,7 @@ TEST_CASE_FIXTURE(OnFirecracker,
       id=$("$0" sandbox create box --tap tap2 --ip 10.0.2.2/24)
       test -e "$BELLHOP_HOME/sandboxes/$id/vm/memory"
       reach $id 2
-      "$0" sandbox fork $id 2>&1 | grep -o 'needs a --tap'
+      "$0" sandbox fork $id --tap tap3 2>&1 | grep -o 'needs a --tap'
       reach $("$0" sandbox fork $id --tap tap3 --ip 10.0.3.2/24) 3)sh", BELLHOP_COMMAND};
   if (::geteuid() != 0) words.insert(words.begin() + 1, "--map-root-user");
   for (const std::string& word : build_command("box", {"--from", files / "root"}))

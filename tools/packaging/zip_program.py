@@ -16,3 +16,4 @@ if __name__ == "__main__":
             shutil.copy(module, folder)
         main = f"{Path(modules[0]).stem}:main"
         zipapp.create_archive(folder, output, "/usr/bin/env python3", main)
+    Path(output).chmod(0o755)

@@ -34,6 +34,7 @@ void add_build_options(po::options_description& options) {
     ("from", po::value<std::string>()->value_name("SOURCE"),
      "a directory, a tarball of one, or an image archive from docker save")
     ("run", po::value<Words>()->value_name("COMMAND"), "a set-up command for sh -c; may be repeated")
+    ("run-user", po::value<std::string>()->value_name("USER"), "whom those run as, such as root (default: as --user)")
     ("env,e", po::value<Words>()->value_name("K=V"),
      "a variable for every command, or with K alone, its value here; may be repeated")
     ("user,u", po::value<std::string>()->value_name("USER"), "whom commands run as (default: the image's, else root)")
@@ -105,6 +106,7 @@ TemplateOptions read_template_options(const Context& context) {
     const Variable variable = parse_variable(word);
     if (const auto value = value_of(variable)) options.env(variable.name, *value);
   }
+  if (const auto user = context.text("run-user")) options.run_user(*user);
   if (const auto user = context.text("user")) options.user(*user);
   if (const auto directory = context.text("workdir")) options.workdir(*directory);
   options.progress([](std::string_view step) { std::cerr << printable(step) + '\n'; });

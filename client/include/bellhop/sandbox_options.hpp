@@ -76,6 +76,7 @@ struct SandboxValues {
 struct TemplateValues {
   Vmm vmm = Vmm::firecracker;
   std::vector<std::string> commands = {};
+  std::optional<std::string> run_user = {};
   std::map<std::string, std::string> env = {};
   std::optional<std::string> user = {};
   std::optional<std::string> workdir = {};
@@ -131,6 +132,9 @@ class TemplateOptions : public detail::Options<detail::TemplateValues> {
   /// Adds a set-up command for `/bin/sh -c`. Its files are kept, and its processes are not.
   BELLHOP_SETTER(TemplateOptions, run(std::string script),
                  values_.commands.push_back(std::move(script)))
+
+  /// Whom the set-up commands run as, in place of the default user.
+  BELLHOP_SETTER(TemplateOptions, run_user(std::string name), values_.run_user = std::move(name))
 
   // These three hold for every command, in set-up and afterwards. They override an image's own.
   BELLHOP_SETTER(TemplateOptions, env(const std::string& name, std::string value),

@@ -6,7 +6,6 @@
 #include "library/sandbox/image/initramfs.hpp"
 #include "library/sandbox/state/record.hpp"
 #include "library/sandbox/state/sandboxes.hpp"
-#include "library/sandbox/vmm/firecracker_api.hpp"
 #include "os/posix.hpp"
 
 #include <mutex>
@@ -82,7 +81,13 @@ Machine::Machine(Path home, MachinePlan plan)
       plan_(std::move(plan)),
       vmm_(find_vmm(plan_.from.vmm, plan_.network)),
       lock_(LockedDirectory::create(home_ / layout::sandboxes)),
-      directory_(lock_->path()) {}
+      directory_(lock_->path()) {
+  if (const auto* firecracker = std::get_if<Firecracker>(&vmm_)) {
+    firecracker->make_vm_directory(directory_);
+  } else {
+    make_private_directory(directory_ / layout::vm);
+  }
+}
 
 Machine::~Machine() {
   try {
@@ -101,11 +106,6 @@ void Machine::prepare_restore(const Path& from, layout::Snapshot files, PrivateK
 }
 
 void Machine::take_files(const Path& from, const char* disk) const {
-  if (const auto* firecracker = std::get_if<Firecracker>(&vmm_)) {
-    firecracker->make_vm_directory(directory_);
-  } else {
-    make_private_directory(directory_ / layout::vm);
-  }
   // Hard links keep the files when their template is rebuilt or removed, and reach into a jail.
   for (const char* name : {layout::kernel, layout::initramfs, layout::image}) {
     hard_link(from / name, vm_file(name));
@@ -120,35 +120,41 @@ void Machine::take_files(const Path& from, const char* disk) const {
 }
 
 asio::awaitable<void> Machine::start() {
-  const BlockingWork spawn = [this](const std::stop_token&) { start_monitor(); };
-  co_await run_blocking(spawn);
-  if (plan_.from.vmm == Vmm::firecracker) co_await start_firecracker();
+  if (plan_.from.vmm == Vmm::firecracker) {
+    if (!api_) co_await start_firecracker();
+    auto starting = snapshot_key_ ? api_->restore(tap()) : api_->boot(boot_settings());
+    co_await std::move(starting);
+  } else {
+    co_await start_monitor();
+  }
   co_await reach_agent();
 }
 
-void Machine::start_monitor() {
-  const auto* firecracker = std::get_if<Firecracker>(&vmm_);
-  const MonitorSpec spec = firecracker != nullptr
-                               ? firecracker->command(directory_)
-                               : std::get<Emulator>(vmm_).command(boot_settings());
-  write_private(directory_ / layout::key, plan_.key.text());
-  monitor_ = std::make_unique<MonitorLink>(*lock_, spec);
-  lock_.reset();
+asio::awaitable<void> Machine::start_monitor() {
+  return run_blocking([this](const std::stop_token&) {
+    const auto* firecracker = std::get_if<Firecracker>(&vmm_);
+    const MonitorSpec spec = firecracker != nullptr
+                                 ? firecracker->command(directory_)
+                                 : std::get<Emulator>(vmm_).command(boot_settings());
+    write_private(directory_ / layout::key, plan_.key.text());
+    monitor_ = std::make_unique<MonitorLink>(*lock_, spec);
+    lock_.reset();
+  });
 }
 
 asio::awaitable<void> Machine::start_firecracker() {
-  FirecrackerApi api = co_await FirecrackerApi::connect(directory_);
-  const std::string version = co_await api.version();
+  co_await start_monitor();
+  api_ = co_await FirecrackerApi::connect(directory_);
+  const std::string version = co_await api_->version();
   std::optional<std::string>& expected = plan_.from.vmm_version;
   if (expected && version != *expected) {
-    throw Error(Errc::unsupported,
-                fmt::format("the template {0} was built with Firecracker {1}, and this is {2}; "
-                            "rebuild it with: bellhop sandbox build {0} --from ...",
-                            plan_.from.name, *expected, version));
+    throw Error(
+        Errc::unsupported,
+        fmt::format("the template {} was built with Firecracker {}, and this is {}; rebuild "
+                    "it, and create new sandboxes from that",
+                    plan_.from.name, *expected, version));
   }
   expected = version;
-  auto starting = snapshot_key_ ? api.restore(tap()) : api.boot(boot_settings());
-  co_await std::move(starting);
 }
 
 asio::awaitable<void> Machine::reach_agent() {
@@ -209,8 +215,7 @@ asio::awaitable<void> Machine::shut_down() {
 
 asio::awaitable<void> Machine::save(Path directory, layout::Snapshot files) {
   agent_.close();
-  FirecrackerApi api = co_await FirecrackerApi::connect(directory_);
-  co_await api.pause_and_snapshot();
+  co_await api_->pause_and_snapshot();
   const BlockingWork move_files = [&](const std::stop_token&) {
     for (const auto& [from, to] : {std::pair(layout::new_snapshot.state, files.state),
                                    std::pair(layout::new_snapshot.memory, files.memory),

@@ -3,6 +3,7 @@
 #include "library/sandbox/state/layout.hpp"
 #include "library/sandbox/vmm/emulator.hpp"
 #include "library/sandbox/vmm/firecracker.hpp"
+#include "library/sandbox/vmm/firecracker_api.hpp"
 #include "library/sandbox/vmm/monitor_link.hpp"
 
 #include <bellhop/sandbox.hpp>
@@ -46,7 +47,11 @@ class Machine {
   /// The agent in the snapshot admits `key`.
   void prepare_restore(const Path& from, layout::Snapshot files, PrivateKey key);
 
-  /// Starts the VMM, and returns once the guest has its own time, entropy, name, key and network.
+  /// Starts Firecracker with no guest, and checks its version. It may come before those two.
+  asio::awaitable<void> start_firecracker();
+
+  /// Starts the VMM if need be, and returns once the guest has its own time, entropy, name, key and
+  /// network.
   asio::awaitable<void> start();
 
   /// Awaits `steps`. If they fail, the VM is removed, and if it had stopped, the error says why.
@@ -73,8 +78,7 @@ class Machine {
   BootSettings boot_settings() const;
   Clone identity() const;
   void take_files(const Path& from, const char* disk) const;
-  void start_monitor();
-  asio::awaitable<void> start_firecracker();
+  asio::awaitable<void> start_monitor();
   asio::awaitable<void> reach_agent();
   asio::awaitable<void> wait_for_end(Duration limit) const;
   asio::awaitable<void> explain_and_remove(std::exception_ptr& failure);
@@ -86,6 +90,7 @@ class Machine {
   Path directory_;
   std::optional<PrivateKey> snapshot_key_;
   std::unique_ptr<MonitorLink> monitor_;
+  std::optional<FirecrackerApi> api_;
   Agent agent_;
 };
 

@@ -1,8 +1,7 @@
 #include "library/sandbox/host/blocking.hpp"
 #include "library/sandbox/machine.hpp"
 #include "library/sandbox/state/home.hpp"
-#include "library/sandbox/state/sandboxes.hpp"
-#include "library/sandbox/state/templates.hpp"
+#include "library/sandbox/state/tidy.hpp"
 
 #include <boost/asio/this_coro.hpp>
 
@@ -50,7 +49,7 @@ asio::awaitable<void> remove_by_id(Path home, std::string id, bool must_exist) {
   if (home.empty()) throw Error(Errc::closed, "this sandbox handle is empty");
   check_home(home);
   const bool existed = co_await remove_sandbox(sandbox_directory(home, id));
-  const BlockingWork tidy = [&](const std::stop_token&) { remove_abandoned_sandboxes(home); };
+  const BlockingWork tidy = [&](const std::stop_token&) { tidy_home(home); };
   co_await run_blocking(tidy);
   if (must_exist && !existed) throw no_such_sandbox(id);
 }
@@ -70,7 +69,7 @@ SandboxHome::SandboxHome(const std::string& path) {
 asio::awaitable<std::vector<TemplateInfo>> SandboxHome::templates() const {
   return sandbox::compute_blocking<std::vector<TemplateInfo>>([home = path_] {
     std::vector<TemplateInfo> found = sandbox::list_templates(home);
-    sandbox::remove_unused_builds(home);
+    sandbox::tidy_home(home);
     return found;
   });
 }
@@ -78,7 +77,7 @@ asio::awaitable<std::vector<TemplateInfo>> SandboxHome::templates() const {
 asio::awaitable<void> SandboxHome::remove_template(std::string name) const {
   return sandbox::run_blocking([home = path_, name = std::move(name)](const std::stop_token&) {
     sandbox::unpublish_template(home, name);
-    sandbox::remove_unused_builds(home);
+    sandbox::tidy_home(home);
   });
 }
 
@@ -94,8 +93,7 @@ asio::awaitable<Sandbox> SandboxHome::open(std::string id) const {
 asio::awaitable<std::vector<SandboxInfo>> SandboxHome::sandboxes() const {
   return sandbox::compute_blocking<std::vector<SandboxInfo>>([home = path_] {
     sandbox::check_home(home);
-    sandbox::remove_abandoned_sandboxes(home);
-    sandbox::remove_unused_builds(home);
+    sandbox::tidy_home(home);
     return sandbox::list_sandboxes(home);
   });
 }

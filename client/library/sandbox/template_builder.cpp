@@ -6,9 +6,9 @@
 #include "library/sandbox/machine.hpp"
 #include "library/sandbox/state/home.hpp"
 #include "library/sandbox/state/record.hpp"
-#include "library/sandbox/state/sandboxes.hpp"
-#include "library/sandbox/state/templates.hpp"
+#include "library/sandbox/state/tidy.hpp"
 #include "support/encoding.hpp"
+#include "support/words.hpp"
 
 #include <fmt/format.h>
 
@@ -56,13 +56,17 @@ class TemplateBuilder {
     co_await on_thread(&TemplateBuilder::read_kernel);
     if (!kernel_.modules) announce("Found no modules for it, so its drivers must be built in");
     announce("Reading " + given_source_);
+    if (!keeps_extended_attributes())
+      announce("Only root can keep its capabilities and other extended attributes");
     co_await on_thread(&TemplateBuilder::read_source);
+    if (tree_.is_unusual) announce("Warning: it has no bin, etc, lib, sbin or usr at its top");
     announce("Making the image");
     co_await on_thread(&TemplateBuilder::make_files);
 
     if (!options_.commands.empty() || defaults_.workdir.value_or("/") != "/") {
       announce("Booting for the set-up");
       co_await in_machine(options_.network, true, &TemplateBuilder::set_up);
+      co_await on_thread(&TemplateBuilder::clean_image);
     }
     co_await on_thread(&TemplateBuilder::seal_image);
     announce("Booting as a sandbox");
@@ -77,9 +81,7 @@ class TemplateBuilder {
   }
 
   asio::awaitable<void> discard(std::exception_ptr& /*failure*/) {
-    return run_blocking([this](const std::stop_token&) {
-      if (directory_) directory_->remove();
-    });
+    return run_blocking([this](const std::stop_token&) { release_directory(); });
   }
 
   const TemplateInfo& info() const { return info_; }
@@ -105,9 +107,9 @@ class TemplateBuilder {
   /// Refuses all that it can before the slow steps.
   void begin(const ToolRunner& /*tools*/) {
     check_template_name(info_.name);
-    require_within(info_.memory_mib, 96, mib, "memory", "96M to 1T");
+    require_within(info_.memory_mib, 96, mib, "memory", "96M to 1T, with its unit");
     require_within(info_.cpus, 1, 32, "cpus", "1 to 32");
-    require_within(info_.disk_mib, 8, mib, "disk", "8M to 1T");
+    require_within(info_.disk_mib, 8, mib, "disk", "8M to 1T, with its unit");
     make_agent_config({options_.env, options_.user, options_.workdir});
     source_ = check_source(given_source_);
     check_host(info_.vmm, options_.network);
@@ -118,8 +120,7 @@ class TemplateBuilder {
         options_.kernel ? std::filesystem::absolute(*options_.kernel) : find_installed_kernel();
 
     prepare_home(home_);
-    remove_abandoned_sandboxes(home_);
-    remove_unused_builds(home_);
+    tidy_home(home_);
     directory_ = LockedDirectory::create(home_ / layout::builds);
     make_private_directory(scratch());
   }
@@ -135,9 +136,8 @@ class TemplateBuilder {
   }
 
   void read_source(const ToolRunner& tools) {
-    RootTree tree = unpack_source(source_, tools);
-    root_ = std::move(tree.directory);
-    defaults_ = std::move(tree.defaults);
+    tree_ = unpack_source(source_, tools);
+    defaults_ = tree_.defaults;
     for (const auto& [name, value] : options_.env) defaults_.env[name] = value;
     if (options_.user) defaults_.user = options_.user;
     if (options_.workdir) defaults_.workdir = options_.workdir;
@@ -148,20 +148,30 @@ class TemplateBuilder {
   void make_files(const ToolRunner& tools) {
     write_private(file(layout::initramfs),
                   make_initramfs(agent_, make_agent_config(defaults_), kernel_.release, modules_));
-    make_image(root_, info_.disk_mib * mib, file(layout::image), tools);
+    make_image(tree_.directory, info_.disk_mib * mib, file(layout::image), tools);
     make_empty_disk(info_.disk_mib * mib, file(layout::disk), tools);
     for (const char* name : {layout::kernel, layout::initramfs}) make_shareable(file(name));
-    remove_tree(scratch());
   }
 
-  void seal_image(const ToolRunner& /*tools*/) { make_shareable(file(layout::image)); }
+  void clean_image(const ToolRunner& tools) { erase_deleted_files(file(layout::image), tools); }
+
+  void seal_image(const ToolRunner& /*tools*/) {
+    make_shareable(file(layout::image));
+    remove_tree(scratch());
+  }
 
   void publish(const ToolRunner& /*tools*/) {
     if (info_.vmm == Vmm::firecracker) write_private(file(layout::key), key_.text());
     info_.built = now_in_seconds();
-    // From here on the build may have its name, and so must not be discarded.
-    publish_template(home_, std::exchange(directory_, std::nullopt).value(), info_);
-    remove_unused_builds(home_);
+    publish_template(home_, *directory_, info_);
+    release_directory();
+  }
+
+  /// Whichever build has no name is then removed: this one if it failed, or else the one before.
+  void release_directory() {
+    if (!directory_) return;
+    directory_.reset();
+    tidy_home(home_);
   }
 
   /// Boots a VM from the build's files, takes `step` in it, and removes it.
@@ -181,26 +191,48 @@ class TemplateBuilder {
 
   /// The commands write to the image, so that all sandboxes share what they install.
   asio::awaitable<void> set_up(Machine& machine) {
+    const Agent& agent = machine.agent();
+    bool owes_workdir_to_user = false;
     if (defaults_.workdir) {
-      co_await machine.agent().mkdir(*defaults_.workdir, MkdirOptions().parents());
+      const std::optional<FileEntry> found = co_await agent.stat(*defaults_.workdir);
+      if (!found) co_await agent.mkdir(*defaults_.workdir, MkdirOptions().parents());
+      owes_workdir_to_user = !found && defaults_.user;
     }
-    for (const std::string& script : options_.commands) {
-      announce("Running " + script);
-      const Command command = Command::shell(script).merge_stderr();
-      Process process = co_await machine.agent().spawn(command);
-      while (const std::optional<OutputLine> line = co_await process.read_line()) {
-        if (options_.output) options_.output(line->text);
-      }
-      const Outcome outcome = co_await process.wait();
-      if (outcome.ok()) continue;
-      throw Error(Errc::io, fmt::format("the set-up command \"{}\" {}", excerpt(script, 200),
-                                        describe_failure(outcome)))
-          .with_field("run");
-    }
+    // Commands that run as another user may be what makes the default one.
+    if (owes_workdir_to_user && !options_.run_user) co_await give_workdir_to_user(agent);
+    for (const std::string& script : options_.commands) co_await run_command(agent, script);
+    if (owes_workdir_to_user && options_.run_user) co_await give_workdir_to_user(agent);
     co_await machine.shut_down();
   }
 
+  asio::awaitable<void> give_workdir_to_user(const Agent& agent) const {
+    const std::string& user = *defaults_.user;
+    // As in chown, a colon alone adds the user's own group.
+    return agent.set_attributes(*defaults_.workdir,
+                                Attributes().owner(contains(user, ":") ? user : user + ':'));
+  }
+
+  asio::awaitable<void> run_command(const Agent& agent, const std::string& script) const {
+    announce("Running " + script);
+    Command command = Command::shell(script).merge_stderr();
+    if (options_.run_user) command.user(*options_.run_user);
+    Process process = co_await agent.spawn(command);
+    bool ran_out_of_room = false;
+    while (const std::optional<OutputLine> line = co_await process.read_line()) {
+      ran_out_of_room = ran_out_of_room || contains(line->text, "No space left on device");
+      if (options_.output) options_.output(line->text);
+    }
+    const Outcome outcome = co_await process.wait();
+    if (outcome.ok()) co_return;
+    throw Error(Errc::io,
+                fmt::format("the set-up command \"{}\" {}{}", excerpt(script, 200),
+                            describe_failure(outcome), ran_out_of_room ? "; raise --disk" : ""))
+        .with_field("run");
+  }
+
   asio::awaitable<void> scan_and_save(Machine& machine) {
+    // It fails if the image has no such user, as every command later would.
+    if (defaults_.user) co_await machine.agent().stat("/", StatOptions().user(*defaults_.user));
     announce("Scanning for what clones must not share");
     co_await scan(machine.agent());
     if (info_.vmm != Vmm::firecracker) co_return;
@@ -229,8 +261,10 @@ class TemplateBuilder {
     }
     if (report.summary().passed()) co_return;
     if (faults.empty()) throw Error(Errc::io, "the scan of the image could not be completed");
-    throw Error(Errc::permission_denied,
-                "the image holds what its sandboxes must not share; remove it with --run" + faults)
+    throw Error(
+        Errc::permission_denied,
+        fmt::format("the image holds what its sandboxes must not share; remove it with {}--run{}",
+                    defaults_.user ? "--run-user root " : "", faults))
         .with_field("source");
   }
 
@@ -247,7 +281,7 @@ class TemplateBuilder {
   std::optional<Path> kernel_file_;
   Kernel kernel_;
   std::vector<Module> modules_;
-  Path root_;
+  RootTree tree_;
   CommandDefaults defaults_;
 };
 

@@ -5,7 +5,6 @@
 
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/read_until.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 #include <fcntl.h>
@@ -17,27 +16,28 @@ constexpr std::size_t max_control_line_bytes = 64;
 
 }  // namespace
 
-std::optional<Socket> try_connect(const asio::any_io_executor& executor, const Path& path) {
-  if (!is_there(path)) return std::nullopt;
+std::optional<Socket> try_connect(const asio::any_io_executor& executor, const Path& path) try {
   const Endpoint endpoint(Address("unix:" + path.native()));
   Fd socket = endpoint.open_socket();
-  if (::connect(socket.get(), endpoint.data(), endpoint.size()) == 0) {
-    return adopt_socket(executor, AF_UNIX, std::move(socket));
-  }
-  if (errno == ENOENT || errno == ECONNREFUSED || errno == EAGAIN) return std::nullopt;
-  throw_errno("connect to", path.native());
+  checked(::connect(socket.get(), endpoint.data(), endpoint.size()), "connect to", path.native());
+  return adopt_socket(executor, AF_UNIX, std::move(socket));
+} catch (const Error& error) {
+  const std::string& reason = error.errno_name();
+  if (reason == "ENOENT" || reason == "ECONNREFUSED" || reason == "EAGAIN") return std::nullopt;
+  throw;
+}
+
+SocketTimeout::SocketTimeout(Socket& socket, Duration limit)
+    : timer_(socket.get_executor(), expiry(Clock::now(), limit)) {
+  // The handler may run after the socket has closed, so it has a descriptor of its own.
+  Fd copy(checked(::fcntl(socket.native_handle(), F_DUPFD_CLOEXEC, 0), "wait on a socket"));
+  timer_.async_wait([copy = std::move(copy)](boost::system::error_code cancelled) {
+    if (!cancelled) ::shutdown(copy.get(), SHUT_RDWR);
+  });
 }
 
 asio::awaitable<std::optional<std::string>> receive_line(Socket& socket, Duration limit) {
-  // The timer's handler may run on another thread, and after this returns, so it has a descriptor
-  // of its own.
-  const auto copy = std::make_shared<Fd>(
-      checked(::fcntl(socket.native_handle(), F_DUPFD_CLOEXEC, 0), "wait for a line"));
-  asio::steady_timer timer(socket.get_executor(), expiry(Clock::now(), limit));
-  timer.async_wait([copy](boost::system::error_code cancelled) {
-    if (!cancelled) ::shutdown(copy->get(), SHUT_RDWR);
-  });
-
+  const SocketTimeout timeout(socket, limit);
   std::string line;
   const auto [error, size] =
       co_await asio::async_read_until(socket, asio::dynamic_buffer(line, max_control_line_bytes),

@@ -22,6 +22,7 @@ constexpr std::size_t complaint_bytes_kept = 2000;
 /// The programs whose Debian package has another name.
 constexpr auto debian_packages = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"debugfs", "e2fsprogs"},
+    {"e2fsck", "e2fsprogs"},
     {"mke2fs", "e2fsprogs"},
     {"qemu-system-x86_64", "qemu-system-x86"},
     {"xz", "xz-utils"},
@@ -51,6 +52,9 @@ class SpawnSettings {
     for (int number = 0; const Fd& copy : copies_) {
       ::posix_spawn_file_actions_adddup2(&actions_, copy.get(), number++);
     }
+#if __GLIBC_PREREQ(2, 34)
+    ::posix_spawn_file_actions_addclosefrom_np(&actions_, count);  // Asio's are not close-on-exec.
+#endif
 
     ::posix_spawnattr_init(&attributes_);
     sigset_t signals{};

@@ -60,11 +60,11 @@ Words prepare_mke2fs(std::uint64_t bytes, std::uint64_t inodes, const Path& outp
 void add_missing_directories(const Path& root, const Path& image, const ToolRunner& tools) {
   std::string script;
   for (const char* name : {"dev", "proc", "run", "sys"}) {
-    if (!is_there(root / name))
-      script += fmt::format("mkdir {0}\nset_inode_field {0} mode 040755\n", name);
+    if (is_directory(symlink_status(root / name))) continue;
+    if (is_there(root / name)) script += fmt::format("rm {}\n", name);
+    script += fmt::format("mkdir {0}\nset_inode_field {0} mode 040755\n", name);
   }
   if (!is_there(root / "tmp")) script += "mkdir tmp\nset_inode_field tmp mode 041777\n";
-  if (!is_there(root / "lost+found")) script += "rmdir lost+found\n";
   write_private(tools.directory / "script", script);
   tools.run({"debugfs", "-w", "-f", "script", image});
 }
@@ -79,6 +79,10 @@ void make_image(const Path& root, std::uint64_t spare_bytes, const Path& output,
   words.insert(words.end() - 1, {"-d", root});
   run_with_owners(tools, words);
   add_missing_directories(root, output, tools);
+}
+
+void erase_deleted_files(const Path& image, const ToolRunner& tools) {
+  tools.run({"e2fsck", "-f", "-p", "-E", "discard", image});
 }
 
 void make_empty_disk(std::uint64_t bytes, const Path& output, const ToolRunner& tools) {

@@ -10,6 +10,10 @@ namespace bellhop::sandbox {
 void make_image(const Path& root, std::uint64_t spare_bytes, const Path& output,
                 const ToolRunner& tools);
 
+/// Checks an image, and makes holes of its free blocks. Root in a sandbox could otherwise read a
+/// secret that the set-up has deleted.
+void erase_deleted_files(const Path& image, const ToolRunner& tools);
+
 void make_empty_disk(std::uint64_t bytes, const Path& output, const ToolRunner& tools);
 
 }  // namespace bellhop::sandbox

@@ -9,7 +9,11 @@ namespace bellhop::sandbox {
 struct RootTree {
   Path directory;
   CommandDefaults defaults = {};  ///< From an image archive.
+  bool is_unusual = false;        ///< It has none of the directories that a root usually has.
 };
+
+/// Only root can, since fakeroot does not pass them from one tool to the next.
+bool keeps_extended_attributes();
 
 /// Throws unless `source` is a directory or a regular file. Gives its path without links.
 Path check_source(const std::string& source);

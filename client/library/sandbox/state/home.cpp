@@ -11,6 +11,11 @@ namespace {
 
 constexpr std::string_view format_version = "1";
 
+/// Empty for a new home, and after a crash of the host while the version was being written.
+std::string read_format_version(const Path& home) {
+  return std::string(trim(read_if_there(home / layout::format).value_or("")));
+}
+
 void make_private_directories(const Path& path) {
   if (is_folder(path)) return;
   make_private_directories(path.parent_path());
@@ -44,18 +49,18 @@ void check_home(const Path& home) {
     throw Error(Errc::permission_denied, "the home of sandboxes must be private, and " + *reason);
   }
 
-  const std::optional<std::string> version = read_if_there(home / layout::format);
-  if (!version || trim(*version) == format_version) return;
+  const std::string version = read_format_version(home);
+  if (version.empty() || version == format_version) return;
   throw Error(Errc::unsupported,
               fmt::format("{} has format version \"{}\", and this Bellhop knows {}; use a newer "
                           "one, or another BELLHOP_HOME",
-                          home.native(), excerpt(trim(*version)), format_version));
+                          home.native(), excerpt(version), format_version));
 }
 
 void prepare_home(const Path& home) {
   make_private_directories(home);
   check_home(home);
-  if (!is_there(home / layout::format)) {
+  if (read_format_version(home).empty()) {
     write_private(home / layout::format, fmt::format("{}\n", format_version));
     sync_to_disk(home / layout::format);
   }

@@ -42,6 +42,8 @@ inline constexpr Snapshot network_snapshot{"network.state", "network.memory", "n
 // Only in a VMM's directory. The loaded files are shared, so a new snapshot has other names.
 inline constexpr Snapshot loaded_snapshot{"state", "memory", disk};
 inline constexpr Snapshot new_snapshot{"new.state", "new.memory", disk};
+
+// In a sandbox. Firecracker makes them in its own directory, from where they are linked.
 inline constexpr const char* api_socket = "api.sock";
 inline constexpr const char* vsock_socket = "vsock.sock";
 

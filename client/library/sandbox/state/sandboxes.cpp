@@ -36,7 +36,7 @@ Error no_such_sandbox(const std::string& id) {
 }
 
 std::string agent_address(const Path& directory) {
-  return fmt::format("firecracker:{}:{}", (directory / layout::vm / layout::vsock_socket).native(),
+  return fmt::format("firecracker:{}:{}", (directory / layout::vsock_socket).native(),
                      layout::agent_port);
 }
 
@@ -76,7 +76,9 @@ std::vector<SandboxInfo> list_sandboxes(const Path& home) {
 std::optional<std::string> why_stopped(const Path& directory) {
   const auto lock = LockedDirectory::open(directory);
   const bool is_in_use = lock && lock->is_in_use();
-  if (auto reason = read_if_there(directory / layout::stop_reason)) return excerpt(*reason, 500);
+  if (const auto reason = read_if_there(directory / layout::stop_reason)) {
+    return reason->empty() ? "the host's disk had no room for the reason" : excerpt(*reason, 500);
+  }
   if (is_in_use) return std::nullopt;
   return lock ? "its monitor was killed, or the host was restarted" : "it was deleted";
 }

@@ -66,7 +66,8 @@ OpenTemplate open_template(const Path& home, const std::string& name) {
     const std::optional<Path> path = build_named(home, name);
     if (!path) throw no_such_template(home, name);
     if (path == tried) {
-      throw Error(Errc::io, fmt::format("the template {} is damaged; build it again", name));
+      throw Error(Errc::io, fmt::format("the template {} is damaged; build it again", name))
+          .with_field("template");
     }
     tried = path;
     std::optional<LockedDirectory> build = LockedDirectory::open(*path);
@@ -82,7 +83,8 @@ std::vector<TemplateInfo> list_templates(const Path& home) {
     try {
       if (is_template_name(name)) found.push_back(open_template(home, name).info);
     } catch (const Error& error) {
-      if (error.errc() != Errc::not_found) throw;  // It may have been removed just now.
+      // One that was removed just now, or that is damaged, must not hide the others.
+      if (error.field() != "template") throw;
     }
   }
   return found;

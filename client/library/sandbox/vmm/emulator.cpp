@@ -83,7 +83,7 @@ Emulator::Emulator()
 MonitorSpec Emulator::command(const BootSettings& settings) const {
   MonitorSpec spec{.vmm = {qemu_.native(), "-nodefaults", "-no-user-config", "-no-reboot"},
                    .device = {python_.native(), "-I", "-S", device_.native(), vhost_socket,
-                              layout::vsock_socket}};
+                              fmt::format("../{}", layout::vsock_socket)}};
   const auto add = [&](const char* option, std::string value) {
     spec.vmm.insert(spec.vmm.end(), {option, std::move(value)});
   };

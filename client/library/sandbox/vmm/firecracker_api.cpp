@@ -1,12 +1,12 @@
 #include "library/sandbox/vmm/firecracker_api.hpp"
 
 #include "library/sandbox/state/sandboxes.hpp"
+#include "os/posix.hpp"
 #include "support/encoding.hpp"
 
 #include <bellhop/codec.hpp>
 
 #include <boost/asio/use_awaitable.hpp>
-#include <boost/beast/core/basic_stream.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
@@ -75,6 +75,21 @@ json::object load_request(const std::optional<std::string>& tap) {
   return body;
 }
 
+/// Links a socket that Firecracker has made, if it has, into the sandbox's own directory. A VMM
+/// that was broken into could later put a symlink in its place, and so send the host's calls
+/// elsewhere.
+void link_socket(const Path& directory, const char* name) {
+  const Path link = directory / name;
+  if (::link((directory / layout::vm / name).c_str(), link.c_str()) < 0) {
+    if (errno == ENOENT || errno == EEXIST) return;
+    throw_errno("create", link.native());
+  }
+  std::error_code ignored;
+  if (is_socket(symlink_status(link, ignored))) return;
+  remove_tree(link);
+  throw Error(Errc::io, fmt::format("Firecracker's {} is not a socket", name));
+}
+
 /// A text in an object, or an empty one.
 std::string text_in(const json::value& value, std::string_view name) {
   const json::value* field = value.is_object() ? value.get_object().if_contains(name) : nullptr;
@@ -87,8 +102,9 @@ asio::awaitable<FirecrackerApi> FirecrackerApi::connect(Path directory) {
   const asio::any_io_executor executor = co_await asio::this_coro::executor;
   const Time limit = Clock::now() + api_start_timeout;
   while (Clock::now() < limit) {
-    if (auto socket = try_connect(executor, directory / layout::vm / layout::api_socket)) {
-      co_return FirecrackerApi(std::move(*socket));
+    link_socket(directory, layout::api_socket);
+    if (auto socket = try_connect(executor, directory / layout::api_socket)) {
+      co_return FirecrackerApi(directory, std::move(*socket));
     }
     if (why_stopped(directory)) break;
     co_await sleep_for(1ms);
@@ -105,11 +121,13 @@ asio::awaitable<std::string> FirecrackerApi::version() {
 asio::awaitable<void> FirecrackerApi::boot(BootSettings settings) {
   const auto requests = boot_requests(settings);
   for (const auto& each : requests) co_await put(each.first, each.second);
+  link_socket(directory_, layout::vsock_socket);
 }
 
 asio::awaitable<void> FirecrackerApi::restore(std::optional<std::string> tap) {
   const json::object body = load_request(tap);
   co_await put("/snapshot/load", body);
+  link_socket(directory_, layout::vsock_socket);
 }
 
 asio::awaitable<void> FirecrackerApi::pause_and_snapshot() {
@@ -135,20 +153,18 @@ asio::awaitable<json::value> FirecrackerApi::request(const char* method, std::st
   message.body() = std::move(body);
   message.prepare_payload();
 
-  beast::basic_stream<asio::generic::stream_protocol> stream(std::move(socket_));
-  stream.expires_after(api_request_timeout);
+  const SocketTimeout timeout(socket_, api_request_timeout);
   beast::flat_buffer buffer(max_api_response_bytes);
   http::response_parser<http::string_body> parser;
   parser.body_limit(max_api_response_bytes);
   try {
-    co_await http::async_write(stream, message, asio::use_awaitable);
-    co_await http::async_read(stream, buffer, parser, asio::use_awaitable);
+    co_await http::async_write(socket_, message, asio::use_awaitable);
+    co_await http::async_read(socket_, buffer, parser, asio::use_awaitable);
   } catch (const boost::system::system_error& error) {
     if (error.code() == asio::error::operation_aborted) throw;
     throw Error(Errc::disconnected, fmt::format("Firecracker did not answer {} {}: {}", method,
                                                 target, error.code().message()));
   }
-  socket_ = stream.release_socket();
 
   boost::system::error_code no_json;  // Most answers have no body.
   json::value answer = json::parse(parser.get().body(), no_json);

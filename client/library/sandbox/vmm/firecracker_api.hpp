@@ -29,13 +29,15 @@ class FirecrackerApi {
   asio::awaitable<void> resume();
 
  private:
-  explicit FirecrackerApi(Socket socket) : socket_(std::move(socket)) {}
+  FirecrackerApi(Path directory, Socket socket)
+      : directory_(std::move(directory)), socket_(std::move(socket)) {}
 
   asio::awaitable<json::value> request(const char* method, std::string target, std::string body);
 
   /// Serializes the body before any `co_await`, beside which g++ 12 cannot compile a braced list.
   asio::awaitable<json::value> put(std::string target, const json::object& body);
 
+  Path directory_;
   Socket socket_;
 };
 

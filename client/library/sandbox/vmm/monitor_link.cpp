@@ -102,6 +102,11 @@ asio::awaitable<ForkLease> ForkLease::take(Path directory) {
   throw Error(Errc::busy, "other forks of the sandbox did not end in time");
 }
 
+ForkLease::~ForkLease() {
+  // A child of this process may hold the descriptor too.
+  if (socket_.is_open()) ::shutdown(socket_.native_handle(), SHUT_WR);
+}
+
 asio::awaitable<void> ForkLease::release() {
   ::shutdown(socket_.native_handle(), SHUT_WR);
   const std::optional<std::string> answer = co_await receive_line(socket_, monitor_timeout);

@@ -40,6 +40,10 @@ class ForkLease {
   /// Waits for any other fork of that sandbox.
   static asio::awaitable<ForkLease> take(Path directory);
 
+  ForkLease(ForkLease&&) = default;
+  ForkLease& operator=(ForkLease&&) = delete;
+  ~ForkLease();
+
   /// Returns once the VM runs again. It throws if the lease had already ended.
   asio::awaitable<void> release();
 
