@@ -88,7 +88,7 @@ Error find_cause(const Error& error, const Context& context) try {
   return error;
 } catch (const Error& cause) {
   if (cause.errc() == Errc::stopped) return cause;
-  return Error(Errc::stopped, fmt::format("the sandbox {} was deleted", *context.sandbox_id));
+  return {Errc::stopped, fmt::format("the sandbox {} was deleted", *context.sandbox_id)};
 }
 
 int run(const CommandLine& line) {

@@ -75,6 +75,7 @@ pid_t VmProcesses::spawn(const std::vector<Bytes>& words, int output) const {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
 
   std::vector<const char*> arguments;
+  arguments.reserve(words.size() + 1);
   for (const Bytes& word : words) arguments.push_back(word.str().c_str());
   arguments.push_back(nullptr);
   if (::getppid() == monitor && ::chdir(sandbox::layout::vm) == 0) {

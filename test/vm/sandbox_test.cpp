@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(Emulated,
   CHECK(sh(first, "echo 3 >/proc/sys/vm/drop_caches; cat /version; echo before >/note") ==
         "first\n");
 
-  Sandbox fork = loop.wait(first.fork());
+  const Sandbox fork = loop.wait(first.fork());
   CHECK(sh(first, "echo after >>/note; hostname") == first.id() + '\n');
   CHECK(sh(fork, "cat /version /note; hostname") == "first\nbefore\n" + fork.id() + '\n');
   check_panic_is_explained(*this, fork);

@@ -41,7 +41,6 @@ TEST_CASE_FIXTURE(OnFirecracker,
   const Sandbox second = loop.wait(original.fork());
   const Sandbox first = forking.get();
   const Sandbox grandchild = loop.wait(second.fork());
-  std::string pid;
   for (const Sandbox* each : {&original, &first, &second, &grandchild}) {
     CHECK(sh(*each, "hostname >>/note; cat /note /dev/shm/memory") ==
           "built\nwritten\n" + each->id() + "\nkept\n");

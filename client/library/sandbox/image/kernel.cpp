@@ -61,7 +61,7 @@ std::optional<Path> newest_kernel_in(const Path& root) {
     return ::strverscmp(one.c_str(), other.c_str()) > 0;
   });
   for (const std::string& name : names) {
-    const Path file = root / "boot" / name;
+    Path file = root / "boot" / name;
     if (name.starts_with(kernel_file_prefix) && ::access(file.c_str(), R_OK) == 0 &&
         modules_in(root, name.substr(kernel_file_prefix.size()))) {
       return file;
