@@ -10,7 +10,9 @@
 
 #include <boost/json/parse.hpp>
 
+#include <sys/stat.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 
 namespace bellhop::sandbox {
 namespace {
@@ -69,7 +70,8 @@ std::vector<SandboxInfo> list_sandboxes(const Path& home) {
     if (auto info = describe_sandbox(sandbox_directory(home, id)))
       found.push_back(std::move(*info));
   }
-  std::ranges::stable_sort(found, {}, &SandboxInfo::created);
+  std::ranges::sort(found, {},
+                    [](const SandboxInfo& each) { return std::tie(each.created, each.id); });
   return found;
 }
 
