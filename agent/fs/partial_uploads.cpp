@@ -51,7 +51,8 @@ PartialUploads::Claim PartialUploads::claim(const methods::UploadParams& params)
   std::shared_ptr<Shared> found;
   for (Entry& entry : entries_) {
     if (entry.params.path != params.path) continue;
-    if (is_same_upload(entry.params, params)) {
+    entry.is_superseded = !is_same_upload(entry.params, params);
+    if (!entry.is_superseded) {
       found = entry.shared;
       entry.expires = never;
     } else if (entry.expires != never) {
@@ -77,7 +78,7 @@ PartialUploads::Claim PartialUploads::claim(const methods::UploadParams& params)
 void PartialUploads::release(Claim& claim, Ending ending) {
   const auto entry = std::ranges::find(entries_, claim.shared_, &Entry::shared);
   if (entry == entries_.end() || claim.number_ != entry->shared->latest_claim) return;
-  if (ending == Ending::failed) {
+  if (ending == Ending::failed || (ending == Ending::interrupted && entry->is_superseded)) {
     claim.closes_file_ = true;
     entries_.erase(entry);
     return;

@@ -86,6 +86,9 @@ class PartialUploads {
     std::shared_ptr<Shared> shared;
     Time expires = never;  // Never while a call has it.
     bool is_finished = false;
+
+    /// Another upload to its path has begun, perhaps before its own call was seen to end.
+    bool is_superseded = false;
   };
 
   void drop_expired();

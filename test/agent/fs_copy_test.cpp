@@ -118,6 +118,17 @@ TEST_CASE_FIXTURE(CopyMethods, "an upload that will not go on is dropped") {
   CHECK(root.names().empty());
 }
 
+TEST_CASE_FIXTURE(CopyMethods,
+                  "an upload is dropped if another to its path began before it broke") {
+  const Agent other(loop.executor(), socket);
+  UploadStream first = open(other, resumable);
+  loop.wait(first.write("data", "abc"));
+  wait_until_held("3\n");
+  UploadStream second = open(agent, {"/file"});
+  other.close();
+  wait_until_held("0\n");
+}
+
 TEST_CASE_FIXTURE(CopyMethods, "finished uploads do not push out an interrupted one") {
   abandon(resumable);
   for (int number = 0; number < 70; ++number) {
