@@ -42,7 +42,7 @@ Words rig_command(const Guest::Image& image, const Folder& folder, std::optional
   } else {
     files.emplace_back(BELLHOP_AGENT ":/bellhop-agent");
     files.emplace_back(BELLHOP_AGENT ".sha256:/bellhop-agent.sha256");
-    if (image.start != "bare" && image.vmm == "emulated") {
+    if (image.with_command && image.start != "bare" && image.vmm == "emulated") {
       files.emplace_back(BELLHOP_COMMAND ":/bin/bellhop");
     }
   }

@@ -21,6 +21,7 @@ class Guest {
     Words command = {"/bellhop-agent"};
     Words files = {};  ///< Each "HOST:GUEST".
     bool with_sshd = false;
+    bool with_command = true;  ///< It and its libraries take some 10 MiB of the guest's memory.
     int memory_mib = 256;
     std::string vmm = "emulated";  ///< As the rig's `--vmm`. Only the vmm suite may change it.
     std::string jail = {};         ///< The id under Firecracker's jailer.

@@ -5,7 +5,7 @@ namespace bellhop::test {
 namespace {
 
 struct SmallGuest : Guest {
-  SmallGuest() : Guest({.memory_mib = 128}) {}
+  SmallGuest() : Guest({.with_command = false, .memory_mib = 128}) {}
 
   static Command as_worker(const std::string& script) {
     return Command::shell(script).user("worker");
