@@ -124,7 +124,7 @@ TEST_CASE_FIXTURE(CopyMethods,
   UploadStream first = open(other, resumable);
   loop.wait(first.write("data", "abc"));
   wait_until_held("3\n");
-  UploadStream second = open(agent, {"/file"});
+  const UploadStream second = open(agent, {"/file"});
   other.close();
   wait_until_held("0\n");
 }

@@ -9,6 +9,7 @@ TEST_CASE("with a budget of 8 MiB, a guest of 128 MiB outlasts an overload") {
   // The budget does not cover commands, and the default number of them would fill this guest.
   Guest guest({.kernel_words = "-- --listen vsock:1024 --no-auth --max-clients 65 --max-jobs 64 "
                                "--memory-budget-mib 8 --client-timeout-ms 0",
+               .with_command = false,
                .memory_mib = 128});
   guest.connect_with(ConnectOptions()).close();
   guest.loop.settle();
