@@ -3,6 +3,7 @@
 #include "command/catalogue.hpp"
 #include "command/display/output.hpp"
 #include "command/option_values.hpp"
+#include "library/sandbox/state/locked_directory.hpp"
 #include "os/posix.hpp"
 #include "support/flags.hpp"
 
@@ -126,7 +127,7 @@ std::string CommandLine::address_text() const {
 
 Address CommandLine::address() const {
   const std::string text = address_text();
-  if (text.size() == 12 && text.find_first_not_of("0123456789abcdef") == std::string::npos) {
+  if (sandbox::LockedDirectory::is_name(text)) {
     throw UsageError(fmt::format("\"{0}\" is no address; for a sandbox, write sandbox:{0}", text));
   }
   return text.empty() && !options_.contains("connect") ? Address::standard() : Address(text);

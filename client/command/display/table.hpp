@@ -26,6 +26,13 @@ inline Cell number_cell(std::uint64_t number) {
 /// The rows of a table. Each has the same number of cells.
 using Rows = std::vector<std::vector<Cell>>;
 
+/// A table that so far has only the names of its columns.
+inline Rows with_heading(std::initializer_list<const char*> names) {
+  Rows rows(1);
+  for (const char* name : names) rows[0].push_back({name, Colour::bold});
+  return rows;
+}
+
 /// A line for each row, with the columns aligned and `gutter` between them.
 void print_table(const Rows& rows, std::string_view gutter = "  ");
 

@@ -34,9 +34,7 @@ Cell state_of(const JobInfo& job) {
 
 asio::awaitable<int> list_jobs(const Context& context) {
   const std::vector<JobInfo> jobs = co_await context.agent.jobs(context.with_deadline());
-  Rows rows(1);
-  for (const char* name : {"JOB", "PID", "STATE", "COMMAND"})
-    rows[0].push_back({name, Colour::bold});
+  Rows rows = with_heading({"JOB", "PID", "STATE", "COMMAND"});
   for (const JobInfo& job : jobs) {
     if (!job.detached && !context.flag("all")) continue;
     if (context.flag("json")) print_json(methods::encode_job(job));

@@ -168,12 +168,6 @@ asio::awaitable<int> fork_sandbox(const Context& context) {
   co_return hand_over(context, made);
 }
 
-Rows with_heading(std::initializer_list<const char*> names) {
-  Rows rows(1);
-  for (const char* name : names) rows[0].push_back({name, Colour::bold});
-  return rows;
-}
-
 Cell time_cell(std::optional<std::chrono::sys_seconds> time) {
   return {time ? utc_text(*time) : "never"};
 }

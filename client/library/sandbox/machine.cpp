@@ -7,6 +7,7 @@
 #include "library/sandbox/state/record.hpp"
 #include "library/sandbox/state/sandboxes.hpp"
 #include "os/posix.hpp"
+#include "support/retry.hpp"
 
 #include <mutex>
 
@@ -169,14 +170,11 @@ asio::awaitable<void> Machine::reach_agent() {
   });
 
   const Time limit = Clock::now() + guest_timeout;
-  for (bool is_connected = false; !is_connected;) {
-    try {
-      co_await agent_.connect();
-      is_connected = true;
-    } catch (const Error& error) {
-      if (error.errc() != Errc::unreachable || Clock::now() > limit) throw;
-    }
-  }
+  const auto dial = [this] { return agent_.connect(); };
+  const ShouldRetry while_it_boots = [limit](const Error& error) {
+    return error.errc() == Errc::unreachable && Clock::now() <= limit;
+  };
+  co_await retry(dial, while_it_boots, Backoff({}, {}));
   const Clone clone = identity();
   co_await agent_.restored(clone, CallOptions().deadline(guest_timeout));
   key->replace(plan_.key);
