@@ -120,6 +120,8 @@ void remove_tree(const Path& path) {
     allow_owner_into_directories(path);
     std::filesystem::remove_all(path, error);
   }
+  // Another process added a file meanwhile, as a creator does that detaches its sandbox.
+  if (error == std::errc::directory_not_empty) std::filesystem::remove_all(path, error);
   if (error) throw Error::from_errno(error.value(), "remove " + path.native());
 }
 

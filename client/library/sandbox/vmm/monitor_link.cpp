@@ -64,7 +64,12 @@ void MonitorLink::start_ttl(Duration ttl) const {
 }
 
 void MonitorLink::detach() {
-  create_private(directory_ / layout::detached);
+  try {
+    create_private(directory_ / layout::detached);
+  } catch (const Error&) {
+    // Without a record the sandbox was removed, as by a short ttl, and nothing is left to keep.
+    if (is_there(directory_ / layout::record)) throw;
+  }
   is_detached_ = true;
 }
 
