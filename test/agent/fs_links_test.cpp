@@ -100,12 +100,13 @@ TEST_CASE_FIXTURE(RunningAgent, "the kernel's links are read, under the same rul
   CHECK(loop.wait(agent.read_file("/proc/mounts")) == Contains(" /proc "));
   CHECK(loop.wait(agent.read_part("/proc/self/exe", 1, 3)).bytes == "ELF");
 
-  const Process process =
-      loop.wait(agent.spawn(Command{"sleep", "600"}.user(as_workload).cwd("/etc")));
+  Process process = loop.wait(
+      agent.spawn(Command::shell("echo; sleep 600 & wait").user(as_workload).cwd("/etc")));
+  loop.wait(process.read());
   const std::string own = "/proc/" + std::to_string(process.pid());
   CHECK(loop.failure(agent.read_file(own + "/cwd/passwd")).name() == "permission_denied");
   CHECK(loop.failure(agent.read_file(own + "/exe")).name() == "permission_denied");
-  CHECK(loop.wait(agent.read_file(own + "/comm")) == "sleep\n");
+  CHECK(loop.wait(agent.read_file(own + "/comm")) == "sh\n");
 }
 
 TEST_CASE_FIXTURE(RunningAgent,

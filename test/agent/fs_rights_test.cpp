@@ -119,7 +119,9 @@ TEST_CASE_FIXTURE(RunningAgent, "only the agent's own user follows /proc's links
 }
 
 TEST_CASE_FIXTURE(RunningAgent, "a user's link into /proc is not followed" * needs_root()) {
-  const Process process = loop.wait(agent.spawn(Command{"sleep", "600"}.user(as_workload)));
+  Process process =
+      loop.wait(agent.spawn(Command::shell("echo; sleep 600 & wait").user(as_workload)));
+  loop.wait(process.read());
   std::filesystem::create_symlink("/proc/" + std::to_string(process.pid()), home / "link");
   REQUIRE(::lchown((home / "link").c_str(), workload, workload) == 0);
   CHECK(loop.failure(agent.write_file(home / "link/comm", "x")).message() ==

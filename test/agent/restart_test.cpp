@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(
   finish(fails, "done");
   finish(fails, "removed");
   loop.wait(agent.remove_job("removed"));
-  start(Command{"true"}, "last");  // It is answered only once the journal is written.
+  finish(Command{"true"}, "last");  // Its start is answered only once the journal is written.
   restart(SIGKILL);
   CHECK(job_names() == "done last ");
   Job retry = start(fails, "done");
@@ -95,11 +95,13 @@ TEST_CASE_FIXTURE(
 }
 
 TEST_CASE("the next agent ends the job main, and starts it anew") {
-  const Words flags = {"--run", "sleep 600"};
+  const Words flags = {"--run", "sh -c 'echo; exec sleep 600'"};
   Restarts guest(flags);
-  const pid_t first = guest.loop.wait(guest.agent.jobs()).at(0).pid;
+  Job first_main = guest.loop.wait(guest.agent.attach("main"));
+  guest.loop.wait(first_main.read());
+  const pid_t first = first_main.pid();
   const Watch old(first);
-  guest.start(Command{"true"}, "last");
+  guest.finish(Command{"true"}, "last");
   guest.restart(SIGKILL, flags);
   CHECK(old.ends());
   const JobInfo main = guest.loop.wait(guest.agent.jobs()).at(1);
@@ -112,7 +114,8 @@ TEST_CASE("the next agent ends the job main, and starts it anew") {
 TEST_CASE_FIXTURE(
     Restarts,
     "a journal is not acted on if its pid may be another's, or it is not the agent's own") {
-  const Job job = start(Command{"sleep", "600"}, "job");
+  Job job = start(Command::shell("echo; exec sleep 600"), "job");
+  loop.wait(job.read());
   const Watch process(job.pid());
   const auto edit = [&](const std::string& change) {
     output_of({"sh", "-c", "sed -i '" + change + "' \"$0\"/*", socket + ".jobs"});
