@@ -63,7 +63,7 @@ class TemplateBuilder {
     announce("Making the image");
     co_await on_thread(&TemplateBuilder::make_files);
 
-    if (!options_.commands.empty() || defaults_.workdir.value_or("/") != "/") {
+    if (!options_.commands.empty() || info_.workdir.value_or("/") != "/") {
       announce("Booting for the set-up");
       co_await in_machine(options_.network, true, &TemplateBuilder::set_up);
       co_await on_thread(&TemplateBuilder::clean_image);
@@ -137,17 +137,17 @@ class TemplateBuilder {
 
   void read_source(const ToolRunner& tools) {
     tree_ = unpack_source(source_, tools);
-    defaults_ = tree_.defaults;
-    for (const auto& [name, value] : options_.env) defaults_.env[name] = value;
-    if (options_.user) defaults_.user = options_.user;
-    if (options_.workdir) defaults_.workdir = options_.workdir;
-    info_.user = defaults_.user;
-    info_.workdir = defaults_.workdir;
+    CommandDefaults& defaults = tree_.defaults;
+    for (const auto& [name, value] : options_.env) defaults.env[name] = value;
+    if (options_.user) defaults.user = options_.user;
+    if (options_.workdir) defaults.workdir = options_.workdir;
+    info_.user = defaults.user;
+    info_.workdir = defaults.workdir;
   }
 
   void make_files(const ToolRunner& tools) {
-    write_private(file(layout::initramfs),
-                  make_initramfs(agent_, make_agent_config(defaults_), kernel_.release, modules_));
+    write_private(file(layout::initramfs), make_initramfs(agent_, make_agent_config(tree_.defaults),
+                                                          kernel_.release, modules_));
     make_image(tree_.directory, info_.disk_mib * mib, file(layout::image), tools);
     make_empty_disk(info_.disk_mib * mib, file(layout::disk), tools);
     for (const char* name : {layout::kernel, layout::initramfs}) make_shareable(file(name));
@@ -193,10 +193,10 @@ class TemplateBuilder {
   asio::awaitable<void> set_up(Machine& machine) {
     const Agent& agent = machine.agent();
     bool owes_workdir_to_user = false;
-    if (defaults_.workdir) {
-      const std::optional<FileEntry> found = co_await agent.stat(*defaults_.workdir);
-      if (!found) co_await agent.mkdir(*defaults_.workdir, MkdirOptions().parents());
-      owes_workdir_to_user = !found && defaults_.user;
+    if (info_.workdir) {
+      const std::optional<FileEntry> found = co_await agent.stat(*info_.workdir);
+      if (!found) co_await agent.mkdir(*info_.workdir, MkdirOptions().parents());
+      owes_workdir_to_user = !found && info_.user;
     }
     // Commands that run as another user may be what makes the default one.
     if (owes_workdir_to_user && !options_.run_user) co_await give_workdir_to_user(agent);
@@ -206,9 +206,9 @@ class TemplateBuilder {
   }
 
   asio::awaitable<void> give_workdir_to_user(const Agent& agent) const {
-    const std::string& user = *defaults_.user;
+    const std::string& user = *info_.user;
     // As in chown, a colon alone adds the user's own group.
-    return agent.set_attributes(*defaults_.workdir,
+    return agent.set_attributes(*info_.workdir,
                                 Attributes().owner(contains(user, ":") ? user : user + ':'));
   }
 
@@ -232,7 +232,7 @@ class TemplateBuilder {
 
   asio::awaitable<void> scan_and_save(Machine& machine) {
     // It fails if the image has no such user, as every command later would.
-    if (defaults_.user) co_await machine.agent().stat("/", StatOptions().user(*defaults_.user));
+    if (info_.user) co_await machine.agent().stat("/", StatOptions().user(*info_.user));
     announce("Scanning for what clones must not share");
     co_await scan(machine.agent());
     if (info_.vmm != Vmm::firecracker) co_return;
@@ -264,7 +264,7 @@ class TemplateBuilder {
     throw Error(
         Errc::permission_denied,
         fmt::format("the image holds what its sandboxes must not share; remove it with {}--run{}",
-                    defaults_.user ? "--run-user root " : "", faults))
+                    info_.user ? "--run-user root " : "", faults))
         .with_field("source");
   }
 
@@ -282,7 +282,6 @@ class TemplateBuilder {
   Kernel kernel_;
   std::vector<Module> modules_;
   RootTree tree_;
-  CommandDefaults defaults_;
 };
 
 asio::awaitable<TemplateInfo> build_template(Path home, std::string name, std::string source,
