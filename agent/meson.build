@@ -127,7 +127,6 @@ agent_lib = static_library(
     'machine/restore.cpp',
     'machine/unmount.cpp',
     'runtime/account.cpp',
-    'runtime/elf.cpp',
     'runtime/heap.cpp',
     'runtime/kernel_command_line.cpp',
     'runtime/lifecycle.cpp',

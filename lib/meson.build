@@ -37,6 +37,7 @@ rpc_lib = static_library(
     'os/atomic_file.cpp',
     'os/content_hash.cpp',
     'os/directory.cpp',
+    'os/elf.cpp',
     'os/endpoint.cpp',
     'os/extents.cpp',
     'os/file.cpp',

@@ -1,11 +1,11 @@
 #include "update/staged_binary.hpp"
 
 #include "os/directory.hpp"
+#include "os/elf.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 #include "os/trust.hpp"
 #include "os/xattrs.hpp"
-#include "runtime/elf.hpp"
 #include "runtime/own_path.hpp"
 #include "startup/handover.hpp"
 #include "update/manifest.hpp"
@@ -72,7 +72,7 @@ void StagedBinary::add(std::string_view bytes) {
 
 std::string StagedBinary::stage() {
   check_.finish();
-  require_native_program(new_file_->file());
+  require_native_program(new_file_->file(), "the new binary");
   if (!knows_of_trials(new_file_->file())) {
     throw Error(Errc::unsupported, "the new binary is not a Bellhop agent");
   }

@@ -6,6 +6,8 @@
 #include "library/sandbox/image/root_tree.hpp"
 #include "library/sandbox/state/locked_directory.hpp"
 
+#include <elf.h>
+
 namespace bellhop::test {
 namespace {
 
@@ -131,8 +133,22 @@ TEST_CASE_FIXTURE(BuildSteps,
   CHECK(failure_of([&] {
           sandbox::unpack_kernel("/bin/sh", directory.path() / "kernel", tools);
         }).message() == Contains("is not a Linux kernel"));
-  CHECK(failure_of([] { sandbox::read_static_agent("/bin/sh"); }).message() ==
-        Contains("not a static program"));
+}
+
+TEST_CASE("an agent that could not be the guest's init is refused before the boot") {
+  const Folder files;
+  const auto refusal = [&](std::string_view bytes) {
+    files.write("agent", bytes);
+    const Error error = failure_of([&] { sandbox::read_static_agent(files / "agent"); });
+    CHECK(error.field() == "agent");
+    return error.message();
+  };
+  std::string program = sandbox::read_whole("/bin/sh", 64 << 20);
+  CHECK(refusal(program) == Contains("agent is not a static program"));
+  CHECK(refusal("#!/bin/sh\n") == Contains("agent is not an ELF program"));
+  CHECK(refusal(program.substr(0, program.size() / 2)) == Contains("agent is truncated"));
+  program[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_S390);
+  CHECK(refusal(program) == Contains("agent is for another architecture"));
 }
 
 TEST_CASE_FIXTURE(BuildSteps, "a tool that is missing is named, and one that is cancelled ends") {

@@ -2,8 +2,8 @@
 
 #include "fs/impersonation.hpp"
 #include "os/directory.hpp"
+#include "os/elf.hpp"
 #include "os/file.hpp"
-#include "runtime/elf.hpp"
 #include "support/words.hpp"
 
 #include <fmt/format.h>

@@ -1,8 +1,8 @@
 #include "library/sandbox/image/initramfs.hpp"
 
 #include "library/sandbox/state/layout.hpp"
+#include "os/elf.hpp"
 #include "support/encoding.hpp"
-#include "support/words.hpp"
 
 #include <bellhop/error.hpp>
 
@@ -67,15 +67,18 @@ std::string config_line(std::string_view name, std::string value, std::string_vi
 
 }  // namespace
 
-std::string read_static_agent(const Path& path) {
+std::string read_static_agent(const Path& path) try {
   std::string bytes = read_whole(path, max_agent_bytes);
-  // A dynamic program names its loader near its start.
-  if (bytes.starts_with("\177ELF") && !contains(std::string_view(bytes).substr(0, 4096), "/ld-")) {
-    return bytes;
+  const Fd file = open_regular(canonical(path));
+  require_native_program(file, path.native());
+  if (loader_of(file)) {
+    throw Error(
+        Errc::invalid_params,
+        fmt::format("{} is not a static program, and so cannot be the agent", path.native()));
   }
-  throw Error(Errc::invalid_params,
-              fmt::format("{} is not a static program, and so cannot be the agent", path.native()))
-      .with_field("agent");
+  return bytes;
+} catch (const Error& error) {
+  throw error.with_field("agent");
 }
 
 std::string make_agent_config(const CommandDefaults& defaults) {

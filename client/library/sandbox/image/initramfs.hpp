@@ -8,7 +8,7 @@ namespace bellhop::sandbox {
 
 inline constexpr const char* agent_config_path = "/agent.conf";
 
-/// The bytes of an agent. It throws for a program that could not start without libraries.
+/// The bytes of an agent. It throws unless that is a whole, static program for this machine.
 std::string read_static_agent(const Path& path);
 
 /// The agent's config file. It throws for a value that such a file cannot hold.

@@ -1,4 +1,4 @@
-#include "runtime/elf.hpp"
+#include "os/elf.hpp"
 
 #include "os/file.hpp"
 #include "os/posix.hpp"
@@ -8,19 +8,17 @@
 
 #include <cstring>
 
-namespace bellhop::agent {
+namespace bellhop {
 namespace {
 
 using FileHeader = ElfW(Ehdr);
 using SegmentHeader = ElfW(Phdr);
 
-constexpr std::string_view new_binary = "the new binary";
-
 /// What lies past the end of the file reads as zeros.
 template <class Header>
 Header header_at(const Fd& file, std::uint64_t offset) {
   Header header{};
-  const std::string bytes = read_at(file, offset, sizeof header, new_binary);
+  const std::string bytes = read_at(file, offset, sizeof header, "a program");
   std::memcpy(&header, bytes.data(), bytes.size());
   return header;
 }
@@ -61,21 +59,21 @@ std::optional<std::string> loader_of(const Fd& file) {
   return std::nullopt;
 }
 
-void require_native_program(const Fd& file) {
-  const auto size = static_cast<std::uint64_t>(stat_of(file, new_binary).st_size);
+void require_native_program(const Fd& file, std::string_view name) {
+  const auto size = static_cast<std::uint64_t>(stat_of(file, name).st_size);
   const auto require_within = [&](std::uint64_t offset, std::uint64_t length) {
     if (length == 0 || (offset <= size && length <= size - offset)) return;
     throw Error(Errc::io, fmt::format("{} is truncated: it has {} bytes, and refers to byte {}",
-                                      new_binary, size, offset + length));
+                                      name, size, offset + length));
   };
 
   const auto header = header_at<FileHeader>(file, 0);
   if (std::memcmp(&header.e_ident, ELFMAG, SELFMAG) != 0) {
-    throw Error(Errc::unsupported, fmt::format("{} is not an ELF program", new_binary));
+    throw Error(Errc::unsupported, fmt::format("{} is not an ELF program", name));
   }
   require_within(0, sizeof header);
   if (const auto other = foreign_architecture(file)) {
-    throw Error(Errc::unsupported, fmt::format("{} is for {}", new_binary, *other));
+    throw Error(Errc::unsupported, fmt::format("{} is for {}", name, *other));
   }
   require_within(header.e_shoff, std::uint64_t{header.e_shnum} * header.e_shentsize);
   require_within(header.e_phoff, header.e_phnum * sizeof(SegmentHeader));
@@ -91,4 +89,4 @@ Fd open_running_program() {
   return Fd(checked(::open(self, O_RDONLY | O_CLOEXEC), "open", self));
 }
 
-}  // namespace bellhop::agent
+}  // namespace bellhop
