@@ -4,6 +4,7 @@
 #include "runtime/params.hpp"
 #include "support/encoding.hpp"
 #include "support/number.hpp"
+#include "support/words.hpp"
 
 #include <grp.h>
 #include <pwd.h>
@@ -149,7 +150,7 @@ Account find_account(const std::optional<std::string>& user) {
     const Account own = own_account();
     return {own.name, own.home};
   }
-  if (user->empty() || user->starts_with(':') || user->ends_with(':')) {
+  if (!is_user_and_optional_group(*user)) {
     reject_param("user", "must be a name or a uid, perhaps with :group");
   }
 

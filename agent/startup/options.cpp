@@ -103,8 +103,7 @@ std::optional<std::string> parse_cgroup(const std::string& word) {
 
 /// The account is looked up for each command, since it may be made after the agent has started.
 std::optional<std::string> parse_user(const std::string& word) {
-  const bool is_whole = !word.empty() && !word.starts_with(':') && !word.ends_with(':');
-  return is_whole ? std::optional(word) : std::nullopt;
+  return is_user_and_optional_group(word) ? std::optional(word) : std::nullopt;
 }
 
 std::optional<bool> parse_on_exit(std::string_view action) {

@@ -32,4 +32,9 @@ std::vector<std::string_view> lines_of(std::string_view text);
 /// What stands between white space.
 std::vector<std::string_view> words_of(std::string_view text);
 
+/// Whether it has the form USER or USER:GROUP, with neither part empty.
+inline bool is_user_and_optional_group(std::string_view text) {
+  return !text.empty() && !text.starts_with(':') && !text.ends_with(':');
+}
+
 }  // namespace bellhop

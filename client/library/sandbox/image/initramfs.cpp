@@ -3,6 +3,7 @@
 #include "library/sandbox/state/layout.hpp"
 #include "os/elf.hpp"
 #include "support/encoding.hpp"
+#include "support/words.hpp"
 
 #include <bellhop/error.hpp>
 
@@ -90,7 +91,7 @@ std::string make_agent_config(const CommandDefaults& defaults) {
     text += config_line("env", fmt::format("{}={}", name, value), "the variable " + excerpt(name));
   }
   if (const auto& user = defaults.user) {
-    if (user->empty() || user->starts_with(':') || user->ends_with(':')) {
+    if (!is_user_and_optional_group(*user)) {
       refuse_default("user", *user, "a user's name or uid, perhaps with :GROUP");
     }
     text += config_line("user", *user, "the user");
