@@ -35,13 +35,4 @@ Fd inherit_descriptor(std::optional<int> descriptor) {
   return Fd(*descriptor);
 }
 
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  // NOLINTNEXTLINE(*-const-cast): `execve` only reads them.
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 }  // namespace bellhop::agent

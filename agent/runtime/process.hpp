@@ -3,8 +3,6 @@
 #include "os/fd.hpp"
 
 #include <optional>
-#include <string>
-#include <vector>
 
 namespace bellhop::agent {
 
@@ -17,8 +15,5 @@ int pass_descriptor(int descriptor);
 
 /// Takes a descriptor that the agent before an update has passed on. Empty if there is none.
 Fd inherit_descriptor(std::optional<int> descriptor);
-
-/// The null-terminated array of pointers that `execve` takes.
-std::vector<char*> pointers_to(const std::vector<std::string>& words);
 
 }  // namespace bellhop::agent

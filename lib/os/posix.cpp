@@ -89,6 +89,15 @@ void make_directories(const std::string& path) {
   if (error) throw Error::from_errno(error.value(), "create " + path);
 }
 
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  // NOLINTNEXTLINE(*-const-cast): `execve` only reads them.
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 bool kernel_is_at_least(const char* version) {
   utsname system{};
   return ::uname(&system) == 0 && ::strverscmp(system.release, version) >= 0;

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bellhop {
 
@@ -48,6 +49,9 @@ void write_new_file(const std::string& path, std::string_view bytes, mode_t mode
 
 /// As `mkdir -p`.
 void make_directories(const std::string& path);
+
+/// The null-terminated array of pointers that `execve` takes.
+std::vector<char*> pointers_to(const std::vector<std::string>& words);
 
 /// `version` is such as "6.5" or "6.12.92".
 bool kernel_is_at_least(const char* version);

@@ -37,10 +37,7 @@ Program::Program(const Words& words, std::string_view input) {
     ::posix_spawn_file_actions_addopen(&actions, fd, (streams_ / std::to_string(fd)).c_str(),
                                        fd == 0 ? O_RDONLY : O_WRONLY | O_CREAT, 0600);
   }
-  Words copy = words;
-  std::vector<char*> arguments;
-  for (std::string& word : copy) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const std::vector<char*> arguments = pointers_to(words);
 
   // Whatever started the tests may have had them ignore some.
   posix_spawnattr_t attributes;

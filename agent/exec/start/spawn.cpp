@@ -4,7 +4,6 @@
 #include "exec/start/diagnosis.hpp"
 #include "os/posix.hpp"
 #include "runtime/privileges.hpp"
-#include "runtime/process.hpp"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>

@@ -72,10 +72,8 @@ class SpawnSettings {
     ::posix_spawn_file_actions_destroy(&actions_);
   }
 
-  pid_t spawn(Words words) const {
-    std::vector<char*> arguments;
-    for (std::string& word : words) arguments.push_back(word.data());
-    arguments.push_back(nullptr);
+  pid_t spawn(const Words& words) const {
+    const std::vector<char*> arguments = pointers_to(words);
     pid_t child = 0;
     const int error =
         ::posix_spawn(&child, arguments[0], &actions_, &attributes_, arguments.data(), environ);
