@@ -43,6 +43,7 @@ bellhop_lib = static_library(
     'library/exec/job_calls.cpp',
     'library/exec/output_lines.cpp',
     'library/exec/process.cpp',
+    'library/exec/shell_session.cpp',
     'library/fs/file_streams.cpp',
     'library/fs/files.cpp',
     'library/fs/pager.cpp',

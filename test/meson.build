@@ -71,6 +71,7 @@ test_files = [
   'client/reconnect_policy_test.cpp',
   'client/resume_test.cpp',
   'client/scan_test.cpp',
+  'client/shell_session_test.cpp',
   'client/stats_test.cpp',
   'client/streams_test.cpp',
   'client/task_pool_test.cpp',
@@ -174,6 +175,7 @@ harness_lib = static_library(
   'harness/frames.cpp',
   'harness/help.cpp',
   'harness/installation.cpp',
+  'harness/lies.cpp',
   'harness/manual.cpp',
   'harness/loop.cpp',
   'harness/program.cpp',
@@ -222,6 +224,7 @@ subdir('fuzz')
 # What a sanitizer has built does not link with a user's plain program.
 if not is_sanitized
   subdir('install')
+  subdir('python')
 endif
 if get_option('vm_tests')
   subdir('vm')

@@ -54,6 +54,7 @@ asio::awaitable<int> until_interrupted(const Context& context, asio::awaitable<i
   }
   state->cancellation.slot().clear();
   signals->cancel();
+  signals->clear();  // The caller may go on to block.
   if (state->signal != 0) static_cast<void>(std::raise(state->signal));
   if (failure && state->has_timed_out) throw Error(Errc::timeout, "the time ran out");
   if (failure) std::rethrow_exception(failure);

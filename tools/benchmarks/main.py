@@ -10,9 +10,10 @@ import counts
 import create
 import files
 import peers
+import python_client
 import scan
 
-OTHERS = ["counts", "files", "scan", "boot", "create"]
+OTHERS = ["counts", "files", "scan", "boot", "create", "python"]
 
 
 def main() -> None:
@@ -48,6 +49,8 @@ def main() -> None:
             boot_time.run(arguments.rounds)
         if "create" in works:
             create.run(arguments.rounds, arguments.nested)
+        if "python" in works:
+            python_client.run(arguments.rounds)
     except (subprocess.SubprocessError, OSError) as error:
         sys.exit(f"bench: {error}")
 

@@ -23,7 +23,11 @@ def command_of(program: str, work: str, socket: Path, *words: object) -> Words:
 
 
 def ask(program: str, work: str, socket: Path, *words: object) -> Figures:
-    output = subprocess.check_output(command_of(program, work, socket, *words), timeout=300)
+    return figures_of(command_of(program, work, socket, *words))
+
+
+def figures_of(command: Words) -> Figures:
+    output = subprocess.check_output(command, timeout=300)
     return {name.decode(): float(value) for name, value in map(bytes.split, output.splitlines())}
 
 

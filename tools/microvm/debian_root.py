@@ -12,7 +12,7 @@ from host_tools import RigError, find, require, run
 
 
 def image() -> Path:
-    return packages.cached_folder("debian-12", _bootstrap) / "root.ext4"
+    return packages.cached_folder("debian-12-python", _bootstrap) / "root.ext4"
 
 
 def tarball() -> Path:
@@ -27,7 +27,7 @@ def _bootstrap(folder: Path) -> None:
         root = Path(scratch, "root")
         # Without this capability its mounts fail, which debootstrap allows for.
         confined = ["setpriv", "--bounding-set=-sys_admin", "--inh-caps=-sys_admin"]
-        options = ["--variant=minbase", "--include=python3-venv"]
+        options = ["--variant=minbase", "--include=python3-venv,python-is-python3,procps"]
         run(*confined, str(find("debootstrap")), *options, "bookworm", root, *mirror)
         for archive in root.glob("var/cache/apt/archives/*.deb"):
             archive.unlink()

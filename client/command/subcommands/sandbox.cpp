@@ -6,6 +6,7 @@
 #include "command/subcommands/each_operand.hpp"
 #include "command/subcommands/env_file.hpp"
 #include "support/encoding.hpp"
+#include "support/words.hpp"
 
 #include <bellhop/sandbox.hpp>
 
@@ -53,8 +54,11 @@ void add_build_options(po::options_description& options) {
 }
 
 void add_create_options(po::options_description& options) {
-  options.add_options()("ttl", po::value<std::string>()->value_name("DURATION"),
-                        "delete it after this long, such as 10m (default: never)");
+  // clang-format off
+  options.add_options()
+    ("ttl", po::value<std::string>()->value_name("DURATION"), "delete it after this long, such as 10m (default: never)")
+    ("hold", "then wait for a line or the end of standard input, and delete it unless that is \"detach\"");
+  // clang-format on
   add_network_options(options);
 }
 
@@ -140,32 +144,48 @@ asio::awaitable<int> build_template(const Context& context) {
   co_return 0;
 }
 
-/// It is detached last, so that a sandbox whose id could not be printed is removed.
-int hand_over(const Context& context, Sandbox& made) {
+asio::awaitable<int> create_sandbox(const Context& context, Sandbox& made) {
+  const SandboxOptions options = read_sandbox_options(context);
+  made = co_await Sandbox::create(context.operands[0], options);
+  co_return 0;
+}
+
+asio::awaitable<int> fork_sandbox(const Context& context, Sandbox& made) {
+  const SandboxOptions options = read_sandbox_options(context);
+  const SandboxHome home;
+  const Sandbox original = co_await home.open(context.operands[0]);
+  made = co_await original.fork(options);
+  if (made.info().from.vmm == Vmm::emulated) {
+    print_error("under emulation, a fork has the files on the disk, and none of the processes");
+  }
+  co_return 0;
+}
+
+/// Blocks until standard input has a line, or ends.
+bool is_told_to_detach() {
+  std::array<char, 16> line{};
+  std::cin.getline(line.data(), line.size());
+  return trim(line.data()) == "detach";
+}
+
+/// The sandbox is detached last, so that it is removed if its id cannot be printed, or if this
+/// process is killed while it holds it.
+template <asio::awaitable<int> (*make)(const Context&, Sandbox&)>
+asio::awaitable<int> launch_sandbox(const Context& context) {
+  Sandbox made;
+  co_await until_interrupted(context, make(context, made));
+  made.agent().close();
   if (context.flag("json")) {
     print_json(to_json(made.info()));
   } else {
     print(made.id() + '\n');
   }
-  made.detach();
-  return 0;
-}
-
-asio::awaitable<int> create_sandbox(const Context& context) {
-  const SandboxOptions options = read_sandbox_options(context);
-  Sandbox made = co_await Sandbox::create(context.operands[0], options);
-  co_return hand_over(context, made);
-}
-
-asio::awaitable<int> fork_sandbox(const Context& context) {
-  const SandboxOptions options = read_sandbox_options(context);
-  const SandboxHome home;
-  const Sandbox original = co_await home.open(context.operands[0]);
-  Sandbox made = co_await original.fork(options);
-  if (made.info().from.vmm == Vmm::emulated) {
-    print_error("under emulation, a fork has the files on the disk, and none of the processes");
+  if (!context.flag("hold") || is_told_to_detach()) {
+    made.detach();
+  } else {
+    co_await made.remove();
   }
-  co_return hand_over(context, made);
+  co_return 0;
 }
 
 Cell time_cell(std::optional<std::chrono::sys_seconds> time) {
@@ -242,10 +262,10 @@ constexpr auto sandbox_actions = std::to_array<Subcommand>({
      interruptible<build_template>, add_build_options, Subcommand::Kind::local},
     {"sandbox create", "TEMPLATE [--ttl DURATION] [--tap NAME] [OPTION]...",
      "Start a sandbox from a template, and print its id", "bellhop sandbox create python --ttl 10m",
-     1, 1, interruptible<create_sandbox>, add_create_options, Subcommand::Kind::local},
+     1, 1, launch_sandbox<create_sandbox>, add_create_options, Subcommand::Kind::local},
     {"sandbox fork", "ID [--ttl DURATION] [--tap NAME] [OPTION]...",
      "Clone a running sandbox, and print the new id", "bellhop sandbox fork 3f9c1a7e52d0", 1, 1,
-     interruptible<fork_sandbox>, add_create_options, Subcommand::Kind::local},
+     launch_sandbox<fork_sandbox>, add_create_options, Subcommand::Kind::local},
     {"sandbox list", "", "List the sandboxes, running or stopped", "bellhop sandbox list", 0, 0,
      list_sandboxes, nullptr, Subcommand::Kind::local},
     {"sandbox templates", "", "List the templates", "bellhop sandbox templates", 0, 0,

@@ -10,6 +10,7 @@
 #include <bellhop/methods/status.hpp>
 #include <bellhop/process.hpp>
 #include <bellhop/scan.hpp>
+#include <bellhop/shell_session.hpp>
 #include <bellhop/transfer.hpp>
 #include <bellhop/tunnel.hpp>
 
@@ -70,6 +71,9 @@ class Agent : public Client {
 
   /// Forgets a finished job and frees its name. While it runs, the error is `busy`.
   asio::awaitable<void> remove_job(std::string name, CallOptions options = CallOptions()) const;
+
+  /// Opens a session, whose commands keep the directory and the variables for each other.
+  asio::awaitable<ShellSession> shell(const ShellOptions& options = ShellOptions()) const;
 
   /// Connects to a server in the guest, on a port of its loopback or on a Unix socket.
   asio::awaitable<Tunnel> forward(std::uint16_t port, CallOptions options = CallOptions()) const;
@@ -186,6 +190,7 @@ class Agent : public Client {
   BELLHOP_TOKEN_OVERLOAD(jobs, const)
   BELLHOP_TOKEN_OVERLOAD(signal, const)
   BELLHOP_TOKEN_OVERLOAD(remove_job, const)
+  BELLHOP_TOKEN_OVERLOAD(shell, const)
   BELLHOP_TOKEN_OVERLOAD(forward, const)
   BELLHOP_TOKEN_OVERLOAD(stat, const)
   BELLHOP_TOKEN_OVERLOAD(list, const)

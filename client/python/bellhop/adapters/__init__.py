@@ -1,0 +1,1 @@
+"""Sandboxes for other frameworks. Each module needs its own extra."""
