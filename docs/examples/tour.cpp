@@ -44,6 +44,14 @@ asio::awaitable<void> stream_command(Agent agent) {
   std::cout << "sort exited with " << outcome.exit_code << '\n';
 }
 
+asio::awaitable<void> use_shell_session(Agent agent) {
+  std::cout << "== A shell session\n";
+  const auto session = co_await agent.shell();
+  co_await session.run("cd /bin; name=sh");
+  std::cout << (co_await session.run("echo $PWD/$name", 1min)).out;
+  co_await session.close();
+}
+
 asio::awaitable<void> follow_job(Agent agent) {
   std::cout << "== A job, which would outlast a snapshot\n";
   auto job = co_await agent.start(Command{"seq", "3"}.lossless(), "count");
@@ -88,6 +96,7 @@ asio::awaitable<void> tour(std::string address, std::string folder, std::string 
   co_await call_at_once(agent);
   co_await call_by_name(agent);
   co_await stream_command(agent);
+  co_await use_shell_session(agent);
   co_await follow_job(agent);
   co_await round_trip_file(agent, folder);
   co_await audit(agent, folder);

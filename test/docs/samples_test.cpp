@@ -108,6 +108,7 @@ TEST_CASE_FIXTURE(RunningAgent, "the tour runs") {
   CHECK(output == Contains("names in / and runs on Linux\n"));
   CHECK(output == Contains("/ is a \"dir\"\n"));
   CHECK(output == Contains("apple\npear\nsort exited with 0\n"));
+  CHECK(output == Contains("session\n/bin/sh\n"));
   CHECK(output == Contains("snapshot\n1\n2\n3\n"));
   CHECK(output == Contains("hello from the host\n"));
   CHECK(output == Contains("as if it were an image\npassed\n"));

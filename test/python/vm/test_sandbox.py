@@ -33,7 +33,7 @@ def test_an_installed_package_runs_the_first_sample(debian, tmp_path, source):
     else:
         commit = "git init -q; git add .; git -c user.name=a -c user.email=a@a commit -qm a"
         output_of("sh", "-ec", commit, cwd=copy)
-        package = f"bellhop-vm @ git+file://{copy}#subdirectory=client/python"
+        package = f"git+file://{copy}#subdirectory=client/python"
     output_of(*pip, "install", *offline, "--target", tmp_path / "site", package)
     shutil.rmtree(copy)
 

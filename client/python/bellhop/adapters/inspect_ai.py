@@ -48,7 +48,7 @@ def _as_inspect_errors() -> Iterator[None]:
 
 
 async def _follow_links(files: AsyncFilesystem, path: str) -> str:
-    """Inspect requires that a read which names root follows any link, unlike the agent."""
+    """Inspect requires that a read which names a user follows any link, unlike the agent."""
     for _ in range(_MAX_LINKS):
         if (target := (await files.stat(path, follow_symlinks=False)).target) is None:
             break
@@ -159,7 +159,7 @@ class BellhopSandboxEnvironment(SandboxEnvironment):
         try:
             with _as_inspect_errors():
                 files = self._agent(user).filesystem
-                if user in ("root", "0"):
+                if user is not None:
                     file = await _follow_links(files, file)
                 data = await files.read_bytes(file, max_bytes=limit)
         except errors.TooLarge as error:

@@ -4,7 +4,7 @@ import atexit
 import io
 import os
 import weakref
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import IO, Any
 
 from ..aio.file_calls import Download, FileCalls, Upload
@@ -25,7 +25,7 @@ class RawReader(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = run(self._reader.read1(len(buffer)))
+        data = run(self._read_some(len(buffer)))
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
@@ -39,6 +39,9 @@ class RawReader(io.RawIOBase):
         if not self.closed:
             super().close()
             self._close()
+
+    def _read_some(self, size: int) -> Awaitable[bytes]:
+        return self._reader.read1(size)
 
 
 class _RawDownload(RawReader):
@@ -68,6 +71,9 @@ class _RawDownload(RawReader):
     def close(self) -> None:
         super().close()
         self.__dict__.pop("_reader", None)  # Dropping a download cancels it, and does not wait.
+
+    def _read_some(self, size: int) -> Awaitable[bytes]:
+        return self._reader.read(size)  # All of it, since each trip to the loop's thread is costly.
 
 
 class _RawUpload(io.RawIOBase):
