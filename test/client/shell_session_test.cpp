@@ -27,9 +27,9 @@ TEST_CASE_FIXTURE(OpenSession, "a shell session survives a timeout, a read and a
   output("kept=yes");
   CHECK(loop.wait(session.run("kept=no; while :; do :; done", 50ms)).reason == ExitReason::timeout);
   CHECK(output("cat; read line; echo $?") == "1\n");
-  CHECK(loop.wait(session.run("also=this; exit 7")).exit_code == 7);
+  CHECK(loop.wait(session.run("kept=no; exit 7")).exit_code == 7);
   CHECK(loop.wait(session.run("if")).exit_code == 2);
-  CHECK(output("echo $kept $also") == "yes this\n");
+  CHECK(output("echo $kept") == "yes\n");
 }
 
 TEST_CASE_FIXTURE(OpenSession, "a session's command takes input, and streams") {
@@ -43,10 +43,7 @@ TEST_CASE_FIXTURE(OpenSession, "a closed session leaves nothing, and runs nothin
   const std::string directory = output("printf %s $__bellhop_dir");
   CHECK(std::filesystem::status(directory).permissions() == std::filesystem::perms::owner_all);
   loop.wait(session.close());
-  const ExecResult result = loop.wait(session.run("echo ran"));
-  CHECK(result.exit_code == 125);
-  CHECK(result.out.str().empty());
-  CHECK(result.err.str() == Contains("has ended"));
+  CHECK(loop.start(session.run("true")).failure().name() == "closed");
   CHECK_FALSE(std::filesystem::exists(directory));
 }
 

@@ -40,7 +40,7 @@ def listen(directory: Path) -> Iterator[socket.socket]:
 def serve(listener: socket.socket, vmm: Vmm) -> None:
     """Answer requests until the VMM ends."""
     ended = os.pidfd_open(vmm.process.pid)
-    while ended not in select.select([listener, ended], [], [])[0]:
+    while ended not in select.select([listener.fileno(), ended], [], [])[0]:
         caller, _ = listener.accept()
         caller.settimeout(SOCKET_TIMEOUT_SECONDS)
         with suppress(OSError), caller, caller.makefile() as lines:

@@ -25,7 +25,7 @@ class ShellOptions : public detail::Options<methods::ExecParams> {
 ///
 /// No shell runs between commands. Each one restores the state that the last has saved in the
 /// guest. So the session outlives a reset, and a command that hangs, exits or reads its input.
-/// One that is killed leaves the session as it found it. Run one command at a time.
+/// One that exits or is killed leaves the session as it found it. Run one command at a time.
 class ShellSession {
  public:
   /// An empty session, on which every operation fails with `closed`.

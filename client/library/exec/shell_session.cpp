@@ -9,6 +9,7 @@
 #include <boost/asio/system_executor.hpp>
 #include <fmt/format.h>
 
+#include <atomic>
 #include <random>
 
 namespace bellhop {
@@ -35,8 +36,10 @@ asio::awaitable<std::string> run_opening_step(Agent agent, Command command, Shel
          fmt::format("the shell session did not start: {}", excerpt(trim(result.err.str()), 500)));
 }
 
-asio::awaitable<ExecResult> refuse_empty_session() {
-  throw Error(Errc::closed, "this shell session is empty");
+Error closed_session_error() { return {Errc::closed, "this shell session is closed"}; }
+
+asio::awaitable<ExecResult> refuse_closed_session() {
+  throw closed_session_error();
   co_return ExecResult();
 }
 
@@ -47,6 +50,7 @@ struct ShellSession::State {
   std::optional<std::string> user;
   std::string program;
   std::string directory = new_state_directory();
+  mutable std::atomic<bool> is_closed = false;
 
   /// The session restores its own directory, and the one that it started in may be gone.
   Command in_root(Command command) const {
@@ -82,20 +86,21 @@ asio::any_io_executor ShellSession::get_executor() const {
 }
 
 Command ShellSession::command(std::string_view line) const {
-  if (!state_) throw Error(Errc::closed, "this shell session is empty");
+  if (!state_ || state_->is_closed) throw closed_session_error();
   return state_->in_root(state_->wrap(line, "next"));
 }
 
 asio::awaitable<ExecResult> ShellSession::run(
     std::string_view line, std::optional<std::chrono::milliseconds> timeout) const {
-  if (!state_) return refuse_empty_session();
+  if (!state_ || state_->is_closed) return refuse_closed_session();
   Command wrapped = command(line);
   if (timeout) wrapped.timeout(*timeout);
   return state_->agent.exec(wrapped);
 }
 
 asio::awaitable<void> ShellSession::close() const {
-  if (!state_) return drop_result(refuse_empty_session());
+  if (!state_) return drop_result(refuse_closed_session());
+  state_->is_closed = true;
   Command removal = state_->in_root(Command{"rm", "-rf", state_->directory});
   return drop_result(state_->agent.exec(removal.timeout(shell_step_timeout)));
 }

@@ -53,16 +53,16 @@ class Command:
     pids: int | None = None
     cpus: float | None = None
     stdin: int = DEVNULL
-    stdout: int = PIPE
-    stderr: int = PIPE
+    stdout: int | None = None
+    stderr: int | None = None
     capture_output: bool = True
     max_output: int = 64 << 20
     encoding: str | None = None
-    errors: str = "replace"
+    errors: str | None = None
     terminal: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
-        plain = (PIPE, DEVNULL)
+        plain = (PIPE, DEVNULL, None)
         if (
             self.stdin not in plain
             or self.stdout not in plain
@@ -70,7 +70,7 @@ class Command:
         ):
             complaint = "stdin, stdout and stderr take PIPE or DEVNULL, and stderr also STDOUT"
             raise InvalidParams(complaint, delivery="not_sent")
-        if self.text or self.encoding:
+        if self.text or self.encoding or self.errors:
             self.encoding = self.encoding or "utf-8"
             b"a".decode(
                 self.encoding, "ignore"
@@ -78,8 +78,9 @@ class Command:
 
     @property
     def kept_channels(self) -> list[str]:
-        wanted = {"stdout": self.stdout, "stderr": self.stderr} if self.capture_output else {}
-        return [name for name, target in wanted.items() if target == PIPE]
+        wanted = (PIPE, None) if self.capture_output else (PIPE,)
+        targets = {"stdout": self.stdout, "stderr": self.stderr}
+        return [name for name, target in targets.items() if target in wanted]
 
     @property
     def needed_feature(self) -> str | None:

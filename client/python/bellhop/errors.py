@@ -73,6 +73,10 @@ class NotADirectory(Error, NotADirectoryError):
     pass
 
 
+class LinkLoop(Error):
+    """A path has too many symbolic links."""
+
+
 class ConnectionRefused(Error, ConnectionRefusedError):
     """Nothing in the guest listens where a tunnel was to lead."""
 
@@ -168,6 +172,7 @@ _BY_CODE: dict[str, type[Error]] = {
 _BY_ERRNO: dict[str | None, type[Error]] = {
     "EISDIR": IsADirectory,
     "ENOTDIR": NotADirectory,
+    "ELOOP": LinkLoop,
     "ECONNREFUSED": ConnectionRefused,
 }
 _ERRNO_NUMBERS: dict[str | None, int] = {name: number for number, name in errno.errorcode.items()}

@@ -9,6 +9,11 @@ from typing import Any, AnyStr, Generic, NamedTuple
 from .errors import CalledProcessError, printable
 
 
+def returncode_of(exit_code: int, signal_name: str | None) -> int:
+    is_signal = signal_name is not None and 128 < exit_code < 128 + signal.NSIG
+    return 128 - exit_code if is_signal else exit_code
+
+
 class Reply(NamedTuple):
     result: Any
     body: bytes
@@ -31,8 +36,7 @@ class Outcome:
     @property
     def returncode(self) -> int:
         """As in `subprocess`: minus the signal, where `exit_code` is 128 plus the signal."""
-        is_signal = self.signal is not None and 128 < self.exit_code < 128 + signal.NSIG
-        return 128 - self.exit_code if is_signal else self.exit_code
+        return returncode_of(self.exit_code, self.signal)
 
     @property
     def ok(self) -> bool:
@@ -72,6 +76,7 @@ class JobInfo:
     background: int = 0
     exit_code: int | None = None
     reason: str | None = None
+    signal: str | None = None
 
 
 @dataclass(frozen=True)

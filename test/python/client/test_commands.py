@@ -1,4 +1,5 @@
 import asyncio
+import os
 import random
 import signal
 import subprocess
@@ -77,6 +78,7 @@ def test_a_timeout_has_the_output_so_far(agent):
         ([], {}, ValueError),
         (["true"], {"stdout": 1}, ValueError),
         (["true"], {"encoding": "unheard-of"}, LookupError),
+        (["echo", "a\0"], {}, ValueError),
         (["true"], {"timout": 1}, TypeError),
     ],
 )
@@ -179,3 +181,70 @@ def test_a_terminal_has_its_size(agent):
         assert process.stdout.readline() == b"10 20\r\n"
         process.resize(30, 40)
         assert process.communicate("\n")[0].endswith(b"30 40\r\n")
+
+
+def test_a_process_runs_on_while_nobody_reads_or_holds_it(agent, work):
+    flood = "head -c 5000000 /dev/zero"
+    for process in (agent.spawn(flood), agent.spawn(flood, stdout=DEVNULL, max_output=10)):
+        poll_until(lambda: process.poll() == 0)
+    agent.spawn(f"{flood}; touch done", max_output=10)
+    poll_until((work / "done").exists)
+
+
+def test_input_goes_on_arriving_after_a_timeout(agent, work):
+    os.mkfifo(work / "go")
+    process = agent.spawn("cat go; wc -c", stdin=PIPE)
+    with pytest.raises(TimeoutError):
+        process.communicate(bytes(8_000_000), timeout=0.01)
+    (work / "go").write_text("")
+    assert process.communicate() == (b"8000000\n", b"")
+
+
+def test_a_command_whose_reader_has_left_is_killed_and_has_an_outcome(agent):
+    with agent.spawn(["yes"], max_output=1 << 20) as process:
+        process.stdout.readline()
+    assert process.returncode == -9
+    process = agent.spawn(["yes"])
+    process.stdout.close()
+    assert process.wait() == -9
+    process = agent.spawn(["sleep", "1000"])
+    process.close()
+    assert process.wait() == -9
+
+
+def test_kill_reaches_what_a_finished_command_has_left(agent):
+    process = agent.spawn("sleep 1000 & echo $!")
+    pid = int(process.communicate()[0])
+    process.kill()
+    assert has_ended(pid)
+
+
+def test_output_that_cannot_be_decoded_is_not_passed_over(agent):
+    process = agent.spawn("printf 'a\\377'", errors="strict")
+    for _ in range(2):
+        with pytest.raises(UnicodeDecodeError):
+            process.stdout.read()
+
+
+def test_a_stream_refuses_another_loop(agent):
+    with pytest.raises(RuntimeError, match="belongs to the event loop"):
+        asyncio.run(agent.spawn(["cat"], stdin=PIPE).aio.wait())
+
+
+def test_a_forked_child_neither_kills_nor_keeps_its_parents_commands(address):
+    script = """
+import bellhop, os, sys
+agent = bellhop.connect(sys.argv[1])
+with agent.spawn(["cat"], stdin=bellhop.PIPE, text=True) as process:
+    if os.fork() == 0:
+        sys.exit()
+    os.wait()
+    print(process.communicate("alive")[0])
+print(agent.spawn(["sleep", "1000"]).pid, flush=True)
+if os.fork() != 0:
+    agent.close()
+sys.stdin.read()
+"""
+    with python(script, address, stdin=PIPE) as program:
+        assert program.stdout.readline() == "alive\n"
+        assert has_ended(int(program.stdout.readline()))

@@ -192,6 +192,18 @@ def test_an_edit_keeps_a_files_crlf_line_ends_and_its_byte_order_mark(files):
     files.edit("file", "one\ntwo", "1\n2")
     files.edit("file", "three", "3\n4")
     assert files.read("file") == "\ufeff1\r\n2\r\n3\r\n4\r\n"
+    files.edit("file", "\r\n", "\n", replace_all=True)
+    assert files.read("file") == "\ufeff1\n2\n3\n4\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+async def test_a_file_gets_one_byte_order_mark(agent, encoding):
+    for mode in "wa":
+        with agent.filesystem.open("file", mode, encoding) as file:
+            file.write(mode)
+    async with agent.aio.filesystem.open("file", "a", encoding) as writer:
+        await writer.write("!")
+    assert agent.filesystem.read_bytes("file") == "wa!".encode(encoding)
 
 
 async def test_edits_at_once_do_not_undo_each_other(agent):

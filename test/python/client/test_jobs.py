@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from harness import running_agent
+from harness import poll_until, running_agent
 
 import bellhop
 from bellhop import PIPE
@@ -46,8 +46,21 @@ def test_a_job_is_ended_only_by_a_signal(agent):
             job.wait(0.01)
         raise KeyError
     job = agent.attach("j")
+    assert job.poll() is None
     job.terminate()
-    assert job.wait() == -15
+    poll_until(lambda: job.poll() == -15)
+    agent.remove_job("j")
+    later = agent.start(["cat"], name="j", stdin=PIPE)
+    job.kill()
+    assert later.communicate("alive") == (b"alive", b"")
+
+
+def test_a_gap_in_stderr_costs_none_of_stdout(agent):
+    agent.start("echo kept; head -c 3000000 /dev/zero >&2", name="j").wait()
+    job = agent.attach("j")
+    with pytest.raises(bellhop.OutputLost):
+        job.communicate()
+    assert job.communicate()[0] == b"kept\n"
 
 
 def test_a_guest_that_drops_every_connection_is_given_up(vmm, agent):

@@ -17,7 +17,14 @@ def test_the_version_is_the_projects():
 
 def test_each_blocking_class_has_the_methods_of_its_twin():
     internal = {"open", "spawn", "start", "attach", "abort", "cancel", "result", "is_done"}
-    internal |= {"read_channel", "keep_when_dropped"}
+    internal |= {
+        "read_channel",
+        "outlive_handles",
+        "call_beside",
+        "unread",
+        "owner",
+        "output_so_far",
+    }
     for name in bellhop.__all__:
         if twin := getattr(bellhop, "Async" + name, None):
             missing = {each for each in dir(twin) if each[0] != "_"} - set(

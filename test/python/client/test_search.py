@@ -86,3 +86,28 @@ def test_grep_says_what_is_wrong(files):
             files.grep(pattern)
     with pytest.raises(FileNotFoundError):
         files.grep("a", "absent")
+
+
+@pytest.mark.parametrize(
+    "contents, pattern, text",
+    [
+        (b"a foo\r\n", "(x$|foo$)", "a foo"),
+        (b"\xef\xbb\xbfimport os\n", "^import", "import os"),
+        ("café foo".encode(), "^caf. ", "café foo"),
+        ("é".encode() + b"\xff\n", "é", "é\ufffd"),
+        (b"a$ ^b\n", r"a[$] \^b[^$^]*$", "a$ ^b"),
+        (b"x\n" * 300_000 + b"\0\nlate\n", "late", "late"),
+    ],
+    ids=["crlf", "bom", "utf-8", "bad byte", "no anchors", "late nul"],
+)
+def test_grep_reads_files_as_people_save_them(files, work, contents, pattern, text):
+    (work / "saved").write_bytes(contents)
+    assert [(it.path, it.text) for it in files.grep(pattern)] == [("saved", text)]
+
+
+def test_links_to_directories_and_to_themselves(agent, work):
+    (work / "self").symlink_to("self")
+    (work / "link").symlink_to("src")
+    assert agent.filesystem.glob("*/*.py") == ["link/c.py", "src/c.py"]
+    assert agent.filesystem.glob("*/") == ["link", "src"]
+    assert not agent.path("self").exists()

@@ -39,6 +39,8 @@ def test_bash_keeps_functions_aliases_and_arrays_too(shell):
         return
     output(shell, "f() { echo f$1; }; alias g='f g'; declare -A m=([a]=1); shopt -s globstar")
     assert output(shell, "g; echo ${m[a]}; shopt -p globstar") == "fg\n1\nshopt -s globstar\n"
+    output(shell, "declare -A later; declare -i number")
+    assert output(shell, "later[a]=1; later[b]=2; number=1+2; echo ${later[a]} $number") == "1 3\n"
     assert output(shell, "echo $RANDOM$RANDOM$RANDOM") != output(
         shell, "echo $RANDOM$RANDOM$RANDOM"
     )
@@ -60,22 +62,45 @@ def test_a_command_that_times_out_leaves_the_session_as_it_was(shell, work, stuc
     "command, status",
     [
         ("cat; read line", 1),
-        ("exit 7", 7),
-        ("set -eu; false; echo no", 1),
-        ("set -Cax", 0),
+        ("set -Caeux", 0),
         ("trap 'echo bye' EXIT", 0),
         ("exec >/dev/null 2>&1 9>&-", 0),
-        ("eval 'echo \"'", 2),
         ("cat <<END", 0),
         ("true # a comment \\", 0),
         ('rm -r "$__bellhop_dir"', 0),
         ("true " + "x" * 200_000, 0),
+        ('read() { :; }; cd() { :; }; echo() { command echo "$@"; }; umask() { :; }', 0),
+        ("unset PWD", 0),
+        ("PWD=elsewhere", 0),
+        ("bash: a-b() { :; }; export POSIXLY_CORRECT=1", 0),
+        ("bash: shopt -s extglob\nf() { ls +(a); }\nshopt -u extglob", 0),
+        ("bash: set -T; trap 'echo debug' DEBUG", 0),
+        ("bash: shopt -s nocasematch", 0),
     ],
     ids=lambda each: str(each)[:20],
 )
-def test_no_command_ends_the_session(shell, command, status):
-    assert shell.run("kept=yes\n" + command).exit_code == status
+def test_no_command_spoils_the_state(shell, work, command, status):
+    command = command.removeprefix("bash: ") if shell.is_bash else command.split("bash: ")[0]
+    assert shell.run("uid=1; export EPOCHS=2\n" + command).exit_code == status
+    assert output(shell, "echo $uid $EPOCHS; pwd") == f"1 2\n{work}\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["exit 7", "set -e; false", "f() { local kept=inner; exit 1; }; f", "kill $$", "exec false"],
+)
+def test_a_command_that_ends_its_shell_leaves_the_session_as_it_was(shell, command):
+    output(shell, "kept=yes")
+    assert shell.run(f"kept=no; {command}").exit_code != 0
+    assert shell.run("echo 'unclosed").exit_code == 2
     assert output(shell, "echo $kept") == "yes\n"
+
+
+def test_a_session_whose_state_is_gone_says_so_and_starts_afresh(shell):
+    shutil.rmtree(output(shell, "printf %s $__bellhop_dir"))
+    result = shell.run("echo ran")
+    assert (result.stdout, result.exit_code, "are gone" in result.stderr) == ("", 125, True)
+    assert output(shell, "pwd") == "/\n"
 
 
 def test_a_command_has_its_own_input_and_exact_output(shell):
@@ -107,6 +132,8 @@ def test_a_session_outlives_a_reset_and_leaves_nothing(vmm):
         time.sleep(0.02)  # No snapshot is quicker than that.
         assert output(shell, "echo $kept") == "yes\n"
     assert not os.path.exists(directory)
+    with pytest.raises(bellhop.Error, match="closed"):
+        shell.run("true")
 
 
 def test_the_cpp_client_has_the_same_prelude():

@@ -7,6 +7,7 @@ import pytest
 from harness import poll_until
 
 import bellhop
+from bellhop.aio.host_tree import OutgoingFile
 
 
 def describe(top):
@@ -72,7 +73,7 @@ def test_what_is_left_out(files, work, direction):
     for name in ("keep", "x.o", ".git/HEAD", "top", "sub/top", "sub/build/a", "build"):
         files.write(f"a/{name}", "", mode=0o4755)
     os.mkfifo(work / "a/fifo")
-    exclude = ["*.o", ".git", "/top", "build/"]
+    exclude = ["*.o", ".git", "./top", "build/"]
     assert getattr(files, direction)(work / "a", work / "b", exclude=exclude).skipped == ["fifo"]
     assert files.glob("**", "b", include_hidden=True) == ["b/build", "b/keep", "b/sub", "b/sub/top"]
     assert stat.S_IMODE((work / "b/keep").stat().st_mode) == 0o755
@@ -112,3 +113,15 @@ async def test_a_cancelled_pull_leaves_no_part_of_a_file(agent, work, folder):
     with pytest.raises(asyncio.CancelledError):
         await task
     assert os.listdir(folder / "to") == []
+
+
+def test_a_push_takes_one_version_of_a_file_or_fails(folder):
+    path = folder / "file"
+    path.write_text("old")
+    file = OutgoingFile(bytes(path), follow=False)
+    path.write_text("saved since the listing")
+    assert (file.read(5), file.entry.size) == (b"saved", 23)
+    path.write_text("and again, while it is being read")
+    with pytest.raises(OSError, match="changed"):
+        file.read(100)
+    file.close()

@@ -64,3 +64,15 @@ def test_a_port_with_no_server_refuses(agent):
     with socket.socket() as unused, pytest.raises(ConnectionRefusedError):
         unused.bind(("127.0.0.1", 0))
         agent.forward(unused.getsockname()[1])
+
+
+def test_closing_waits_until_the_server_has_all_that_was_sent(agent, work):
+    received = []
+
+    def read_slowly(connection):
+        while data := connection.recv(100):
+            received.append(data)
+
+    with serving(work / "slow.sock", read_slowly), agent.forward("slow.sock") as tunnel:
+        tunnel.sendall(NOISE)
+    assert b"".join(received) == NOISE

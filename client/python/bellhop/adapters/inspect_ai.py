@@ -17,6 +17,7 @@ from inspect_ai.util import (
     SandboxEnvironmentConfigType,
     SandboxEnvironmentLimits,
     SandboxTimeoutError,
+    SandboxTimeoutReason,
     SandboxUnavailableError,
     SandboxUserUnsupportedError,
     sandboxenv,
@@ -36,7 +37,8 @@ def _as_inspect_errors() -> Iterator[None]:
         yield
     except errors.TimeoutExpired as error:
         output = error.output + error.stderr
-        raise SandboxTimeoutError(str(error), output, reason="command") from error
+        reason: SandboxTimeoutReason = "command" if error.delivery == "answered" else "no_response"
+        raise SandboxTimeoutError(str(error), output, reason=reason) from error
     except errors.Timeout as error:
         raise SandboxTimeoutError(str(error), reason="no_response") from error
     except (errors.Unreachable, errors.Disconnected) as error:

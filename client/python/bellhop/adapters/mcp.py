@@ -61,18 +61,17 @@ def make_server(agent: AsyncAgent, shell: AsyncShell) -> MCPServer:
 
     async def read_file(path: str, first_line: int = 1, max_lines: int = 2000) -> str:
         """Read a text file, or some of its lines."""
-        lines = (await files.read_bytes(path)).splitlines(keepends=True)
-        start = end = max(first_line, 1) - 1
-        if start >= max(len(lines), 1):
-            raise ToolError(f"the file has only {len(lines)} lines")
-        room = _MAX_CHARACTERS - 200
-        for line in lines[start : start + max(max_lines, 1)]:
-            if (room := room - len(line)) < 0 and end > start:
-                break
-            end += 1
-        text = b"".join(lines[start:end]).decode(errors="replace")
-        if end < len(lines):
-            text += f"[lines {start + 1} to {end} of {len(lines)}; go on with first_line={end + 1}]"
+        text, count = "", 0
+        async with files.open(path, "rb") as file:
+            async for line in file:
+                if (count := count + 1) < first_line:
+                    continue
+                is_full = len(text) + len(line) > _MAX_CHARACTERS - 100
+                if text and (is_full or count >= first_line + max_lines):
+                    return f"{text}[there is more; go on with first_line={count}]"
+                text += line.decode(errors="replace")
+        if first_line > max(count, 1):
+            raise ToolError(f"the file has only {count} lines")
         return text
 
     async def write_file(path: str, content: str) -> str:
@@ -92,7 +91,9 @@ def make_server(agent: AsyncAgent, shell: AsyncShell) -> MCPServer:
 
     async def find_files(pattern: str, path: str = ".") -> str:
         """Find the paths below a directory that match a glob, such as `**/*.py`."""
-        return "\n".join(await files.glob(pattern, path)) or "[no matches]"
+        found = await files.glob(pattern, path, include_hidden=True)
+        shown = [each for each in found if "/.git/" not in f"/{each}" or ".git" in pattern + path]
+        return "\n".join(shown) or "[no matches]"
 
     async def search(
         pattern: str, path: str = ".", glob: str = "*", ignore_case: bool = False

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -21,9 +20,9 @@ from .client import Client, Params, Timeouts
 from .dial import parse_address
 from .file_calls import FileCalls
 from .filesystem import AsyncFilesystem
-from .job import AsyncJob
+from .job import AsyncJob, list_jobs
 from .path import AsyncPath
-from .process import AsyncProcess, run
+from .process import AsyncProcess, open_command, run
 from .scan import read_report
 from .shell import AsyncShell
 from .stream import AsyncStream
@@ -32,11 +31,6 @@ from .tunnel import AsyncTunnel
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-@dataclasses.dataclass
-class _JobList:
-    jobs: list[JobInfo]
 
 
 @opening
@@ -156,7 +150,9 @@ class AsyncAgent(Closing):
         self, args: Args, *, text: bool = False, **options: Unpack[SpawnOptions]
     ) -> AsyncProcess[Any]:
         """Starts a command, whose input and output stream."""
-        return await AsyncProcess.spawn(self._client, self._context, Command(args, text, **options))
+        command = Command(args, text, **options)
+        stream = await open_command(self._client, self._context, command)
+        return AsyncProcess(self._client, command, stream)
 
     @opening
     async def start(
@@ -178,7 +174,7 @@ class AsyncAgent(Closing):
         return await AsyncJob.attach(self._client, Command(name, text, stdin=stdin), name)
 
     async def jobs(self) -> list[JobInfo]:
-        return decode(_JobList, await self.call("exec.list")).jobs
+        return await list_jobs(self._client)
 
     async def remove_job(self, name: str) -> None:
         """Forgets a finished job, and frees its name."""
@@ -198,10 +194,12 @@ class AsyncAgent(Closing):
     @opening
     async def forward(self, to: int | GuestPath) -> AsyncTunnel:
         """Connects to a port on the guest's loopback, or to a Unix socket there."""
-        if isinstance(to, int):
-            return AsyncTunnel(await self._client.open("forward", {"port": to}))
-        path = encode_word(self._context.resolve(to))
-        return AsyncTunnel(await self._client.open("forward", {"path": path}))
+        where: Params = (
+            {"port": to}
+            if isinstance(to, int)
+            else {"path": encode_word(self._context.resolve(to))}
+        )
+        return AsyncTunnel(await self._client.open("forward", where), self._client.timeouts.call)
 
     async def scan(
         self,

@@ -2,7 +2,9 @@
 
 import asyncio
 import copy
+import os
 import socket
+import weakref
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -39,6 +41,22 @@ def cancelled(call: Call) -> Error:
     return Error(f"{call.method} was cancelled", "cancelled", delivery="unknown")
 
 
+_sockets: "weakref.WeakKeyDictionary[Connection, socket.socket]" = weakref.WeakKeyDictionary()
+
+
+def _disown_connections() -> None:
+    """A child of `os.fork` must neither write to its parent's connections nor keep them open."""
+    with open(os.devnull) as null:
+        for connection, stream in list(_sockets.items()):
+            connection.failure = Error("the connection belongs to the parent process", "closed")
+            # Closing it through asyncio would change the epoll set that the parent shares.
+            if stream.fileno() >= 0:
+                os.dup2(null.fileno(), stream.fileno(), inheritable=False)
+
+
+os.register_at_fork(after_in_child=_disown_connections)
+
+
 class Connection(asyncio.BufferedProtocol):
     """It belongs to the event loop that made it."""
 
@@ -61,9 +79,11 @@ class Connection(asyncio.BufferedProtocol):
     ) -> "Connection":
         """Takes over a connected socket, greets the agent, and proves `key` if that is needed."""
         self = cls(keepalive)
+        _sockets[self] = stream
         await self.loop.create_connection(lambda: self, sock=stream)
         try:
-            greeting = await self.call("hello", {"keepalive_ms": milliseconds(keepalive)})
+            # Half of the keepalive may have passed with no ping when the caller blocks the loop.
+            greeting = await self.call("hello", {"keepalive_ms": milliseconds(keepalive * 1.5)})
             self.hello = decode(Hello, greeting.result)
             if not self.hello.authenticated:
                 if not key:
@@ -92,7 +112,7 @@ class Connection(asyncio.BufferedProtocol):
                 timer.cancel()
             self.cancel(call)
         if call.error:
-            raise call.error
+            raise copy.copy(call.error)  # The original would make a cycle with its traceback.
         return Reply(call.result, call.body)
 
     def request(
@@ -123,6 +143,11 @@ class Connection(asyncio.BufferedProtocol):
             self.session.cancel(call, cancelled(call))
             self._flush()  # Now, since the loop may be about to stop or to block.
 
+    def send_at_once(self, method: str, params: Mapping[str, Any]) -> None:
+        with suppress(Error):
+            self.request(method, params, Notifier(), None)
+            self._flush()
+
     async def drain(self) -> None:
         """Waits while the agent is not taking what was sent."""
         while self.is_congested:
@@ -150,7 +175,9 @@ class Connection(asyncio.BufferedProtocol):
 
     def _flush(self) -> None:
         self._is_flush_due = False
-        if (output := self.session.take_output()) and not self._transport.is_closing():
+        if (output := self.session.take_output()) and not (
+            self.failure or self._transport.is_closing()
+        ):
             self._last_sent = self.loop.time()
             self._transport.write(output)
 

@@ -55,7 +55,8 @@ def replace_exactly(
     """Gives the new contents, and the number of replacements."""
     if not old:
         raise InvalidParams("the text to replace is empty", delivery="not_sent")
-    if 0 < text.count(b"\r\n") == text.count(b"\n"):  # The file keeps its CRLF line ends.
+    # A file keeps its CRLF line ends, unless `old` spells them out.
+    if b"\r" not in old and 0 < text.count(b"\r\n") == text.count(b"\n"):
         old, new = (each.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for each in (old, new))
     count = text.count(old)
     if count == 1 and not every and text.find(old) != text.rfind(old):

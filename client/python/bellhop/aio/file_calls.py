@@ -1,9 +1,11 @@
 """The file methods of the protocol, for one user and working directory."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import BadReply, Error, NotFound, TooLarge, from_agent
+from ..errors import BadReply, Error, LinkLoop, NotFound, TooLarge, from_agent
 from ..paths import Context, GuestPath, text_of
 from ..protocol.values import decode, encode_word, given
 from ..results import FileEntry, Reply
@@ -39,6 +41,15 @@ class _DownloadStart:
     size: int
     mtime_ns: int
     size_unknown: bool = False
+
+
+@contextmanager
+def _naming(path: GuestPath) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        error.filename = text_of(path)
+        raise
 
 
 class ListingBudget:
@@ -105,14 +116,14 @@ class FileCalls:
         **more: Any,
     ) -> Reply:
         params = self.params(path, given(**more))
-        try:
+        with _naming(path):
             return await self.client.call(method, params, body=body, timeout=timeout, needs=needs)
-        except Error as error:
-            error.filename = text_of(path)
-            raise
 
     async def stat(self, path: GuestPath, follow: bool = True) -> FileEntry | None:
-        reply = await self.client.call("fs.stat", self.params(path, {"follow": follow}))
+        try:
+            reply = await self.client.call("fs.stat", self.params(path, {"follow": follow}))
+        except LinkLoop:
+            return None
         return decode(FileEntry, reply.result) if decode(_Existence, reply.result).exists else None
 
     async def existing(self, path: GuestPath, follow: bool = True) -> FileEntry:
@@ -122,6 +133,11 @@ class FileCalls:
         error = from_agent(NotFound.code, complaint, "ENOENT", "path")
         error.filename = text_of(path)
         raise error
+
+    async def size_to_append_at(self, path: GuestPath, use: str) -> int:
+        """For the mode `use`. A byte order mark belongs only at 0."""
+        entry = await self.stat(path) if use == "a" else None
+        return entry.size if entry else 0
 
     async def absolute(self, path: GuestPath) -> str:
         found = decode(_Existence, (await self.call("fs.stat", path)).result)
@@ -149,14 +165,16 @@ class FileCalls:
 
     async def download(self, path: GuestPath, offset: int, timeout: float | None) -> Download:
         params = self.params(path, given(offset=offset or None))
-        stream = await self.client.open(
-            "fs.download", params, window=_DOWNLOAD_WINDOW, timeout=timeout
-        )
+        with _naming(path):
+            stream = await self.client.open(
+                "fs.download", params, window=_DOWNLOAD_WINDOW, timeout=timeout
+            )
         return Download(stream, offset)
 
     async def upload(self, path: GuestPath, timeout: float | None, **more: Any) -> "Upload":
         params = self.params(path, given(**more))
-        return Upload(await self.client.open("fs.upload", params, timeout=timeout))
+        with _naming(path):
+            return Upload(await self.client.open("fs.upload", params, timeout=timeout))
 
 
 class Upload:

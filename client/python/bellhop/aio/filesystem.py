@@ -123,8 +123,8 @@ class AsyncFilesystem:
         max_matches: int | None = None,
     ) -> builtins.list[Match]:
         """The lines that match an extended regular expression, in a file or below a directory."""
-        options = ["-F" if fixed else "-E", *(["-i"] if ignore_case else [])]
-        search = grep.grep(self.calls, pattern, text_of(path), glob, options, max_matches)
+        words = grep.pattern_words(pattern, fixed, ignore_case)
+        search = grep.grep(self.calls, words, text_of(path), glob, max_matches)
         return await self._bounded("grep", search)
 
     async def mkdir(
@@ -176,7 +176,7 @@ class AsyncFilesystem:
         exclude: str | Iterable[str] = (),
         max_bytes: int = 64 << 30,
     ) -> TransferReport:
-        """The same the other way. Whatever the guest sends, nothing is written outside `local`."""
+        """The same the other way. It follows no link at `local` or below it."""
         return await trees.pull(self.calls, text_of(remote), os.fsencode(local), exclude, max_bytes)
 
     @opening
@@ -189,9 +189,11 @@ class AsyncFilesystem:
         if use == "r":
             download = await self.calls.download(path, 0, None)
             return make_reader(download.fetch, download.cancel, encoding=encoding)
+        encoder = codecs.getincrementalencoder(encoding or "utf-8")()
+        if await self.calls.size_to_append_at(path, use):
+            encoder.setstate(0)
         upload = await self.calls.upload(path, None, append=use == "a")
-        encode = codecs.getincrementalencoder(encoding or "utf-8")().encode
-        return AsyncWriter(upload.send, upload.finish, upload.cancel, encode)
+        return AsyncWriter(upload.send, upload.finish, upload.cancel, encoder.encode)
 
     async def _bounded(self, what: str, work: Awaitable[T]) -> T:
         return await within(self.calls.time_for(0), work, partial(timed_out, what))

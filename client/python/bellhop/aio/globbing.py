@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..errors import InvalidParams, NotADirectory, NotFound, PermissionDenied, TooLarge
+from ..errors import InvalidParams, LinkLoop, NotADirectory, NotFound, PermissionDenied, TooLarge
 from ..paths import join
 from ..results import FileEntry
 from .file_calls import FileCalls, ListingBudget
@@ -15,7 +15,7 @@ MAX_DEPTH = 128
 
 _LISTINGS_AT_ONCE = 16
 _MAX_ALTERNATIVES = 256
-_UNREADABLE = (NotFound, NotADirectory, PermissionDenied)
+_UNREADABLE = (NotFound, NotADirectory, LinkLoop, PermissionDenied)
 
 Entries = dict[str, FileEntry]  # By path.
 
@@ -47,12 +47,12 @@ class Walker:
             directories = [path for path, entry in level.items() if entry.is_dir]
         raise TooLarge(f"the tree is over {MAX_DEPTH} directories deep")
 
-    async def existing(self, paths: list[str]) -> Entries:
+    async def existing(self, paths: list[str], follow: bool = False) -> Entries:
         found: Entries = {}
 
         async def look(path: str) -> None:
             with suppress(*_UNREADABLE):
-                found[path] = await self._files.existing(path, follow=False)
+                found[path] = await self._files.existing(path, follow)
 
         await for_each(paths, look, _LISTINGS_AT_ONCE)
         return found
@@ -85,7 +85,11 @@ async def glob(files: FileCalls, pattern: str, root: str, shows: Callable[[str],
     found: Entries = {}
     for each in _expand_braces(pattern):
         matches = await _match(walker, each, "/" if each.startswith("/") else root, shows)
-        found.update({path: it for path, it in matches.items() if it.is_dir or each[-1:] != "/"})
+        if each.endswith("/"):
+            links = [path for path, it in matches.items() if it.type == "symlink"]
+            matches.update(await walker.existing(links, follow=True))
+            matches = {path: it for path, it in matches.items() if it.is_dir}
+        found.update(matches)
     return dict(sorted(found.items()))
 
 

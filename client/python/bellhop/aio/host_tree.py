@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, TypeVar
 
+from ..errors import Error
 from ..protocol.values import to_bytes, to_text
 from ..results import FileEntry
 from .tasks import Closing
@@ -38,14 +39,16 @@ class DiskThread(Closing):
             self._executor.shutdown(wait=False)
 
 
-def describe(path: bytes, follow: bool) -> FileEntry:
-    found = os.stat(path, follow_symlinks=follow)
-    kind = _TYPES.get(stat.S_IFMT(found.st_mode), "other")
-    target = to_text(os.readlink(path)) if kind == "symlink" else None
-    mode = stat.S_IMODE(found.st_mode)
+def _entry_of(found: os.stat_result, target: str | None = None) -> FileEntry:
+    kind, mode = _TYPES.get(stat.S_IFMT(found.st_mode), "other"), stat.S_IMODE(found.st_mode)
     return FileEntry(
         kind, found.st_size, mode, found.st_uid, found.st_gid, found.st_mtime_ns, target
     )
+
+
+def describe(path: bytes, follow: bool) -> FileEntry:
+    found = os.stat(path, follow_symlinks=follow)
+    return _entry_of(found, to_text(os.readlink(path)) if stat.S_ISLNK(found.st_mode) else None)
 
 
 def list_tree(top: bytes, is_wanted: Callable[[str, FileEntry], bool]) -> dict[str, FileEntry]:
@@ -63,24 +66,27 @@ def list_tree(top: bytes, is_wanted: Callable[[str, FileEntry], bool]) -> dict[s
 
 
 class OutgoingFile:
-    """A file that is being pushed. Reading its end fails if it has changed since it was listed."""
+    """A file that is being pushed. Reading its end fails if it has changed since it was opened."""
 
-    def __init__(self, path: bytes, entry: FileEntry, follow: bool) -> None:
-        self._path, self._entry, self._follow = path, entry, follow
+    entry: FileEntry
+    remaining: int
+
+    def __init__(self, path: bytes, follow: bool) -> None:
+        self._path, self._follow = path, follow
         self._descriptor: int | None = None
-        self.remaining = entry.size
 
     def read(self, size: int) -> bytes:
+        """The first read opens it, and sets `entry`."""
         if self._descriptor is None:
             flags = os.O_RDONLY | os.O_NONBLOCK | (0 if self._follow else os.O_NOFOLLOW)
             self._descriptor = os.open(self._path, flags)
+            self.entry = _entry_of(os.fstat(self._descriptor))
+            self.remaining = self.entry.size
         data = os.read(self._descriptor, min(size, self.remaining))
         self.remaining -= len(data)
         if not data or not self.remaining:
-            now = os.fstat(self._descriptor)
-            has_grown = now.st_size > self._entry.size
-            if self.remaining or (now.st_mtime_ns != self._entry.mtime_ns and not has_grown):
-                raise OSError(f"{os.fsdecode(self._path)} changed while it was being copied")
+            if self.remaining or _entry_of(os.fstat(self._descriptor)) != self.entry:
+                raise Error(f"{os.fsdecode(self._path)} changed while it was being copied")
         return data
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ import math
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from subprocess import PIPE
+from functools import partial
 from typing import Any, AnyStr, TypeVar
 
 from ..command import Command
@@ -13,12 +13,12 @@ from ..errors import BadReply, BrokenPipe, Error, NotFound
 from ..paths import Context
 from ..protocol.call import MAX_CHUNK_BYTES
 from ..protocol.values import decode, given
-from ..results import Outcome
+from ..results import JobInfo, Outcome, returncode_of
 from .client import Client
 from .output import Piece
-from .pipes import AsyncWriter
-from .process import RunningCommand, Started, encoder_for
+from .running import RunningCommand, Started
 from .stream import AsyncStream
+from .tasks import timed_out, within
 
 T = TypeVar("T")
 
@@ -36,8 +36,17 @@ class _Totals:
 
 
 @dataclass
+class _JobList:
+    jobs: list[JobInfo]
+
+
+@dataclass
 class _Written:
     bytes_written: int
+
+
+async def list_jobs(client: Client) -> list[JobInfo]:
+    return decode(_JobList, (await client.call("exec.list")).result).jobs
 
 
 async def _through_resets(client: Client, attempt: Callable[[], Awaitable[T]]) -> T:
@@ -162,11 +171,9 @@ class AsyncJob(RunningCommand[AnyStr]):
     """Its reads, writes and waits go on after a reset. Nothing but a signal or a limit kills it."""
 
     def __init__(self, client: Client, command: Command, job: Started, source: _Attachment) -> None:
-        super().__init__(client, command, job, source.next_piece)
-        self._attachment = source
         sender = _Input(client, job)
-        self.stdin = AsyncWriter(sender.send, sender.end, encode=encoder_for(command))
-        self.stdin.closed = command.stdin != PIPE
+        super().__init__(client, command, job, source.next_piece, sender.send, sender.end)
+        self._attachment = source
 
     @classmethod
     async def start(
@@ -175,8 +182,10 @@ class AsyncJob(RunningCommand[AnyStr]):
         # It always has a name, since that makes the call safe to repeat.
         name = f"job-{secrets.token_hex(8)}" if name is None else name
         params = {**command.params(context), **given(job=name, lossless=lossless)}
-        reply = await _through_resets(
-            client, lambda: client.call("exec.start", params, needs=command.needed_feature)
+        attempt = partial(client.call, "exec.start", params, needs=command.needed_feature)
+        limit = client.timeouts.connect + client.timeouts.call
+        reply = await within(
+            limit, _through_resets(client, attempt), partial(timed_out, "exec.start")
         )
         pid = decode(Started, reply.result).pid
         return cls(client, command, Started(name, pid), _Attachment(client, name, pid))
@@ -190,6 +199,22 @@ class AsyncJob(RunningCommand[AnyStr]):
     @property
     def outcome(self) -> Outcome | None:
         return self._attachment.outcome
+
+    async def poll(self) -> int | None:
+        """Asks the agent for the return code, and reads no output."""
+        if self.outcome:
+            return self.returncode
+        if not (info := await self._listed()):
+            raise NotFound(f"the job {self.name!r} is gone")
+        return None if info.exit_code is None else returncode_of(info.exit_code, info.signal)
+
+    async def send_signal(self, number: int | str, *, tree: bool = False) -> None:
+        if await self._listed():  # Or it could reach a later job of the same name.
+            await super().send_signal(number, tree=tree)
+
+    async def _listed(self) -> JobInfo | None:
+        jobs = await list_jobs(self._client)
+        return next((each for each in jobs if (each.job, each.pid) == (self.name, self.pid)), None)
 
     async def close(self) -> None:
         """Detaches. The job runs on."""

@@ -18,20 +18,32 @@ _USAGE_STATUS = 2
 
 _sockets: "weakref.WeakSet[socket.socket]" = weakref.WeakSet()
 
+# `Popen` waits for a pipe to close, and would wait on any child that was forked meanwhile.
+_starting = threading.Lock()
+
 
 def _close_sockets_in_child() -> None:
     """Or a child of `os.fork` would keep its parent's sandboxes alive."""
     for each in _sockets:
         each.close()
+    _starting.release()
 
 
-os.register_at_fork(after_in_child=_close_sockets_in_child)
+os.register_at_fork(
+    before=_starting.acquire,
+    after_in_parent=_starting.release,
+    after_in_child=_close_sockets_in_child,
+)
 
 
 class LauncherProcess:
     """One run of the command. Its standard input closes when this interpreter ends in any way."""
 
     def __init__(self, words: list[str], environment: Mapping[str, str]) -> None:
+        with _starting:
+            self._start(words, environment)
+
+    def _start(self, words: list[str], environment: Mapping[str, str]) -> None:
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
         _sockets.add(self._socket)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from ..errors import OutputLost
 from .tasks import Notifier
 
+CHANNELS = ("stdout", "stderr")
+
 _PIECE_BYTES = 256 << 10
 _MAX_GAPS = 4096
 
@@ -57,9 +59,12 @@ class Output:
         self._channels = {name: _Channel() for name in kept}
         self._has_ended = self._is_reading = False
         self._changed = Notifier()
+        self._closed: set[str] = set()
+        self.on_broken_pipe: Callable[[], None] = lambda: None
 
     async def take(self, name: str) -> bytes:
         """The next bytes of a channel, or none at its end."""
+        self._changed.check_loop()
         if not (channel := self._channels.get(name)):
             return b""
         channel.has_reader = True
@@ -75,6 +80,24 @@ class Output:
 
     def discard(self, name: str) -> None:
         self._channels.pop(name, None)
+        self._changed.notify()
+
+    def close(self, name: str) -> None:
+        """Discards a channel, and has `on_broken_pipe` called if more of it comes."""
+        if name in self._channels:
+            self._closed.add(name)
+        self.discard(name)
+
+    def close_unfinished(self) -> None:
+        """The same for each channel that has had a reader, but what it holds stays readable."""
+        self._closed.update(name for name, each in self._channels.items() if each.has_reader)
+        for channel in self._channels.values():
+            channel.has_reader = False
+
+    async def read_ahead(self) -> None:
+        """Reads to the end, and pauses while a channel is at the limit."""
+        while not await self.collect():
+            await self._changed.wait()
 
     def start_of(self, name: str) -> bytes:
         """What is held of a channel, up to the limit."""
@@ -107,6 +130,7 @@ class Output:
             channel.has_reader = bool(taken)
         else:
             channel.drop_all()
+            self._changed.notify()
 
     async def _read_piece(self) -> None:
         self._is_reading = True
@@ -117,5 +141,9 @@ class Output:
             self._changed.notify()
         if not piece:
             self._has_ended = True
-        elif channel := self._channels.get(piece.channel):
+            return
+        if piece.channel in self._closed:
+            self._closed.clear()
+            self.on_broken_pipe()
+        if channel := self._channels.get(piece.channel):
             channel.add(piece)

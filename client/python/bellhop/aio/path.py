@@ -20,14 +20,16 @@ class AsyncPath(PathBase):
     def _with_text(self, text: str) -> AsyncPath:
         return AsyncPath(self._files, text)
 
-    async def read_text(self, encoding: str = "utf-8", errors: str = "strict") -> str:
-        return await self._files.read(self, encoding=encoding, errors=errors)
+    async def read_text(self, encoding: str | None = None, errors: str | None = None) -> str:
+        return await self._files.read(self, encoding=encoding or "utf-8", errors=errors or "strict")
 
     async def read_bytes(self) -> bytes:
         return await self._files.read_bytes(self)
 
-    async def write_text(self, text: str, encoding: str = "utf-8", errors: str = "strict") -> int:
-        await self.write_bytes(text.encode(encoding, errors))
+    async def write_text(
+        self, text: str, encoding: str | None = None, errors: str | None = None
+    ) -> int:
+        await self.write_bytes(text.encode(encoding or "utf-8", errors or "strict"))
         return len(text)
 
     async def write_bytes(self, data: Data) -> int:

@@ -23,6 +23,8 @@ def too_much_to_read(limit: int) -> TooLarge:
 class AsyncReader(Closing, Generic[AnyStr]):
     """Iterating gives lines. A read that is cancelled or fails loses nothing."""
 
+    owner: object = None  # Kept alive for as long as this is.
+
     def __init__(
         self, fetch: Fetch[AnyStr], newline: AnyStr, limit: int, on_close: Callable[[], None]
     ) -> None:
@@ -47,6 +49,10 @@ class AsyncReader(Closing, Generic[AnyStr]):
             return (
                 self._take(size, is_line=False) if size and await self._fill() else self._piece[:0]
             )
+
+    def unread(self, data: AnyStr) -> None:
+        """Puts `data` back, for the next read to start with."""
+        self._piece, self._position = data + self._piece[self._position :], 0
 
     async def close(self) -> None:
         self._on_close()
@@ -89,7 +95,7 @@ class AsyncReader(Closing, Generic[AnyStr]):
                     if len(parts) == _MAX_PARTS:
                         parts = [join(parts)]
             except BaseException:
-                self._piece, self._position = join(parts) + self._piece[self._position :], 0
+                self.unread(join(parts))
                 raise
         return join(parts)
 
@@ -106,10 +112,14 @@ def make_reader(
         return AsyncReader(fetch, b"\n", limit, on_close)
     decoder = codecs.getincrementaldecoder(encoding)(errors)
 
+    undecoded = b""  # Kept if it cannot be decoded, so that no later read passes over it.
+
     async def fetch_text() -> str:
+        nonlocal undecoded
         while True:
-            data = await fetch()
-            if (text := decoder.decode(data, final=not data)) or not data:
+            data = undecoded = undecoded or await fetch()
+            text, undecoded = decoder.decode(data, final=not data), b""
+            if text or not data:
                 return text
 
     return AsyncReader(fetch_text, "\n", limit, on_close)
@@ -117,6 +127,8 @@ def make_reader(
 
 class AsyncWriter(Closing):
     """Takes bytes or text. Leaving its `async with` by an exception calls `abort`."""
+
+    owner: object = None  # Kept alive for as long as this is.
 
     def __init__(
         self,

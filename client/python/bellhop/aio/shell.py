@@ -34,6 +34,7 @@ class AsyncShell(Closing):
         self._client, self._context, self._program = client, Context(user, "/"), program
         self._directory = f"/tmp/.bellhop-shell-{secrets.token_hex(8)}"
         self._one_at_a_time = asyncio.Lock()
+        self._is_closed = False
 
     @classmethod
     async def open(
@@ -61,14 +62,17 @@ class AsyncShell(Closing):
         stderr: int = PIPE,
         max_output: int = Command.max_output,
     ) -> CompletedProcess[str]:
-        """Commands take turns. One that is killed leaves the session as it found it."""
+        """Commands take turns. One that exits or is killed leaves the session as it found it."""
         options: dict[str, Any] = {"timeout": timeout, "stderr": stderr, "max_output": max_output}
         wrapped = Command(self._argv(command, "next"), text=True, shown=command, **options)
         async with self._one_at_a_time:
+            if self._is_closed:
+                raise Error("the shell session was closed", "closed", delivery="not_sent")
             return await run(self._client, self._context, wrapped, input, check)
 
     async def close(self) -> None:
         """Removes the saved state. What the commands have left running runs on."""
+        self._is_closed = True
         removal = Command(["rm", "-rf", self._directory], timeout=self._client.timeouts.call)
         await run(self._client, self._context, removal, None, check=False)
 

@@ -1,6 +1,7 @@
 """A streaming call."""
 
 import asyncio
+import copy
 import functools
 import weakref
 from collections.abc import AsyncIterator, Mapping
@@ -21,6 +22,7 @@ class AsyncStream(Closing):
         self._connection = connection
         self._call = call
         self._changed = changed
+        self.bytes_read = 0
         cancel = functools.partial(connection.cancel, call)
         self._finalizer = weakref.finalize(self, call_soon, connection.loop, cancel)
         self._finalizer.atexit = False  # Other code may still use it at that time.
@@ -44,7 +46,7 @@ class AsyncStream(Closing):
         try:
             while call.chunks is None:
                 if call.error:
-                    raise call.error
+                    raise copy.copy(call.error)
                 await changed.wait()
         except BaseException:
             connection.cancel(call)
@@ -67,17 +69,19 @@ class AsyncStream(Closing):
     def result(self) -> Any:
         """The result of a call that is done. It raises the call's error, if there was one."""
         if self._call.error:
-            raise self._call.error
+            raise copy.copy(self._call.error)
         return self._call.result
 
     async def read(self) -> Chunk | None:
         """The next chunk, or None at the end. Cancelling it loses nothing."""
+        self._changed.check_loop()
         while (chunk := self._connection.session.read(self._call)) is None:
             if self._call.is_done and not self._call.has_output_ended:
                 self.result()
             if self._call.is_done or self._call.has_output_ended:
                 return None
             await self._changed.wait()
+        self.bytes_read += len(chunk.data)
         return chunk
 
     async def read_channel(self, channel: str) -> bytes:
@@ -95,6 +99,7 @@ class AsyncStream(Closing):
         """Returns once all of `data` is sent. Cancelling it may leave a part sent."""
         if len(to_bytes(channel)) > 64:
             raise InvalidParams("a channel's name has at most 64 bytes", delivery="not_sent")
+        self._changed.check_loop()
         raw, sent = to_bytes(data), 0
         while sent < len(raw):
             if self._call.send_credit is None:
@@ -108,6 +113,7 @@ class AsyncStream(Closing):
 
     async def end(self) -> None:
         """Says that no more input follows."""
+        self._changed.check_loop()
         self._connection.session.end(self._call)
 
     async def wait(self) -> Any:
@@ -125,8 +131,15 @@ class AsyncStream(Closing):
         """Cancels the call, unless it has ended."""
         self.cancel()
 
-    def keep_when_dropped(self) -> None:
+    def outlive_handles(self) -> None:
+        """From now on, dropping it cancels nothing, and holding it keeps no connection open."""
         self._finalizer.detach()
+        self._owner = None
+
+    def call_beside(self, method: str, params: Mapping[str, Any]) -> None:
+        """Sends a call at once and ignores its result, unless this stream has ended."""
+        if not self._call.is_done:
+            self._connection.send_at_once(method, params)
 
     async def _wait_for_room(self) -> None:
         changes = [self._changed.wait(), self._connection.drained.wait()]

@@ -17,12 +17,20 @@ class Notifier:
     """Wakes every task that waits. Each then checks its own condition."""
 
     def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
         self._waiters: list[asyncio.Future[None]] = []
 
+    def check_loop(self) -> None:
+        if asyncio.get_running_loop() is not self._loop:
+            raise RuntimeError(
+                "this stream belongs to the event loop and the process that opened it"
+            )
+
     def wait(self) -> "asyncio.Future[None]":
+        self.check_loop()
         if self._waiters:
             self._waiters = [each for each in self._waiters if not each.done()]
-        self._waiters.append(asyncio.get_running_loop().create_future())
+        self._waiters.append(self._loop.create_future())
         return self._waiters[-1]
 
     def notify(self) -> None:
@@ -35,6 +43,13 @@ def call_soon(loop: asyncio.AbstractEventLoop, function: Callable[[], object]) -
     """For finalizers, which run on any thread, and perhaps after the loop was closed."""
     with suppress(RuntimeError):
         loop.call_soon_threadsafe(function)
+
+
+def in_background(work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+    """For work whose failure need not be logged, since the next use of its stream raises it too."""
+    task = asyncio.create_task(work)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return task
 
 
 def timed_out(what: str, seconds: float, delivery: Delivery = "unknown") -> Timeout:

@@ -21,6 +21,7 @@ _FILES_AT_ONCE = 16
 def _matcher(exclude: str | Iterable[str]) -> Callable[[str, FileEntry], bool]:
     """A pattern matches the end of a path. A leading slash makes it match the whole."""
     patterns = [exclude] if isinstance(exclude, str) else list(exclude)
+    patterns = [each[1:] if each.startswith("./") else each for each in patterns]
 
     def is_wanted(path: str, entry: FileEntry) -> bool:
         names = path.split("/")
@@ -84,9 +85,9 @@ async def push(
 
         async def push_file(path: str) -> None:
             host_path = os.path.join(local, to_bytes(path)) if path else local
-            file = OutgoingFile(host_path, entries[path], follow=not path)
+            file = OutgoingFile(host_path, follow=not path)
             try:
-                await _send_file(files, disk, file, _below(remote, path), entries[path])
+                await _send_file(files, disk, file, _below(remote, path))
             finally:
                 disk.clean_up(file.close)
 
@@ -94,9 +95,13 @@ async def push(
         await for_each(_of_type(entries, "file"), push_file, _FILES_AT_ONCE)
         await for_each(_of_type(entries, "symlink"), push_link, _FILES_AT_ONCE)
         for path in reversed(made):  # Last, since a mode may forbid writing.
-            mode, mtime_ns = entries[path].mode, entries[path].mtime_ns
-            await files.call("fs.set", _below(remote, path), mode=mode, mtime_ns=mtime_ns)
+            await files.call("fs.set", _below(remote, path), **_metadata(entries[path]))
     return _report(remote, entries)
+
+
+def _metadata(entry: FileEntry) -> dict[str, Any]:
+    """Without the set-id bits, since the copy has another owner."""
+    return {"mode": entry.mode & 0o1777, "mtime_ns": entry.mtime_ns}
 
 
 async def _make_directory(files: FileCalls, top: str, path: str) -> bool:
@@ -110,16 +115,9 @@ async def _make_directory(files: FileCalls, top: str, path: str) -> bool:
     return True
 
 
-async def _send_file(
-    files: FileCalls, disk: DiskThread, file: OutgoingFile, remote: str, entry: FileEntry
-) -> None:
-    # The set-id bits are dropped, since the copy has another owner.
-    options: dict[str, Any] = {
-        "mode": entry.mode & 0o1777,
-        "mtime_ns": entry.mtime_ns,
-        "force": True,
-    }
+async def _send_file(files: FileCalls, disk: DiskThread, file: OutgoingFile, remote: str) -> None:
     data = await disk.run(file.read, MAX_CHUNK_BYTES)
+    entry, options = file.entry, {**_metadata(file.entry), "force": True}
     if not file.remaining:
         await files.call("fs.write", remote, body=data, needs="fs.force", **options)
         return

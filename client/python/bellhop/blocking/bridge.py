@@ -71,16 +71,20 @@ class Blocking(Generic[Twin]):
 class BlockingResource(Blocking[Twin]):
     """For a twin that can be closed."""
 
+    # Once the interpreter is finalizing, nothing can be awaited, and its exit closes everything.
+
     def close(self) -> None:
         twin: Any = self.aio
-        run(twin.close())
+        if not sys.is_finalizing():
+            run(twin.close())
 
     def __enter__(self: T) -> T:
         return self
 
     def __exit__(self, *error: Any) -> None:
         twin: Any = self.aio
-        run(twin.__aexit__(*error))
+        if not sys.is_finalizing():
+            run(twin.__aexit__(*error))
 
 
 def method(

@@ -79,15 +79,19 @@ class _RawDownload(RawReader):
 class _RawUpload(io.RawIOBase):
     mode = "wb"
 
-    def __init__(self, path: GuestPath, upload: Upload) -> None:
+    def __init__(self, path: GuestPath, upload: Upload, position: int, is_text: bool) -> None:
         self.name = text_of(path)
         self._writer = AsyncWriter(upload.send, upload.finish, upload.cancel)
-        self._position = 0
+        self._position, self._is_text = position, is_text
         self._owner = os.getpid()
         self._is_aborted = False
 
     def writable(self) -> bool:
         return True
+
+    def seekable(self) -> bool:
+        """No seek works. `TextIOWrapper` places a byte order mark rightly only if this is true."""
+        return self._is_text
 
     def tell(self) -> int:
         return self._position
@@ -136,6 +140,10 @@ class _BufferedWriter(io.BufferedWriter):
 
 
 class _TextFile(io.TextIOWrapper):
+    @property
+    def mode(self) -> str:
+        return "r" if self.readable() else "w"
+
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         line: str = _bounded_line(super().readline, size)
         return line
@@ -170,8 +178,9 @@ def open_file(
         download = run(calls.download(path, 0, None))
         file = BufferedReader(_RawDownload(calls, path, download), MAX_CHUNK_BYTES)
     else:
+        position = run(calls.size_to_append_at(path, use))
         upload = run(calls.upload(path, None, append=use == "a"))
-        file = _BufferedWriter(_RawUpload(path, upload), MAX_CHUNK_BYTES)
+        file = _BufferedWriter(_RawUpload(path, upload, position, bool(encoding)), MAX_CHUNK_BYTES)
     if encoding:
         file = _TextFile(file, encoding, errors, newline)
     if use != "r":

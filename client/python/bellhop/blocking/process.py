@@ -1,10 +1,11 @@
 """Running commands, and their input and output."""
 
 from collections.abc import Iterator
-from typing import Any, AnyStr, Generic
+from typing import Any, AnyStr, Generic, cast
 
+from ..aio.job import AsyncJob
 from ..aio.pipes import AsyncReader, AsyncWriter
-from ..aio.process import RunningCommand
+from ..aio.running import RunningCommand
 from ..aio.shell import AsyncShell
 from ..protocol.values import Data
 from ..results import Outcome
@@ -78,6 +79,10 @@ class Process(_Running[AnyStr]):
 
 class Job(_Running[AnyStr]):
     """Its reads, writes and waits go on after a reset. Nothing but a signal or a limit kills it."""
+
+    def poll(self) -> int | None:
+        """Asks the agent for the return code, and reads no output."""
+        return run(cast(AsyncJob[AnyStr], self.aio).poll())
 
 
 class Shell(BlockingResource[AsyncShell]):

@@ -51,6 +51,9 @@ class Tunnel(BlockingResource[AsyncTunnel]):
         if not self._open_files:
             super().close()
 
+    def __exit__(self, *error: Any) -> None:
+        return super().__exit__(*error) if error[0] else self.close()
+
     def _release_file(self) -> None:
         self._open_files -= 1
         if self._is_closed:

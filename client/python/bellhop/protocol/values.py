@@ -39,6 +39,8 @@ def to_base64(data: bytes) -> str:
 def encode_word(word: Word) -> str | dict[str, str]:
     """A path or an argument, as the protocol's *bytes*."""
     raw = to_bytes(os.fspath(word))
+    if b"\0" in raw:  # Python's own words for it, which some callers look for.
+        raise InvalidParams("embedded null byte", delivery="not_sent")
     try:
         return raw.decode()
     except UnicodeDecodeError:
