@@ -1,8 +1,8 @@
 import asyncio
 import os
 import random
-import signal
 import subprocess
+import threading
 
 import pytest
 from harness import has_ended, poll_until, python
@@ -87,23 +87,48 @@ def test_a_command_that_cannot_start_raises(agent, args, options, kind):
         agent.run(args, **options)
 
 
-@pytest.mark.parametrize("call", ["run(tree)", "spawn(tree).wait()", "spawn(tree).communicate()"])
+@pytest.mark.parametrize(
+    "call", ["partial(agent.run, tree)", "agent.spawn(tree).wait", "agent.spawn(tree).communicate"]
+)
 def test_ctrl_c_kills_the_command_though_the_program_goes_on(address, work, call):
     script = f"""
-import bellhop, signal, sys
+import bellhop, signal, sys, threading, time
+from functools import partial
 signal.signal(signal.SIGINT, signal.default_int_handler)
 agent, tree = bellhop.connect(sys.argv[1], workdir=sys.argv[2]), sys.argv[3]
+call, main, started = {call}, threading.get_ident(), []
+
+def interrupt():
+    sys.stdin.readline()
+    while not started or sys._current_frames()[main].f_code.co_name != "wait":
+        time.sleep(0.001)
+    signal.pthread_kill(main, signal.SIGINT)
+
+threading.Thread(target=interrupt).start()
 try:
-    agent.{call}
+    started.append(True)
+    call()
 except KeyboardInterrupt:
     print(agent.run("echo on", text=True).stdout, end="", flush=True)
     sys.stdin.read()
 """
     with python(script, address, work, TREE, stdin=PIPE) as program:
         pid = pid_in(work)
-        program.send_signal(signal.SIGINT)
+        print(file=program.stdin, flush=True)
         assert program.stdout.readline() == "on\n"
         assert has_ended(pid)
+
+
+def test_ctrl_c_as_spawn_returns_kills_the_command(agent, monkeypatch):
+    def wait_and_interrupt(event, wait=threading.Event.wait):
+        wait(event)
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threading.Event, "wait", wait_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        agent.spawn(["sleep", "1000"])
+    poll_until(lambda: not agent.jobs())
 
 
 async def test_a_cancelled_task_kills_the_command(agent, work):

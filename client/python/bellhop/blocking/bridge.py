@@ -1,12 +1,15 @@
 """Runs coroutines on the thread that serves the blocking API."""
 
 import asyncio
+import concurrent.futures
 import functools
 import os
 import sys
 import threading
 from collections.abc import Awaitable, Callable
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from ..aio.tasks import Opening, cancel_and_wait
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -56,10 +59,19 @@ def run(work: Awaitable[T]) -> T:
         runner.loop.call_soon_threadsafe(start)
         finished.wait()
     except BaseException:
-        runner.loop.call_soon_threadsafe(lambda: [task.cancel() for task in tasks])
-        finished.wait(_CLEAN_UP_SECONDS)
+        undoing = asyncio.run_coroutine_threadsafe(_undo(work, tasks), runner.loop)
+        concurrent.futures.wait([undoing], _CLEAN_UP_SECONDS)
         raise
     return tasks.pop().result()
+
+
+async def _undo(work: Awaitable[Any], tasks: "list[asyncio.Future[Any]]") -> None:
+    """It runs after the task's first step, so that the task's own clean-up is in place."""
+    await cancel_and_wait(tasks)
+    for task in tasks:
+        # It had just finished, and the caller will never get what it opened.
+        if isinstance(work, Opening) and not task.cancelled() and not task.exception():
+            await task.result().close()
 
 
 class Blocking(Generic[Twin]):
