@@ -50,6 +50,7 @@ bellhop_lib = static_library(
     'library/fs/resumable_upload.cpp',
     'library/machine.cpp',
     'library/needs_feature.cpp',
+    'library/random_name.cpp',
     'library/reconnect_policy.cpp',
     'library/reconnector.cpp',
     'library/scan/scan.cpp',

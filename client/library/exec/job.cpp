@@ -1,4 +1,5 @@
 #include "library/exec/job_calls.hpp"
+#include "library/random_name.hpp"
 #include "library/reconnect_policy.hpp"
 #include "library/reject.hpp"
 #include "methods/jobs.hpp"
@@ -7,8 +8,6 @@
 #include <bellhop/job.hpp>
 
 #include <fmt/format.h>
-
-#include <random>
 
 namespace bellhop {
 namespace {
@@ -19,11 +18,6 @@ using methods::output_channels;
 constexpr std::size_t job_window = 512 << 10;
 
 constexpr std::size_t input_piece_bytes = 256 << 10;
-
-std::string make_writer_name() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
 
 }  // namespace
 
@@ -135,7 +129,7 @@ asio::awaitable<void> Job::close_stdin() { return send_input({}, true); }
 
 /// The agent knows a piece by its writer and number, and writes it once however often it comes.
 asio::awaitable<void> Job::send_input(std::string bytes, bool end) {
-  if (writer_.empty()) writer_ = make_writer_name();
+  if (writer_.empty()) writer_ = random_name();
   const methods::InputParams params{{name()}, writer_, ++pieces_written_, end, pid()};
   const CallOptions options = CallOptions().deadline(Duration::zero()).body(bytes);
   std::optional<methods::InputResult> result;

@@ -1,4 +1,5 @@
 #include "library/exec/shell_prelude.hpp"
+#include "library/random_name.hpp"
 #include "library/reject.hpp"
 #include "support/encoding.hpp"
 #include "support/suspend.hpp"
@@ -10,17 +11,11 @@
 #include <fmt/format.h>
 
 #include <atomic>
-#include <random>
 
 namespace bellhop {
 namespace {
 
 constexpr std::chrono::seconds shell_step_timeout(30);
-
-std::string new_state_directory() {
-  std::random_device random;
-  return fmt::format("/tmp/.bellhop-shell-{:08x}{:08x}", random(), random());
-}
 
 /// Runs one of the commands that start a session, and gives its output.
 asio::awaitable<std::string> run_opening_step(Agent agent, Command command, ShellOptions options) {
@@ -49,7 +44,7 @@ struct ShellSession::State {
   Agent agent;
   std::optional<std::string> user;
   std::string program;
-  std::string directory = new_state_directory();
+  std::string directory = "/tmp/.bellhop-shell-" + random_name();
   mutable std::atomic<bool> is_closed = false;
 
   /// The session restores its own directory, and the one that it started in may be gone.

@@ -1,10 +1,10 @@
 #include "library/fs/resumable_upload.hpp"
 
+#include "library/random_name.hpp"
 #include "library/reject.hpp"
 #include "os/content_hash.hpp"
 
 #include <fmt/format.h>
-#include <sodium/randombytes.h>
 
 namespace bellhop {
 
@@ -16,7 +16,7 @@ ResumableUpload::ResumableUpload(Client agent, methods::UploadParams params)
 
 void ResumableUpload::start_over() {
   furthest_offset_ = 0;
-  params_.upload_id = fmt::format("{:08x}{:08x}", ::randombytes_random(), ::randombytes_random());
+  params_.upload_id = random_name();
 }
 
 asio::awaitable<std::uint64_t> ResumableUpload::open(std::optional<std::string> hash,

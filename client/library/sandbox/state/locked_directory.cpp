@@ -1,13 +1,10 @@
 #include "library/sandbox/state/locked_directory.hpp"
 
+#include "library/random_name.hpp"
 #include "os/file.hpp"
 #include "os/posix.hpp"
 
-#include <fmt/ranges.h>
-
 #include <fcntl.h>
-
-#include <array>
 
 namespace bellhop::sandbox {
 namespace {
@@ -17,12 +14,6 @@ constexpr std::size_t name_digits = 12;
 
 std::string lock_file_of(const Path& directory) {
   return directory.native() + std::string(lock_suffix);
-}
-
-std::string random_name() {
-  std::array<unsigned char, name_digits / 2> bytes{};
-  checked(::getentropy(bytes.data(), bytes.size()), "draw entropy");
-  return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
 struct flock whole_file(short type) {
@@ -35,7 +26,7 @@ struct flock whole_file(short type) {
 
 LockedDirectory LockedDirectory::create(const Path& parent) {
   for (;;) {
-    const Path path = parent / random_name();
+    const Path path = parent / random_name(name_digits);
     // Read-only, since a VMM inherits it.
     constexpr int flags = O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC;
     LockedDirectory made(path, Fd(checked(::open(lock_file_of(path).c_str(), flags, 0600), "create",
