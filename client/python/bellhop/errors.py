@@ -45,7 +45,7 @@ class Error(OSError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The default calls the constructor with `args`, which does not suit the subclasses.
-        slots = {"args": self.args, "errno": self.errno, "filename": self.filename}
+        slots = {name: getattr(self, name) for name in ("args", "errno", "strerror", "filename")}
         return OSError.__new__, (type(self),), {**vars(self), **slots}
 
 

@@ -184,6 +184,7 @@ def test_an_error_is_the_built_in_one_and_can_be_pickled(agent):
         agent.run("echo out; exit 3", check=True)
     one, other = pickle.loads(pickle.dumps((missing.value, failed.value)))
     assert (one.errno, one.filename, one.delivery) == (errno.ENOENT, "absent", "answered")
+    assert one.strerror == os.strerror(errno.ENOENT)
     assert (type(one), str(one)) == (bellhop.NotFound, str(missing.value))
     assert (other.returncode, other.stdout) == (3, b"out\n")
 
