@@ -72,9 +72,8 @@ class Command:
             raise InvalidParams(complaint, delivery="not_sent")
         if self.text or self.encoding or self.errors:
             self.encoding = self.encoding or "utf-8"
-            b"a".decode(
-                self.encoding, "ignore"
-            )  # An unknown one must fail before the command runs.
+            # An unknown encoding must fail before the command runs.
+            b"a".decode(self.encoding, "ignore")
 
     @property
     def kept_channels(self) -> list[str]:

@@ -103,13 +103,10 @@ class Connection(asyncio.BufferedProtocol):
     ) -> Reply:
         changed = Notifier()
         call = self.request(method, params, changed, timeout, body=body)
-        timer = self.set_timeout(call, timeout)
         try:
             while not call.is_done:
                 await changed.wait()
         finally:
-            if timer:
-                timer.cancel()
             self.cancel(call)
         if call.error:
             raise copy.copy(call.error)  # The original would make a cycle with its traceback.
@@ -129,13 +126,14 @@ class Connection(asyncio.BufferedProtocol):
             error.delivery = "not_sent"
             raise error
         deadline_ms = milliseconds(timeout)
-        return self.session.request(
+        call = self.session.request(
             method, params, changed.notify, body=body, deadline_ms=deadline_ms, window=window
         )
+        if timeout is not None:
+            call.on_done = self.set_timeout(call, timeout).cancel
+        return call
 
-    def set_timeout(self, call: Call, seconds: float | None) -> asyncio.TimerHandle | None:
-        if seconds is None:
-            return None
+    def set_timeout(self, call: Call, seconds: float) -> asyncio.TimerHandle:
         return self.loop.call_later(seconds, self._time_out, call, seconds)
 
     def cancel(self, call: Call) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import BadReply, EditError, InvalidParams, TooLarge, printable
 from ..paths import GuestPath, text_of
-from ..protocol.frames import MAX_FRAME_BYTES
+from ..protocol.call import MAX_CHUNK_BYTES
 from ..protocol.values import decode
 from .file_calls import FileCalls
 from .pipes import make_reader
@@ -38,7 +38,7 @@ async def read_whole(files: FileCalls, path: GuestPath, max_bytes: int) -> bytes
 
 async def write_whole(files: FileCalls, path: GuestPath, data: bytes, **options: Any) -> None:
     # A larger request would hold up the other calls, since one message cannot be interrupted.
-    if len(data) <= MAX_FRAME_BYTES // 16:
+    if len(data) <= MAX_CHUNK_BYTES:
         await files.call("fs.write", path, body=data, **options)
         return
     upload = await files.upload(path, files.time_for(len(data)), size=len(data), **options)

@@ -1,16 +1,20 @@
 """The file methods of the protocol, for one user and working directory."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from ..errors import BadReply, Error, LinkLoop, NotFound, TooLarge, from_agent
 from ..paths import Context, GuestPath, text_of
-from ..protocol.values import decode, encode_word, given
+from ..protocol.values import decode, encode_word, given, to_bytes
 from ..results import FileEntry, Reply
 from .client import Client
 from .stream import AsyncStream
+from .tasks import timed_out, within
+
+T = TypeVar("T")
 
 _DOWNLOAD_WINDOW = 2 << 20
 
@@ -98,6 +102,10 @@ class FileCalls:
     def time_for(self, size: int) -> float:
         return self.client.timeouts.transfer + size / _SLOWEST_BYTES_PER_SECOND
 
+    async def bounded(self, what: str, work: Awaitable[T]) -> T:
+        """For work of many calls, which the transfer timeout bounds as a whole."""
+        return await within(self.client.timeouts.transfer, work, partial(timed_out, what))
+
     def params(self, path: GuestPath, more: dict[str, Any], key: str = "path") -> dict[str, Any]:
         return {
             key: encode_word(self.context.resolve(path)),
@@ -151,7 +159,7 @@ class FileCalls:
             page = decode(_Page, (await self.call("fs.list", path, after=after)).result)
             size = 0
             for entry in page.entries:
-                name = entry.name.encode(errors="surrogateescape")
+                name = to_bytes(entry.name)
                 if name <= last_name or name in (b".", b"..") or b"/" in name or b"\0" in name:
                     raise BadReply(f"the agent listed the name {entry.name!r:.200}")
                 last_name = name

@@ -5,10 +5,9 @@ from __future__ import annotations
 import builtins
 import codecs
 import os
-from collections.abc import Awaitable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, overload
 
 from ..errors import InvalidParams, NotFound
 from ..paths import GuestPath, text_of
@@ -17,10 +16,8 @@ from ..results import FileEntry, Match, TransferReport
 from . import contents, globbing, grep, trees
 from .file_calls import FileCalls, ListingBudget
 from .pipes import MAX_READ_BYTES, AsyncReader, AsyncWriter, make_reader
-from .tasks import Opening, opening, timed_out, within
+from .tasks import Opening, opening
 from .watch import AsyncWatch
-
-T = TypeVar("T")
 
 
 def parse_mode(mode: str, encoding: str | None) -> tuple[str, str | None]:
@@ -101,7 +98,7 @@ class AsyncFilesystem:
 
     async def list(self, path: GuestPath = ".") -> builtins.list[FileEntry]:
         """Sorted by name."""
-        return await self._bounded("the listing", self.calls.list(path, ListingBudget()))
+        return await self.calls.bounded("the listing", self.calls.list(path, ListingBudget()))
 
     async def glob(
         self, pattern: str, root: GuestPath = ".", *, include_hidden: bool = False
@@ -110,7 +107,7 @@ class AsyncFilesystem:
         search = globbing.glob(
             self.calls, pattern, text_of(root), lambda name: include_hidden or name[0] != "."
         )
-        return list(await self._bounded("glob", search))
+        return list(await self.calls.bounded("glob", search))
 
     async def grep(
         self,
@@ -125,7 +122,7 @@ class AsyncFilesystem:
         """The lines that match an extended regular expression, in a file or below a directory."""
         words = grep.pattern_words(pattern, fixed, ignore_case)
         search = grep.grep(self.calls, words, text_of(path), glob, max_matches)
-        return await self._bounded("grep", search)
+        return await self.calls.bounded("grep", search)
 
     async def mkdir(
         self, path: GuestPath, *, mode: int | None = None, parents: bool = False
@@ -194,6 +191,3 @@ class AsyncFilesystem:
             encoder.setstate(0)
         upload = await self.calls.upload(path, None, append=use == "a")
         return AsyncWriter(upload.send, upload.finish, upload.cancel, encoder.encode)
-
-    async def _bounded(self, what: str, work: Awaitable[T]) -> T:
-        return await within(self.calls.time_for(0), work, partial(timed_out, what))

@@ -15,7 +15,7 @@ from ..protocol.call import MAX_CHUNK_BYTES
 from ..protocol.values import decode, given
 from ..results import JobInfo, Outcome, returncode_of
 from .client import Client
-from .output import Piece
+from .output import CHANNELS, Piece
 from .running import RunningCommand, Started
 from .stream import AsyncStream
 from .tasks import timed_out, within
@@ -52,7 +52,7 @@ async def list_jobs(client: Client) -> list[JobInfo]:
 async def _through_resets(client: Client, attempt: Callable[[], Awaitable[T]]) -> T:
     """Repeats `attempt` after a reset, or after an update of the agent."""
     clock = asyncio.get_running_loop().time
-    losses, last_loss = 0, clock()
+    losses, stopped_at = 0, 0.0
     stop: Error | None = None
     while True:
         started = clock()
@@ -62,8 +62,9 @@ async def _through_resets(client: Client, attempt: Callable[[], Awaitable[T]]) -
             if clock() - started > 1:
                 losses, stop = 0, None
             if error.code == "stopped" or (error.code == "busy" and not error.asks_for_retry):
-                stop, last_loss = stop or error, last_loss if stop else clock()
-                if clock() - last_loss > _MAX_STOPPING_SECONDS:
+                if not stop:
+                    stop, stopped_at = error, clock()
+                if clock() - stopped_at > _MAX_STOPPING_SECONDS:
                     raise
             elif stop and error.code == "unreachable":
                 raise stop from None  # An agent that is being updated would still listen.
@@ -87,7 +88,7 @@ class _Attachment:
         self.pid = pid
         self.outcome: Outcome | None = None
         self._client, self._name = client, name
-        self._offsets = {"stdout": 0, "stderr": 0}
+        self._offsets = dict.fromkeys(CHANNELS, 0)
         self._totals = _Totals()
         self._stream: AsyncStream | None = None
         self._is_closed = False

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
 
 from ..errors import BadReply, TooLarge
 from ..protocol.frames import parse_object
 from ..protocol.values import decode
 from ..results import Finding, ScanReport, ScanStage
-from .pipes import make_reader
-from .stream import AsyncStream
+from .stream import AsyncStream, channel_reader
 
 _SEVERITIES = ("low", "medium", "high")
 _MAX_LINE_BYTES = 1 << 20
@@ -35,9 +33,7 @@ async def read_report(stream: AsyncStream, fail_on: str | None) -> ScanReport:
     stages: list[ScanStage] = []
     summary: _Summary | None = None
     size = 0
-    async for line in make_reader(
-        partial(stream.read_channel, "stdout"), stream.cancel, _MAX_LINE_BYTES
-    ):
+    async for line in channel_reader(stream, "stdout", _MAX_LINE_BYTES):
         if (size := size + len(line)) > _MAX_REPORT_BYTES:
             raise TooLarge(f"the scan's report has over {_MAX_REPORT_BYTES} bytes")
         if summary:

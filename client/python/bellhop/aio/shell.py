@@ -63,8 +63,10 @@ class AsyncShell(Closing):
         max_output: int = Command.max_output,
     ) -> CompletedProcess[str]:
         """Commands take turns. One that exits or is killed leaves the session as it found it."""
-        options: dict[str, Any] = {"timeout": timeout, "stderr": stderr, "max_output": max_output}
-        wrapped = Command(self._argv(command, "next"), text=True, shown=command, **options)
+        argv = self._argv(command, "next")
+        wrapped = Command(
+            argv, text=True, shown=command, timeout=timeout, stderr=stderr, max_output=max_output
+        )
         async with self._one_at_a_time:
             if self._is_closed:
                 raise Error("the shell session was closed", "closed", delivery="not_sent")

@@ -11,7 +11,15 @@ from ..errors import BrokenPipe, InvalidParams
 from ..protocol.call import Call, Chunk
 from ..protocol.values import Data, to_bytes
 from .connection import Connection
+from .pipes import MAX_READ_BYTES, AsyncReader, make_reader
 from .tasks import Closing, Notifier, call_soon
+
+
+def channel_reader(
+    stream: "AsyncStream", channel: str, limit: int = MAX_READ_BYTES
+) -> AsyncReader[bytes]:
+    """Closing it cancels the stream."""
+    return make_reader(functools.partial(stream.read_channel, channel), stream.cancel, limit)
 
 
 class AsyncStream(Closing):
@@ -35,13 +43,11 @@ class AsyncStream(Closing):
         method: str,
         params: Mapping[str, Any] | None,
         window: int,
-        start_timeout: float | None,
+        start_timeout: float,
         timeout: float | None,
     ) -> "AsyncStream":
         changed = Notifier()
         call = connection.request(method, params, changed, timeout, window=window)
-        if timer := connection.set_timeout(call, timeout):
-            call.on_done = timer.cancel
         start_timer = connection.set_timeout(call, start_timeout)
         try:
             while call.chunks is None:
@@ -52,8 +58,7 @@ class AsyncStream(Closing):
             connection.cancel(call)
             raise
         finally:
-            if start_timer:
-                start_timer.cancel()
+            start_timer.cancel()
         return cls(owner, connection, call, changed)
 
     @property

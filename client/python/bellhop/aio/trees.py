@@ -13,7 +13,7 @@ from ..results import FileEntry, TransferReport
 from .file_calls import FileCalls
 from .globbing import Entries, Walker
 from .host_tree import DiskThread, HostDestination, IncomingFile, OutgoingFile, list_tree
-from .tasks import for_each, timed_out, within
+from .tasks import for_each
 
 _FILES_AT_ONCE = 16
 
@@ -134,9 +134,7 @@ async def _send_file(files: FileCalls, disk: DiskThread, file: OutgoingFile, rem
 async def pull(
     files: FileCalls, remote: str, local: bytes, exclude: str | Iterable[str], max_bytes: int
 ) -> TransferReport:
-    limit = files.client.timeouts.transfer
-    listing = _list_remote(files, remote, _matcher(exclude))
-    entries = await within(limit, listing, lambda seconds: timed_out("the listing", seconds))
+    entries = await files.bounded("the listing", _list_remote(files, remote, _matcher(exclude)))
     _check_top(remote, entries)
     sizes = [entries[path].size for path in _of_type(entries, "file")]
     if sum(sizes) > max_bytes or min(sizes, default=0) < 0:

@@ -1,13 +1,11 @@
 """A connection to a server in the guest."""
 
 import socket
-from functools import partial
 from typing import Any
 
 from ..errors import Error, Timeout
 from ..protocol.values import Data
-from .pipes import AsyncReader, make_reader
-from .stream import AsyncStream
+from .stream import AsyncStream, channel_reader
 from .tasks import Closing, within
 
 
@@ -22,8 +20,7 @@ class AsyncTunnel(Closing):
     def __init__(self, stream: AsyncStream, linger: float) -> None:
         self._stream, self._linger = stream, linger
         self._received_at_last_send: int | None = None
-        receive = partial(stream.read_channel, "data")
-        self.reader: AsyncReader[bytes] = make_reader(receive, stream.cancel)
+        self.reader = channel_reader(stream, "data")
 
     async def recv(self, size: int) -> bytes:
         return await self.reader.read1(size)

@@ -6,8 +6,7 @@ from functools import partial
 from ..protocol.frames import parse_object
 from ..protocol.values import decode
 from ..results import FileEvent
-from .pipes import make_reader
-from .stream import AsyncStream
+from .stream import AsyncStream, channel_reader
 from .tasks import Closing, timed_out, within
 
 _MAX_LINE_BYTES = 64 << 10
@@ -16,9 +15,7 @@ _MAX_LINE_BYTES = 64 << 10
 class AsyncWatch(Closing):
     def __init__(self, stream: AsyncStream) -> None:
         self._stream = stream
-        self._lines = make_reader(
-            partial(stream.read_channel, "events"), stream.cancel, _MAX_LINE_BYTES
-        )
+        self._lines = channel_reader(stream, "events", _MAX_LINE_BYTES)
 
     async def read(self, timeout: float | None = None) -> FileEvent | None:
         """The next event, or None once the watched path is gone. A timeout loses no event."""

@@ -84,7 +84,6 @@ class _RawUpload(io.RawIOBase):
         self._writer = AsyncWriter(upload.send, upload.finish, upload.cancel)
         self._position, self._is_text = position, is_text
         self._owner = os.getpid()
-        self._is_aborted = False
 
     def writable(self) -> bool:
         return True
@@ -104,7 +103,6 @@ class _RawUpload(io.RawIOBase):
         return count
 
     def abort(self) -> None:
-        self._is_aborted = True
         run(self._writer.abort())
 
     def close(self) -> None:
@@ -114,7 +112,7 @@ class _RawUpload(io.RawIOBase):
                 run(self._writer.close())
 
     def _is_wanted(self) -> bool:
-        return not self._is_aborted and os.getpid() == self._owner
+        return not self._writer.closed and os.getpid() == self._owner
 
 
 def _bounded_line(read_line: Callable[[int], Any], size: int | None) -> Any:
