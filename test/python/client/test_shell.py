@@ -36,7 +36,7 @@ def test_the_directory_the_variables_and_the_umask_are_kept(shell, work):
 
 def test_bash_keeps_functions_aliases_and_arrays_too(shell):
     if not shell.is_bash:
-        return
+        pytest.skip("only bash keeps them")
     output(shell, "f() { echo f$1; }; alias g='f g'; declare -A m=([a]=1); shopt -s globstar")
     assert output(shell, "g; echo ${m[a]}; shopt -p globstar") == "fg\n1\nshopt -s globstar\n"
     output(shell, "declare -A later; declare -i number")
