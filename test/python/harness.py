@@ -85,6 +85,7 @@ class Vmm:
         self.cut_after = None  # Each connection ends once this many bytes have crossed it.
         self.connections = 0
         self.snapshots = 0
+        self.late_answers = 0  # How many more the guest gives before it sees a snapshot's reset.
 
     def snapshot(self):
         """Resets every connection. The host learns of that only when it next sends."""
@@ -100,8 +101,11 @@ class Vmm:
             while left:
                 for source in select.select([host, guest], [], [])[0]:
                     data = source.recv(min(left, 1 << 16))
-                    if not data or snapshots != self.snapshots:
+                    is_reset = snapshots != self.snapshots
+                    if not data or (is_reset and not self.late_answers):
                         return
+                    if is_reset and source is guest:
+                        self.late_answers -= 1
                     (guest if source is host else host).sendall(data)
                     left -= len(data)
 

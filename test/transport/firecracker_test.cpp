@@ -114,16 +114,25 @@ struct SilentVmm : FakeVmm {
     return message;
   }
 
+  void answer_ping() { guest->send(response(receive_ping().at("id"))); }
+
+  void pass_check() {
+    answer_ping();
+    answer_ping();
+  }
+
   std::optional<ScriptedPeer> guest;
   json::value unanswered_id;
 };
 
-TEST_CASE_FIXTURE(SilentVmm, "after a silence, calls wait for a ping, and then keep their order") {
+TEST_CASE_FIXTURE(SilentVmm, "after a silence, calls wait for two pings, and keep their order") {
   auto first = loop.start(client.call("m", params("n", 1)));
   auto second = loop.start(client.call("m", params("n", 2)));
-  const json::value ping = receive_ping();
-  SUBCASE("on the same connection") { guest->send(response(ping.at("id"))); }
+  SUBCASE("on the same connection") { pass_check(); }
   SUBCASE("on a new one, if a snapshot had reset that") {
+    SUBCASE("before the first ping") {}
+    SUBCASE("just after the guest answered it") { answer_ping(); }
+    receive_ping();
     guest->close();
     guest = accept_and_greet();
   }
@@ -133,16 +142,16 @@ TEST_CASE_FIXTURE(SilentVmm, "after a silence, calls wait for a ping, and then k
   CHECK(second.get() == params("a", 2));
 }
 
-TEST_CASE_FIXTURE(SilentVmm, "a message that a snapshot held back does not spare a call the ping") {
+TEST_CASE_FIXTURE(SilentVmm, "a message that a snapshot held back does not spare a call the check") {
   guest->send(refusal(unanswered_id, "cancelled"));
   loop.settle();
   auto call = loop.start(client.call("m"));
-  guest->send(response(receive_ping().at("id")));
+  pass_check();
   CHECK(guest->answer(json::object()).at("method") == "m");
   CHECK_NOTHROW(call.get());
 }
 
-TEST_CASE_FIXTURE(SilentVmm, "a call that ends while it waits for that ping was not sent") {
+TEST_CASE_FIXTURE(SilentVmm, "a call that ends while it waits for that check was not sent") {
   const Error late = loop.failure(client.call("m", CallOptions().deadline(20ms)));
   CHECK(late.name() == "timeout");
   CHECK(late.delivery() == Delivery::not_sent);
@@ -170,7 +179,7 @@ TEST_CASE_FIXTURE(SilentVmm, "connect succeeds on a connection that is only slow
 TEST_CASE("a connection that ends as the calls that waited start passes the rest to the next") {
   SilentVmm vmm(ConnectOptions().max_calls(2).keepalive(6s));
   auto abandoned = vmm.loop.start(vmm.client.call("m"));
-  vmm.guest->send(response(vmm.receive_ping().at("id")));
+  vmm.pass_check();
   vmm.guest->receive();
   abandoned.cancel();
   vmm.guest->receive();
@@ -181,6 +190,7 @@ TEST_CASE("a connection that ends as the calls that waited start passes the rest
   auto refused = vmm.loop.start(vmm.client.call("m"));
   auto passed_on = vmm.loop.start(vmm.client.call("m"));
   vmm.guest->send(response(ping.at("id")));
+  vmm.answer_ping();
   CHECK(refused.failure().name() == "busy");
   vmm.accept_and_greet().answer(json::object());
   CHECK_NOTHROW(passed_on.get());

@@ -23,6 +23,10 @@ constexpr std::size_t min_backlog_allowed = 64 << 10;
 /// A shorter silence cannot hide a snapshot, since that writes out the guest's memory.
 constexpr Duration min_snapshot_time(10);
 
+/// Before 1.16, Firecracker can deliver a ping together with a snapshot's reset, and the guest may
+/// answer the ping first. A ping that follows that answer finds the connection reset.
+constexpr int pings_per_check = 2;
+
 // Messages that no caller waits for are parsed at 4 MB/s, so that a flood leaves the thread to
 // others.
 constexpr std::size_t unsolicited_burst_bytes = 256 << 10;
@@ -195,7 +199,7 @@ void ClientSession::on_response(wire::Message& response, std::string&& body) {
     end(is_ready() ? Error(Errc::disconnected, "the server hung up: " + error->message()) : *error);
   } else if (probe_ && response.id == probe_) {
     probe_.reset();
-    if (std::exchange(is_checking_alive_, false)) become_ready();
+    if (check_pings_left_ > 0) continue_check();
     if (step_ != ConnectStep::hello) return;
     error ? end(*error) : on_hello(*response.payload);
   } else if (auth_ && response.id == auth_) {
@@ -238,8 +242,12 @@ bool ClientSession::may_have_been_paused() const {
 }
 
 void ClientSession::check_alive() {
-  is_checking_alive_ = true;
+  if (check_pings_left_ == 0) check_pings_left_ = pings_per_check;
   if (!probe_) probe("ping", nullptr);
+}
+
+void ClientSession::continue_check() {
+  --check_pings_left_ > 0 ? probe("ping", nullptr) : become_ready();
 }
 
 void ClientSession::become_ready() {

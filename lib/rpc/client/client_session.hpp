@@ -39,7 +39,8 @@ class ClientSession final : private Connection::Handler {
   /// Whether the server has been silent for as long as a snapshot takes, since it last became ready
   /// or passed `check_alive`. Later messages prove nothing, since they may predate the silence.
   bool may_have_been_paused() const;
-  /// Pings the server, and calls `on_ready` again when it answers. The session must be ready.
+  /// Pings the server twice, and calls `on_ready` again when both are answered. The session must be
+  /// ready.
   void check_alive();
 
   /// Whether the server is known to hang up on `request`, for lack of a key.
@@ -73,6 +74,7 @@ class ClientSession final : private Connection::Handler {
   void on_receipt(const json::object& receipt);
   void count_transfer(std::uint64_t count);
   void count_unsolicited(std::size_t bytes);
+  void continue_check();
   void become_ready();
   void probe(std::string method, const json::value* params);
   Time keepalive_due() const;
@@ -96,7 +98,7 @@ class ClientSession final : private Connection::Handler {
   std::optional<wire::Id> probe_;  // The `hello` or `ping` that is in flight.
   Time probed_at_;
   Time last_message_at_;
-  bool is_checking_alive_ = false;
+  int check_pings_left_ = 0;  // The answers that `check_alive` still waits for.
   bool had_silence_ = false;
   bool server_stopping_ = false;
   std::uint64_t bytes_counted_ = 0;

@@ -89,7 +89,7 @@ void Connector::submit(const std::shared_ptr<ClientCall>& call) {
 
 /// Firecracker resets every connection when it takes a snapshot, and the host hears of that only
 /// once the guest runs again. A call that was sent meanwhile would have an unknown outcome. So
-/// where there may have been a snapshot, calls wait until a ping has been answered.
+/// where there may have been a snapshot, calls wait until the connection has been checked.
 bool Connector::must_check_connection() const {
   return address_ && address_->kind() == Address::Kind::firecracker &&
          (!waiting_.empty() || session_->may_have_been_paused());

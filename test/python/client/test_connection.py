@@ -135,11 +135,21 @@ def test_connect_gives_up_with_the_last_reason(folder):
     assert caught.value.delivery == "not_sent"
 
 
-def test_a_call_after_a_snapshot_goes_out_on_a_new_connection(vmm):
+@pytest.mark.parametrize("late_answers", [0, 1])
+def test_a_call_after_a_snapshot_goes_out_on_a_new_connection(vmm, late_answers):
+    vmm.late_answers = late_answers
     with bellhop.connect(vmm.address) as agent:
         vmm.snapshot()
         time.sleep(0.02)  # No snapshot is quicker than that.
         assert agent.run("echo once").stdout == b"once\n"
+    assert vmm.connections == 2
+
+
+async def test_an_answer_that_a_snapshot_held_back_does_not_spare_a_call_the_check(vmm):
+    async with bellhop.connect_async(vmm.address) as agent:
+        await agent.call("exec", {"cmd": "sleep", "args": ["0.02"]})
+        vmm.snapshot()
+        assert (await agent.run("echo once")).stdout == b"once\n"
     assert vmm.connections == 2
 
 

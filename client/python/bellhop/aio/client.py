@@ -167,17 +167,18 @@ class Client:
         is_through_vmm = self.address.is_through_vmm
         limit = _MAX_SILENCE_THROUGH_VMM if is_through_vmm else self.timeouts.keepalive * 0.75
         silence = (as_of or connection.loop.time()) - connection.last_heard
-        return not connection.failure and silence < limit
+        # A message that ended a silence proves nothing, since a snapshot may have held it back.
+        return not connection.failure and max(silence, connection.longest_silence) < limit
 
     async def _live_connection(self) -> Connection:
-        """Pings a connection that may be dead, so that no call is sent into the unknown."""
+        """Checks a connection that may be dead, so that no call is sent into the unknown."""
         state, asked_at = self.state(), asyncio.get_running_loop().time()
         try:
             async with state.dialling:
                 if state.connection and not self._is_closed:
                     try:
                         if not self._is_live(state.connection, asked_at):
-                            await state.connection.call("ping")
+                            await state.connection.check()
                         return state.connection
                     except Error:
                         if not state.connection.failure:

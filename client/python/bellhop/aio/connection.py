@@ -68,6 +68,7 @@ class Connection(asyncio.BufferedProtocol):
         self.session = Session(self._flush_soon)
         self.failure: Error | None = None
         self.last_heard = self._last_sent = self._overhead_since = self.loop.time()
+        self.longest_silence = 0.0  # Between two reads, since the connection was last checked.
         self.is_congested = False
         self._keepalive = keepalive
         self.drained = Notifier()
@@ -92,7 +93,18 @@ class Connection(asyncio.BufferedProtocol):
         except BaseException:
             self.close()
             raise
+        self.longest_silence = 0
         return self
+
+    async def check(self) -> None:
+        """Raises if the connection has been reset.
+
+        Before 1.16, Firecracker can deliver a ping together with a snapshot's reset, and the guest
+        may answer the ping first. A ping that follows that answer finds the connection reset.
+        """
+        await self.call("ping")
+        await self.call("ping")
+        self.longest_silence = 0
 
     async def call(
         self,
@@ -223,7 +235,9 @@ class Connection(asyncio.BufferedProtocol):
         return self.session.frames.free_space()
 
     def buffer_updated(self, count: int) -> None:
-        self.last_heard = self.loop.time()
+        now = self.loop.time()
+        self.longest_silence = max(self.longest_silence, now - self.last_heard)
+        self.last_heard = now
         try:
             self.session.receive(count)
         except Error as error:
