@@ -142,7 +142,7 @@ TEST_CASE_FIXTURE(SilentVmm, "after a silence, calls wait for two pings, and kee
   CHECK(second.get() == params("a", 2));
 }
 
-TEST_CASE_FIXTURE(SilentVmm, "a message that a snapshot held back does not spare a call the check") {
+TEST_CASE_FIXTURE(SilentVmm, "a message that a snapshot held back spares no call the check") {
   guest->send(refusal(unanswered_id, "cancelled"));
   loop.settle();
   auto call = loop.start(client.call("m"));
