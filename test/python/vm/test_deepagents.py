@@ -31,6 +31,8 @@ def test_langchains_suite_passes_whole(debian, tmp_path):
         here / "langchain_suite.py",
     ]
     with Sandbox.create(debian) as sandbox:
+        # The suite starts Python hundreds of times, which QEMU runs faster at fixed addresses.
+        sandbox.exec("sysctl kernel.randomize_va_space=0", user="root", check=True)
         changes = {"SANDBOX_ID": sandbox.id, "PYTHONPATH": f"{older}:{os.environ['PYTHONPATH']}"}
         result = subprocess.run(
             [sys.executable, *words], env={**os.environ, **changes}, capture_output=True, text=True
