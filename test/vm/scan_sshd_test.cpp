@@ -101,6 +101,8 @@ TEST_CASE("the ssh stage agrees with sshd -T") {
   };
   put("/key", sample_key());
   for (const auto& [name, text] : included_files) put("/etc/ssh/"s + name, text);
+  // sshd is started hundreds of times, which QEMU does twice as fast at fixed addresses.
+  guest.sh("sysctl -w kernel.randomize_va_space=0");
   guest.sh("echo sshd:x:22:22::/run/sshd:/bin/false >>/etc/passwd; mkdir /run/sshd");
 
   Words configs(tricky_configs.begin(), tricky_configs.end());
