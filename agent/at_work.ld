@@ -19,7 +19,7 @@ SECTIONS {
     *(.text._ZN7bellhop5agent4boot* .text._ZN7bellhop5agent5stats* .text._ZN7bellhop5agent6update*)
     *(.text._ZN7bellhop5agent7machine* .text._ZN7bellhop5agent7forward*)
     /* Last, and so together, since most work needs these. */
-    *(.text._ZN7bellhop5agent4exec* .text._ZNK7bellhop5agent4exec* .text._ZN7bellhop5agent7Workers3run*)
+    *(.text._ZN7bellhop5agent4exec* .text._ZNK7bellhop5agent4exec* .text._ZN7bellhop7Workers3run*)
     *(.text._ZN7bellhop5agent2fs* .text._ZNK7bellhop5agent2fs*)
   }
 } INSERT BEFORE .text;

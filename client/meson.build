@@ -54,6 +54,7 @@ bellhop_lib = static_library(
     'library/reconnect_policy.cpp',
     'library/reconnector.cpp',
     'library/scan/scan.cpp',
+    'library/tree/batches.cpp',
     'library/tree/copy_rules.cpp',
     'library/tree/file_tree.cpp',
     'library/tree/gitignore.cpp',

@@ -11,19 +11,19 @@ namespace bellhop::agent::compat {
 
 template <class Write>
 std::string op_reply(const json::value& id, Write write) {
-  std::string frame;
+  Buffer frame;
   append_frame(frame, [&](JsonWriter& writer) {
     writer.raw("{");
     if (!id.is_null()) writer.key("id").value(id, 1);
     write(writer);
     writer.raw("}");
   });
-  return frame;
+  return std::string(frame.view());
 }
 
 template <class Write>
 std::string t_reply(std::string_view kind, const json::value& id, Write write) {
-  std::string frame;
+  Buffer frame;
   append_frame(frame, [&](JsonWriter& writer) {
     writer.raw(R"({"v":1)");
     writer.key("t").string(kind);
@@ -35,7 +35,7 @@ std::string t_reply(std::string_view kind, const json::value& id, Write write) {
   if (frame.size() - limits::header_bytes >= limits::max_frame_bytes) {
     throw Error(Errc::too_large, "the reply would take 4 MiB or more");
   }
-  return frame;
+  return std::string(frame.view());
 }
 
 }  // namespace bellhop::agent::compat

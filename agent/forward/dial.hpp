@@ -2,7 +2,7 @@
 
 #include "methods/forward.hpp"
 #include "os/socket.hpp"
-#include "runtime/workers.hpp"
+#include "os/workers.hpp"
 
 #include <bellhop/call.hpp>
 

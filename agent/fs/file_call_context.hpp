@@ -2,7 +2,7 @@
 
 #include "fs/impersonation.hpp"
 #include "fs/root.hpp"
-#include "runtime/workers.hpp"
+#include "os/workers.hpp"
 
 #include <bellhop/call.hpp>
 

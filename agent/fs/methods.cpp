@@ -1,10 +1,10 @@
 #include "fs/methods.hpp"
 
 #include "fs/attributes.hpp"
+#include "fs/batches.hpp"
 #include "fs/names.hpp"
 #include "fs/read.hpp"
 #include "fs/streams.hpp"
-#include "fs/write.hpp"
 #include "methods/fs.hpp"
 #include "runtime/params.hpp"
 #include "support/encoding.hpp"
@@ -39,8 +39,10 @@ asio::awaitable<ListResult> serve_list(FileCallContext& context, const ListParam
 asio::awaitable<ReadResult> serve_read(FileCallContext& context, const ReadParams& params,
                                        Call& call) {
   const bool raw = params.raw.value_or(false);
+  std::optional<std::vector<std::uint64_t>> more_sizes;
   auto reading = context.run([&] {
     Contents contents = read(context, params);
+    if (params.more_paths) more_sizes = read_more(context, params, contents);
     if (!raw) {
       call.reserve(contents.bytes.size() / 3 * 4);
       contents.bytes = to_base64(contents.bytes);
@@ -49,7 +51,7 @@ asio::awaitable<ReadResult> serve_read(FileCallContext& context, const ReadParam
   });
   Contents contents = co_await std::move(reading);
 
-  ReadResult result{contents.file_size, contents.eof, std::nullopt};
+  ReadResult result{contents.file_size, contents.eof, std::nullopt, std::move(more_sizes)};
   if (raw) {
     call.set_reply_body(std::move(contents.bytes));
   } else {
@@ -69,7 +71,7 @@ asio::awaitable<WriteResult> serve_write(FileCallContext& context, const WritePa
       body = from_base64(*params.bytes);
     }
     if (!body) reject_param("bytes", "is not valid base64");
-    return write(context, as_upload(params), *body);
+    return write_all_files(context, params, *body);
   });
 }
 

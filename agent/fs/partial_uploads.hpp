@@ -3,7 +3,7 @@
 #include "methods/fs.hpp"
 #include "os/atomic_file.hpp"
 #include "os/content_hash.hpp"
-#include "runtime/workers.hpp"
+#include "os/workers.hpp"
 #include "support/content_check.hpp"
 #include "support/time.hpp"
 

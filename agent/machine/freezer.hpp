@@ -1,9 +1,9 @@
 #pragma once
 
 #include "machine/freeze_order.hpp"
+#include "os/workers.hpp"
 #include "runtime/log.hpp"
 #include "runtime/running_clock.hpp"
-#include "runtime/workers.hpp"
 #include "support/wakeup.hpp"
 
 #include <bellhop/methods/machine.hpp>

@@ -1,7 +1,7 @@
 #include "scan/methods.hpp"
 
 #include "methods/scan.hpp"
-#include "runtime/workers.hpp"
+#include "os/workers.hpp"
 #include "scan/scanner.hpp"
 
 #include <bellhop/limits.hpp>

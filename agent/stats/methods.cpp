@@ -2,7 +2,7 @@
 
 #include "exec/jobs/jobs.hpp"
 #include "methods/stats.hpp"
-#include "runtime/workers.hpp"
+#include "os/workers.hpp"
 #include "stats/machine_stats.hpp"
 
 namespace bellhop::agent::stats {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/workers.hpp"
+#include "os/workers.hpp"
 
 #include <bellhop/methods/status.hpp>
 

@@ -14,6 +14,9 @@ inline constexpr std::size_t max_read_bytes = 2 << 20;
 inline constexpr std::uint64_t max_list_page = 10'000;
 inline constexpr std::size_t max_listed_paths = 32;
 
+/// The most files that one read or write takes besides its first.
+inline constexpr std::size_t max_more_files = 63;
+
 /// In the `features` of an agent whose writes and links take `force`.
 inline constexpr const char* force_feature = "fs.force";
 
@@ -127,15 +130,28 @@ struct ReadParams {
   std::optional<std::uint64_t> len;
   std::optional<bool> raw;
   std::optional<std::string> user = {};
+  std::optional<std::vector<Bytes>> more_paths = {};
 };
-BOOST_DESCRIBE_STRUCT(ReadParams, (), (path, offset, len, raw, user))
+BOOST_DESCRIBE_STRUCT(ReadParams, (), (path, offset, len, raw, user, more_paths))
 
 struct ReadResult {
   std::uint64_t size = 0;
   bool eof = false;
   std::optional<std::string> bytes;  ///< In base64, unless they travel as the body.
+  /// Of the `more_paths` that it read. Their bytes follow those of `path`.
+  std::optional<std::vector<std::uint64_t>> more_sizes = {};
 };
-BOOST_DESCRIBE_STRUCT(ReadResult, (), (size, eof, bytes))
+BOOST_DESCRIBE_STRUCT(ReadResult, (), (size, eof, bytes, more_sizes))
+
+/// One of the `more_files` of a write. Their bytes follow those of its first file.
+struct FileToWrite {
+  Bytes path;
+  std::uint64_t size = 0;
+  std::optional<std::uint32_t> mode = {};
+  std::optional<std::int64_t> mtime_ns = {};
+  std::optional<Preserve> preserve = {};
+};
+BOOST_DESCRIBE_STRUCT(FileToWrite, (), (path, size, mode, mtime_ns, preserve))
 
 struct WriteParams {
   Bytes path;
@@ -148,23 +164,26 @@ struct WriteParams {
   std::optional<std::string> user = {};
   std::optional<bool> force = {};
   std::optional<Preserve> preserve = {};
+  std::optional<std::vector<FileToWrite>> more_files = {};
 };
 BOOST_DESCRIBE_STRUCT(WriteParams, (),
-                      (path, bytes, mode, mtime_ns, parents, append, sync, user, force, preserve))
+                      (path, bytes, mode, mtime_ns, parents, append, sync, user, force, preserve,
+                       more_files))
 
 /// For each part of a `Preserve` that was refused, a sentence that says why.
 using Refusals = std::vector<Bytes>;
-
-struct WriteResult {
-  std::uint64_t bytes_written = 0;
-  std::optional<Refusals> not_kept = {};
-};
-BOOST_DESCRIBE_STRUCT(WriteResult, (), (bytes_written, not_kept))
 
 struct SetResult {
   std::optional<Refusals> not_kept = {};
 };
 BOOST_DESCRIBE_STRUCT(SetResult, (), (not_kept))
+
+struct WriteResult {
+  std::uint64_t bytes_written = 0;
+  std::optional<Refusals> not_kept = {};
+  std::optional<std::vector<SetResult>> more_results = {};  ///< Of the `more_files` that it wrote.
+};
+BOOST_DESCRIBE_STRUCT(WriteResult, (), (bytes_written, not_kept, more_results))
 
 struct UploadStart {
   std::optional<std::uint64_t> offset = {};  ///< With an `upload_id`: where the bytes are to go on.

@@ -119,6 +119,12 @@ void ReadCheck::finish(const std::function<void()>& on_step) const {
 
 void ReadCheck::check_whole(std::string_view bytes) {
   if (!may_have_changed()) return;
+  if (offset_ == 0 && std::cmp_equal(bytes.size(), status_.st_size) &&
+      bytes.size() <= recheck_step_bytes) {
+    // All of a small file is at hand, tail included, so it needs no checksum.
+    if (read_at(file_, 0, bytes.size(), path_) != bytes) throw_changed();
+    return;
+  }
   add(bytes);
   finish();
 }

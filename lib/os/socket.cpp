@@ -12,14 +12,11 @@
 namespace bellhop {
 namespace {
 
-/// Room for a stream's next piece while the peer reads the last. More only delays a ping.
-constexpr int send_buffer_bytes = 256 << 10;
-
 int protocol_family(const Socket& socket) { return socket.local_endpoint().protocol().family(); }
 
-bool is_vsock(const Socket& socket) { return protocol_family(socket) == AF_VSOCK; }
-
 }  // namespace
+
+bool is_vsock(const Socket& socket) { return protocol_family(socket) == AF_VSOCK; }
 
 Socket adopt_socket(const asio::any_io_executor& executor, int family, Fd fd) {
   Socket socket(executor, asio::generic::stream_protocol(family, 0), fd.get());
@@ -44,11 +41,8 @@ Socket move_to(const asio::any_io_executor& executor, Socket socket) {
   return adopt_socket(executor, family, Fd(socket.release()));
 }
 
-void prepare_for_traffic(Socket& socket) {
-  socket.non_blocking(true);
-  // It is only a wish: the kernel has its own limit, and vsock its own credit.
-  ::setsockopt(socket.native_handle(), SOL_SOCKET, SO_SNDBUF, &send_buffer_bytes,
-               sizeof send_buffer_bytes);
+void set_send_buffer(Socket& socket, int bytes) {
+  ::setsockopt(socket.native_handle(), SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes);
 }
 
 std::size_t max_write_bytes(const Socket& socket) {

@@ -20,8 +20,10 @@ Socket move_to(const asio::any_io_executor& executor, Socket socket);
 /// Gives AF_UNSPEC if `descriptor` is not a socket.
 int family_of(int descriptor);
 
-/// After this, no write blocks.
-void prepare_for_traffic(Socket& socket);
+bool is_vsock(const Socket& socket);
+
+/// It is only a wish: the kernel has its own limit, and vsock its own credit.
+void set_send_buffer(Socket& socket, int bytes);
 
 /// The most bytes to give that socket in one system call.
 std::size_t max_write_bytes(const Socket& socket);

@@ -9,14 +9,27 @@ constexpr Duration memory_retry_interval(10);
 /// Once this much output has gathered, it is written before more input is handled. Both ends of the
 /// connection are then busy at once.
 constexpr std::size_t early_write_bytes = 2048;
+/// On vsock each write is a packet and an interrupt, which cost more than that gains.
+constexpr std::size_t vsock_early_write_bytes = 16 << 10;
+
+/// On its way to a guest, a ping already waits behind the 256 KiB that the guest's socket holds.
+constexpr std::size_t vsock_upload_piece_bytes = 64 << 10;
 
 }  // namespace
 
 Connection::Connection(wire::Role role, std::shared_ptr<MemoryBudget> budget)
-    : budget_(std::move(budget)), framer_(role, budget_.get()), send_queue_(budget_.get()) {}
+    : role_(role),
+      budget_(std::move(budget)),
+      framer_(role, budget_.get()),
+      send_queue_(budget_.get()) {}
 
 void Connection::attach(Link& link) {
   link_ = &link;
+  const bool crosses_vsock = link.crosses_vsock();
+  early_write_bytes_ = crosses_vsock ? vsock_early_write_bytes : early_write_bytes;
+  if (crosses_vsock && role_ == wire::Role::client) {
+    send_queue_.set_piece_bytes(vsock_upload_piece_bytes);
+  }
   last_input_ = last_output_ = last_drained_ = now();
   handler_->on_open();
   wake_by(handler_->next_timer());
@@ -74,7 +87,7 @@ Connection::Step Connection::wait_for_memory() {
 
 void Connection::finish_message() {
   framer_.finish_message();
-  if (send_queue_.small_backlog() >= early_write_bytes) write_now();
+  if (send_queue_.small_backlog() >= early_write_bytes_) write_now();
 }
 
 void Connection::check_backlog() {
@@ -103,7 +116,7 @@ void Connection::enqueue(Push push) {
   if (!is_in_on_input_) wake_by(handler_->next_timer());
 }
 
-void Connection::push(const wire::Envelope& envelope, const json::value* payload,
+void Connection::push(const wire::Envelope& envelope, const wire::Payload& payload,
                       std::string&& body, std::function<void()>&& on_written) {
   enqueue([&] {
     const std::size_t body_bytes =
@@ -127,6 +140,10 @@ void Connection::send_raw(std::string bytes, std::function<void()> on_written) {
 
 void Connection::write_now() {
   if (is_open()) link_->write_now();
+}
+
+void Connection::write_eagerly() {
+  if (is_open()) link_->write_eagerly();
 }
 
 void Connection::close() {

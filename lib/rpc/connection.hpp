@@ -32,6 +32,8 @@ class Connection : public MessageSink {
     virtual void on_room(const wire::Id& /*id*/) {}
     /// A batch of output has been written.
     virtual void on_written() {}
+    /// The socket was full, and has just signalled that the peer made room.
+    virtual void on_writable() {}
     /// Does whatever is due. `next_timer` says when something next will be.
     virtual void on_timer(Time now) = 0;
     virtual Time next_timer() const = 0;
@@ -41,7 +43,7 @@ class Connection : public MessageSink {
 
   using Step = wire::Framer::Step;
   using SendObserver = std::function<void(const wire::Envelope& envelope,
-                                          const json::value* payload, std::size_t body_bytes)>;
+                                          const wire::Payload& payload, std::size_t body_bytes)>;
 
   /// Buffers are charged to `budget`, which may be null. Set a handler before a link attaches.
   Connection(wire::Role role, std::shared_ptr<MemoryBudget> budget);
@@ -60,6 +62,7 @@ class Connection : public MessageSink {
   std::span<const std::string_view> output() { return send_queue_.batch(); }
   const PipedBytes& piped_output() const { return send_queue_.batch_tail(); }
   void on_output(std::size_t count);
+  void on_writable() { handler_->on_writable(); }
   void on_timer();
   void on_lost(std::string_view reason) { handler_->on_lost(reason); }
 
@@ -89,6 +92,7 @@ class Connection : public MessageSink {
   void send_bare(const wire::Id& id, std::string bytes);
   void send_raw(std::string bytes, std::function<void()> on_written);
   void write_now();
+  void write_eagerly();
 
   // For the handler: state and time.
 
@@ -116,7 +120,7 @@ class Connection : public MessageSink {
  private:
   enum class InputState : std::uint8_t { reading, backlogged, needs_memory, stopped };
 
-  void push(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
+  void push(const wire::Envelope& envelope, const wire::Payload& payload, std::string&& body,
             std::function<void()>&& on_written) final;
   template <class Push>
   void enqueue(Push push);
@@ -124,11 +128,13 @@ class Connection : public MessageSink {
   Step wait_for_memory();
   void resume_reading();
 
+  wire::Role role_;
   Link* link_ = nullptr;
   Handler* handler_ = nullptr;
   std::shared_ptr<MemoryBudget> budget_;
   wire::Framer framer_;
   wire::SendQueue send_queue_;
+  std::size_t early_write_bytes_ = 0;
   SendObserver send_observer_;
   InputState input_ = InputState::reading;
   bool is_in_on_input_ = false;  // That sets the timer as it ends, so nothing inside it needs to.

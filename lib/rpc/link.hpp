@@ -6,7 +6,7 @@ namespace bellhop::rpc {
 
 /// The I/O and the clock that drive a `Connection`: a socket, another stream, or in a test, a fake.
 ///
-/// Only `write_now` calls back into the connection before it returns.
+/// Only `write_now` and `write_eagerly` call back into the connection before it returns.
 class Link {
  public:
   Link() = default;
@@ -22,8 +22,15 @@ class Link {
   /// Writes as much of the output as needs no wait.
   virtual void write_now() {}
 
+  /// The same, for output whose sender may close the connection next. It uses all the room that the
+  /// link can make.
+  virtual void write_eagerly() { write_now(); }
+
   /// Whether it can write the connection's `piped_output`. If not, there must never be any.
   virtual bool takes_pipes() const { return false; }
+
+  /// Whether its bytes cross a VM's vsock device, where each write is costly and bulk is slow.
+  virtual bool crosses_vsock() const { return false; }
 
   /// The connection wants input again.
   virtual void resume_reading() = 0;

@@ -13,6 +13,11 @@ namespace {
 
 using boost::system::error_code;
 
+/// Room for a stream's next piece while the peer reads the last. More only delays a ping.
+constexpr int send_buffer_bytes = 256 << 10;
+/// A VMM reads far more slowly, and the guest has a buffer of its own.
+constexpr int vmm_send_buffer_bytes = 32 << 10;
+
 constexpr std::chrono::seconds hang_up_poll_interval(1);
 
 // A write fails with ENOMEM if the kernel cannot allocate its packet. The socket stays usable, and
@@ -25,20 +30,23 @@ constexpr int max_no_memory_failures = 500;
 /// complete.
 class SocketLink final : public Link, public std::enable_shared_from_this<SocketLink> {
  public:
-  SocketLink(std::shared_ptr<Connection> connection, Socket socket)
+  SocketLink(std::shared_ptr<Connection> connection, Socket socket, Route route)
       : connection_(std::move(connection)),
         strand_(Strand::inside(socket.get_executor())),
         socket_(strand_ ? move_to(strand_->inner_executor(), std::move(socket))
                         : std::move(socket)),
         post_executor_(asio::require(socket_.get_executor(), asio::execution::blocking_t::never)),
         timer_(socket_.get_executor()),
-        max_write_bytes_(max_write_bytes(socket_)) {}
+        max_write_bytes_(max_write_bytes(socket_)),
+        route_(route) {}
   SocketLink(const SocketLink&) = delete;
   SocketLink& operator=(const SocketLink&) = delete;
   ~SocketLink() override { connection_->detach(); }
 
   void start(std::string_view early) {
-    prepare_for_traffic(socket_);
+    socket_.non_blocking(true);
+    set_send_buffer(socket_,
+                    route_ == Route::through_vmm ? vmm_send_buffer_bytes : send_buffer_bytes);
     connection_->attach(*this);
     if (!early.empty()) {
       const std::span<char> space = connection_->input_space();
@@ -73,6 +81,17 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
     on_write(error, count, tail.size);
   }
 
+  void write_eagerly() override {
+    write_now();
+    if (route_ != Route::through_vmm || write_state_ != WriteState::socket_full) return;
+    set_send_buffer(socket_, send_buffer_bytes);
+    write_state_ = WriteState::ready;
+    write_now();
+    set_send_buffer(socket_, vmm_send_buffer_bytes);
+    if (!connection_->send_queue().empty()) flush();
+  }
+
+  bool crosses_vsock() const override { return route_ == Route::through_vmm || is_vsock(socket_); }
   bool takes_pipes() const override { return splices_well(socket_); }
 
   void wake_by(Time time) override {
@@ -226,6 +245,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
 
   void on_room(error_code /*error*/) {
     has_pending_wait_ = false;
+    if (socket_.is_open()) connection_->on_writable();
     resume_writing();
   }
 
@@ -249,6 +269,7 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
   asio::any_io_executor post_executor_;
   WakeTimer timer_;
   std::size_t max_write_bytes_;
+  Route route_;
   std::vector<asio::const_buffer> buffers_;
   Time next_hang_up_poll_;
   WriteState write_state_ = WriteState::ready;
@@ -261,8 +282,9 @@ class SocketLink final : public Link, public std::enable_shared_from_this<Socket
 
 }  // namespace
 
-void run_on_socket(std::shared_ptr<Connection> connection, Socket socket, std::string_view early) {
-  const auto link = std::make_shared<SocketLink>(std::move(connection), std::move(socket));
+void run_on_socket(std::shared_ptr<Connection> connection, Socket socket, std::string_view early,
+                   Route route) {
+  const auto link = std::make_shared<SocketLink>(std::move(connection), std::move(socket), route);
   link->guard(&SocketLink::start, early);
 }
 

@@ -38,7 +38,11 @@ void StoredHandler::post(Pointer handler, std::exception_ptr error) {
     });
   };
   const auto* loop = handler->work_.target<LoopWork>();
-  loop != nullptr ? invoke_on(*loop) : invoke_on(handler->work_);
+  if (loop == nullptr) {
+    invoke_on(handler->work_);
+  } else {
+    invoke_on(asio::require(*loop, asio::execution::allocator(BlockAllocator<char>())));
+  }
 }
 
 void StoredHandler::abandon(Pointer handler) noexcept {

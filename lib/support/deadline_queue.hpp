@@ -2,17 +2,25 @@
 
 #include "support/time.hpp"
 
+#include <boost/intrusive/list.hpp>
 #include <boost/intrusive/set.hpp>
 
 namespace bellhop {
 
 /// The calls of one connection, in the order in which they time out.
+///
+/// Calls mostly share one duration, so their deadlines come in order, and a list holds those. A
+/// tree holds the rest.
 template <class Call>
 class DeadlineQueue {
+  using AutoUnlink = boost::intrusive::link_mode<boost::intrusive::auto_unlink>;
+  using ListHook = boost::intrusive::list_base_hook<AutoUnlink>;
+  using TreeHook = boost::intrusive::set_base_hook<AutoUnlink>;
+  using Unsized = boost::intrusive::constant_time_size<false>;
+
  public:
   /// A call's place in the queue, which the call keeps.
-  class Entry : public boost::intrusive::set_base_hook<
-                    boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
+  class Entry : public ListHook, public TreeHook {
     friend DeadlineQueue;
     friend bool operator<(const Entry& one, const Entry& other) { return one.time_ < other.time_; }
 
@@ -24,21 +32,35 @@ class DeadlineQueue {
     remove(entry);
     entry.time_ = deadline;
     entry.call_ = &call;
-    // Calls mostly share one duration, so the newest mostly belongs at the end.
-    if (deadline != never) queue_.insert(queue_.end(), entry);
+    if (deadline == never) return;
+    if (list_.empty() || list_.back().time_ <= deadline) {
+      list_.push_back(entry);
+    } else {
+      tree_.insert(tree_.end(), entry);
+    }
   }
 
   void remove(Entry& entry) {
-    if (entry.is_linked()) queue_.erase(queue_.iterator_to(entry));
+    if (entry.ListHook::is_linked()) entry.ListHook::unlink();
+    if (entry.TreeHook::is_linked()) tree_.erase(tree_.iterator_to(entry));
   }
 
-  Time next() const { return queue_.empty() ? never : queue_.begin()->time_; }
+  Time next() const {
+    const Entry* entry = first();
+    return entry != nullptr ? entry->time_ : never;
+  }
 
   /// A call that is out of time, or null. It stays in the queue until it is removed.
-  Call* overdue(Time now) const { return next() <= now ? queue_.begin()->call_ : nullptr; }
+  Call* overdue(Time now) const { return next() <= now ? first()->call_ : nullptr; }
 
  private:
-  boost::intrusive::multiset<Entry, boost::intrusive::constant_time_size<false>> queue_;
+  const Entry* first() const {
+    if (tree_.empty()) return list_.empty() ? nullptr : &list_.front();
+    return list_.empty() || *tree_.begin() < list_.front() ? &*tree_.begin() : &list_.front();
+  }
+
+  boost::intrusive::list<Entry, Unsized> list_;
+  boost::intrusive::multiset<Entry, Unsized> tree_;
 };
 
 }  // namespace bellhop

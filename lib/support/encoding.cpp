@@ -1,5 +1,7 @@
 #include "support/encoding.hpp"
 
+#include "support/plain_text.hpp"
+
 #include <bellhop/bytes.hpp>
 
 #include <boost/nowide/utf/utf.hpp>
@@ -7,7 +9,6 @@
 #include <sodium/utils.h>
 
 #include <algorithm>
-#include <cstring>
 #include <ostream>
 #include <utility>
 
@@ -58,20 +59,8 @@ std::string printable(std::string_view bytes) { return escape(bytes, drives_term
 
 std::ostream& operator<<(std::ostream& out, const Bytes& bytes) { return out << bytes.str(); }
 
-bool is_plain(std::string_view text) {
-  constexpr std::uint64_t each = 0x0101010101010101;
-  for (; text.size() >= sizeof each; text.remove_prefix(sizeof each)) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, text.data(), sizeof word);
-    // These set the top bit of a byte that is past '~', below ' ', a quote, or a backslash.
-    const std::uint64_t flags = word | (word + each) | (word - ' ' * each) |
-                                ((word ^ '"' * each) - each) | ((word ^ '\\' * each) - each);
-    if ((flags & 0x80 * each) != 0) return false;
-  }
-  return std::ranges::all_of(text, [](char character) { return is_plain(character); });
-}
-
 bool is_utf8(std::string_view bytes) {
+  bytes.remove_prefix(plain_length(bytes));
   while (!bytes.empty()) {
     const std::size_t size = first_character(bytes).size;
     if (size == 0) return false;

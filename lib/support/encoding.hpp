@@ -7,12 +7,6 @@
 /// UTF-8 and base64.
 namespace bellhop {
 
-/// Whether it is printable ASCII that JSON does not escape.
-inline bool is_plain(char character) {
-  return character >= ' ' && character <= '~' && character != '"' && character != '\\';
-}
-bool is_plain(std::string_view text);
-
 bool is_utf8(std::string_view bytes);
 
 /// The last bytes, if they begin a character and are too few for it.

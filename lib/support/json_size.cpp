@@ -57,7 +57,7 @@ JsonSize measure_payload(const json::value& payload, std::size_t depth) {
   }
   JsonSize size;
   if (!measure(payload, depth, size)) {
-    std::string discarded;
+    Buffer discarded;
     JsonWriter(discarded).value(payload, depth);  // It throws, and names the field at fault.
   }
   return size;

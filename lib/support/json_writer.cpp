@@ -1,6 +1,7 @@
 #include "support/json_writer.hpp"
 
 #include "support/encoding.hpp"
+#include "support/plain_text.hpp"
 
 #include <bellhop/error.hpp>
 #include <bellhop/limits.hpp>
@@ -10,34 +11,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 namespace bellhop {
-namespace {
-
-template <class Integer>
-void append_integer(std::string& out, Integer value) {
-  std::array<char, 20> digits{};
-  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
-}
-
-template <class Source>
-void append_serialized(std::string& out, Source source, std::size_t maximum) {
-  json::serializer serializer;
-  serializer.reset(source);
-  std::array<char, 4096> buffer;  // NOLINT(*-member-init): only what is written to it is read.
-  while (!serializer.done()) {
-    out += serializer.read(buffer.data(), buffer.size());
-    // Escapes make a text up to six times as long, which is not worth the memory to find out.
-    if (out.size() <= maximum) continue;
-    throw Error(Errc::too_large,
-                fmt::format("the message is over {} bytes, the most that a frame holds",
-                            limits::max_frame_bytes));
-  }
-}
-
-}  // namespace
 
 std::size_t escape_overhead(std::string_view text) {
   constexpr std::string_view have_short_escapes = "\"\\\b\f\n\r\t";
@@ -64,23 +40,44 @@ std::size_t escape_overhead_in(const json::value& value) {
   return bytes;
 }
 
-void JsonWriter::number(std::uint64_t value) { append_integer(out_, value); }
+template <class Integer>
+void JsonWriter::integer(Integer value) {
+  const fmt::format_int digits(value);
+  raw({digits.data(), digits.size()});
+}
+
+template <class Source>
+void JsonWriter::serialize(Source source) {
+  json::serializer serializer;
+  serializer.reset(source);
+  std::array<char, 4096> buffer;  // NOLINT(*-member-init): only what is written to it is read.
+  while (!serializer.done()) {
+    raw(serializer.read(buffer.data(), buffer.size()));
+    // Escapes make a text up to six times as long, which is not worth the memory to find out.
+    if (out_.size() <= max_size_) continue;
+    throw Error(Errc::too_large,
+                fmt::format("the message is over {} bytes, the most that a frame holds",
+                            limits::max_frame_bytes));
+  }
+}
+
+void JsonWriter::number(std::uint64_t value) { integer(value); }
 
 void JsonWriter::string(std::string_view text) {
   if (is_plain(text)) {
-    out_ += '"';
-    out_ += text;
-    out_ += '"';
+    char* quoted = out_.extend(text.size() + 2);
+    quoted[0] = quoted[text.size() + 1] = '"';
+    text.copy(quoted + 1, text.size());
     return;
   }
   if (!is_utf8(text)) reject("holds text that is not UTF-8; give it as bellhop::Bytes");
-  append_serialized(out_, json::string_view(text), max_size_);
+  serialize(json::string_view(text));
 }
 
 JsonWriter& JsonWriter::key(std::string_view name) {
-  if (out_.back() != '{') out_ += ',';
+  if (!out_.view().ends_with('{')) raw(",");
   string(name);
-  out_ += ':';
+  raw(":");
   return *this;
 }
 
@@ -89,34 +86,33 @@ void JsonWriter::value(const json::value& value, std::size_t depth) {
   switch (value.kind()) {
     case json::kind::null: raw("null"); break;
     case json::kind::bool_: raw(value.get_bool() ? "true" : "false"); break;
-    case json::kind::int64: append_integer(out_, value.get_int64()); break;
-    case json::kind::uint64: append_integer(out_, value.get_uint64()); break;
+    case json::kind::int64: integer(value.get_int64()); break;
+    case json::kind::uint64: integer(value.get_uint64()); break;
     case json::kind::string: string(value.get_string()); break;
     case json::kind::array: array(value.get_array(), depth + 1); break;
     case json::kind::object: object(value.get_object(), depth + 1); break;
     case json::kind::double_:
       if (!std::isfinite(value.get_double())) reject("holds a number that is not finite");
-      append_serialized(out_, &value, max_size_);
+      serialize(&value);
       break;
   }
 }
 
 void JsonWriter::object(const json::object& object, std::size_t depth) {
-  out_ += '{';
+  raw("{");
   for (const auto& entry : object) {
-    if (depth == 2) field_ = entry.key();
-    key(entry.key()).value(entry.value(), depth);
+    (depth == 2 ? payload_key(entry.key()) : key(entry.key())).value(entry.value(), depth);
   }
-  out_ += '}';
+  raw("}");
 }
 
 void JsonWriter::array(const json::array& array, std::size_t depth) {
-  out_ += '[';
+  raw("[");
   for (const json::value& element : array) {
-    if (&element != array.begin()) out_ += ',';
+    if (&element != array.begin()) raw(",");
     value(element, depth);
   }
-  out_ += ']';
+  raw("]");
 }
 
 void JsonWriter::reject(std::string_view complaint) const {

@@ -2,16 +2,13 @@
 
 #include "support/blank_string.hpp"
 
+#include <boost/endian/conversion.hpp>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 namespace bellhop::wire {
-namespace {
-
-constexpr std::size_t min_buffer_bytes = 4096;
-
-}  // namespace
 
 std::span<char> FrameReader::space(std::size_t max_frame) {
   if (large_filled_ < large_.size()) return std::span(large_).subspan(large_filled_);
@@ -43,11 +40,8 @@ void FrameReader::commit(std::size_t count) {
 
 std::optional<std::size_t> FrameReader::announced() {
   if (!length_ && end_ - begin_ >= limits::header_bytes) {
-    std::size_t length = 0;
-    for (std::size_t i = 0; i < limits::header_bytes; ++i) {
-      length = length << 8U | static_cast<unsigned char>(buffer_[begin_++]);
-    }
-    length_ = length;
+    length_ = boost::endian::load_big_u32(reinterpret_cast<const unsigned char*>(&buffer_[begin_]));
+    begin_ += limits::header_bytes;
   }
   return length_;
 }

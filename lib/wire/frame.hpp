@@ -19,6 +19,9 @@ class FrameReader {
   /// Frames up to this size need no buffer beyond the reader's own.
   static constexpr std::size_t small_frame_bytes = (64 << 10) - limits::header_bytes;
 
+  /// A frame of up to half this size is always in that buffer, and stays there until `space`.
+  static constexpr std::size_t min_buffer_bytes = 4096;
+
   /// Where the next bytes go. It stays valid until `commit`, if nothing else is called meanwhile.
   /// The buffer grows no further than a frame of `max_frame` needs.
   std::span<char> space(std::size_t max_frame = limits::max_frame_bytes);

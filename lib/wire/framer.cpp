@@ -41,6 +41,8 @@ Framer::Step Framer::next_frame(std::size_t max_frame_bytes) {
 }
 
 Framer::Step Framer::after_envelope() {
+  // A flat payload outlasts this: its frame is short, so it is in the reader's own buffer, and it
+  // has no body, so nothing is read before `finish_message`.
   reader_.pop();
   memory_.release();
   if (!message_->has_body) return Step::complete;
@@ -78,9 +80,10 @@ void Framer::skip_body() {
 }
 
 void Framer::finish_message() {
+  const bool has_tree = message_ && message_->flat_payload.empty();
   message_.reset();
   memory_.release();
-  decoder_.release_payload();
+  if (has_tree) decoder_.release_payload();
   state_ = State::header;
 }
 

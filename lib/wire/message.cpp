@@ -11,9 +11,27 @@
 namespace bellhop::wire {
 namespace {
 
-std::string_view payload_key(const Envelope& envelope) {
-  if (envelope.type == Type::request || envelope.type == Type::event) return R"(,"params":)";
-  return envelope.type == Type::response && !envelope.ok ? R"(,"error":)" : R"(,"result":)";
+void write_payload(JsonWriter& writer, const Envelope& envelope, const Payload& payload) {
+  const auto* tree = std::get_if<const json::value*>(&payload);
+  if (tree != nullptr && *tree == nullptr) return;
+
+  if (envelope.type == Type::request || envelope.type == Type::event) {
+    writer.raw(R"(,"params":)");
+  } else if (envelope.type == Type::response && !envelope.ok) {
+    writer.raw(R"(,"error":)");
+  } else {
+    writer.raw(R"(,"result":)");
+  }
+
+  if (const auto* text = std::get_if<std::string_view>(&payload)) {
+    writer.raw(*text);
+  } else if (const auto* fields = std::get_if<detail::FieldsRef>(&payload)) {
+    fields->write(writer);
+  } else if ((*tree)->is_object()) {
+    writer.value(**tree, 1);
+  } else {
+    throw Error(Errc::invalid_params, "params and results must be JSON objects");
+  }
 }
 
 void write_id(JsonWriter& writer, const Envelope& envelope) {
@@ -47,7 +65,7 @@ void write_type(JsonWriter& writer, Type type) {
   }
 }
 
-void write_message(JsonWriter& writer, const Envelope& envelope, const json::value* payload) {
+void write_message(JsonWriter& writer, const Envelope& envelope, const Payload& payload) {
   const auto number = [&](std::string_view key, std::optional<std::uint64_t> value) {
     if (!value) return;
     writer.raw(key);
@@ -66,7 +84,9 @@ void write_message(JsonWriter& writer, const Envelope& envelope, const json::val
       writer.raw(R"(,"channel":)");
       writer.string(envelope.channel);
       break;
-    case Type::response: writer.raw(envelope.ok ? R"(,"ok":true)" : R"(,"ok":false)"); break;
+    case Type::response:
+      envelope.ok ? writer.raw(R"(,"ok":true)") : writer.raw(R"(,"ok":false)");
+      break;
     case Type::credit: number(R"(,"bytes":)", envelope.credit); break;
     default: break;
   }
@@ -76,16 +96,7 @@ void write_message(JsonWriter& writer, const Envelope& envelope, const json::val
   if (envelope.has_body) writer.raw(R"(,"body":true)");
   if (envelope.metadata) write_metadata(writer, *envelope.metadata);
 
-  if (payload != nullptr) {
-    if (!payload->is_object()) {
-      throw Error(Errc::invalid_params, "params and results must be JSON objects");
-    }
-    writer.raw(payload_key(envelope));
-    writer.value(*payload, 1);
-  } else if (!envelope.payload_text.empty()) {
-    writer.raw(payload_key(envelope));
-    writer.raw(envelope.payload_text);
-  }
+  write_payload(writer, envelope, payload);
   writer.raw("}");
 }
 
@@ -113,7 +124,7 @@ void check_metadata(const Metadata& metadata) {
       .with_field("metadata");
 }
 
-void encode_message(const Envelope& envelope, const json::value* payload, std::string& out) {
+void encode_message(const Envelope& envelope, const Payload& payload, Buffer& out) {
   append_frame(out, [&](JsonWriter& writer) { write_message(writer, envelope, payload); });
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "support/json_writer.hpp"
 #include "support/message_parser.hpp"
 
+#include <bellhop/detail/write_fields.hpp>
 #include <bellhop/interceptor.hpp>
 
 #include <cstdint>
@@ -44,15 +46,24 @@ struct Envelope {
   bool ok = false;
   bool has_body = false;
   std::shared_ptr<const Metadata> metadata = {};  ///< Null if there is none.
-  /// For sending: the payload as text that a `JsonWriter` wrote, in place of a tree.
-  std::string_view payload_text = {};
   /// For sending: a body that is not copied or moved, because the sender may need it again.
   std::shared_ptr<const std::string> shared_body = {};
 };
 
+/// The payload of a message to send: a tree, which is null if there is none, a struct, or text that
+/// a `JsonWriter` wrote.
+using Payload = std::variant<const json::value*, detail::FieldsRef, std::string_view>;
+
 /// A message that has arrived.
 struct Message : Envelope, ParsedJson {
   Message() noexcept {}  // NOLINT(*-use-equals-default): that would have it zeroed first.
+
+  /// False if the payload would have taken too much memory.
+  bool has_payload() const { return payload || !flat_payload.empty(); }
+
+  /// In place of `payload`, in some requests and successful responses: the text of a flat object,
+  /// inside the frame. See <bellhop/detail/flat_json.hpp>.
+  std::string_view flat_payload;
 };
 
 /// In the `features` of a server that takes metadata. An earlier one hangs up on it.
@@ -61,10 +72,10 @@ inline constexpr std::string_view metadata_feature = "metadata";
 /// Throws `invalid_params` unless a request can carry `metadata`.
 void check_metadata(const Metadata& metadata);
 
-/// Appends a message's frame to `out`. `payload` may be null.
+/// Appends a message's frame to `out`.
 ///
 /// Throws `too_large`, or `invalid_params` for a payload that JSON cannot carry. Either way `out`
 /// is left as it was.
-void encode_message(const Envelope& envelope, const json::value* payload, std::string& out);
+void encode_message(const Envelope& envelope, const Payload& payload, Buffer& out);
 
 }  // namespace bellhop::wire

@@ -1,7 +1,11 @@
 #include "wire/message_decoder.hpp"
 
+#include "support/json_size.hpp"
 #include "wire/envelope_fields.hpp"
 #include "wire/fast_envelope.hpp"
+#include "wire/frame.hpp"
+
+#include <bellhop/detail/flat_json.hpp>
 
 #include <boost/json/monotonic_resource.hpp>
 
@@ -12,6 +16,20 @@ namespace {
 
 /// If the fast path fails, the frame is parsed twice, and a long frame has little to gain from it.
 constexpr std::size_t max_fast_envelope_bytes = 1024;
+static_assert(max_fast_envelope_bytes <= FrameReader::min_buffer_bytes / 2);  // For `flat_payload`.
+
+/// A flat payload stays text, and is read straight into its struct later.
+bool keep_if_flat(std::string_view payload, std::size_t max_weight, Message& message) {
+  std::size_t weight = weight_of_value;
+  detail::FlatReader reader(payload);
+  for (detail::FlatField field; reader.next(field);) {
+    weight += 2 * weight_of_value + field.name.size() + field.text.size();
+  }
+  if (!reader.is_flat() || weight > max_weight) return false;
+  message.flat_payload = payload;
+  message.weight = weight;
+  return true;
+}
 
 }  // namespace
 
@@ -39,7 +57,10 @@ void MessageDecoder::release_payload() {
 void MessageDecoder::decode(std::string_view frame, std::size_t max_weight, Message& message) {
   if (frame.size() <= max_fast_envelope_bytes) {
     const auto payload = match_fast_envelope(frame, role_, message);
-    if (payload && parser_.try_parse_payload(*payload, max_weight, message)) return;
+    if (payload && (keep_if_flat(*payload, max_weight, message) ||
+                    parser_.try_parse_payload(*payload, max_weight, message))) {
+      return;
+    }
     message = Message();
   }
 

@@ -55,14 +55,14 @@ std::string MessageLines::format(const json::value& message) const {
     throw Error(Errc::closed, "a write was cancelled, so this stream can send no more messages");
   }
   if (!message.is_object()) throw Error(Errc::invalid_params, "a message must be a JSON object");
-  std::string line;
+  Buffer line;
   JsonWriter(line).value(message, 1);
   if (line.size() > limits::max_stream_message_bytes) {
     throw Error(Errc::too_large,
                 fmt::format("the message is {} bytes, and the limit is 1 MiB", line.size()));
   }
-  line += '\n';
-  return line;
+  line.append("\n");
+  return std::string(line.view());
 }
 
 void MessageLines::reserve_up_to(std::size_t bytes) {

@@ -11,9 +11,6 @@ constexpr std::size_t small_message_bytes = 4096;
 constexpr std::size_t call_queue_bytes = 64 << 10;
 constexpr std::size_t scarce_piece_bytes = 32 << 10;
 
-/// The most that a small message can find ahead of it, give or take one frame.
-constexpr std::size_t batch_bytes = limits::max_data_bytes;
-
 /// Each is two pieces, and Asio writes at most 64 at once.
 constexpr std::size_t max_batch_entries = 31;
 
@@ -32,13 +29,13 @@ void notify_done(Entries& entries) {
 
 }  // namespace
 
-void SendQueue::push(const Envelope& envelope, const json::value* payload, std::string&& body,
+void SendQueue::push(const Envelope& envelope, const Payload& payload, std::string&& body,
                      std::function<void()>&& on_written) {
   const std::string& bytes = envelope.shared_body ? *envelope.shared_body : body;
   const auto body_header = frame_header(bytes.size(), "the body");
   const std::size_t start = small_.size();
   encode_message(envelope, payload, small_);
-  if (envelope.has_body) small_.append(body_header.data(), body_header.size());
+  if (envelope.has_body) small_.append({body_header.data(), body_header.size()});
 
   const Id& id = envelope.id ? *envelope.id : no_call;
   const bool is_data = envelope.type == Type::data;
@@ -46,32 +43,37 @@ void SendQueue::push(const Envelope& envelope, const json::value* payload, std::
   const bool must_queue =
       envelope.type != Type::credit && !call_queues_.empty() && call_queues_.contains(id);
   if (is_small && !is_data && !must_queue && !on_written) {
-    small_ += bytes;
+    small_.append(bytes);
     charge_small_buffers();
     return;
   }
 
-  Entry entry{small_.substr(start),       std::move(body),       is_data,
-              MemoryReservation(budget_), std::move(on_written), {},
+  Entry entry{std::string(small_.view().substr(start)),
+              std::move(body),
+              is_data,
+              MemoryReservation(budget_),
+              std::move(on_written),
+              {},
               envelope.shared_body};
-  small_.resize(start);
+  small_.truncate(start);
   if (small_.capacity() > std::max(2 * start, max_buffer_to_keep)) small_.shrink_to_fit();
   charge_small_buffers();
   enqueue(id, std::move(entry));
 }
 
 void SendQueue::charge_small_buffers() {
-  const auto cost = [](const std::string& buffer) {
+  const auto cost = [](const Buffer& buffer) {
     return buffer.capacity() - std::min(buffer.capacity(), max_buffer_to_keep);
   };
   small_share_.set(cost(small_) + cost(batch_small_));
 }
 
 void SendQueue::push_piped(const Envelope& data, PipedBytes body) {
-  std::string head;
+  Buffer head;
   encode_message(data, nullptr, head);
-  head.append(frame_header(body.size, "the body").data(), limits::header_bytes);
-  enqueue(*data.id, {std::move(head), {}, true, MemoryReservation(budget_), {}, std::move(body)});
+  head.append({frame_header(body.size, "the body").data(), limits::header_bytes});
+  enqueue(*data.id,
+          {std::string(head.view()), {}, true, MemoryReservation(budget_), {}, std::move(body)});
 }
 
 void SendQueue::push_bare(const Id& id, std::string bytes) {
@@ -105,7 +107,7 @@ bool SendQueue::has_room(const Id& id) const {
 }
 
 std::size_t SendQueue::ask_for_room(const Id& id) {
-  if (has_room(id)) return is_scarce() ? scarce_piece_bytes : limits::max_data_bytes;
+  if (has_room(id)) return is_scarce() ? std::min(scarce_piece_bytes, piece_bytes_) : piece_bytes_;
   // Not by the budget, which another thread may have changed since.
   if (!call_queues_.contains(id) && memory_waiter_ids_.insert(id).second) {
     memory_waiters_.push_back(id);
@@ -130,10 +132,10 @@ void SendQueue::fill_batch() {
   batch_.clear();
   sent_ = 0;
   batch_small_.swap(small_);
-  if (!batch_small_.empty()) batch_.emplace_back(batch_small_);
+  if (!batch_small_.empty()) batch_.emplace_back(batch_small_.view());
 
   std::size_t bytes = 0;
-  while (!round_robin_.empty() && bytes < batch_bytes &&
+  while (!round_robin_.empty() && bytes < piece_bytes_ &&
          batch_entries_.size() < max_batch_entries && batch_tail_.size == 0) {
     const auto found = call_queues_.find(round_robin_.front());
     CallQueue& queue = found->second;
@@ -167,7 +169,7 @@ std::optional<std::vector<Id>> SendQueue::advance(std::size_t count) {
   if (batch_tail_.size > 0) return std::nullopt;
 
   batch_tail_.owner.reset();
-  batch_small_.clear();
+  batch_small_.truncate(0);
   if (batch_small_.capacity() > max_buffer_to_keep) batch_small_.shrink_to_fit();
   charge_small_buffers();
   notify_done(batch_entries_);
@@ -180,7 +182,7 @@ void SendQueue::clear() {
   for (auto& [id, queue] : call_queues_) notify_done(queue.entries);
   for (Entry& entry : batch_entries_) entry.piped_body.owner.reset();
   batch_tail_ = {};
-  small_.clear();
+  small_.truncate(0);
   small_share_.release();
   call_queues_.clear();
   round_robin_.clear();

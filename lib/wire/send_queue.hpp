@@ -28,12 +28,16 @@ class SendQueue {
   /// share one small piece at a time.
   explicit SendQueue(MemoryBudget* budget) : budget_(budget), small_share_(budget) {}
 
+  /// Sets the size of the pieces that streams are cut into, and of a batch. So it is the most that
+  /// a small message can find ahead of it here, give or take one frame.
+  void set_piece_bytes(std::size_t bytes) { piece_bytes_ = bytes; }
+
   /// Queues a message, with `body` if the envelope announces one. Only `credit` overtakes what its
   /// call has already queued. Throws as `encode_message` does, and then nothing is queued and
   /// `body` is untouched.
   ///
   /// `on_written` is called once the message is written, or at `clear`.
-  void push(const Envelope& envelope, const json::value* payload, std::string&& body = {},
+  void push(const Envelope& envelope, const Payload& payload, std::string&& body = {},
             std::function<void()>&& on_written = {});
 
   /// Queues a `data` message whose body waits in a pipe.
@@ -109,8 +113,9 @@ class SendQueue {
   void fill_batch();
 
   MemoryBudget* budget_;
+  std::size_t piece_bytes_ = limits::max_data_bytes;
 
-  std::string small_;
+  Buffer small_;
   std::unordered_map<Id, CallQueue> call_queues_;
   std::list<Id> round_robin_;
   std::size_t bulk_backlog_ = 0;
@@ -118,7 +123,7 @@ class SendQueue {
   std::list<Id> memory_waiters_;
   std::unordered_set<Id> memory_waiter_ids_;
 
-  std::string batch_small_;
+  Buffer batch_small_;
   std::list<Entry> batch_entries_;
   std::vector<Id> batch_calls_;
   std::vector<std::string_view> batch_;

@@ -56,7 +56,8 @@ struct LyingGuest {
     registry.add("fs.list", [this](const ListParams& params) { return list(params); });
     registry.add("fs.read", [this](const methods::ReadParams& params, Call& call) {
       call.set_reply_body(sent.substr(0, keeps_to_length ? *params.len : sent.size()));
-      return methods::ReadResult{announced.size, sent.size() <= *params.len, std::nullopt};
+      return methods::ReadResult{announced.size, sent.size() <= *params.len, std::nullopt,
+                                 more_sizes};
     });
     registry.add_stream(
         "fs.download", [this](const json::object& /*params*/, Stream& call) { return send(call); });
@@ -111,6 +112,7 @@ struct LyingGuest {
   methods::DownloadStart announced{entry(FileType::file)};
   std::string sent;
   std::vector<std::uint64_t> offsets;
+  std::optional<std::vector<std::uint64_t>> more_sizes;
   bool keeps_to_length = true;
   bool repeats = false;
   bool breaks_off = false;
@@ -124,6 +126,18 @@ struct LyingGuest {
                 ServerOptions().announce_feature(methods::copy_feature)};
   Agent agent{loop.executor(), home / "guest.sock"};
 };
+
+TEST_CASE_FIXTURE(LyingGuest, "a pull refuses sizes that a read's bytes do not fill") {
+  holds({listed("a", FileType::file, 1), listed("b", FileType::file, 1)});
+  sent = "12";
+  more_sizes = {{1, UINT64_MAX}};
+  CHECK(complaint() == "bad_reply: the agent sent fewer bytes than it announced");
+  CHECK(paths_below(host / "copy").empty());
+
+  more_sizes = {{1, 0, 0}};
+  CHECK(loop.wait(agent.pull("/top", host / "other")).files == 2);
+  CHECK(host.read("other/a") + host.read("other/b") == "12");
+}
 
 TEST_CASE_FIXTURE(LyingGuest, "a pull refuses a name that is a path, before it writes anything") {
   for (const std::string& name :

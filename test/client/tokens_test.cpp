@@ -115,6 +115,13 @@ TEST_CASE_FIXTURE(Tokens, "a future and a deferred operation work") {
   CHECK(loop.wait(agent.stat(home / "made")));
 }
 
+TEST_CASE_FIXTURE(Tokens, "a deferred call can be started more than once") {
+  auto append = agent.call("fs.write", params("path", home / "log", "append", true),
+                           CallOptions().body("x"), asio::deferred);
+  for (int time = 0; time < 2; ++time) loop.wait(append(asio::use_awaitable));
+  CHECK(home.read("log") == "xx");
+}
+
 TEST_CASE_FIXTURE(Tokens, "a handler's allocator is used, and its memory is free when it runs") {
   AllocationCounts counts;
   std::optional<int> live_in_handler;

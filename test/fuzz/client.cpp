@@ -71,9 +71,9 @@ class Host {
     call_ = std::make_shared<rpc::ClientCall>(
         rpc::Request{kind, "m", {json::object()}, std::move(options).values()});
     call_->tracking().deadline = expiry(link_.now(), rpc::time_limit(call_->request()));
-    call_->set_completion(counted<Reply>([](const Reply& reply) {
+    call_->set_completion(counted<rpc::RawReply>([](rpc::RawReply reply) {
       read_as_each<StatusReport, ExecResult, methods::ListResult, methods::AttachResult, Finding>(
-          reply.result);
+          detail::ReplyAs<json::value>()(std::move(reply)));
     }));
     session_.start(call_);
   }

@@ -4,7 +4,8 @@
 
 namespace bellhop::test {
 
-FakeLink::FakeLink(Loop& loop, rpc::Connection& connection) : loop_(loop), connection_(connection) {
+FakeLink::FakeLink(Loop& loop, rpc::Connection& connection, bool crosses_vsock)
+    : loop_(loop), connection_(connection), crosses_vsock_(crosses_vsock) {
   connection_.attach(*this);
 }
 

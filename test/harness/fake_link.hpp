@@ -9,7 +9,7 @@ namespace bellhop::test {
 /// Drives a connection with no socket and a simulated clock. The test plays the other side.
 class FakeLink final : public rpc::Link {
  public:
-  FakeLink(Loop& loop, rpc::Connection& connection);
+  FakeLink(Loop& loop, rpc::Connection& connection, bool crosses_vsock = false);
   FakeLink(const FakeLink&) = delete;
   FakeLink& operator=(const FakeLink&) = delete;
   ~FakeLink() override;
@@ -33,12 +33,14 @@ class FakeLink final : public rpc::Link {
 
  private:
   void flush() override {}
+  bool crosses_vsock() const override { return crosses_vsock_; }
   void resume_reading() override {}
   void wake_by(Time time) override { wake_at_ = std::min(wake_at_, time); }
   void close() override { closed_ = true; }
 
   Loop& loop_;
   rpc::Connection& connection_;
+  bool crosses_vsock_;
   std::string input_;
   std::string output_;
   Time now_;

@@ -48,8 +48,9 @@ bool SimulatedServer::answers_ping() {
   return ask(request("ping", "ping")) == response("ping", params("ready", true));
 }
 
-SimulatedClient::SimulatedClient(const ConnectOptions& options)
-    : session(options.values(), {[] {}, [this](const Error& reason) { end = reason; }}) {}
+SimulatedClient::SimulatedClient(const ConnectOptions& options, bool crosses_vsock)
+    : session(options.values(), {[] {}, [this](const Error& reason) { end = reason; }}),
+      link(loop, session.connection(), crosses_vsock) {}
 
 void SimulatedClient::greet() {
   link.send(response(link.receive().at("id"), hello_result({"ping", "m"})));
@@ -62,13 +63,13 @@ const SimulatedClient::Caller& SimulatedClient::start(rpc::RequestKind kind, std
   caller.call = std::make_shared<rpc::ClientCall>(
       rpc::Request{kind, std::move(method), {std::move(params)}, std::move(options).values()});
   caller.call->tracking().deadline = expiry(link.now(), rpc::time_limit(caller.call->request()));
-  caller.call->set_completion(detail::make_completion<Reply>(
+  caller.call->set_completion(detail::make_completion<rpc::RawReply>(
       [&caller](const std::exception_ptr& error, Reply reply) {
         ++caller.completions;
         caller.reply = std::move(reply);
         if (error) caller.failure = failure_of([&] { std::rethrow_exception(error); });
       },
-      loop.executor()));
+      loop.executor(), detail::ReplyAs<Reply>()));
   loop.inside([&] { session.start(caller.call); });
   return caller;
 }

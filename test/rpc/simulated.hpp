@@ -42,7 +42,8 @@ struct SimulatedClient {
     std::string code() const { return failure ? failure->name() : "no failure"; }
   };
 
-  explicit SimulatedClient(const ConnectOptions& options = ConnectOptions());
+  explicit SimulatedClient(const ConnectOptions& options = ConnectOptions(),
+                           bool crosses_vsock = false);
 
   /// Answers `hello`, as a server with the methods "m" and "ping".
   void greet();
@@ -62,7 +63,7 @@ struct SimulatedClient {
   std::list<Caller> callers;
   std::optional<Error> end;
   rpc::ClientSession session;
-  FakeLink link{loop, session.connection()};
+  FakeLink link;
 };
 
 }  // namespace bellhop::test

@@ -33,8 +33,8 @@ Caller::Caller(Loop& loop, Connection& connection, Random& random, std::string n
       bytes_(some_bytes(random, max_bytes)),
       call_(std::make_shared<rpc::ClientCall>(draw_request())) {
   call_->tracking().deadline = expiry(connection.now(), rpc::time_limit(call_->request()));
-  call_->set_completion(completion<Reply>([this](const auto& error, const Reply& reply) {
-    error ? on_failure(error) : on_reply(reply);
+  call_->set_completion(completion<rpc::RawReply>([this](const auto& error, rpc::RawReply reply) {
+    error ? on_failure(error) : on_reply(detail::ReplyAs<Reply>()(std::move(reply)));
   }));
   connection.client().start(call_);
 }

@@ -1,6 +1,7 @@
 #include "support/encoding.hpp"
 
 #include "harness/check.hpp"
+#include "support/plain_text.hpp"
 
 #include <bellhop/bytes.hpp>
 
@@ -24,12 +25,12 @@ TEST_CASE("UTF-8 is judged as the JSON parser judges it") {
 
 TEST_CASE("a text is plain only if each byte is, wherever that stands and whatever is beside it") {
   for (const char filler : {' ', '!', '#', '[', ']', '~'}) {
-    for (std::size_t place = 0; place < 17; ++place) {
+    for (std::size_t place = 0; place < 33; ++place) {
       for (int byte = 0; byte < 256; ++byte) {
-        std::string text(17, filler);
+        std::string text(33, filler);
         text[place] = static_cast<char>(byte);
         const bool expected = byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\';
-        if (is_plain(text) != expected) FAIL(printable(text));
+        if (plain_length(text) != (expected ? text.size() : place)) FAIL(printable(text));
       }
     }
   }

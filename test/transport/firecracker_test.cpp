@@ -82,6 +82,18 @@ TEST_CASE_FIXTURE(FakeVmm, "a VMM that never answers costs a call its deadline a
   CHECK(error.message() == Contains("step got no answer"));
 }
 
+TEST_CASE_FIXTURE(FakeVmm, "a large one-way request has left when its caller closes the client") {
+  const std::string text(200'000, 'x');
+  auto notifying = loop.start(client.notify("m", params("text", text)));
+  ScriptedPeer guest = accept();
+  guest.write("OK 7\n");
+  guest.greet({"m"});
+  notifying.get();
+  client.close();
+  loop.settle();
+  CHECK((guest.receive().at("params") == params("text", text)));
+}
+
 /// A connection that has been silent for as long as a snapshot takes. Its one call was cancelled,
 /// and has yet to be answered.
 struct SilentVmm : FakeVmm {

@@ -60,7 +60,7 @@ TEST_CASE("times, variants, bytes and a type with tag_invoke make a round trip")
   CHECK(reading.raw == std::vector{std::byte{0xff}, std::byte{0}});
   CHECK(reading.temperatures.value().at(0).degrees == 21.5);
   CHECK(to_json(reading) == encoded);
-  CHECK(json::parse(detail::encode_params(reading).text) == encoded);
+  CHECK(json::parse(std::get<detail::Buffer>(detail::encode_params(reading)).view()) == encoded);
 
   const json::value empty = R"({"extra":{"index":0,"value":null}})"_json;
   CHECK(to_json(from_params<Reading>(empty)) == empty);
@@ -164,16 +164,15 @@ BOOST_DESCRIBE_STRUCT(Assorted, (), (text, given, left_out, bytes, number, tree)
 
 TEST_CASE("typed params are written straight as text, unless they have a fault to report") {
   Assorted given;
-  CHECK(json::parse(detail::encode_params(given).text) == to_json(given));
+  CHECK(json::parse(std::get<detail::Buffer>(detail::encode_params(given)).view()) ==
+        to_json(given));
   given.tree = json::parse(std::string(30, '[') + std::string(30, ']'));
-  CHECK_FALSE(detail::encode_params(given).text.empty());
+  CHECK(std::holds_alternative<detail::Buffer>(detail::encode_params(given)));
 
   SUBCASE("not UTF-8") { given.text = "\xff"; }
   SUBCASE("not finite") { given.number = std::numeric_limits<double>::infinity(); }
   SUBCASE("too deep") { given.tree = json::array(1, given.tree); }
-  const detail::Params faulty = detail::encode_params(given);
-  CHECK(faulty.text.empty());
-  CHECK(faulty.value == to_json(given));
+  CHECK(std::get<json::value>(detail::encode_params(given)) == to_json(given));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@ wire_files = [
   'credit_test.cpp',
   'error_test.cpp',
   'fast_envelope_test.cpp',
+  'flat_json_test.cpp',
   'frame_test.cpp',
   'message_test.cpp',
   'send_queue_test.cpp',

@@ -101,9 +101,9 @@ TEST_CASE("a payload that is too heavy is left out, and its id is still found") 
 
 TEST_CASE("an encoded message is the JSON that it was given") {
   const json::value payload = R"({"a":[1,-2,0.5,null,false,{}],"\"":"é\u0000\\"})"_json;
-  std::string bytes;
-  wire::encode_message({.id = "a\"b", .method = "m", .deadline_ms = 5, .window = 6}, &payload,
-                       bytes);
+  Buffer out;
+  wire::encode_message({.id = "a\"b", .method = "m", .deadline_ms = 5, .window = 6}, &payload, out);
+  std::string bytes(out.view());
   CHECK(take_message(bytes) ==
         request("a\"b", "m", {{"deadline_ms", 5}, {"window", 6}, {"params", payload}}));
   CHECK(bytes.empty());
@@ -113,9 +113,9 @@ TEST_CASE("what the peer would hang up on is not encoded") {
   const auto refusal_of = [](const json::value& field) {
     json::value payload = json::object();
     payload.as_object()["culprit"] = field;
-    std::string bytes = "earlier";
+    Buffer bytes("earlier");
     const Error error = failure_of([&] { wire::encode_message({.method = "m"}, &payload, bytes); });
-    CHECK(bytes == "earlier");
+    CHECK(bytes.view() == "earlier");
     return error.name() + " " + error.field();
   };
   CHECK(refusal_of("\xff") == "invalid_params culprit");

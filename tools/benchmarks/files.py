@@ -1,7 +1,6 @@
-"""A tree against `tar | tar` and rsync, large and sparse files, and long listings."""
+"""A second copy of a tree against rsync, large and sparse files, and long listings."""
 
 import filecmp
-import hashlib
 import os
 import shutil
 import subprocess
@@ -11,46 +10,8 @@ from pathlib import Path
 from agent import fresh_agent, seconds_for
 from bench import AGENT, BUILD, COMMAND, MIB, PROGRAMS, Words, build, print_row, ratios, summary
 
-TREE = Path("/usr/include")
 UPDATE_SIZES = (25_000, 250_000)
 LISTING_SIZES = (20_000, 200_000)
-
-
-def describe(top: Path) -> dict[Path, tuple[int, int, bytes]]:
-    """The type, mode, time and contents or target of every name."""
-
-    def contents(path: Path) -> bytes:
-        if path.is_symlink():
-            return os.readlink(bytes(path))
-        return hashlib.sha256(path.read_bytes()).digest() if path.is_file() else b""
-
-    below = [Path(at, name) for at, *lists in os.walk(top) for names in lists for name in names]
-    return {
-        path.relative_to(top): (path.lstat().st_mode, path.lstat().st_mtime_ns, contents(path))
-        for path in [top, *below]
-    }
-
-
-def copy_tree(rounds: int) -> None:
-    original = describe(TREE)  # This also brings it into the cache.
-    times: dict[str, list[float]] = {"tar | tar": [], "push": [], "pull": []}
-    # Nothing is removed before the end, since ext4 is slow to reuse inodes that were just freed.
-    with fresh_agent() as (agent, folder):
-        for number in range(rounds):
-            by_tar, there, back = (folder / f"{name}{number}" for name in ("tar", "there", "back"))
-            by_tar.mkdir()
-            pipe = 'tar -C "$0" -c . | tar -C "$1" -x'
-            times["tar | tar"].append(seconds_for(["sh", "-c", pipe, TREE, by_tar]))
-            times["push"].append(seconds_for([*agent.command, "push", TREE, there]))
-            times["pull"].append(seconds_for([*agent.command, "pull", there, back]))
-            if describe(back) != original:
-                sys.exit(f"bench: {TREE} came back changed")
-
-    print(f"{TREE}, {len(original):,} entries, came back identical")
-    print_row("median (range)", ["seconds", "against tar | tar"])
-    for name, own in times.items():
-        print_row(name, [summary(own, 2), ratios(own, times["tar | tar"])])
-    print()
 
 
 def make_project(top: Path, entries: int) -> Path:
@@ -158,11 +119,9 @@ def list_directories(rounds: int) -> None:
 
 
 def run(rounds: int) -> None:
-    for program in ("tar", "rsync"):
-        if shutil.which(program) is None:
-            sys.exit(f"bench: {program} is not installed")
+    if shutil.which("rsync") is None:
+        sys.exit("bench: rsync is not installed")
     build(AGENT, COMMAND, f"{PROGRAMS}/peak-memory")
-    copy_tree(rounds)
     update_tree(rounds)
     move_sparse_file(rounds)
     move_large_file()

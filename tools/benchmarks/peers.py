@@ -1,4 +1,4 @@
-"""Bellhop beside gRPC, Cap'n Proto, qemu-ga, socat and the raw socket, against its targets."""
+"""Bellhop beside gRPC, Cap'n Proto, Redis, qemu-ga, socat, tar and the raw socket."""
 
 import resource
 import subprocess
@@ -29,21 +29,25 @@ def plan(works: Works) -> dict[str, list[Work]]:
     return {
         "echo": [
             Work("32-byte echo, 64 in flight", rate, 0, works.many_echoes,
-                 [faster(*RPC, times=8)], is_charted=True),
+                 [faster(*RPC, times=14), faster("Redis", times=1.2)], is_charted=True),
             Work("32-byte echo, one in flight", "µs", 1, works.one_echo,
-                 [within(1, *RPC), within(1.5, "raw socket")], is_charted=True),
+                 [within(1, *RPC), within(1.15, "raw, epoll")], is_charted=True),
         ],
         "download": [
             Work("`fs.download` of 1 GiB", "GiB/s", 2, works.download,
-                 [faster("gRPC", times=3), faster("raw socket", times=0.6)], is_charted=True),
+                 [faster("gRPC", times=3), faster("sendfile", times=0.9)], is_charted=True),
         ],
         "upload": [
             Work("`fs.upload` of 1 GiB, best of five", "GiB/s", 2, works.upload,
                  [faster("socat")], is_charted=True),
         ],
+        "tree": [
+            Work("`/usr/include`, against two `tar` on a pipe", "s", 2, works.tree,
+                 [Target(way, ("tar",), most=1) for way in ("push", "pull")]),
+        ],
         "stream": [
             Work("`exec.stream` of 1 GiB", "GiB/s", 2, works.stream,
-                 [faster("socat"), faster("socat, no pipe")], is_charted=True),
+                 [faster("socat")], is_charted=True),
         ],
         "exec": [
             Work("`exec` of `/bin/true`", "ms", 2, works.exec,
@@ -66,7 +70,7 @@ def plan(works: Works) -> dict[str, list[Work]]:
             Work("2,000 idle connections", "KiB each", 1, works.connection_memory,
                  [Target("host", most=16), Target("server", most=16)]),
             Work("more connections on one thread", rate, 0, works.more_connections,
-                 [Target("with 2,000", (f"with {fewer}",), least=0.5) for fewer in (200, 20)]),
+                 [Target("with 2,000", ("with 20",), least=0.8)]),
         ],
         "growth": [
             Work("ten times the calls in flight", rate, 0, works.more_calls,

@@ -18,11 +18,11 @@ class Server(NamedTuple):
     pid: int
 
 
-def command_of(program: str, work: str, socket: Path, *words: object) -> Words:
+def command_of(program: str, work: str, socket: Path | str, *words: object) -> Words:
     return [BUILD / PROGRAMS / program, work, socket, *map(str, words)]
 
 
-def ask(program: str, work: str, socket: Path, *words: object) -> Figures:
+def ask(program: str, work: str, socket: Path | str, *words: object) -> Figures:
     return figures_of(command_of(program, work, socket, *words))
 
 
@@ -58,8 +58,8 @@ def agent_command(socket: Path) -> Words:
     return [BUILD / AGENT, "--listen", socket, "--log-level", "error"]
 
 
-def ask_own_server(program: str, work: str, *words: object) -> Figures:
-    with serving(lambda socket: command_of(program, "serve", socket)) as server:
+def ask_own_server(program: str, work: str, *words: object, serve: str = "serve") -> Figures:
+    with serving(lambda socket: command_of(program, serve, socket)) as server:
         return ask(program, work, server.socket, *words)
 
 

@@ -20,9 +20,8 @@ def seconds_to_upload(source: Path, target: Path) -> float:
         return time.perf_counter() - start
 
 
-def seconds_to_stream(source: Path, has_pipes: bool) -> float:
-    """Without pipes the command writes to a socket, which it could not open as /dev/stdout."""
-    command = f"EXEC:cat {source}" + (",pipes" if has_pipes else "")
+def seconds_to_stream(source: Path) -> float:
+    command = f"EXEC:cat {source},pipes"
     with serving(lambda path: [*SOCAT, "-U", f"UNIX-LISTEN:{path},{ROOM}", command]) as server:
         start = time.perf_counter()
         subprocess.run([*SOCAT, "-u", f"UNIX:{server.socket}", "/dev/null"], check=True)

@@ -10,7 +10,9 @@ from functools import cache
 from pathlib import Path
 
 import qemu_ga
+import redis_echo
 import socat
+import tree_copy
 from bench import AGENT, BUILD, COMMAND, GIB, MIB, Words
 from programs import (
     Figures,
@@ -30,6 +32,10 @@ def gib_per_second(copy: Figures, file: Path) -> float:
     if copy["bytes"] != file.stat().st_size:
         raise OSError(f"{copy['bytes']:.0f} bytes of {file} arrived")
     return copy["bytes"] / copy["seconds"] / GIB
+
+
+def echo_rate(program: str, in_flight: int) -> float:
+    return ask_own_server(program, "echo", in_flight)["per_second"]
 
 
 def connections(count: int) -> Figures:
@@ -64,27 +70,29 @@ class Works:
     def spawn_seconds(self) -> float:
         return 1 / ask("raw", "exec", self.folder, TRUE)["per_second"]
 
-    def echo_rates(self, in_flight: int, programs: dict[str, str]) -> Figures:
-        if self.has_peers:
-            programs |= {"Cap'n Proto": "capnp", "gRPC": "grpc"}
-        return {
-            name: ask_own_server(program, "echo", in_flight)["per_second"]
-            for name, program in programs.items()
-        }
+    def rpc_rates(self, in_flight: int) -> Figures:
+        peers = {"Cap'n Proto": "capnp", "gRPC": "grpc"} if self.has_peers else {}
+        return {name: echo_rate(program, in_flight) for name, program in peers.items()}
 
     def many_echoes(self) -> Figures:
-        rates = self.echo_rates(64, {"Bellhop": "bellhop-echo"})
-        return {name: rate / 1000 for name, rate in rates.items()}
+        rates = {"Bellhop": echo_rate("bellhop-echo", 64)}
+        if self.has_peers:
+            rates["Redis"] = redis_echo.calls_per_second(64)
+        return {name: rate / 1000 for name, rate in (rates | self.rpc_rates(64)).items()}
 
     def one_echo(self) -> Figures:
-        rates = self.echo_rates(1, {"Bellhop": "bellhop-echo", "raw socket": "raw"})
-        return {name: 1e6 / rate for name, rate in rates.items()}
+        rates = {
+            "Bellhop": echo_rate("bellhop-echo", 1),
+            "raw, epoll": ask_own_server("raw", "echo-epoll", 1, serve="serve-epoll")["per_second"],
+            "raw, blocking": echo_rate("raw", 1),
+        }
+        return {name: 1e6 / rate for name, rate in (rates | self.rpc_rates(1)).items()}
 
     def download(self) -> Figures:
         file = self.file()
         figures = {
             "Bellhop": gib_per_second(ask_agent("download", file), file),
-            "raw socket": gib_per_second(ask_own_server("raw", "download", file), file),
+            "sendfile": gib_per_second(ask_own_server("raw", "download", file), file),
         }
         if self.has_peers:
             figures["gRPC"] = gib_per_second(ask_own_server("grpc", "download", file), file)
@@ -112,11 +120,14 @@ class Works:
             figures["socat"] = best_of_five(lambda: 1 / socat.seconds_to_upload(file, copy))
         return figures
 
+    def tree(self) -> Figures:
+        return tree_copy.seconds_each_way(self.folder)
+
     def stream(self) -> Figures:
-        figures = {"Bellhop": gib_per_second(ask_agent("stream", self.file()), self.file())}
+        file = self.file()
+        figures = {"Bellhop": gib_per_second(ask_agent("stream", f"exec cat {file}"), file)}
         if self.has_peers:
-            figures["socat"] = 1 / socat.seconds_to_stream(self.file(), has_pipes=True)
-            figures["socat, no pipe"] = 1 / socat.seconds_to_stream(self.file(), has_pipes=False)
+            figures["socat"] = 1 / socat.seconds_to_stream(file)
         return figures
 
     def exec(self) -> Figures:
@@ -129,7 +140,7 @@ class Works:
         return figures
 
     def ping(self) -> Figures:
-        seconds = ask_agent("ping", self.file())
+        seconds = ask_agent("ping-download", self.file())
         return {
             "99th percentile": 1e6 * seconds["loaded_p99"],
             "idle median": 1e6 * seconds["idle_median"],
@@ -171,11 +182,10 @@ class Works:
         return {side: sizes[f"{side}_bytes_each"] / 1024 for side in ("host", "server")}
 
     def more_connections(self) -> Figures:
-        return {f"with {n:,}": connections(n)["per_second"] / 1000 for n in (2000, 200, 20)}
+        return {f"with {n:,}": connections(n)["per_second"] / 1000 for n in (2000, 20)}
 
     def more_calls(self) -> Figures:
-        rates = {n: ask_own_server("bellhop-echo", "echo", n)["per_second"] for n in (640, 64)}
-        return {f"with {n}": rate / 1000 for n, rate in rates.items()}
+        return {f"with {n}": echo_rate("bellhop-echo", n) / 1000 for n in (640, 64)}
 
     def more_bytes(self) -> Figures:
         files = {f"{mib:,} MiB": self.file(mib) for mib in (1024, 102)}

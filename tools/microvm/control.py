@@ -4,6 +4,7 @@
   pause, resume      as the VMM's own
   snapshot FOLDER    save a paused guest, for boot.py --restore
   sigstop, sigcont   stop and continue the VMM's process, which makes the guest's clocks jump
+  count              write the packets and interrupts of the emulated vsock to DIR/counts.json
 
 On DIR/control.sock, a request is such a line, and its answer is `ok` or an error.
 """
@@ -61,6 +62,8 @@ def _perform(request: str, vmm: Vmm) -> None:
         case ["snapshot", folder]:
             Path(folder).mkdir(parents=True, exist_ok=True)
             vmm.snapshot(Path(folder))
+        case ["count"]:
+            vmm.save_counts()
         case ["sigstop"]:
             vmm.process.send_signal(signal.SIGSTOP)
             os.waitid(os.P_PID, vmm.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)

@@ -93,7 +93,7 @@ class EmulatedQemu(Qemu):
         for path in sockets:
             self._cleanup.callback(path.unlink, missing_ok=True)
         device = Path(__file__).with_name("vsock_device.py")
-        options = ["--resets", f"--max-packet={self._max_packet}"]
+        options = ["--control", f"--max-packet={self._max_packet}"]
         command = [sys.executable, "-B", *map(str, (device, *sockets)), *options]
         self._device = spawn(self._cleanup, command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._wait_for_device()
@@ -108,14 +108,21 @@ class EmulatedQemu(Qemu):
             "x-query-virtio-queue-status", path="/machine/peripheral/vsock", queue=2
         )
         layout = [queue[f"vring-{part}"] for part in ("num", "desc", "used", "avail")]
-        assert self._device.stdin
-        self._device.stdin.write(json.dumps(layout).encode() + b"\n")
-        self._device.stdin.flush()
-        self._wait_for_device()
+        self._ask_device(f"reset {json.dumps(layout)}")
 
-    def _wait_for_device(self) -> None:
-        if not (self._device.stdout and self._device.stdout.readline()):
+    def save_counts(self) -> None:
+        (self.directory / "counts.json").write_bytes(self._ask_device("counts"))
+
+    def _ask_device(self, request: str) -> bytes:
+        assert self._device.stdin
+        self._device.stdin.write(f"{request}\n".encode())
+        self._device.stdin.flush()
+        return self._wait_for_device()
+
+    def _wait_for_device(self) -> bytes:
+        if not (self._device.stdout and (answer := self._device.stdout.readline())):
             raise RigError("the vsock device has ended")
+        return answer
 
     def _own_options(self) -> list[str]:
         # Debian's kernel finds virtio-mmio devices only through ACPI.

@@ -90,6 +90,10 @@ class Vmm(ABC):
     def snapshot(self, folder: Path) -> None:
         """Save the paused guest, with copies of its disks."""
 
+    def save_counts(self) -> None:
+        """Write what the vsock device has carried so far to counts.json."""
+        raise RigError("only the emulated vsock device counts its packets")
+
     def check_ending(self) -> None:
         """Wait for the VMM to end. Raise RigError if it failed, or if the guest panicked."""
         if status := self.process.wait():

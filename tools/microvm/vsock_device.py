@@ -1,9 +1,11 @@
 """A vhost-user vsock device whose host side is a Unix socket with Firecracker's handshake.
 
 Prints "ready" once both sockets listen, serves one VMM, and exits when that disconnects.
-With --resets, a line on standard input tells the guest of a transport reset, as a snapshot does,
-and is answered with "ready". It gives the event queue as JSON: its size, and the guest's addresses
-of its table, used ring and available ring.
+With --control, it answers each line of standard input with one line:
+
+  counts          gives, as JSON, how many packets it has carried and interrupts it has raised
+  reset QUEUE     tells the guest of a transport reset, as a snapshot does. QUEUE is the event queue
+                  as JSON: its size, and the guest's addresses of its table, used and available ring
 """
 
 import argparse
@@ -15,7 +17,7 @@ import selectors
 import socket
 import struct
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -57,11 +59,12 @@ class VsockDevice:
         self._senders: dict[Ports, Connection] = {}  # Those with a packet ready, in turn order.
         self._owed_rsts: deque[Ports] = deque(maxlen=4 * MAX_CONNECTIONS)
         self._event_queue: list[int] | None = None  # Set while the guest is owed a reset.
+        self._counts: Counter[str] = Counter()
         listener.setblocking(False)
         self._watch(listener, selectors.EVENT_READ, self._on_accept)
 
-    def take_resets(self) -> None:
-        self._watch(sys.stdin.fileno(), selectors.EVENT_READ, self._on_snapshot)
+    def take_requests(self) -> None:
+        self._watch(sys.stdin.fileno(), selectors.EVENT_READ, self._on_request)
 
     def serve(self) -> None:
         """Run until the VMM disconnects."""
@@ -73,13 +76,19 @@ class VsockDevice:
             if rx := self._backend.queue(RX):
                 self._fill(rx)
                 self._send_reset()
-            self._backend.interrupt()
+            self._counts["interrupts"] += self._backend.interrupt()
         for connection in list(self._connections.values()):
             self._drop(connection)
 
-    def _on_snapshot(self, _events: int) -> None:
-        self._event_queue = json.loads(sys.stdin.readline() or sys.exit())
-        print("ready", flush=True)
+    def _on_request(self, _events: int) -> None:
+        match sys.stdin.readline().split(maxsplit=1):
+            case ["counts"]:
+                print(json.dumps(self._counts), flush=True)
+            case ["reset", queue]:
+                self._event_queue = json.loads(queue)
+                print("ready", flush=True)
+            case _:
+                sys.exit()
 
     def _send_reset(self) -> None:
         """As in Firecracker, only the guest is told, and the host's connections stay open."""
@@ -120,6 +129,7 @@ class VsockDevice:
         while chain := tx.peek():
             packet = Packet.from_guest(chain.read())
             tx.complete(chain, 0)
+            self._counts["packets_from_guest"] += 1
             if packet:
                 self._route(packet)
 
@@ -151,6 +161,7 @@ class VsockDevice:
                 raw = packet.to_guest()
                 chain.write(raw)
                 rx.complete(chain, len(raw))
+                self._counts["packets_to_guest"] += 1
 
     def _update(self, connection: Connection) -> None:
         """Bring the selector and the turn order in line with a connection's new state."""
@@ -198,7 +209,7 @@ def main() -> None:
     parser.add_argument(
         "--max-packet", type=int, default=1 << 20, help="the most bytes in a guest's packet"
     )
-    parser.add_argument("--resets", action="store_true", help="read resets from standard input")
+    parser.add_argument("--control", action="store_true", help="read requests from standard input")
     args = parser.parse_args()
 
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -207,8 +218,8 @@ def main() -> None:
         print("ready", flush=True)
         vmm, _ = vhost_listener.accept()
         device = VsockDevice(vmm, host_listener, args.max_packet)
-        if args.resets:
-            device.take_resets()
+        if args.control:
+            device.take_requests()
         device.serve()
 
 

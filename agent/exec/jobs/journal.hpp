@@ -2,8 +2,8 @@
 
 #include "exec/process/finished_job.hpp"
 #include "exec/tree/leftover.hpp"
+#include "os/workers.hpp"
 #include "runtime/log.hpp"
-#include "runtime/workers.hpp"
 #include "support/wakeup.hpp"
 
 #include <boost/asio/steady_timer.hpp>

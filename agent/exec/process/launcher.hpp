@@ -2,8 +2,8 @@
 
 #include "exec/process/background_tracker.hpp"
 #include "exec/tree/parent_cgroup.hpp"
+#include "os/workers.hpp"
 #include "runtime/privileges.hpp"
-#include "runtime/workers.hpp"
 
 namespace bellhop::agent::exec {
 

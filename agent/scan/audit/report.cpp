@@ -16,7 +16,9 @@ void write_line(std::string& lines, std::string_view kind, const Record& record)
   json::value line = params("record", kind);
   const json::value fields = to_json(record);
   line.get_object().insert(fields.get_object().begin(), fields.get_object().end());
-  JsonWriter(lines).value(line, 0);
+  Buffer text;
+  JsonWriter(text).value(line, 0);
+  lines += text.view();
   lines += '\n';
 }
 

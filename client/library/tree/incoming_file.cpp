@@ -28,11 +28,12 @@ HostTree::Location find_for_file(HostTree& host, const Item& file) {
 
 }  // namespace
 
-IncomingFile::IncomingFile(TransferContext& context, Item& file)
-    : context_(context),
+IncomingFile::IncomingFile(HostTree& host, const CopyRules& rules, const Item& file,
+                           const std::optional<std::string>& sha256)
+    : rules_(rules),
       file_(file),
-      location_(find_for_file(context.host(), file)),
-      check_(location_.path, std::nullopt, context.options().sha256) {
+      location_(find_for_file(host, file)),
+      check_(location_.path, std::nullopt, sha256) {
   try {
     new_file_.emplace(location_.directory(), location_.name, location_.path);
   } catch (const Error& error) {
@@ -41,26 +42,25 @@ IncomingFile::IncomingFile(TransferContext& context, Item& file)
   }
 }
 
-void IncomingFile::add(std::uint64_t offset, std::string_view bytes) {
-  if (!context_.manifest().advance_to(file_, offset + bytes.size())) return;
+void IncomingFile::add(std::uint64_t offset, std::string_view bytes,
+                       const std::function<void()>& on_step) {
   if (offset > size()) {
     has_holes_ = true;
     set_size(new_file_->file(), offset, location_.path);
   }
   while (size() < offset) {
     check_.add_zeros_up_to(offset);
-    context_.note_progress();
+    if (on_step) on_step();
   }
   check_.add(bytes);
   write_at(new_file_->file(), offset, bytes, location_.path);
-  context_.note_progress();
 }
 
 std::string IncomingFile::hash(Extent range, const std::string& key) const {
   return hash_range(new_file_->file(), range, key, location_.path);
 }
 
-void IncomingFile::finish() {
+methods::Refusals IncomingFile::finish() {
   check_.finish();
   try {
     if (!in_place_) replace();
@@ -68,8 +68,7 @@ void IncomingFile::finish() {
     if (!open_to_write_in_place(error)) throw;
   }
   if (in_place_) write_in_place();
-  context_.manifest().note_not_kept(file_, refusals_);
-  context_.manifest().finish(file_);
+  return std::move(refusals_);
 }
 
 void IncomingFile::replace() {
@@ -104,7 +103,7 @@ void IncomingFile::write_in_place() {
 }
 
 void IncomingFile::set_metadata(const Fd& file) {
-  methods::SetParams change = context_.rules().metadata_of(file_);
+  methods::SetParams change = rules_.metadata_of(file_);
   if (change.preserve) refusals_ = preserve(file, *change.preserve, change.mode, location_.path);
   checked(::futimens(file.get(), modified_at(file_.mtime_ns).data()), "set the time of",
           location_.path);

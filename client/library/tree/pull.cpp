@@ -23,10 +23,21 @@ class FileFetch {
       co_await guest_.retry(attempt);
       if (was_resumed_) co_await drop_if_changed();
     }
-    incoming_->finish();
+    context_.manifest().note_not_kept(file_, incoming_->finish());
+    context_.manifest().finish(file_);
   }
 
  private:
+  void begin_file() {
+    incoming_.emplace(context_.host(), context_.rules(), file_, context_.options().sha256);
+  }
+
+  void add(std::uint64_t offset, std::string_view bytes) {
+    if (!context_.manifest().advance_to(file_, offset + bytes.size())) return;
+    incoming_->add(offset, bytes, [this] { context_.note_progress(); });
+    context_.note_progress();
+  }
+
   /// Takes the file in one call, unless it is not as it was listed.
   asio::awaitable<void> fetch_whole() {
     const auto attempt = [this] {
@@ -34,7 +45,8 @@ class FileFetch {
     };
     const FilePart part = co_await guest_.retry(attempt);
     if (!part.eof || part.bytes.size() != file_.size) co_return;
-    incoming_.emplace(context_, file_).add(0, part.bytes);
+    begin_file();
+    add(0, part.bytes);
   }
 
   asio::awaitable<void> fetch_rest() {
@@ -50,16 +62,16 @@ class FileFetch {
     was_resumed_ = offset > 0;
     if (!was_resumed_) {
       context_.manifest().begin(file_, has_true_size_ ? download.entry().size : 0);
-      incoming_.emplace(context_, file_);
+      begin_file();
     } else if (download.entry().size < offset) {
       incoming_.reset();  // It is another file by now.
       co_return;
     }
 
     while (const std::optional<std::string> bytes = co_await download.read()) {
-      incoming_->add(download.position() - bytes->size(), *bytes);
+      add(download.position() - bytes->size(), *bytes);
     }
-    incoming_->add(download.position(), "");
+    add(download.position(), "");
   }
 
   /// Each download gives one version of the file, but two may have given different ones.

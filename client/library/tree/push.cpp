@@ -29,7 +29,6 @@ class OutgoingFile {
     co_return std::move(result.not_kept).value_or(methods::Refusals());
   }
 
- private:
   /// Gives the bytes of a file that one call can carry.
   std::optional<std::string> open() {
     source_ = context_.host().find(file_).open_regular_file();
@@ -48,6 +47,7 @@ class OutgoingFile {
     return bytes;
   }
 
+ private:
   methods::UploadParams make_params(bool sets_mode_and_time) const {
     methods::SetParams metadata = context_.rules().metadata_of(file_);
     methods::UploadParams params{.path = guest_.path_of(file_),
@@ -167,6 +167,10 @@ bool is_another_users(const Error& error) {
 }
 
 }  // namespace
+
+std::optional<std::string> read_small_file(TransferContext& context, Item& file) {
+  return OutgoingFile(context, file).open();
+}
 
 asio::awaitable<void> push_file(TransferContext& context, Item& file) {
   Manifest& manifest = context.manifest();

@@ -1,5 +1,6 @@
 #include "library/tree/transfer.hpp"
 
+#include "library/tree/batches.hpp"
 #include "library/tree/pull.hpp"
 #include "library/tree/push.hpp"
 
@@ -8,6 +9,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <span>
 
 namespace bellhop::tree {
 namespace {
@@ -58,7 +60,7 @@ void Transfer::carry_out() try {
   top_down(plan_.directories, &Transfer::allow_changes_inside);
   remove(plan_.obstacles, &Transfer::remove_or_fail);
   top_down(plan_.directories, &Transfer::make_directory);
-  for_each(plan_.small_files, &Transfer::copy);
+  copy_small_files();
   for_each(plan_.large_files, &Transfer::copy, streams_at_once);
   for_each(plan_.others, &Transfer::copy_or_set_metadata);
   for_each(plan_.hard_links, &Transfer::make_hard_link);
@@ -101,6 +103,37 @@ void Transfer::check_sources() {
   throw Error(Errc::io,
               fmt::format("{} is in the way, but nothing is deleted, since {} cannot be read",
                           level->front()->destination_path(), unreadable->path.str()));
+}
+
+void Transfer::copy_small_files() {
+  const Batches batches = make_batches(plan_.small_files);
+  context_.tasks().run(batches.shared.size(), batches_at_once,
+                       [&](std::size_t index) { return copy_batch(batches.shared[index]); });
+  for_each(batches.alone, &Transfer::copy);
+}
+
+/// A batch is tried once. Whatever it leaves is copied file by file, which finds out what is wrong,
+/// and gets through a connection or a memory budget that is too small for the batch.
+asio::awaitable<void> Transfer::copy_batch(const Items& files) {
+  std::size_t copied = 0;
+  bool is_first_attempt = true;
+  // After a reset or `busy`, `retry` connects or pauses, and the second attempt copies nothing.
+  const auto attempt = [&]() -> asio::awaitable<void> {
+    if (!std::exchange(is_first_attempt, false) || files.size() == 1) co_return;
+    auto copying = context_.is_pull() ? pull_batch(context_, files) : push_batch(context_, files);
+    copied = co_await std::move(copying);
+  };
+  try {
+    co_await context_.guest().retry(attempt);
+  } catch (const Error& error) {
+    if (error.delivery() != Delivery::answered || !is_about_one_entry(error)) throw;
+  }
+  if (copied > 0) context_.note_progress();
+
+  for (Item* file : std::span(files).subspan(copied)) {
+    co_await copy(*file);
+    context_.note_progress();
+  }
 }
 
 void Transfer::remove(const Levels& levels, Step step) {

@@ -24,6 +24,8 @@ class Transfer {
   void carry_out();
   void describe_changes();
   void check_sources();
+  void copy_small_files();
+  asio::awaitable<void> copy_batch(const Items& files);
   void remove(const Levels& levels, Step step);
 
   void for_each(const Items& items, Step step, std::size_t width = small_steps_at_once);

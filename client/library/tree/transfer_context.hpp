@@ -5,6 +5,7 @@
 #include "library/tree/host_tree.hpp"
 #include "library/tree/manifest.hpp"
 #include "library/tree/task_pool.hpp"
+#include "os/workers.hpp"
 
 namespace bellhop::tree {
 
@@ -14,8 +15,9 @@ struct Operands {
   std::string destination;
 };
 
-/// How many steps are in flight. Each may hold a small file, a window or a page in memory.
+/// How many steps are in flight. Each may hold small files, a window or a page in memory.
 inline constexpr std::size_t small_steps_at_once = 96;
+inline constexpr std::size_t batches_at_once = 8;
 inline constexpr std::size_t streams_at_once = 4;
 inline constexpr std::size_t listings_at_once = 8;
 
@@ -35,6 +37,7 @@ class TransferContext {
 
   Manifest& manifest() { return manifest_; }
   TaskPool& tasks() { return tasks_; }
+  Workers& writers() { return writers_; }
   HostTree& host() { return host_; }
   GuestTree& guest() { return guest_; }
   FileTree& source();
@@ -65,6 +68,7 @@ class TransferContext {
   CopyRules rules_;
   Manifest manifest_;
   TaskPool tasks_;
+  Workers writers_{"a pull's files", 3};
   HostTree host_;
   GuestTree guest_;
   OnProgress on_progress_;

@@ -56,7 +56,7 @@ class Client {
   /// `timeout`. If the server accepts none of its keys, it fails at once with `unauthenticated`.
   template <detail::Token Token = Awaitable>
   auto connect(CallOptions options = CallOptions(), Token&& token = Token()) const {
-    return detail::async_call<void>(core_, {Kind::connect, {}, {}, std::move(options).values()},
+    return detail::async_call<void>(core_, {Kind::connect, std::string(), {}, std::move(options)},
                                     std::forward<Token>(token));
   }
 
@@ -70,7 +70,8 @@ class Client {
             CallOptions options = CallOptions(), Token&& token = Token()) const {
     return detail::async_call<detail::WantedOr<Wanted, Result>>(
         core_,
-        detail::request_for(Kind::unary, method, std::forward<Given>(params), std::move(options)),
+        {Kind::unary, method, detail::encode_params(std::forward<Given>(params)),
+         std::move(options)},
         std::forward<Token>(token));
   }
 
@@ -82,7 +83,7 @@ class Client {
     return detail::async_call<Result>(
         core_,
         {Kind::unary, std::move(method), detail::encode_params(std::forward<Params>(params)),
-         std::move(options).values()},
+         std::move(options)},
         std::forward<Token>(token));
   }
 
@@ -95,7 +96,8 @@ class Client {
             CallOptions options = CallOptions(), Token&& token = Token()) const {
     return detail::async_open<TypedStream<Result, Start>>(
         core_,
-        detail::request_for(Kind::stream, method, std::forward<Given>(params), std::move(options)),
+        {Kind::stream, method, detail::encode_params(std::forward<Given>(params)),
+         std::move(options)},
         std::forward<Token>(token));
   }
 
@@ -105,7 +107,8 @@ class Client {
             CallOptions options = CallOptions(), Token&& token = Token()) const {
     return detail::async_open<ClientMessageStream<Result, Output, Input>>(
         core_,
-        detail::request_for(Kind::stream, method, std::forward<Given>(params), std::move(options)),
+        {Kind::stream, method, detail::encode_params(std::forward<Given>(params)),
+         std::move(options)},
         std::forward<Token>(token), std::string(method.channel));
   }
 
@@ -116,7 +119,7 @@ class Client {
     return detail::async_open<ClientStream>(
         core_,
         {Kind::stream, std::move(method), detail::encode_params(std::forward<Params>(params)),
-         std::move(options).values()},
+         std::move(options)},
         std::forward<Token>(token));
   }
 
@@ -136,7 +139,7 @@ class Client {
     return detail::async_call<void>(
         core_,
         {Kind::one_way, std::move(method), detail::encode_params(std::forward<Params>(params)),
-         std::move(options).values()},
+         std::move(options)},
         std::forward<Token>(token));
   }
 

@@ -24,6 +24,8 @@ namespace bellhop {
 namespace detail {
 
 struct CallValues {
+  CallValues() noexcept {}  // NOLINT(*-use-equals-default): that would have it zeroed first.
+
   std::optional<std::chrono::milliseconds> deadline;
   std::optional<std::string> body;
   std::function<void(const json::object& params)> progress;

@@ -3,6 +3,7 @@
 #include <bellhop/call.hpp>
 #include <bellhop/detail/handler.hpp>
 #include <bellhop/detail/options.hpp>
+#include <bellhop/detail/shorter_first.hpp>
 #include <bellhop/error.hpp>
 #include <bellhop/message_stream.hpp>
 #include <bellhop/method.hpp>
@@ -135,7 +136,7 @@ class Registry {
               detail::ErasedHandler handler);
   void insert(detail::RegisteredMethod method);
 
-  std::map<std::string, detail::RegisteredMethod, std::less<>> methods_;
+  std::map<std::string, detail::RegisteredMethod, detail::ShorterFirst> methods_;
   std::vector<ServerInterceptor> interceptors_;
 };
 

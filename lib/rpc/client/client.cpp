@@ -38,12 +38,20 @@ asio::any_io_executor detail::executor_of(const std::shared_ptr<rpc::ClientCore>
   return asio::system_executor();
 }
 
-std::shared_ptr<ClientCall> detail::make_call(Request&& request) {
-  return std::make_shared<ClientCall>(std::move(request));
+detail::NewCall::NewCall(RequestKind kind, std::string&& method, Params&& params,
+                         CallOptions&& options)
+    : call_(std::allocate_shared<ClientCall>(BlockAllocator<ClientCall>(), kind, std::move(method),
+                                             std::move(params), std::move(options).values())) {}
+
+detail::NewCall::NewCall(const NewCall& other)
+    : call_(other.call_ ? std::make_shared<ClientCall>(other.call_->request()) : nullptr) {}
+
+void detail::NewCall::set_default_deadline(std::optional<Duration> deadline) {
+  call_->request().options.default_deadline = deadline;
 }
 
 void detail::submit(const CorePointer& core, std::shared_ptr<ClientCall> call,
-                    Completion<Reply> done, asio::cancellation_slot slot) {
+                    Completion<RawReply> done, asio::cancellation_slot slot) {
   if (!core) {
     done.fail(std::make_exception_ptr(Error(Errc::closed, "this client handle is empty")));
     return;

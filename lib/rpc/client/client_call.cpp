@@ -22,8 +22,8 @@ std::size_t size_of_json(const json::value& value) {
 }  // namespace
 
 std::size_t size_of(const Request& request) {
-  const detail::Params& params = request.params;
-  return (params.text.empty() ? size_of_json(params.value) : params.text.size()) +
+  const auto* text = std::get_if<Buffer>(&request.params);
+  return (text != nullptr ? text->size() : size_of_json(std::get<json::value>(request.params))) +
          (request.options.body ? request.options.body->size() : 0);
 }
 
@@ -36,18 +36,19 @@ struct ClientCall::ProgressCallback {
   std::atomic<bool> muted = false;
 };
 
-ClientCall::ClientCall(Request&& request) : request_(std::move(request)) {
-  if (request_.kind == RequestKind::stream) stream_ = std::make_unique<StreamState>();
-  if (request_.options.progress) {
-    progress_ = std::make_shared<ProgressCallback>();
-    progress_->callback = std::exchange(request_.options.progress, nullptr);
-    progress_to_mute_ = progress_;
-  }
+ClientCall::ClientCall(RequestKind kind, std::string&& method, detail::Params&& params,
+                       detail::CallValues&& options)
+    : request_{kind, std::move(method), std::move(params), std::move(options)} {
+  if (kind == RequestKind::stream) stream_ = std::make_unique<StreamState>();
 }
 
-void ClientCall::set_completion(Completion<Reply> done) {
+void ClientCall::set_completion(Completion<RawReply> done) {
   done_ = std::move(done);
-  if (progress_) progress_executor_ = done_.executor();
+  if (!request_.options.progress) return;
+  progress_ = std::make_shared<ProgressCallback>();
+  progress_->callback = std::exchange(request_.options.progress, nullptr);
+  progress_to_mute_ = progress_;
+  progress_executor_ = done_.executor();
 }
 
 void ClientCall::intercept(const std::vector<ClientInterceptor>& interceptors) {
@@ -73,7 +74,7 @@ void ClientCall::on_stream_start(MessageSink& sink, json::value result,
   stream_->flow.open(sink, tracking_.id.value_or(0), credit, request_.options.window);
   stream_->takes_input = credit.has_value();
   drop_request();
-  done_.succeed({std::move(result), {}});
+  done_.succeed(Reply{std::move(result), {}});
 }
 
 void ClientCall::on_progress(json::object params) {
@@ -85,10 +86,10 @@ void ClientCall::on_progress(json::object params) {
   });
 }
 
-void ClientCall::succeed(Reply&& reply) {
+void ClientCall::succeed(RawReply&& reply) {
   if (!conclude(nullptr)) return;
   if (stream_) {
-    finish_stream(std::move(reply.result), nullptr);
+    finish_stream(detail::ReplyAs<json::value>()(std::move(reply)), nullptr);
   } else {
     done_.succeed(std::move(reply));
   }
@@ -104,8 +105,7 @@ void ClientCall::fail(const Error& error) {
 void ClientCall::drop_request() {
   tracking_.may_retry = false;
   tracking_.kept_share.release();
-  request_.params.value = nullptr;
-  std::string().swap(request_.params.text);
+  request_.params.emplace<Buffer>();
   tracking_.body.reset();
 }
 

@@ -13,8 +13,16 @@
 
 namespace bellhop::rpc {
 
-using detail::Request;
+using detail::RawReply;
 using detail::RequestKind;
+
+/// What a caller asks a client for.
+struct Request {
+  RequestKind kind;
+  std::string method = {};
+  detail::Params params = {};
+  detail::CallValues options = {};
+};
 
 inline bool is_unary_or_one_way(const Request& request) {
   return request.kind == RequestKind::unary || request.kind == RequestKind::one_way;
@@ -39,10 +47,14 @@ inline Duration time_limit(const Request& request) {
 /// connection.
 class ClientCall {
  public:
-  explicit ClientCall(Request&& request);
+  ClientCall(RequestKind kind, std::string&& method, detail::Params&& params,
+             detail::CallValues&& options);
+  explicit ClientCall(Request request)
+      : ClientCall(request.kind, std::move(request.method), std::move(request.params),
+                   std::move(request.options)) {}
 
   /// `done` gets a unary call's reply, or a stream's start.
-  void set_completion(Completion<Reply> done);
+  void set_completion(Completion<RawReply> done);
 
   /// Runs the interceptors, before the call is submitted. If one throws, the call fails.
   void intercept(const std::vector<ClientInterceptor>& interceptors);
@@ -61,7 +73,7 @@ class ClientCall {
 
   void on_stream_start(MessageSink& sink, json::value result, std::optional<std::uint64_t> credit);
   void on_progress(json::object params);
-  void succeed(Reply&& reply);
+  void succeed(RawReply&& reply = Reply());
   void fail(const Error& error);
 
   /// Frees the params and the body, which are kept only while the call may be sent again.
@@ -102,12 +114,12 @@ class ClientCall {
 
   Request request_;
   Tracking tracking_;
-  Completion<Reply> done_;
+  Completion<RawReply> done_;
   bool over_ = false;
   CallEndHooks end_hooks_;
   std::unique_ptr<StreamState> stream_;
   std::shared_ptr<ProgressCallback> progress_;
-  std::weak_ptr<ProgressCallback> progress_to_mute_;  // Never changes, so any thread may read it.
+  std::weak_ptr<ProgressCallback> progress_to_mute_;  // Fixed once submitted, for any thread.
   asio::any_io_executor progress_executor_;
 };
 

@@ -21,6 +21,11 @@ std::uint64_t number_of(const std::optional<wire::Id>& id) {
   return number != nullptr ? *number : UINT64_MAX;
 }
 
+wire::Payload payload_of(const detail::Params& params) {
+  if (const auto* text = std::get_if<Buffer>(&params)) return text->view();
+  return &std::get<json::value>(params);
+}
+
 }  // namespace
 
 Error result_too_heavy() {
@@ -98,11 +103,11 @@ void ClientCallTable::send_request(const Call& call) {
   const Request& request = call->request();
   ClientCall::Tracking& tracking = call->tracking();
 
-  wire::Envelope envelope{.method = request.method,
-                          .has_body = tracking.body != nullptr,
-                          .metadata = request.options.metadata,
-                          .payload_text = request.params.text,
-                          .shared_body = tracking.body};
+  wire::Envelope envelope;
+  envelope.method += request.method;
+  envelope.has_body = tracking.body != nullptr;
+  envelope.metadata = request.options.metadata;
+  envelope.shared_body = tracking.body;
   if (request.kind != RequestKind::one_way) envelope.id = next_id_;
   if (request.kind == RequestKind::stream) envelope.window = request.options.window;
   if (request.options.deadline_restarts) {
@@ -115,15 +120,15 @@ void ClientCallTable::send_request(const Call& call) {
   }
 
   try {
-    connection_.send(envelope, request.params.text.empty() ? &request.params.value : nullptr);
+    connection_.send(envelope, payload_of(request.params));
   } catch (const Error& error) {
     call->fail(error);
     return;
   }
   if (!envelope.id) {
     // Its caller has no answer to wait for, and may close the client next.
-    connection_.write_now();
-    call->succeed({});
+    connection_.write_eagerly();
+    call->succeed();
     return;
   }
 
@@ -181,7 +186,9 @@ void ClientCallTable::on_response(wire::Message& response, const std::optional<E
   if (error) {
     call->fail(*error);
   } else if (response.payload) {
-    call->succeed({std::move(*response.payload), std::move(body)});
+    call->succeed(Reply{std::move(*response.payload), std::move(body)});
+  } else {
+    call->succeed(RawReply(std::in_place_type<Buffer>, response.flat_payload));
   }
   if (!retries_.empty()) send_request(retries_.take_next(call->request().method));
 }

@@ -4,6 +4,7 @@
 #include "wire/error.hpp"
 
 #include <bellhop/codec.hpp>
+#include <bellhop/detail/shorter_first.hpp>
 
 #include <fmt/format.h>
 
@@ -46,8 +47,13 @@ struct HelloResult {
 };
 BOOST_DESCRIBE_STRUCT(HelloResult, (), (methods, streams, features, authenticated, nonce))
 
+bool has_name(const std::vector<std::string>& names, std::string_view name) {
+  const auto found = std::ranges::lower_bound(names, name, detail::ShorterFirst());
+  return found != names.end() && *found == name;
+}
+
 std::optional<Error> error_of(const wire::Message& response) {
-  if (!response.payload) return result_too_heavy();
+  if (!response.has_payload()) return result_too_heavy();
   if (response.ok) return std::nullopt;
   return wire::decode_error(response.payload->get_object());
 }
@@ -72,7 +78,7 @@ void ClientSession::on_open() {
 
 void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
   if (call->request().kind == RequestKind::connect) {
-    call->succeed({});
+    call->succeed();
     return;
   }
   try {
@@ -87,12 +93,12 @@ void ClientSession::start(const std::shared_ptr<ClientCall>& call) {
 
 /// Refuses what would make the server hang up, at the cost of every other call.
 void ClientSession::check_can_send(const Request& request) const {
-  if (!std::ranges::binary_search(methods_, request.method)) {
+  if (!has_name(methods_, request.method)) {
     throw Error(Errc::unknown_method,
                 fmt::format("the server has no method `{}`", excerpt(request.method)));
   }
   // With no window, a server may answer in bare frames, which this side cannot read.
-  if (request.kind == RequestKind::unary && std::ranges::binary_search(streams_, request.method)) {
+  if (request.kind == RequestKind::unary && has_name(streams_, request.method)) {
     throw Error(Errc::invalid_params, fmt::format("`{}` is a stream, so open it", request.method))
         .with_field("window");
   }
@@ -139,9 +145,13 @@ void ClientSession::read_messages() {
   }
 }
 
+void ClientSession::note_sign_of_life(Time time) {
+  if (time - last_sign_of_life_ > min_snapshot_time) had_silence_ = true;
+  last_sign_of_life_ = std::max(last_sign_of_life_, time);
+}
+
 void ClientSession::on_envelope(const wire::Message& message, std::string_view text) {
-  if (connection_.last_input() - last_message_at_ > min_snapshot_time) had_silence_ = true;
-  last_message_at_ = connection_.last_input();
+  note_sign_of_life(connection_.last_input());
   if (tracer_) {
     tracer_->hold(text);
     if (!message.has_body) tracer_->show_held();
@@ -201,7 +211,7 @@ void ClientSession::on_response(wire::Message& response, std::string&& body) {
     probe_.reset();
     if (check_pings_left_ > 0) continue_check();
     if (step_ != ConnectStep::hello) return;
-    error ? end(*error) : on_hello(*response.payload);
+    error ? end(*error) : on_hello(response);
   } else if (auth_ && response.id == auth_) {
     auth_.reset();
     error ? end(*error) : become_ready();
@@ -210,12 +220,13 @@ void ClientSession::on_response(wire::Message& response, std::string&& body) {
   }
 }
 
-void ClientSession::on_hello(const json::value& result) {
-  auto hello = from_result<HelloResult>(result);
+void ClientSession::on_hello(const wire::Message& response) {
+  auto hello = from_result<HelloResult>(
+      response.payload ? *response.payload : detail::flat_to_tree(response.flat_payload));
   methods_ = std::move(hello.methods);
   streams_ = std::move(hello.streams);
-  std::ranges::sort(methods_);
-  std::ranges::sort(streams_);
+  std::ranges::sort(methods_, detail::ShorterFirst());
+  std::ranges::sort(streams_, detail::ShorterFirst());
   takes_metadata_ = std::ranges::count(hello.features, wire::metadata_feature) > 0;
 
   if (hello.authenticated || !observer_.on_challenge) {
@@ -238,7 +249,7 @@ void ClientSession::prove(const auth::Proof& proof) {
 }
 
 bool ClientSession::may_have_been_paused() const {
-  return had_silence_ || connection_.now() - last_message_at_ > min_snapshot_time;
+  return had_silence_ || connection_.now() - last_sign_of_life_ > min_snapshot_time;
 }
 
 void ClientSession::check_alive() {

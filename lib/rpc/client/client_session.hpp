@@ -59,6 +59,7 @@ class ClientSession final : private Connection::Handler {
   void on_readable() override;
   bool is_backlogged() const override { return resume_at_ != never; }
   void on_room(const wire::Id& id) override { calls_.on_room(id); }
+  void on_writable() override { note_sign_of_life(connection_.now()); }
   void on_timer(Time now) override;
   Time next_timer() const override;
   void on_lost(std::string_view reason) override;
@@ -69,9 +70,10 @@ class ClientSession final : private Connection::Handler {
   bool accepts_body(const wire::Message& message, std::size_t length);
   void on_message(wire::Message& message, std::string&& body);
   void on_response(wire::Message& response, std::string&& body);
-  void on_hello(const json::value& result);
+  void on_hello(const wire::Message& response);
   void on_event(wire::Message& event);
   void on_receipt(const json::object& receipt);
+  void note_sign_of_life(Time time);
   void count_transfer(std::uint64_t count);
   void count_unsolicited(std::size_t bytes);
   void continue_check();
@@ -88,7 +90,7 @@ class ClientSession final : private Connection::Handler {
 
   // From the handshake.
   ConnectStep step_ = ConnectStep::hello;
-  std::vector<std::string> methods_;  // Sorted, as are those of them that stream.
+  std::vector<std::string> methods_;  // Sorted by `ShorterFirst`, as are those that stream.
   std::vector<std::string> streams_;
   bool takes_metadata_ = false;
   bool lacks_key_ = false;
@@ -97,7 +99,7 @@ class ClientSession final : private Connection::Handler {
   // For noticing a server that is dead, paused or stopping.
   std::optional<wire::Id> probe_;  // The `hello` or `ping` that is in flight.
   Time probed_at_;
-  Time last_message_at_;
+  Time last_sign_of_life_;    // A message, or room in a full socket.
   int check_pings_left_ = 0;  // The answers that `check_alive` still waits for.
   bool had_silence_ = false;
   bool server_stopping_ = false;

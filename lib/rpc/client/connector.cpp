@@ -176,7 +176,9 @@ void Connector::on_socket(Socket socket, std::string_view early) {
     probe_at_ = Clock::now() + probe_interval({});
     wake_by(probe_at_);
   }
-  run_on_socket(start_session(), std::move(socket), early);
+  const bool is_vmm = address_->kind() == Address::Kind::firecracker;
+  run_on_socket(start_session(), std::move(socket), early,
+                is_vmm ? Route::through_vmm : Route::direct);
 }
 
 void Connector::use_transport() {

@@ -6,12 +6,12 @@
 
 namespace bellhop::rpc {
 
-void MessageTracer::show_sent(const wire::Envelope& envelope, const json::value* payload,
+void MessageTracer::show_sent(const wire::Envelope& envelope, const wire::Payload& payload,
                               std::size_t body_bytes) {
-  std::string frame;
+  Buffer frame;
   wire::encode_message(envelope, payload, frame);
   show({.is_sent = true,
-        .text = std::string_view(frame).substr(limits::header_bytes),
+        .text = frame.view().substr(limits::header_bytes),
         .body_bytes = envelope.has_body ? std::optional(body_bytes) : std::nullopt});
 }
 

@@ -11,7 +11,7 @@ class MessageTracer {
  public:
   explicit MessageTracer(Trace trace) : trace_(std::move(trace)) {}
 
-  void show_sent(const wire::Envelope& envelope, const json::value* payload,
+  void show_sent(const wire::Envelope& envelope, const wire::Payload& payload,
                  std::size_t body_bytes);
 
   /// Keeps a message that has arrived, since the size of its body comes only with the next frame.

@@ -63,7 +63,7 @@ std::variant<Ticket, Error> Admission::admit(const wire::Message& request, std::
   if (auto mismatch = check_shape(request, method)) return std::move(*mismatch);
   if (request.weight > max_params_allowance) return params_too_heavy(request.weight);
   if (server_.is_stopping) return Error(Errc::busy, "the server is stopping");
-  if (!request.payload) return budget.no_room_error().with_retry();
+  if (!request.has_payload()) return budget.no_room_error().with_retry();
   if (is_bare(request, method) && (source.calls_in_flight > 0 || source.has_bulk_to_write)) {
     return Error(Errc::busy,
                  fmt::format("`{}` without a `window` needs an idle connection", request.method));

@@ -109,8 +109,9 @@ void LocalConnection::send_data(LocalCallState& call, const std::string& channel
   }
 }
 
-void LocalConnection::push(const wire::Envelope& envelope, const json::value* payload,
+void LocalConnection::push(const wire::Envelope& envelope, const wire::Payload& tree,
                            std::string&& body, std::function<void()>&& on_written) {
+  const json::value* payload = std::get<const json::value*>(tree);
   const auto found = callers_.find(std::get<std::uint64_t>(*envelope.id));
   if (found == callers_.end() || found->second->is_over()) return;
   LocalCallState& call = *found->second;

@@ -73,7 +73,7 @@ class LocalConnection final : public MessageSink,
 
  private:
   // MessageSink
-  void push(const wire::Envelope& envelope, const json::value* payload, std::string&& body,
+  void push(const wire::Envelope& envelope, const wire::Payload& tree, std::string&& body,
             std::function<void()>&& on_written) override;
   std::size_t ask_for_room(const wire::Id& /*id*/) override { return limits::max_data_bytes; }
 

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace bellhop {
 
 Registry::Registry() noexcept = default;
@@ -38,6 +40,7 @@ std::vector<std::string> Registry::names() const {
   std::vector<std::string> names;
   names.reserve(methods_.size());
   for (const auto& [name, method] : methods_) names.push_back(name);
+  std::ranges::sort(names);
   return names;
 }
 

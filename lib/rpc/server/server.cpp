@@ -27,7 +27,7 @@ constexpr Duration final_wait = 500ms;
 /// One write that never waits. A refused peer gets no `Connection`, and a new socket has room.
 void send_refusal(int socket, const Error& error) {
   const json::value payload = wire::encode_error(error);
-  std::string frame;
+  Buffer frame;
   wire::encode_message({.type = wire::Type::response}, &payload, frame);
   ::send(socket, frame.data(), frame.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }

@@ -14,7 +14,6 @@
 #include <boost/json/monotonic_resource.hpp>
 #include <fmt/format.h>
 
-#include <array>
 #include <string>
 
 namespace bellhop::rpc {
@@ -74,7 +73,7 @@ ServerCall::ServerCall(ServerCallTable& table, const wire::Message& request, wir
 
 ServerCall::~ServerCall() { server_->stats.on_handler_end(); }
 
-void ServerCall::run(const json::value& params) {
+void ServerCall::run(const detail::ParamsRef& params) {
   try {
     if (!server_->registry.interceptors().empty()) run_interceptors();
     method_.handler(*this, params);
@@ -121,7 +120,7 @@ void ServerCall::cancel_tasks() {
   });
 }
 
-void ServerCall::reply(detail::ResultRef result) {
+void ServerCall::reply(const detail::ResultRef& result) {
   if (is_over()) return;
   ensure_started();
   if (stream_) stream_->flow.close_bare();
@@ -138,7 +137,7 @@ void ServerCall::reply(detail::ResultRef result) {
   conclude(nullptr);
 }
 
-void ServerCall::send_result(detail::ResultRef result, bool compact) {
+void ServerCall::send_result(const detail::ResultRef& result, bool compact) {
   std::function<void()> on_written;
   if (after_reply_) {
     on_written = [executor = server_->executor, work = after_reply_] {
@@ -150,18 +149,31 @@ void ServerCall::send_result(detail::ResultRef result, bool compact) {
     return;
   }
 
-  std::array<unsigned char, 1024> first_block;  // NOLINT(*-member-init): raw memory for the arena.
-  json::monotonic_resource arena(first_block.data(), first_block.size());
-  const json::value payload = result.encode(result.object, {&arena, compact});
+  const auto send = [&](const wire::Payload& payload) {
+    wire::Envelope response;
+    response.type = wire::Type::response;
+    response.id.emplace(key_);
+    response.ok = true;
+    response.has_body = reply_body_.has_value();
+    std::string no_body;
+    table_->sink().send(response, payload, std::move(reply_body_ ? *reply_body_ : no_body),
+                        std::move(on_written));
+  };
+
   // Escapes can make a result six times what its call reserved.
   const std::size_t room = server_->budget->available() + free_escape_bytes;
-  if (!compact && room < limits::max_frame_bytes && escape_overhead_in(payload) > room) {
+  const bool has_room_for_any = room >= limits::max_frame_bytes;
+  if (result.fields && !compact && has_room_for_any && table_->sink().connection() != nullptr) {
+    send(*result.fields);
+    return;
+  }
+
+  json::monotonic_resource arena;
+  const json::value tree = result.value.encode({&arena, compact});
+  if (!compact && !has_room_for_any && escape_overhead_in(tree) > room) {
     throw Error(Errc::too_large, "the memory budget has no room for the result's escapes");
   }
-  std::string no_body;
-  table_->sink().send(
-      {.type = wire::Type::response, .id = key_, .ok = true, .has_body = reply_body_.has_value()},
-      &payload, std::move(reply_body_ ? *reply_body_ : no_body), std::move(on_written));
+  send(&tree);
 }
 
 void ServerCall::fail_with(const std::exception_ptr& thrown) {

@@ -29,7 +29,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   virtual ~ServerCall();
 
   /// Runs the handler until it returns or first suspends.
-  void run(const json::value& params);
+  void run(const detail::ParamsRef& params);
 
   /// Answers with `error`, unless the table is closed, and cancels the handler.
   void fail(const Error& error);
@@ -81,7 +81,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   void end() override;
 
   // Responder
-  void reply(detail::ResultRef result) override;
+  void reply(const detail::ResultRef& result) override;
 
  private:
   struct StreamState {
@@ -100,7 +100,7 @@ class ServerCall final : public detail::Responder, public std::enable_shared_fro
   template <class... What>
   asio::awaitable<void> send(What... what);
 
-  void send_result(detail::ResultRef result, bool compact);
+  void send_result(const detail::ResultRef& result, bool compact);
   void fail_with(const std::exception_ptr& thrown);
   void conclude(const Error* error);
   void cancel_tasks();

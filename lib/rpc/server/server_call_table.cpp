@@ -73,13 +73,14 @@ void ServerCallTable::start_call(const wire::Message& request, std::string&& bod
                                  Time received_at) {
   auto ticket =
       request.has_body ? std::exchange(ticket_, std::nullopt) : admit(request, 0, received_at);
-  if (!ticket || !request.payload) return;
+  if (!ticket) return;
   if (is_bare(request, *ticket->method)) has_bare_stream_ = true;
 
   wire::Id key = request.id ? *request.id : wire::Id(++last_one_way_key_);
-  auto call = std::make_shared<ServerCall>(*this, request, std::move(key), std::move(*ticket),
-                                           std::move(body), received_at);
-  call->run(*request.payload);
+  auto call = std::allocate_shared<ServerCall>(detail::BlockAllocator<ServerCall>(), *this, request,
+                                               std::move(key), std::move(*ticket), std::move(body),
+                                               received_at);
+  call->run({request.payload ? &*request.payload : nullptr, request.flat_payload});
   if (is_closed_) call->fail(server_stopped());  // The handler itself has stopped the server.
   if (call->is_over()) return;  // A handler that never suspends needs no entry in the table.
 

@@ -36,7 +36,7 @@ asio::awaitable<void> chain(bellhop::Client client, int times) {
 
 void echo(const std::string& socket, const Words& words) {
   Host host;
-  const bellhop::Client client = host.connect(socket);
+  const auto client = host.connect<bellhop::Client>(socket);
   measure::echo(words, [&](int in_flight, int each) {
     for (int i = 0; i < in_flight; ++i) host.start(chain(client, each));
     host.finish();
@@ -60,7 +60,7 @@ void connections(const std::string& socket, const Words& words) {
 
   Host host;
   std::vector<bellhop::Client> clients(static_cast<std::size_t>(count));
-  for (bellhop::Client& client : clients) client = host.connect(socket);
+  for (bellhop::Client& client : clients) client = host.connect<bellhop::Client>(socket);
   const int each = std::max(10, 4000 / count);
   measure::print_rate(count * each, [&] {
     for (const bellhop::Client& client : clients) host.start(chain(client, each));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bellhop/agent.hpp>
+#include <bellhop/client.hpp>
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
@@ -14,10 +14,12 @@ class Host {
  public:
   asio::any_io_executor executor() { return loop_.get_executor(); }
 
-  bellhop::Agent connect(const std::string& socket) {
-    bellhop::Agent agent(executor(), "unix:" + socket);
-    run(agent.connect());
-    return agent;
+  /// `Handle` is `Client` or `Agent`.
+  template <class Handle>
+  Handle connect(const bellhop::Address& address) {
+    Handle handle(executor(), address);
+    run(handle.connect());
+    return handle;
   }
 
   void start(asio::awaitable<void> work) {

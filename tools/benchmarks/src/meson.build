@@ -1,4 +1,4 @@
-executable('bellhop-echo', 'bellhop_echo.cpp', dependencies: bellhop_dep, build_by_default: false)
+executable('bellhop-echo', 'bellhop_echo.cpp', dependencies: rpc_dep, build_by_default: false)
 executable('bellhop-host', 'bellhop_host.cpp', dependencies: bellhop_dep, build_by_default: false)
 executable(
   'create',

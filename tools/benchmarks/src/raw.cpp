@@ -1,6 +1,7 @@
-// The floor: blocking calls on a Unix socket with no protocol, and `posix_spawn`.
+// The floor: a Unix socket with no protocol, and `posix_spawn`.
 #include "posix.hpp"
 
+#include <sys/epoll.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -30,10 +31,39 @@ std::string_view read_some(int socket, std::string& buffer) {
   return {buffer.data(), static_cast<std::size_t>(count)};
 }
 
+/// How a side waits for its next message.
+enum class Wait : bool { in_read, in_epoll };
+
+/// Reads a socket's messages.
+template <Wait wait>
+class Receiver {
+ public:
+  explicit Receiver(int socket) : socket_(socket) {
+    epoll_event event{EPOLLIN, {}};
+    require(wait == Wait::in_read || ::epoll_ctl(epoll_, EPOLL_CTL_ADD, socket, &event) == 0,
+            "cannot watch the socket");
+  }
+  Receiver(const Receiver&) = delete;
+  Receiver& operator=(const Receiver&) = delete;
+  ~Receiver() { ::close(epoll_); }
+
+  std::string_view next() {
+    epoll_event event{};
+    require(wait == Wait::in_read || ::epoll_wait(epoll_, &event, 1, -1) == 1, "cannot wait");
+    return read_some(socket_, buffer_);
+  }
+
+ private:
+  int socket_;
+  int epoll_ = ::epoll_create1(EPOLL_CLOEXEC);
+  std::string buffer_ = std::string(4096, '\0');
+};
+
 /// A first message that is a path asks for that file. Any other is echoed, as are the rest.
+template <Wait wait>
 void converse(int socket) {
-  std::string buffer(4096, '\0');
-  std::string_view message = read_some(socket, buffer);
+  Receiver<wait> receiver(socket);
+  std::string_view message = receiver.next();
   if (message.starts_with('/')) {
     const measure::InputFile file{std::string(message)};
     const int room = measure::piece_bytes;  // As Bellhop asks for.
@@ -41,26 +71,28 @@ void converse(int socket) {
     while (::sendfile(socket, file.descriptor(), nullptr, measure::piece_bytes) > 0) continue;
     return;
   }
-  for (; !message.empty(); message = read_some(socket, buffer)) write_all(socket, message);
+  for (; !message.empty(); message = receiver.next()) write_all(socket, message);
 }
 
+template <Wait wait>
 void serve(const std::string& path, const Words& /*words*/) {
   const int listener = open_socket(path, ::bind);
   require(::listen(listener, 8) == 0, "cannot listen");
   for (int socket = 0; (socket = ::accept(listener, nullptr, nullptr)) >= 0; ::close(socket)) {
-    converse(socket);
+    converse<wait>(socket);
   }
 }
 
+template <Wait wait>
 void echo(const std::string& path, const Words& words) {
   const int socket = open_socket(path, ::connect);
+  Receiver<wait> receiver(socket);
   const std::string sent = measure::echo_text();
-  std::string buffer = sent;
   measure::echo(words, [&](int in_flight, int each) {
     require(in_flight == 1, "a raw socket has one call in flight");
     for (int i = 0; i < each; ++i) {
       write_all(socket, sent);
-      require(read_some(socket, buffer) == sent, "the echo differs");
+      require(receiver.next() == sent, "the echo differs");
     }
   });
 }
@@ -86,6 +118,11 @@ void exec(const std::string& /*path*/, const Words& words) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return measure::run_main(
-      argc, argv, {{"serve", serve}, {"echo", echo}, {"download", download}, {"exec", exec}});
+  return measure::run_main(argc, argv,
+                           {{"serve", serve<Wait::in_read>},
+                            {"echo", echo<Wait::in_read>},
+                            {"serve-epoll", serve<Wait::in_epoll>},
+                            {"echo-epoll", echo<Wait::in_epoll>},
+                            {"download", download},
+                            {"exec", exec}});
 }

@@ -37,52 +37,60 @@ enum class RequestKind : std::uint8_t {
   connect,  ///< Sends nothing, and keeps the client dialling until it has a connection.
 };
 
-/// What a caller asks a client for.
-struct Request {
-  RequestKind kind;
-  std::string method = {};
-  Params params = {};
-  CallValues options = {};
-};
+/// A call that is yet to be submitted. It is a pointer, since Asio moves it several times.
+class NewCall {
+ public:
+  NewCall(RequestKind kind, std::string&& method, Params&& params, CallOptions&& options);
 
-template <class AnyMethod, class T>
-Request request_for(RequestKind kind, const AnyMethod& method, T&& params, CallOptions&& options) {
-  Request request{kind, std::string(method.name), encode_params(std::forward<T>(params)),
-                  std::move(options).values()};
-  request.options.default_deadline = method.traits.deadline;
-  return request;
-}
+  template <class AnyMethod>
+  NewCall(RequestKind kind, const AnyMethod& method, Params&& params, CallOptions&& options)
+      : NewCall(kind, std::string(method.name), std::move(params), std::move(options)) {
+    set_default_deadline(method.traits.deadline);
+  }
+
+  /// Makes another call with the same request, as a `deferred` operation does each time it starts.
+  NewCall(const NewCall& other);
+  NewCall(NewCall&&) noexcept = default;
+  NewCall& operator=(const NewCall&) = delete;
+  ~NewCall() = default;
+
+  std::shared_ptr<rpc::ClientCall> take() { return std::move(call_); }
+
+ private:
+  void set_default_deadline(std::optional<std::chrono::milliseconds> deadline);
+
+  std::shared_ptr<rpc::ClientCall> call_;
+};
 
 using CorePointer = std::shared_ptr<rpc::ClientCore>;
 
-std::shared_ptr<rpc::ClientCall> make_call(Request&& request);
-void submit(const CorePointer& core, std::shared_ptr<rpc::ClientCall> call, Completion<Reply> done,
-            asio::cancellation_slot slot);
+void submit(const CorePointer& core, std::shared_ptr<rpc::ClientCall> call,
+            Completion<RawReply> done, asio::cancellation_slot slot);
 
 template <class Result, class Token>
-auto async_call(const CorePointer& core, Request&& request, Token&& token) {
-  const auto start = [](const auto& operation, const CorePointer& client, Request&& given) {
-    submit(client, make_call(std::move(given)),
-           operation.template completion<Reply>(ReplyAs<Result>()), operation.slot);
+auto async_call(const CorePointer& core, NewCall&& call, Token&& token) {
+  const auto start = [](const auto& operation, const CorePointer& client, NewCall given) {
+    submit(client, given.take(), operation.template completion<RawReply>(ReplyAs<Result>()),
+           operation.slot);
   };
-  return initiate<Result>(std::forward<Token>(token), start, core, std::move(request));
+  return initiate<Result>(std::forward<Token>(token), start, core, std::move(call));
 }
 
 /// Completes with a `Handle`, which is made of the `ClientStream` and then `more`.
 template <class Handle, class Token, class... More>
-auto async_open(const CorePointer& core, Request&& request, Token&& token, More... more) {
-  const auto start = [](const auto& operation, const CorePointer& client, Request&& given,
+auto async_open(const CorePointer& core, NewCall&& call, Token&& token, More... more) {
+  const auto start = [](const auto& operation, const CorePointer& client, NewCall given,
                         const More&... rest) {
-    auto call = make_call(std::move(given));
+    std::shared_ptr<rpc::ClientCall> opening = given.take();
     // The handler owns the stream from the start, so that the call ends if it is never invoked.
-    auto to_handle = [stream = ClientStream({client, call}), rest...](Reply&& reply) mutable {
-      stream.set_started(std::move(reply).result);
+    auto to_handle = [stream = ClientStream({client, opening}), rest...](RawReply&& reply) mutable {
+      stream.set_started(std::get<Reply>(std::move(reply)).result);
       return Handle(std::move(stream), rest...);
     };
-    submit(client, std::move(call), operation.template completion<Reply>(std::move(to_handle)),
-           operation.slot);
+    submit(client, std::move(opening),
+           operation.template completion<RawReply>(std::move(to_handle)), operation.slot);
   };
-  return initiate<Handle>(std::forward<Token>(token), start, core, std::move(request),
+  return initiate<Handle>(std::forward<Token>(token), start, core, std::move(call),
                           std::move(more)...);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bellhop/detail/block_cache.hpp>
 #include <bellhop/error.hpp>
 #include <bellhop/namespaces.hpp>
 
@@ -61,7 +62,7 @@ template <class T>
 // NOLINTNEXTLINE(*-virtual-class-destructor): `destroy` frees it.
 struct StoredHandlerFor : StoredHandler {
   explicit StoredHandlerFor(const asio::any_io_executor& executor) : StoredHandler(executor) {}
-  T value{};
+  std::optional<T> value;
 };
 
 /// Completes one asynchronous operation with a `T` or an error. Any thread may do so.
@@ -92,7 +93,7 @@ class Completion {
   /// This and `fail` do nothing if the operation is already complete.
   void succeed(T&& value = T()) {
     if (!handler_) return;
-    handler_->value = std::move(value);
+    handler_->value.emplace(std::move(value));
     StoredHandler::post(std::move(handler_), nullptr);
   }
 
@@ -136,11 +137,12 @@ class StoredHandlerOf final : public StoredHandlerFor<T> {
 
  private:
   using Result = std::invoke_result_t<Convert&, T>;
-  using Allocator = std::allocator_traits<
-      asio::associated_allocator_t<Handler>>::template rebind_alloc<StoredHandlerOf>;
+  using Allocator =
+      std::allocator_traits<asio::associated_allocator_t<Handler, BlockAllocator<char>>>::
+          template rebind_alloc<StoredHandlerOf>;
 
   static Allocator allocator_of(const Handler& handler) {
-    return Allocator(asio::get_associated_allocator(handler));
+    return Allocator(asio::get_associated_allocator(handler, BlockAllocator<char>()));
   }
 
   /// Frees this object, and gives the handler, which may own the memory that was used.
@@ -156,7 +158,7 @@ class StoredHandlerOf final : public StoredHandlerFor<T> {
 
   Result convert(std::exception_ptr& error) noexcept {
     try {
-      if (!error) return convert_(std::move(this->value));
+      if (this->value) return convert_(std::move(*this->value));
     } catch (...) {
       error = std::current_exception();
     }

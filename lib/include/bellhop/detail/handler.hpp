@@ -2,11 +2,15 @@
 
 #include <bellhop/call.hpp>
 #include <bellhop/codec.hpp>
+#include <bellhop/detail/flat_json.hpp>
+#include <bellhop/detail/write_fields.hpp>
 
 #include <boost/asio/awaitable.hpp>
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -14,30 +18,39 @@
 
 namespace bellhop::detail {
 
-/// A result that is not yet JSON. It can be encoded into an arena, and again if that is too large.
-struct ResultRef {
-  const void* object;
-  json::value (*encode)(const void* object, const Encoding& how);
+/// Params that are not yet decoded: a tree, or if that is null, the text of a flat object.
+struct ParamsRef {
+  const json::value* tree;
+  std::string_view flat_text;
 
   template <class T>
-  static ResultRef to(const T& result) {
-    return {&result, [](const void* object, const Encoding& how) {
-              return encode_checked(*static_cast<const T*>(object), how);
-            }};
+  T decode() const {
+    return tree != nullptr ? from_params<T>(*tree) : decode_flat<T>(flat_text, DecodeMode::params);
   }
+};
+
+/// A result that is not yet JSON.
+struct ResultRef {
+  template <class T>
+  explicit ResultRef(const T& result) : value(result) {
+    if constexpr (Struct<T> && has_json_form<Direction::to_json, T>()) fields.emplace(result);
+  }
+
+  ValueRef value;
+  std::optional<FieldsRef> fields;  ///< Of a struct, which can be written with no tree.
 };
 
 /// A call, with the operation that only the framework uses: sending the result.
 class Responder : public Stream {
  public:
-  virtual void reply(ResultRef result) = 0;
+  virtual void reply(const ResultRef& result) = 0;
 
  protected:
   Responder() = default;
   ~Responder() = default;
 };
 
-using ErasedHandler = std::function<void(Responder& call, const json::value& params)>;
+using ErasedHandler = std::function<void(Responder& call, const ParamsRef& params)>;
 
 template <class T>
 concept CallReference = std::same_as<T, Call&> || std::same_as<T, Stream&>;
@@ -89,7 +102,7 @@ void reply(Responder& call, const Result& result) {
   static_assert(Object<Result>, "a result is a described struct or a JSON object");
   static_assert(std::same_as<Declared, AnyResult> || std::same_as<Result, OrNoFields<Declared>>,
                 "the handler does not return the result that its method declares");
-  call.reply(ResultRef::to(result));
+  call.reply(ResultRef(result));
 }
 
 /// The frame keeps `params` alive, so the handler may take them by reference. With a plain
@@ -113,8 +126,8 @@ ErasedHandler erase_handler(Handler handler) {
 
   // It is shared because `std::function` needs a copyable target, and a handler need not be one.
   return [handler = std::make_shared<Handler>(std::move(handler))](Responder& call,
-                                                                   const json::value& json) {
-    auto params = from_params<Params>(json);
+                                                                   const ParamsRef& given) {
+    auto params = given.decode<Params>();
     using Result = decltype(detail::call_handler<Context>(*handler, params, call));
     if constexpr (Awaitable<Result>) {
       call.spawn(

@@ -1,60 +1,41 @@
 #pragma once
 
 #include <bellhop/codec.hpp>
+#include <bellhop/detail/buffer.hpp>
 #include <bellhop/detail/completion.hpp>
+#include <bellhop/detail/flat_json.hpp>
+#include <bellhop/detail/write_fields.hpp>
 #include <bellhop/reply.hpp>
 
-#include <string>
-#include <string_view>
+#include <variant>
 
 // Encodes the params of a call, and decodes its reply.
 
-namespace bellhop {
-class JsonWriter;
-}  // namespace bellhop
-
 namespace bellhop::detail {
 
-/// A call's params on their way to its connection, as a tree or as text.
-struct Params {
-  json::value value = {};
-  std::string text = {};  ///< If this is not empty, `value` is unused.
-};
+/// A call's params on their way to its connection.
+using Params = std::variant<Buffer, json::value>;
 
-void write_text_field(JsonWriter& writer, std::string_view name, std::string_view text);
-void write_field(JsonWriter& writer, std::string_view name, const json::value& value);
+/// A reply on its way to the caller. It is text if the result is flat, and has no body.
+using RawReply = std::variant<Buffer, Reply>;
 
-/// The text of the object that `write_fields` fills. It is empty if JSON cannot carry a field.
-std::string write_object(const void* object, void (*write_fields)(const void*, JsonWriter&));
-
-template <Struct T>
-void write_fields(const void* object, JsonWriter& writer) {
-  detail::for_each_field(*static_cast<const T*>(object),
-                         [&](std::string_view name, const auto& field) {
-                           if constexpr (std::same_as<decltype(field), const std::string&>) {
-                             write_text_field(writer, name, field);
-                           } else {
-                             write_field(writer, name, detail::encode(field, Encoding()));
-                           }
-                         });
-}
+/// Gives false if JSON cannot carry a field.
+bool try_write(FieldsRef fields, Buffer& text);
 
 template <class T>
 Params encode_params(T&& params) {
   refuse_aggregate_temporary<T>();
   using Plain = std::remove_cvref_t<T>;
 
-  // A struct is written straight to text, since a tree would cost a tenth of a small call. If that
-  // fails, the tree is built after all, so that the call reports the fault when it starts.
+  // If a struct cannot be written, it becomes a tree, and the call reports the fault as it starts.
   if constexpr (Struct<Plain> && has_json_form<Direction::to_json, Plain>()) {
-    std::string text = write_object(&params, write_fields<Plain>);
-    if (!text.empty()) return {.text = std::move(text)};
+    if (Buffer text; try_write(FieldsRef(params), text)) return text;
   }
   if constexpr (std::same_as<T, json::object> || std::same_as<T, json::value>) {
     // This moves it, unless it lives in an arena, which the connection's thread must not touch.
-    return {json::value(std::forward<T>(params), json::storage_ptr())};
+    return json::value(std::forward<T>(params), json::storage_ptr());
   } else {
-    return {encode_checked(params, Encoding())};
+    return encode_checked(params, Encoding());
   }
 }
 
@@ -77,6 +58,18 @@ struct ReplyAs {
       return std::move(reply.result);
     } else {
       return from_result<Result>(reply.result);
+    }
+  }
+
+  auto operator()(RawReply&& raw) const {
+    const Buffer* text = std::get_if<Buffer>(&raw);
+    if (text == nullptr) return (*this)(std::get<Reply>(std::move(raw)));
+    if constexpr (std::is_void_v<Result>) {
+      return Nothing();
+    } else if constexpr (Struct<Result>) {
+      return decode_flat<Result>(text->view(), DecodeMode::result);
+    } else {
+      return (*this)(Reply{flat_to_tree(text->view()), {}});
     }
   }
 };

@@ -8,12 +8,12 @@
 #include <string>
 #include <type_traits>
 
-namespace bellhop::agent {
+namespace bellhop {
 
 /// A few threads for work that can block, started as they are first needed.
 ///
 /// Each kind of work has its own, so that a stuck file system delays no command. The queue is
-/// bounded by the calls that the server admits, each of which has one job at a time.
+/// bounded by its callers, each of which has one job at a time.
 class Workers {
  public:
   /// `kind` names the work in errors, such as "file calls".
@@ -55,4 +55,4 @@ class Workers {
   std::shared_ptr<Pool> pool_;
 };
 
-}  // namespace bellhop::agent
+}  // namespace bellhop

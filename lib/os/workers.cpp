@@ -1,4 +1,4 @@
-#include "runtime/workers.hpp"
+#include "os/workers.hpp"
 
 #include "os/thread.hpp"
 #include "support/time.hpp"
@@ -12,7 +12,7 @@
 #include <mutex>
 #include <thread>
 
-namespace bellhop::agent {
+namespace bellhop {
 namespace {
 
 /// If every thread has been on one job for this long, more jobs would only wait for their deadline.
@@ -134,4 +134,4 @@ asio::awaitable<void> Workers::submit(std::function<void()> work, JobKind kind) 
       });
 }
 
-}  // namespace bellhop::agent
+}  // namespace bellhop
