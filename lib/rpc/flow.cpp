@@ -171,7 +171,11 @@ void Flow::send_writes() {
     Write& write = writes_.front();
     const std::size_t total = write.chunk.bytes.size() + write.piped.size;
     while (write.sent < total) {
-      const std::size_t room = sink_->ask_for_room(id_);
+      // Bytes in a pipe take no more memory once queued. So after one whole piece the rest need not
+      // wait, and the writer can fill its next pipe while they leave.
+      const bool may_follow =
+          write.piped.size > 0 && write.sent > 0 && write.sent % limits::max_data_bytes == 0;
+      const std::size_t room = may_follow ? limits::max_data_bytes : sink_->ask_for_room(id_);
       const std::size_t size = credit_.spend(std::min(room, total - write.sent));
       if (size == 0) return;
       send_piece(write, size);

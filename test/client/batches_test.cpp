@@ -10,7 +10,7 @@ struct SmallFiles : EitherWay {
   SmallFiles() {
     for (unsigned number = 0; number < 300; ++number) {
       from().write(fmt::format("tree/{}/{:03}", number % 3, number),
-                   noise(number * 13, number + 1));
+                   noise(std::size_t{13} * number, number + 1));
     }
   }
 

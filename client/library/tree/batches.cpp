@@ -69,7 +69,7 @@ void note_copied(TransferContext& context, Item& file, std::uint64_t size,
 Batches make_batches(const Items& small_files) {
   Batches batches;
   std::uint64_t bytes = 0;
-  for (Item* file : small_files) {
+  for (Item* file : small_files) {  // NOLINT(*-const-correctness): a batch holds it as it is.
     if (file->is_skipped) continue;
     // A file that the caller named, or that has links or attributes, has rules of its own.
     if (file->parent == nullptr || file->details || file->has_other_names) {

@@ -16,7 +16,8 @@ class Buffer {
   explicit Buffer(std::string_view bytes) { append(bytes); }
   Buffer(const Buffer& other) : Buffer(other.view()) {}
   Buffer(Buffer&& other) noexcept { swap(other); }
-  Buffer& operator=(Buffer other) noexcept {
+  Buffer& operator=(const Buffer&) = delete;
+  Buffer& operator=(Buffer&& other) noexcept {
     swap(other);
     return *this;
   }

@@ -52,6 +52,7 @@ class NewCall {
   NewCall(const NewCall& other);
   NewCall(NewCall&&) noexcept = default;
   NewCall& operator=(const NewCall&) = delete;
+  NewCall& operator=(NewCall&&) = delete;
   ~NewCall() = default;
 
   std::shared_ptr<rpc::ClientCall> take() { return std::move(call_); }

@@ -19,6 +19,20 @@ TEST_CASE("on its way to a guest, a call waits behind one small piece of an uplo
   CHECK(bytes_ahead_of_a_call(false) / 1024 == 256);
 }
 
+TEST_CASE("a pipe's bytes are queued at once, unless credit comes in small parts") {
+  SimulatedClient client;
+  client.greet();
+  std::uint64_t first_credit = 1 << 20;
+  SUBCASE("whole") {}
+  SUBCASE("in parts") { first_credit = 100'000; }
+  const auto& stream = client.open(1000, first_credit);
+  const auto writing = client.loop.start(suspend<Nothing>([&](auto done, auto /*slot*/) {
+    stream.call->flow()->write("data", {-1, 1 << 20, nullptr}, std::move(done));
+  }));
+  client.link.send(params("type", "credit", "id", 1, "bytes", 1 << 20));
+  CHECK(writing.done() == (first_credit == 1 << 20));
+}
+
 TEST_CASE("room in a full socket shows that the guest runs, but does not undo a silence") {
   SimulatedClient client(ConnectOptions(), true);
   client.greet();
