@@ -33,6 +33,8 @@ def write(archive: Archive, image: Path) -> None:
             script += (f"set_inode_field {name} {field} {value}" for field, value in fields.items())
 
         folder = Path(scratch)
-        run("mke2fs", "-q", "-t", "ext4", "-b", "4096", "image", SIZE, cwd=folder)
+        # Otherwise the guest would write 8 MiB of empty inodes, at a random moment after its mount.
+        options = ["-q", "-t", "ext4", "-b", "4096", "-E", "lazy_itable_init=0"]
+        run("mke2fs", *options, "image", SIZE, cwd=folder)
         run("debugfs", "-w", "-f", "-", "image", stdin="\n".join(script).encode(), cwd=folder)
         (folder / "image").replace(image)
