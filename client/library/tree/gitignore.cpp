@@ -58,7 +58,9 @@ std::optional<PathPattern> parse_line(std::string_view line) {
   if (line.starts_with('#')) return std::nullopt;
   line = without_trailing_spaces(line);
 
-  PathPattern pattern{.globs = {"*"}, .is_negated = line.starts_with('!')};
+  PathPattern pattern;
+  pattern.globs.emplace_back("*");
+  pattern.is_negated = line.starts_with('!');
   if (pattern.is_negated) line.remove_prefix(1);
   pattern.wants_directory = line.ends_with('/');
   if (pattern.wants_directory) line.remove_suffix(1);
