@@ -7,6 +7,11 @@
 
 #include <bellhop/version.hpp>
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+
+#include <set>
+
 namespace bellhop::test {
 namespace {
 
@@ -41,6 +46,9 @@ TEST_CASE("every command's help has an example of it, and the manual has its opt
   std::string manual;
   for (const std::string page : {"commands", "copying", "sandboxes", "snapshots"})
     manual += read_text_file(BELLHOP_SOURCE "/docs/" + page + ".md");
+  // Whole words, or `--root` would count as a mention of `-r`.
+  std::set<std::string> mentioned;
+  boost::split(mentioned, manual, !(boost::is_alnum() || boost::is_any_of("-")));
   Words names = subcommand_names();
   REQUIRE(names.size() > 20);
   for (const std::string& action : subcommand_names("sandbox"))
@@ -54,7 +62,7 @@ TEST_CASE("every command's help has an example of it, and the manual has its opt
     for (const std::string_view line : lines_of(help)) {
       if (!line.starts_with('-') || contains(line, "--help") || contains(line, "--version"))
         continue;
-      CHECK_MESSAGE(contains(manual, words_of(line).front()), line);
+      CHECK_MESSAGE(mentioned.contains(std::string(words_of(line).front())), line);
     }
   }
 }

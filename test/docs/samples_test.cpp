@@ -65,13 +65,9 @@ TEST_CASE("every other sample is one that a test runs") {
   };
   std::set<std::string> found;
   for (const std::string& page : manual_pages()) {
-    const std::string text = read_text_file(BELLHOP_SOURCE "/" + page);
-    bool is_fenced = false;
-    for (const std::string_view line : lines_of(text)) {
-      if (!line.starts_with("```")) continue;
-      is_fenced = !is_fenced;
-      if (is_fenced && line != "```cpp" && line != "```python")
-        found.insert(page + ' ' + std::string(line.substr(3)));
+    for (const Sample& sample : samples_in(page)) {
+      if (sample.language != "cpp" && sample.language != "python")
+        found.insert(page + ' ' + sample.language);
     }
   }
   CHECK(fmt::to_string(fmt::join(found, "\n")) == fmt::to_string(fmt::join(tested, "\n")));

@@ -14,22 +14,28 @@ Words manual_pages() {
   return pages;
 }
 
-Words samples_in(const std::string& page, std::string_view language) {
+std::vector<Sample> samples_in(const std::string& page) {
   std::ifstream text(BELLHOP_SOURCE "/" + page);
   REQUIRE(text);
-  Words samples;
+  std::vector<Sample> samples;
   bool is_fenced = false;
-  bool is_wanted = false;
   for (std::string line; std::getline(text, line);) {
     if (line.starts_with("```")) {
       is_fenced = !is_fenced;
-      is_wanted = is_fenced && line.substr(3) == language;
-      if (is_wanted) samples.emplace_back();
-    } else if (is_wanted) {
-      samples.back() += line + '\n';
+      if (is_fenced) samples.push_back({.language = line.substr(3), .text = {}});
+    } else if (is_fenced) {
+      samples.back().text += line + '\n';
     }
   }
   return samples;
+}
+
+Words samples_in(const std::string& page, std::string_view language) {
+  Words texts;
+  for (const Sample& sample : samples_in(page)) {
+    if (sample.language == language) texts.push_back(sample.text);
+  }
+  return texts;
 }
 
 }  // namespace bellhop::test

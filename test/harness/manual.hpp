@@ -8,7 +8,15 @@ namespace bellhop::test {
 /// From the top of the checkout, as "docs/scan.md".
 Words manual_pages();
 
-/// The blocks of a page that are fenced with this language.
+/// A fenced block.
+struct Sample {
+  std::string language;
+  std::string text;
+};
+
+std::vector<Sample> samples_in(const std::string& page);
+
+/// The text of each sample in this language.
 Words samples_in(const std::string& page, std::string_view language);
 
 }  // namespace bellhop::test
