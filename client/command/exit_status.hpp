@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bellhop/error.hpp>
+
 namespace bellhop::command {
 
 inline constexpr int exit_refused = 1;
@@ -13,5 +15,18 @@ inline constexpr int exit_timed_out = 124;  // As `timeout` has it.
 // As the shell has them.
 inline constexpr int exit_not_runnable = 126;
 inline constexpr int exit_not_found = 127;
+
+/// Whether the status is `exit_unreached`. That holds for a timeout even if the agent answered with
+/// it, since both sides enforce a deadline and either may be first.
+inline bool was_not_reached(const Error& error) {
+  switch (error.errc()) {
+    case Errc::unreachable:
+    case Errc::disconnected:
+    case Errc::stopped:
+    case Errc::bad_reply:
+    case Errc::timeout: return true;
+    default: return false;
+  }
+}
 
 }  // namespace bellhop::command

@@ -16,17 +16,6 @@
 namespace bellhop::command {
 namespace {
 
-bool was_not_reached(const Error& error) {
-  switch (error.errc()) {
-    case Errc::unreachable:
-    case Errc::disconnected:
-    case Errc::stopped:
-    case Errc::bad_reply: return true;
-    case Errc::timeout: return error.delivery() != Delivery::answered;
-    default: return false;
-  }
-}
-
 void add_connection(Context& context, const asio::any_io_executor& executor,
                     const CommandLine& line, const std::optional<SandboxInfo>& target) try {
   const Subcommand& subcommand = *line.subcommand();

@@ -127,6 +127,13 @@ TEST_CASE("an agent that never gets to an answer keeps no command past its timeo
   });
 }
 
+TEST_CASE("a deadline gives the same exit status when the agent is first to notice it") {
+  confront_each(all_commands(), "50s", "early timeout",
+                [](const std::string& name, const Program::Result& result) {
+                  CHECK(result.status == failure_status(name));
+                });
+}
+
 TEST_CASE("a guest that floods its host leaves the thread to the others") {
   RunningAgent good;
   Loop own_loop;
