@@ -21,7 +21,7 @@ DISK_MODULES = ("virtio_blk", "loop", "overlay")
 NETWORK_MODULES = ("virtio_net",)
 NESTING_MODULES = (
     *("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"),
-    *("kvm_amd", "vhost_vsock", "tun"),
+    *("kvm_amd", "vhost_vsock", "tun", "loop", "crc32c_generic", "ext4"),
 )
 DECOMPRESSORS = {b"\x02\x21\x4c\x18": "lz4", b"\xfd7zX": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
 
