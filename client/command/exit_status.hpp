@@ -16,9 +16,9 @@ inline constexpr int exit_timed_out = 124;  // As `timeout` has it.
 inline constexpr int exit_not_runnable = 126;
 inline constexpr int exit_not_found = 127;
 
-/// Whether the status is `exit_unreached`. That holds for a timeout even if the agent answered with
-/// it, since both sides enforce a deadline and either may be first.
-inline bool was_not_reached(const Error& error) {
+/// Whether the error is one for `exit_unreached`, and not a refusal. A timeout is one even if the
+/// agent answered with it, since both sides enforce a deadline and either may be first.
+inline bool counts_as_unreached(const Error& error) {
   switch (error.errc()) {
     case Errc::unreachable:
     case Errc::disconnected:

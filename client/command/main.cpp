@@ -93,7 +93,7 @@ int run(const CommandLine& line) {
     if (context.is_launcher() && error.errc() == Errc::invalid_params)
       throw UsageError(error.message());
     report_failure(error, context);
-    return own_failure(line, was_not_reached(error) ? exit_unreached : exit_refused);
+    return own_failure(line, counts_as_unreached(error) ? exit_unreached : exit_refused);
   }
 }
 

@@ -127,11 +127,18 @@ TEST_CASE("an agent that never gets to an answer keeps no command past its timeo
   });
 }
 
-TEST_CASE("a deadline gives the same exit status when the agent is first to notice it") {
-  confront_each(all_commands(), "50s", "early timeout",
-                [](const std::string& name, const Program::Result& result) {
-                  CHECK(result.status == failure_status(name));
-                });
+TEST_CASE("a timeout or a stop that the agent reports is no refusal, and ends a command at once") {
+  std::string lie = "timeout";
+  SUBCASE("a timeout") {}
+  SUBCASE("a stop") { lie = "stopped"; }
+  std::vector<Words> commands = {{"mkdir", "/a", "/b"}, {"ls", "/a", "/b"}};
+  // Some of the others reconnect after a stop.
+  if (lie == "timeout") std::ranges::copy(all_commands(), std::back_inserter(commands));
+  confront_each(commands, "50s", lie, [](const std::string& name, const Program::Result& result) {
+    CHECK(result.status == failure_status(name));
+    CHECK(result.err == Contains("as the agent says"));
+    CHECK(result.err.find("as the agent says") == result.err.rfind("as the agent says"));
+  });
 }
 
 TEST_CASE("a guest that floods its host leaves the thread to the others") {

@@ -98,8 +98,12 @@ void stream_single_bytes(ScriptedPeer& host, const json::object& request) {
   }
 }
 
-void time_out_early(ScriptedPeer& host, const json::object& request) {
-  host.send(refusal(request.at("id"), "timeout", "the call ran past its deadline"));
+void report_timeout(ScriptedPeer& host, const json::object& request) {
+  host.send(refusal(request.at("id"), "timeout", "as the agent says"));
+}
+
+void report_stop(ScriptedPeer& host, const json::object& request) {
+  host.send(refusal(request.at("id"), "stopped", "as the agent says"));
 }
 
 void refuse_with_escapes(ScriptedPeer& host, const json::object& request) {
@@ -138,11 +142,17 @@ json::value hello_of_an_agent() {
 
 void tell_lie(ScriptedPeer& host, const std::string& name) {
   static const std::map<std::string, void (*)(ScriptedPeer&, const json::object&)> lies = {
-      {"oversized frame", send_oversized_frame}, {"unknown id", answer_unknown_id},
-      {"id of hello", answer_hello_again},       {"data without credit", send_data_without_credit},
-      {"wrong types", answer_with_wrong_types},  {"trickle", trickle},
-      {"flood of events", flood_with_events},    {"stream without end", stream_single_bytes},
-      {"early timeout", time_out_early},         {"escapes in an error", refuse_with_escapes},
+      {"oversized frame", send_oversized_frame},
+      {"unknown id", answer_unknown_id},
+      {"id of hello", answer_hello_again},
+      {"data without credit", send_data_without_credit},
+      {"wrong types", answer_with_wrong_types},
+      {"trickle", trickle},
+      {"flood of events", flood_with_events},
+      {"stream without end", stream_single_bytes},
+      {"timeout", report_timeout},
+      {"stopped", report_stop},
+      {"escapes in an error", refuse_with_escapes},
       {"escapes in names", answer_with_escapes},
   };
   const auto lie = lies.at(name);

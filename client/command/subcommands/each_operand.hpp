@@ -17,7 +17,7 @@ asio::awaitable<int> for_each_operand(const Context& context) {
     try {
       co_await Action(context, operand);
     } catch (const Error& error) {
-      const bool is_refusal = error.delivery() == Delivery::answered && !was_not_reached(error);
+      const bool is_refusal = error.delivery() == Delivery::answered && !counts_as_unreached(error);
       if (!is_refusal && error.errc() != Errc::not_found) throw;
       report_failure(error, context);
       status = exit_refused;

@@ -64,7 +64,10 @@ asio::awaitable<int> show_stats(const Context& context) {
           co_await context.agent.call(std::string(methods::stats.name), context.with_deadline());
       earlier = show_report(context, result, earlier);
     } catch (const Error& error) {
-      if (earlier && Clock::now() >= context.deadline()) co_return 0;
+      // The agent's clock may reach the deadline before this one does.
+      const bool time_is_up = Clock::now() >= context.deadline() ||
+                              (context.deadline() != never && error.errc() == Errc::timeout);
+      if (earlier && time_is_up) co_return 0;
       if (error.errc() == Errc::unknown_method) {
         throw Error(error.errc(),
                     error.message() + "; it needs a newer agent, without --disable stats");
