@@ -23,6 +23,8 @@ TEST_CASE("the packages and the tarball, unpacked elsewhere, run the main job" *
     CHECK(output_of({command, "-c", running.socket, "attach", "main"}) == "hello\n");
     CHECK(output_of({command, "-c", running.socket, "status"}) == Contains(", verified against"));
   }
+  CHECK(output_of_script("find host -perm -111 -type f -printf '%f\\n' | sort", folder) ==
+        "bellhop\nbellhop-monitor\nbellhop-vsock-device\n");
   CHECK(std::filesystem::exists(path_in("dev", "include/bellhop/bellhop.hpp")));
   CHECK(std::filesystem::exists(path_in("deb", "share/man/man8/bellhop-agent.8.gz")));
   CHECK(output_of_script("dpkg-deb --field packages/bellhop-agent_*.deb Depends", folder) == "\n");

@@ -63,9 +63,10 @@ TEST_CASE("a stock Debian root, shared and read-only, is a working sandbox" *
   CHECK(guest.loop.wait(guest.agent().status()).machine->warnings->empty());
 }
 
-TEST_CASE("the first samples work under emulation, with the distribution's kernel" *
+TEST_CASE("the first samples work once installed, under emulation, with the distribution's kernel" *
           doctest::skip(::geteuid() != 0)) {
-  check_first_samples("--vmm emulated");
+  const Installation installed;
+  check_first_samples(installed / "bin", "--vmm emulated");
 }
 
 }  // namespace

@@ -97,7 +97,7 @@ std::string Launcher::sh(const Sandbox& sandbox, const std::string& script) {
   return result.out.str();
 }
 
-void check_first_samples(const std::string& build_flags) {
+void check_first_samples(const std::string& command_folder, const std::string& build_flags) {
   const SandboxShell shell;
   std::filesystem::create_symlink(ask_rig("debian_root", "tarball()"), shell.files / "rootfs.tar");
   // The rig has run the sample that makes the image, and keeps its result.
@@ -106,10 +106,10 @@ void check_first_samples(const std::string& build_flags) {
         Contains("debootstrap " + ask_rig("debian_root", "ARGUMENTS") + " rootfs\n"));
   const std::string sample =
       boost::replace_first_copy(samples.at(1), " --from ", ' ' + build_flags + " --from ");
-  const std::string output = output_of_script("export BELLHOP_HOME=" + shell.home +
-                                                  " PATH='" BELLHOP_BUILD "/client':$PATH\n" +
-                                                  sample + "'" BELLHOP_EXAMPLES "/sandbox'",
-                                              shell.files);
+  const std::string output =
+      output_of_script("export BELLHOP_HOME=" + shell.home + " PATH='" + command_folder +
+                           "':$PATH\n" + sample + "'" BELLHOP_EXAMPLES "/sandbox'",
+                       shell.files);
   CHECK(output.starts_with("1024\nID "));
   CHECK(output == Contains(" running\nLinux "));
   CHECK(shell.leftovers() == "");

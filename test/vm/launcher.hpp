@@ -31,7 +31,7 @@ struct Launcher : SandboxShell {
 };
 
 /// The manual's first sample and its C++ one, on Debian. `build_flags` are added to the build.
-void check_first_samples(const std::string& build_flags);
+void check_first_samples(const std::string& command_folder, const std::string& build_flags);
 
 /// That ten sandboxes at once have their own files, keys, names, entropy and time.
 void check_ten_are_apart(Launcher& launcher);

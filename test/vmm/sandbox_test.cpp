@@ -19,6 +19,7 @@ struct OnFirecracker : Launcher {
 TEST_CASE_FIXTURE(OnFirecracker,
                   "the first samples work on Firecracker" * doctest::skip(::geteuid() != 0)) {
   check_first_samples(
+      BELLHOP_BUILD "/client",
       fmt::format("--kernel {0}/vmlinux --modules {0}/modules", shell_quoted(kernel_folder)));
 }
 
