@@ -46,7 +46,10 @@ Program::Result confront(Words words, const std::string& timeout, const std::str
   words.insert(words.begin(), {"env", "-C", here.path(), BELLHOP_COMMAND, "-c", socket.path(),
                                "--timeout", timeout});
   Program command(words);
-  {
+  // On a slow machine, a short timeout can run out before the command connects.
+  const Watch process(command.pid());
+  poll_until([&] { return socket.has_caller() || process.has_ended(10ms); });
+  if (socket.has_caller()) {
     ScriptedPeer host = socket.accept();
     tell_lie(host, lie);
   }

@@ -157,7 +157,9 @@ void tell_lie(ScriptedPeer& host, const std::string& name) {
   };
   const auto lie = lies.at(name);
   try {
-    host.answer(hello_of_an_agent());
+    const json::value hello = host.receive();
+    if (hello.is_null()) return;
+    host.send(response(hello.at("id"), hello_of_an_agent()));
     for (json::value message; !(message = host.receive()).is_null();) {
       if (message.at("type") == "request") lie(host, message.as_object());
     }
