@@ -9,7 +9,9 @@
 #include <linux/openat2.h>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
+#include <thread>
 
 namespace bellhop::agent::fs {
 namespace {
@@ -274,13 +276,18 @@ bool ResolvedPath::sync(const Fd& file) const {
 
 void retry_if_parents_vanish(std::optional<bool> makes_parents,
                              const std::function<void()>& change) {
-  for (int tries_left = makes_parents.value_or(false) ? 8 : 0;; --tries_left) {
+  constexpr std::chrono::milliseconds longest_pause(128);
+  for (std::chrono::milliseconds pause(1);; pause *= 2) {
     try {
       change();
       return;
     } catch (const Error& error) {
-      if (error.errc() != Errc::not_found || tries_left == 0) throw;
+      if (error.errc() != Errc::not_found || !makes_parents.value_or(false)) throw;
+      if (pause > longest_pause) throw;
     }
+    // A directory can still be looked up while it is being removed, but takes no new names. With
+    // one processor, that lasts until this thread lets the one that removes it run.
+    std::this_thread::sleep_for(pause);
   }
 }
 
