@@ -46,8 +46,10 @@ struct Drained : Commands {
   /// Each ping is a turn of the agent's loop.
   template <class Condition>
   void ping_until(Condition condition) {
-    for (int count = 0; count < 100'000 && !condition(); ++count) loop.wait(agent.ping());
-    REQUIRE(condition());
+    // It need not hold twice in a row, since the agent opens /proc for a moment after a command.
+    int count = 0;
+    for (; count < 100'000 && !condition(); ++count) loop.wait(agent.ping());
+    REQUIRE(count < 100'000);
   }
 
   /// One that spins never does.
