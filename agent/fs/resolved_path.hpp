@@ -92,7 +92,7 @@ Fd open_as_user_behind(const RefusedLink& refusal, const FileCallContext& contex
                        const std::string& path, int flags);
 
 /// Repeats a change that makes parent directories, if those vanish meanwhile. Another call that
-/// made them removes them when it fails. It blocks for up to 255 ms between the tries.
+/// made them removes them when it fails. Its pauses block for up to 255 ms in all.
 void retry_if_parents_vanish(std::optional<bool> makes_parents,
                              const std::function<void()>& change);
 
